@@ -1,0 +1,90 @@
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** As the model wrote them, so not always valid JSON. */
+  arguments: string;
+}
+
+export interface AssistantMessage {
+  role: 'assistant';
+  content: string;
+  tool_calls?: ToolCall[];
+  /** The server's separate reasoning text: shown in traces, never scored. */
+  reasoning?: string;
+  /** Vendor fields that must return to the server as they came. Only the model that set them reads them. */
+  echo?: Record<string, unknown>;
+}
+
+export type Message =
+  | { role: 'system'; content: string }
+  | { role: 'user'; content: string; name?: string }
+  | { role: 'tool'; content: string; tool_call_id: string }
+  | AssistantMessage;
+
+/** What a model is told about a tool. Every parameter is a string. */
+export interface ToolSpec {
+  name: string;
+  description: string;
+  parameters: {
+    type: 'object';
+    properties: Record<string, { type: 'string'; description: string }>;
+    required: string[];
+  };
+}
+
+export interface Tool extends ToolSpec {
+  /** Gets arguments that match `parameters`. A failure is an ordinary result: `ERROR: <reason>`. */
+  run(args: Record<string, string>): string | Promise<string>;
+}
+
+export interface Sampling {
+  temperature: number;
+  topP: number;
+  maxTokens: number;
+  /** From 0 to 2^31 - 1, which every server accepts. */
+  seed: number;
+  extraBody?: Record<string, unknown>;
+}
+
+export interface ChatRequest extends Sampling {
+  messages: Message[];
+  tools?: ToolSpec[];
+  stop?: string[];
+  /** Never sent. It keeps the stored replies of two seats or repeats apart when all else is equal. */
+  origin: { question: string; repeat: number; role: string; seat: number };
+}
+
+export interface Usage {
+  prompt_tokens: number;
+  completion_tokens: number;
+  total_tokens: number;
+}
+
+/** Plain JSON, since journals and caches store it. */
+export interface Reply {
+  message: AssistantMessage;
+  /** `length`: the token cap cut it. `context`: the conversation no longer fits, and the message is empty. */
+  finish: 'stop' | 'length' | 'context';
+  usage: Usage | null;
+  /** How long the successful attempt took, without time spent queued or waiting to retry. */
+  seconds: number;
+  /** One short sentence for each default of ours that the server had refused. */
+  adaptations?: string[];
+  /** Set when the reply was read back rather than paid for. */
+  source?: 'journal' | 'cache';
+}
+
+export interface Model {
+  /** Rejects with an `EndpointError`, or with the signal's reason. */
+  chat(request: ChatRequest, signal: AbortSignal): Promise<Reply>;
+}
+
+/** A model that has a limited number of request slots, and something to release. */
+export interface Endpoint extends Model {
+  /** Resolves when every request queued so far has started and a slot is free. */
+  vacancy(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Tells the user something on one line, while a run goes on. */
+export type Notify = (message: string) => void;

@@ -1,0 +1,62 @@
+import {
+  appendFileSync,
+  closeSync,
+  createReadStream,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+} from 'node:fs';
+import { dirname } from 'node:path';
+import { createInterface } from 'node:readline';
+import { messageOf, SetupError } from './errors.ts';
+
+/** Says why a write failed, in words for the user. */
+export function describeWriteFailure(path: string, error: unknown): string {
+  const { code } = error as NodeJS.ErrnoException;
+  const cause = code === 'ENOSPC' || code === 'EDQUOT' ? 'the disk is full' : messageOf(error);
+  return `Cannot write ${path}: ${cause}. Mend that, then run the same command to resume.`;
+}
+
+/** Writes a file whole or not at all, piece by piece, so that its size is not bound by a string's. */
+export function writeWhole(path: string, content: string | Iterable<string>): void {
+  const draft = `${path}.${process.pid}.tmp`;
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    const file = openSync(draft, 'w');
+    try {
+      for (const piece of typeof content === 'string' ? [content] : content) appendFileSync(file, piece);
+      renameSync(draft, path);
+    } finally {
+      closeSync(file);
+      rmSync(draft, { force: true });
+    }
+  } catch (error) {
+    throw new SetupError(describeWriteFailure(path, error));
+  }
+}
+
+export function writeJson(path: string, value: unknown): void {
+  writeWhole(path, `${JSON.stringify(value, null, 2)}\n`);
+}
+
+function* jsonLines(values: Iterable<unknown>): Iterable<string> {
+  for (const value of values) yield `${JSON.stringify(value)}\n`;
+}
+
+export function writeJsonLines(path: string, values: Iterable<unknown>): void {
+  writeWhole(path, jsonLines(values));
+}
+
+export function linesOf(path: string): AsyncIterable<string> {
+  return createInterface({ input: createReadStream(path), crlfDelay: Number.POSITIVE_INFINITY });
+}
+
+/** Undefined when the text is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

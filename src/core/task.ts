@@ -1,0 +1,64 @@
+import type { Notify, Tool } from './chat.ts';
+
+export const SPLITS = ['train', 'validation', 'test'] as const;
+export const SHUFFLES = ['seedrandom', 'python', 'none'] as const;
+export const EXTRACTIONS = ['standard', 'lenient', 'reference'] as const;
+
+export type Split = (typeof SPLITS)[number];
+export type Shuffle = (typeof SHUFFLES)[number];
+export type Extraction = (typeof EXTRACTIONS)[number];
+
+export interface Question {
+  id: string;
+  domain: string;
+  text: string;
+  /** In the source's order; empty for a free-text task. */
+  choices: string[];
+  /** For multiple choice, the letter of the right option in `choices`. */
+  answer: string;
+}
+
+export interface Dataset {
+  /** `gpqa_diamond`, `sample`, or a file's base name: never a path. */
+  name: string;
+  /** In the source's order. */
+  questions: Question[];
+  /** Rows left out because an option was missing. */
+  skipped: number;
+  /** The ids of each split, in split order. */
+  splits: Record<Split, string[]>;
+  /** Whether the questions' authors ask that they stay off the web. */
+  confidential: boolean;
+}
+
+export interface DataSource {
+  /** A built-in set's name or a file's absolute path. */
+  data: string;
+  shuffle: Shuffle;
+  /** `token` is the variable's value; `tokenFile` is where a login would have left one. */
+  hub: { endpoint: string; token: string | undefined; tokenFile: string };
+  cacheHome: string;
+  notify: Notify;
+}
+
+/** A question as one repeat asks it. */
+export interface Problem {
+  prompt: string;
+  choices: string[];
+  gold: string;
+}
+
+/** Owns everything about questions and answers, so that no topology has to. */
+export interface Task {
+  /** Also the folder in `prompts/<topology>/<name>/`. */
+  name: string;
+  /** Wrapped around a role's prompt, beyond the reach of any prompt file or optimizer. */
+  contract: { opening: string; reminder: string };
+  tools: Tool[];
+  load(source: DataSource): Promise<Dataset>;
+  pose(question: Question, order: { shuffle: Shuffle; shuffleSeed: number; repeat: number }): Problem;
+  /** Takes a reply as the model wrote it, thinking included. */
+  extract(reply: string, mode: Extraction): string | null;
+  /** The line that states an answer in the contract's form. */
+  state(answer: string): string;
+}

@@ -1,0 +1,41 @@
+const THINKING_OPENS = /<think>/i;
+const THINKING_CLOSES = /<\/think>/i;
+
+/** What follows the last `</think>`. */
+export function afterThinking(reply: string): string {
+  return reply.split(THINKING_CLOSES).at(-1) ?? '';
+}
+
+/** A reply without its thinking, be that closed or cut off. */
+export function withoutThinking(reply: string): string {
+  return (afterThinking(reply).split(THINKING_OPENS, 1)[0] ?? '').trim();
+}
+
+/** Shows control characters as escapes, so that foreign text cannot drive a terminal. Keeps tabs and newlines. */
+export function printable(text: string): string {
+  return text
+    .replaceAll('\r\n', '\n')
+    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, (character) => {
+      return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    });
+}
+
+export function oneLine(text: string): string {
+  return printable(text.replace(/\s+/g, ' ').trim());
+}
+
+/** `1 question`, `1,980 questions`. */
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count.toLocaleString('en-US')} ${count === 1 ? noun : plural}`;
+}
+
+/** The first few items, then how many more there are. */
+export function listed(items: readonly string[], most = 8): string {
+  const rest = items.length - most;
+  return items.slice(0, most).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+/** `0.601` as `60.1%`. */
+export function percent(rate: number): string {
+  return `${(rate * 100).toFixed(1)}%`;
+}

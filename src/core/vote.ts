@@ -1,0 +1,26 @@
+import type { Rule, Status } from './record.ts';
+
+type Answer = string | null;
+
+/** How many gave each answer, in order of first appearance. A member with no answer abstains. */
+export function countVotes(answers: Answer[]): Map<string, number> {
+  const votes = new Map<string, number>();
+  for (const answer of answers) {
+    if (answer !== null) votes.set(answer, (votes.get(answer) ?? 0) + 1);
+  }
+  return votes;
+}
+
+/** The index of the member whose answer stands, or null when nobody has one. */
+export function winnerOf(rule: Rule, answers: Answer[]): number | null {
+  const votes = countVotes(answers);
+  const needed = rule === 'vote' ? Math.max(...votes.values()) : 1;
+  const index = answers.findIndex((answer) => answer !== null && (votes.get(answer) ?? 0) >= needed);
+  return index === -1 ? null : index;
+}
+
+/** The status of a row whose requests all succeeded. */
+export function statusOf(answer: Answer, gold: string, cut: boolean): Status {
+  if (answer === null) return cut ? 'truncated' : 'unextracted';
+  return answer === gold ? 'correct' : 'wrong';
+}
