@@ -1,0 +1,76 @@
+import type { Agent, Team, Topology, Turn } from '../core/topology.ts';
+import { crewOf } from './roles.ts';
+import { ASKER, asText, crewRoles, openRoom, type Post, TERMINATION, terminates } from './room.ts';
+
+const SELECTOR_ATTEMPTS = 3;
+
+/** Asks the model who speaks next. Undefined when it will not name exactly one. */
+async function selectSpeaker(
+  team: Team,
+  members: { role: string; duty: string }[],
+  posts: Post[],
+): Promise<string | undefined> {
+  const roles = members.map(({ role }) => role);
+  const request = `Reply with exactly one of these names, and nothing else: ${roles.join(', ')}.`;
+  const selector = team.agent('selector', 0, { bare: true });
+  let message = [
+    'Choose who speaks next in a group chat. The members, and what each is there to do:',
+    members.map(({ role, duty }) => `${role}: ${duty}`).join('\n'),
+    `The chat so far:\n\n${asText(posts)}`,
+    request,
+  ].join('\n\n');
+  for (let attempt = 0; attempt < SELECTOR_ATTEMPTS; attempt++) {
+    const words = new Set((await selector.ask(message)).text.toLowerCase().split(/\W+/));
+    const named = roles.filter((role) => words.has(role));
+    if (named.length === 1) return named[0];
+    message = `That names ${named.length === 0 ? 'no member' : 'several members'}. ${request}`;
+  }
+  return undefined;
+}
+
+/** AutoGen's message flow: a group chat in which the manager has every other turn and a selector fills the rest. */
+export function centralizedAutogen(size: number): Topology {
+  const { manager, workers, turnCap } = crewOf(size);
+  const members = [
+    { role: manager, duty: 'direct the others and give the final answer', withoutTaskTools: false },
+    ...workers,
+  ];
+  return {
+    name: 'centralized_autogen',
+    ...crewRoles(size),
+    async run(question, team) {
+      const room = openRoom(question);
+      const agents = new Map(
+        members.map(({ role, withoutTaskTools }) => {
+          const note = role === manager ? TERMINATION : undefined;
+          return [role, team.agent(role, 0, { stepwise: true, withoutTaskTools, note })];
+        }),
+      );
+
+      async function speak(name: string): Promise<Turn> {
+        const news = room.newsFor(name);
+        const turn = await (agents.get(name) as Agent).ask(
+          news.length > 0 ? news : [{ name: ASKER, content: 'Go on.' }],
+        );
+        const results = turn.calls.map(({ result }) => result);
+        const content = results.length > 0 ? [turn.text, ...results].join('\n').trim() : team.handOff(turn);
+        room.posts.push({ name, content });
+        return turn;
+      }
+
+      let verdict = await speak(manager);
+      let latest = verdict;
+      let pick = manager;
+      while (!terminates(latest.text) && room.posts.length < turnCap) {
+        if (latest.role === manager) pick = (await selectSpeaker(team, members, room.posts)) ?? pick;
+        latest = await speak(latest.role === manager ? pick : manager);
+        if (latest.role === manager) verdict = latest;
+      }
+      return {
+        ...team.decide(verdict),
+        capped: !terminates(latest.text),
+        extras: { n_messages: room.posts.length },
+      };
+    },
+  };
+}

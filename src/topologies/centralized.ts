@@ -1,0 +1,81 @@
+import type { Tool } from '../core/chat.ts';
+import type { Team, Topology, Turn } from '../core/topology.ts';
+import { crewOf } from './roles.ts';
+import { asText, crewRoles, openRoom, TERMINATION, terminates } from './room.ts';
+
+const PREFIX = 'delegate_to_';
+const NUDGE = `Delegate the next step, or finish. ${TERMINATION}`;
+
+function delegationTool({ role, duty }: { role: string; duty: string }): Tool {
+  return {
+    name: PREFIX + role,
+    description: `Asks ${role} to ${duty}.`,
+    parameters: {
+      type: 'object',
+      properties: { instructions: { type: 'string', description: 'what the worker should do' } },
+      required: ['instructions'],
+    },
+    run: ({ instructions }) => `Sent to ${role}: ${instructions}`,
+  };
+}
+
+/** A turn as the rest of the room reads it: the tools that it used, then its words. */
+function postOf(turn: Turn, team: Team, silent = false): string {
+  const used = turn.calls.filter(({ name, args }) => args && !name.startsWith(PREFIX));
+  const lines = used.map(({ name, args, result }) => `${name}(${JSON.stringify(args)}) gave ${result}`);
+  return [...lines, ...(silent ? [] : [team.handOff(turn)])].join('\n');
+}
+
+export function centralized(size: number): Topology {
+  const { manager: managerRole, workers: members, turnCap } = crewOf(size);
+  const note = `Work reaches your workers only through the ${PREFIX} tools. They are: ${members.map(({ role }) => role).join(', ')}. ${TERMINATION}`;
+  return {
+    name: 'centralized',
+    ...crewRoles(size),
+    async run(question, team) {
+      const room = openRoom(question);
+      const turns: Turn[] = [];
+      const spent = (): number => turns.reduce((total, { requests }) => total + requests, 0);
+      const manager = team.agent(managerRole, 0, {
+        note,
+        tools: members.map(delegationTool),
+        stepwise: true,
+        stopWhen: (text) => terminates(text) || spent() + 1 >= turnCap,
+      });
+      const workers = members.map(({ role, withoutTaskTools }) => ({
+        role,
+        agent: team.agent(role, 0, { maxRequests: 15, withoutTaskTools }),
+      }));
+
+      let last: Turn | undefined;
+      do {
+        const news = asText(room.newsFor(managerRole));
+        // After its own tool call, the result is news enough.
+        last = await manager.ask(news || (last?.calls.length ? [] : NUDGE));
+        turns.push(last);
+        const said = postOf(last, team, !last.text);
+        if (said) room.posts.push({ name: managerRole, content: said });
+
+        for (const { name, args } of last.calls) {
+          const worker = workers.find(({ role }) => PREFIX + role === name);
+          if (!worker || !args || spent() >= turnCap) continue;
+          room.posts.push({
+            name: managerRole,
+            content: `To ${worker.role}:\n${team.handOff(args.instructions ?? '')}`,
+          });
+          const report = await worker.agent.ask(asText(room.newsFor(worker.role)));
+          turns.push(report);
+          room.posts.push({ name: worker.role, content: postOf(report, team) });
+        }
+      } while (!terminates(last.text) && (turns.at(-1) !== last || spent() < turnCap));
+
+      // Newest first: the manager's last word, or else the latest agent that gave an answer.
+      const n_messages = 1 + spent() + turns.flatMap(({ calls }) => calls).length;
+      return {
+        ...team.decide(...turns.toReversed()),
+        capped: !terminates(last.text),
+        extras: { n_messages },
+      };
+    },
+  };
+}

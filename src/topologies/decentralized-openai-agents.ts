@@ -1,0 +1,22 @@
+import type { Topology } from '../core/topology.ts';
+import { winnerOf } from '../core/vote.ts';
+import { debate, peersOf, perPeer, REVISE } from './decentralized.ts';
+
+/** The Agents SDK's message flow: a peer remembers nothing, so each round restates what it said. */
+export function decentralizedOpenaiAgents(size: number): Topology {
+  return {
+    name: 'decentralized_openai_agents',
+    roles: ['debater'],
+    async run(question, team) {
+      const turns = await debate(size, team.rounds, (seat, previous) => {
+        const own = previous[seat];
+        const recap = own
+          ? [`Your previous reply:\n${team.handOff(own)}`, ...peersOf(seat, previous, team, String), REVISE]
+          : [];
+        return team.agent('debater', seat, { maxRequests: 8 }).ask([question, ...recap].join('\n\n'));
+      });
+      const answers = turns.map(({ answer }) => answer);
+      return { ...team.vote(turns), extras: { winner: winnerOf('vote', answers), per_peer: perPeer(turns) } };
+    },
+  };
+}

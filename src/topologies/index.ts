@@ -1,0 +1,30 @@
+import type { Topology } from '../core/topology.ts';
+import { centralized } from './centralized.ts';
+import { centralizedAutogen } from './centralized-autogen.ts';
+import { decentralized } from './decentralized.ts';
+import { decentralizedOpenaiAgents } from './decentralized-openai-agents.ts';
+import { independent } from './independent.ts';
+import { sequential } from './sequential.ts';
+import { sequentialCrewai } from './sequential-crewai.ts';
+import { single } from './single.ts';
+
+/** Each builds its topology for a team size. */
+export const TOPOLOGIES = {
+  single,
+  independent,
+  sequential,
+  sequential_crewai: sequentialCrewai,
+  centralized,
+  centralized_autogen: centralizedAutogen,
+  decentralized,
+  decentralized_openai_agents: decentralizedOpenaiAgents,
+} satisfies Record<string, (size: number) => Topology>;
+
+export type TopologyKey = keyof typeof TOPOLOGIES;
+
+export const TOPOLOGY_KEYS = Object.keys(TOPOLOGIES) as TopologyKey[];
+
+/** A variant is named after the topology whose roles and prompt folder it shares. */
+export function familyOf(key: TopologyKey): TopologyKey {
+  return key.split('_', 1)[0] as TopologyKey;
+}

@@ -1,0 +1,46 @@
+import type { Topology } from '../core/topology.ts';
+import { crewOf } from './roles.ts';
+
+export const ASKER = 'user';
+export const TERMINATION =
+  'When the answer is settled, write your answer line, and TERMINATE on the line after it.';
+
+export interface Post {
+  name: string;
+  content: string;
+}
+
+/** One transcript that a manager and its workers share. Each of them already holds its own words. */
+export interface Room {
+  posts: Post[];
+  /** What others have posted since `name` last asked. */
+  newsFor(name: string): Post[];
+}
+
+export function openRoom(question: string): Room {
+  const posts = [{ name: ASKER, content: question }];
+  const seen = new Map<string, number>();
+  return {
+    posts,
+    newsFor(name) {
+      const news = posts.slice(seen.get(name) ?? 0).filter((post) => post.name !== name);
+      seen.set(name, posts.length);
+      return news;
+    },
+  };
+}
+
+export function asText(posts: Post[]): string {
+  return posts
+    .map(({ name, content }) => (name === ASKER ? content : `--- ${name} ---\n${content}`))
+    .join('\n\n');
+}
+
+export function terminates(text: string): boolean {
+  return /\bTERMINATE\b/.test(text);
+}
+
+export function crewRoles(size: number): Pick<Topology, 'roles' | 'answering'> {
+  const { manager, workers } = crewOf(size);
+  return { roles: [manager, ...workers.map(({ role }) => role)], answering: [manager, 'verifier_worker'] };
+}

@@ -1,0 +1,41 @@
+import type { Topology, Turn } from '../core/topology.ts';
+import { pipeline } from './sequential.ts';
+
+const MARKER = 'Final Answer:';
+
+/** A stage's output starts at its last marker. The marker stays, since "B, because ..." alone reads as no answer. */
+function outputOf(turn: Turn): Turn {
+  const start = turn.text.lastIndexOf(MARKER);
+  if (start === -1) return turn;
+  const output = turn.text.slice(start);
+  // An answer line written before the marker must still reach the next stage and the scorer.
+  const stated = /^\W*answer\b.*/gim;
+  const kept = output.match(stated) ? [] : (turn.text.slice(0, start).match(stated) ?? []).slice(-1);
+  const text = [...kept, output].join('\n');
+  return { ...turn, text, content: text };
+}
+
+/** CrewAI's message flow: tools over text, a goal for each stage, and earlier outputs with no labels. */
+export function sequentialCrewai(size: number): Topology {
+  return pipeline(
+    'sequential_crewai',
+    size,
+    async ({ role, duty, withoutTaskTools }, question, earlier, team) => {
+      const agent = team.agent(role, 0, {
+        maxRequests: 25,
+        lastCall: `You may use no more tools. Give your result now, after "${MARKER}".`,
+        note: `You are the crew's ${role.replaceAll('_', ' ')}. Your goal is to ${duty}.`,
+        textTools: true,
+        withoutTaskTools,
+      });
+      const context = earlier.map((turn) => team.handOff(turn)).join('\n\n----------\n\n');
+      const message = [
+        `Your part is to ${duty}.`,
+        `QUESTION:\n${question}`,
+        `Expected output: a line "${MARKER}", then your complete result. Only what follows that line is kept.`,
+        context && `The crew's work so far:\n${context}`,
+      ];
+      return outputOf(await agent.ask(message.filter(Boolean).join('\n\n')));
+    },
+  );
+}
