@@ -51,7 +51,7 @@ export interface ChatRequest extends Sampling {
   tools?: ToolSpec[];
   stop?: string[];
   /** Never sent. It keeps the stored replies of two seats or repeats apart when all else is equal. */
-  origin: { question: string; repeat: number; role: string; seat: number };
+  origin: { topology: string; question: string; repeat: number; role: string; seat: number };
 }
 
 export interface Usage {
@@ -88,3 +88,10 @@ export interface Endpoint extends Model {
 
 /** Tells the user something on one line, while a run goes on. */
 export type Notify = (message: string) => void;
+
+/** How a run talks to the user while it works. */
+export interface StatusLine {
+  notify: Notify;
+  /** Replaces the one line of progress. An empty text clears it. */
+  progress(text: string): void;
+}

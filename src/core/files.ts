@@ -2,17 +2,19 @@ import {
   appendFileSync,
   closeSync,
   createReadStream,
+  existsSync,
   mkdirSync,
   openSync,
   renameSync,
   rmSync,
 } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { messageOf, SetupError } from './errors.ts';
 
 /** Says why a write failed, in words for the user. */
 export function describeWriteFailure(path: string, error: unknown): string {
+  if (error instanceof SetupError) return error.message;
   const { code } = error as NodeJS.ErrnoException;
   const cause = code === 'ENOSPC' || code === 'EDQUOT' ? 'the disk is full' : messageOf(error);
   return `Cannot write ${path}: ${cause}. Mend that, then run the same command to resume.`;
@@ -38,6 +40,11 @@ export function writeWhole(path: string, content: string | Iterable<string>): vo
 
 export function writeJson(path: string, value: unknown): void {
   writeWhole(path, `${JSON.stringify(value, null, 2)}\n`);
+}
+
+/** Creates a folder that will hold question text, with a rule that keeps it out of git. One that exists is the user's. */
+export function ignoreInGit(folder: string): void {
+  if (!existsSync(folder)) writeWhole(join(folder, '.gitignore'), '*\n');
 }
 
 function* jsonLines(values: Iterable<unknown>): Iterable<string> {

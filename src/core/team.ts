@@ -84,7 +84,7 @@ export function createTeam(
     const round = ledger.turns.filter((turn) => turn.role === role && turn.seat === seat).length;
     const seed = seedOf(sampling.seed, question, repeat, role, seat, round);
     const trace: TurnTrace = { role, seat, round, seed, messages: [], finish: 'error' };
-    const origin = { question, repeat, role, seat };
+    const origin = { topology: setup.topology.name, question, repeat, role, seat };
     let seconds = ledger.seconds;
     ledger.turns.push(trace);
 

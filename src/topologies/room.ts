@@ -42,5 +42,6 @@ export function terminates(text: string): boolean {
 
 export function crewRoles(size: number): Pick<Topology, 'roles' | 'answering'> {
   const { manager, workers } = crewOf(size);
-  return { roles: [manager, ...workers.map(({ role }) => role)], answering: [manager, 'verifier_worker'] };
+  const roles = [manager, ...workers.map(({ role }) => role)];
+  return { roles, answering: roles.filter((role) => role === manager || role === 'verifier_worker') };
 }

@@ -1,0 +1,31 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Endpoint } from '../../core/chat.ts';
+import { EndpointError } from '../../core/errors.ts';
+import { ignoreInGit, writeWhole } from '../../core/files.ts';
+import { parseEntry, type ReplyStore, serializeEntry } from './remembering.ts';
+
+/** A file for each reply, so that any number of runs can share the folder without a lock. */
+export function openCache(folder: string, mode: 'record' | 'replay'): ReplyStore {
+  if (mode === 'record') ignoreInGit(folder);
+  const pathOf = (key: string): string => join(folder, key.slice(0, 2), `${key}.json`);
+  return {
+    kind: 'cache',
+    path: folder,
+    read(key) {
+      const path = pathOf(key);
+      return existsSync(path) ? parseEntry(readFileSync(path, 'utf8'), path)?.reply : undefined;
+    },
+    write: (key, reply) => writeWhole(pathOf(key), serializeEntry(key, reply)),
+  };
+}
+
+const MISS =
+  'The cache has no reply to this request, and cacheMode is replay. Record it first, with the same model, sampling, extraBody and prompts.';
+
+/** Stands where the server would be in a replay. */
+export const noEndpoint: Endpoint = {
+  chat: () => Promise.reject(new EndpointError(MISS)),
+  vacancy: async () => {},
+  close: async () => {},
+};

@@ -1,0 +1,35 @@
+import { readFileSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { parseEnv } from 'node:util';
+import type { DataSource } from '../core/task.ts';
+
+export type Variables = Readonly<Record<string, string | undefined>>;
+
+function filled(variables: Variables): [string, string][] {
+  return Object.entries(variables).flatMap(([name, value]) =>
+    value?.trim() ? [[name, value.trim()] as [string, string]] : [],
+  );
+}
+
+/** The process's variables over those of `root`'s `.env`. An empty one is unset, and the process is left as it is. */
+export function readVariables(root: string): Variables {
+  const file = join(root, '.env');
+  // `.env` is also a common name for a Python virtual environment.
+  const exists = statSync(file, { throwIfNoEntry: false })?.isFile();
+  const fromFile = exists ? (parseEnv(new TextDecoder().decode(readFileSync(file))) as Variables) : {};
+  return Object.fromEntries([...filled(fromFile), ...filled(process.env)]);
+}
+
+/** Where downloads come from and where they are kept, by the conventions of Hugging Face's own clients. */
+export function placesOf(variables: Variables): Pick<DataSource, 'hub' | 'cacheHome'> {
+  const caches = variables.XDG_CACHE_HOME ?? join(homedir(), '.cache');
+  return {
+    cacheHome: join(caches, 'vitest-proctor'),
+    hub: {
+      endpoint: (variables.HF_ENDPOINT ?? 'https://huggingface.co').replace(/\/+$/, ''),
+      token: variables.HF_TOKEN ?? variables.HUGGING_FACE_HUB_TOKEN,
+      tokenFile: variables.HF_TOKEN_PATH ?? join(variables.HF_HOME ?? join(caches, 'huggingface'), 'token'),
+    },
+  };
+}

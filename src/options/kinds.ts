@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import type { Topology } from '../core/topology.ts';
+
+// The kinds of value that options take. Each `error` completes "NAME must be ...".
+
+export function oneOf<const T extends readonly [string | number, ...(string | number)[]]>(
+  values: T,
+): z.ZodLiteral<T[number]> {
+  return z.literal(values, { error: `one of ${values.join(', ')}` });
+}
+
+export function number(min: number, max: number): z.ZodNumber {
+  return z
+    .number({ error: `a number from ${min} to ${max}` })
+    .min(min)
+    .max(max);
+}
+
+export function whole(min: number, max = 1_000_000): z.ZodInt {
+  return z
+    .int({ error: `a whole number from ${min} to ${max}` })
+    .min(min)
+    .max(max);
+}
+
+export const anySeed = z.int({ error: 'a whole number' });
+
+export const text = z.string({ error: 'some text' }).trim().min(1);
+
+export const toggle = z.boolean({ error: 'true or false' });
+
+const percentage = z
+  .templateLiteral([z.number(), '%'])
+  .transform((value) => Number(`${Number.parseFloat(value)}e-2`));
+
+const RATE = 'a rate from 0 to 1, or a percentage such as 55%';
+
+export const rate = z
+  .union([z.number(), percentage], { error: RATE })
+  .pipe(z.number({ error: RATE }).min(0).max(1));
+
+function splitList(value: string): string[] {
+  return value
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean);
+}
+
+const list = z.union([z.string().transform(splitList), z.array(z.string())], {
+  error: 'a comma-separated list',
+});
+
+export const ids = list.refine((items) => items.length > 0, { error: 'at least one id' });
+
+export const urls = list.refine(
+  (items) => items.length > 0 && items.every((item) => /^https?:\/\//i.test(item) && URL.canParse(item)),
+  { error: 'an http(s) URL such as http://localhost:8000/v1, or several separated by commas' },
+);
+
+export const jsonObject = z.record(z.string(), z.unknown(), { error: 'a JSON object' });
+
+const fileName = z.string().regex(/^\w[\w-]*$/);
+
+const ownTopology = z.object({
+  name: fileName.refine((name) => name !== 'previous'),
+  roles: z.union([z.array(fileName).min(1), z.record(fileName, text)]),
+  answering: z.array(z.string()).optional(),
+  run: z.function(),
+});
+
+/** Keys, `all`, or the user's own objects, as a list in which `all` is spelt out. */
+export function topologies<Key extends string>(
+  keys: Key[],
+): z.ZodType<(Key | Topology)[], string | Topology | (string | Topology)[]> {
+  const error = `one of ${keys.join(', ')}, a comma list of them, all, or in describeEval an object with name, roles and run`;
+  const item = z.custom<Key | Topology>(
+    (value) => keys.includes(value as Key) || ownTopology.safeParse(value).success,
+    { error },
+  );
+  return z
+    .custom<string | Topology | (string | Topology)[]>()
+    .transform((value): unknown[] => {
+      const items = [value]
+        .flat()
+        .flatMap<unknown>((entry) => (typeof entry === 'string' ? splitList(entry) : [entry]));
+      return [...new Set(items.flatMap((entry) => (entry === 'all' ? keys : [entry])))];
+    })
+    .pipe(z.array(item).min(1, { error }));
+}

@@ -1,0 +1,94 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { SetupError } from '../core/errors.ts';
+import { parseJson } from '../core/files.ts';
+import { oneLine } from '../core/text.ts';
+import { readVariables, type Variables } from './environment.ts';
+import { DEFAULTS, OPTIONS, type OptionEntry, type OptionName, type Options } from './schema.ts';
+
+/** Options by name, not yet checked. A flag's value may still be text. */
+export type Layer = Readonly<Record<string, unknown>>;
+
+export interface Settings {
+  options: Options;
+  /** For each option that the user set, the name that it was set under. */
+  setBy: Partial<Record<OptionName, string>>;
+  variables: Variables;
+  /** Relative paths start here. */
+  root: string;
+}
+
+const PATHS = ['prompts', 'outDir', 'out', 'cache', 'baseline'] as const;
+/** These can hold a key, so a message never quotes them. */
+const UNQUOTED: OptionName[] = ['baseUrl', 'extraBody'];
+
+/** What a piece of text could stand for, since variables and flags carry nothing else. */
+function readings(value: unknown): unknown[] {
+  if (typeof value !== 'string' || !value.trim()) return [value];
+  const meanings = [Number(value), z.stringbool().safeParse(value).data, parseJson(value)];
+  return [value, ...meanings.filter((meaning) => meaning !== undefined && meaning !== null)];
+}
+
+function check({ name, schema }: OptionEntry, label: string, value: unknown): unknown {
+  const results = readings(value).map((reading) => schema.safeParse(reading));
+  const accepted = results.find(({ success }) => success);
+  if (accepted) return accepted.data;
+  const quotable = typeof value !== 'object' && !UNQUOTED.includes(name);
+  const given = quotable ? `, not "${oneLine(String(value)).slice(0, 60)}"` : '';
+  throw new SetupError(`${label} must be ${results[0]?.error?.issues[0]?.message}${given}.`);
+}
+
+function refuseUnknown(names: string[], known: string[], kind: string): void {
+  const unknown = names.find((name) => !known.includes(name));
+  if (!unknown) return;
+  const stem = (name: string): string =>
+    name
+      .toLowerCase()
+      .replace(/^eval_|_/g, '')
+      .slice(0, 4);
+  const near = known.filter((name) => stem(name) === stem(unknown));
+  const hint =
+    near.length > 0 ? `Did you mean ${near.join(' or ')}?` : '`npx proctor run --help` lists them all.';
+  throw new SetupError(`${oneLine(unknown)} is not ${kind} of vitest-proctor. ${hint}`);
+}
+
+/** Flags win over variables, and those over `code`, whose layers go from the strongest to the weakest. */
+export function resolveSettings({
+  root,
+  flags = {},
+  code = [],
+}: {
+  root: string;
+  flags?: Layer;
+  code?: Layer[];
+}): Settings {
+  const variables = readVariables(root);
+  const ours = Object.keys(variables).filter((name) => name.startsWith('EVAL_'));
+  refuseUnknown(
+    ours,
+    OPTIONS.flatMap((entry) => entry.variables.slice(0, 1)),
+    'a variable',
+  );
+  refuseUnknown(
+    code.flatMap(Object.keys),
+    OPTIONS.map(({ name }) => name),
+    'an option',
+  );
+
+  const options: Options = { ...DEFAULTS, quiet: /^(warn|error|critical)/i.test(variables.LOG_LEVEL ?? '') };
+  const setBy: Settings['setBy'] = {};
+  for (const entry of OPTIONS) {
+    const { name } = entry;
+    const candidates = [
+      { label: entry.flag, value: flags[name] },
+      ...entry.variables.map((label) => ({ label, value: variables[label] })),
+      ...code.map((layer) => ({ label: name, value: layer[name] })),
+    ];
+    const strongest = candidates.find(({ value }) => value !== undefined);
+    if (!strongest) continue;
+    Object.assign(options, { [name]: check(entry, strongest.label, strongest.value) });
+    setBy[name] = strongest.label;
+  }
+  for (const name of PATHS) options[name] &&= resolve(root, options[name]);
+  return { options, setBy, variables, root };
+}

@@ -1,0 +1,118 @@
+import { z } from 'zod';
+import { COMMUNICATIONS } from '../core/communication.ts';
+import { EXTRACTIONS, SHUFFLES, SPLITS } from '../core/task.ts';
+import { TOOL_MODES } from '../core/tool-protocols.ts';
+import { TOPOLOGY_KEYS } from '../topologies/index.ts';
+import { TEAM_SIZES } from '../topologies/roles.ts';
+import {
+  anySeed,
+  ids,
+  jsonObject,
+  number,
+  oneOf,
+  rate,
+  text,
+  toggle,
+  topologies,
+  urls,
+  whole,
+} from './kinds.ts';
+
+export const MAX_CONCURRENCY = 1024;
+
+interface About {
+  help: string;
+  /** Its value's name in `--help`. A toggle has none. */
+  value?: string;
+  /** Other variables that set it, the strongest first. */
+  also?: string[];
+}
+
+const registry = z.registry<About>();
+
+function option<T extends z.ZodType>(
+  schema: T,
+  value: string | undefined,
+  help: string,
+  ...also: string[]
+): T {
+  registry.add(schema, { help, value, also });
+  return schema;
+}
+
+// biome-ignore format: one option a line reads as the table that it is
+/** Declares each option once. Its variable, its flag, `--help` and docs/options.md all follow from here. */
+export const optionsSchema = z.object({
+  model: option(text.optional(), 'id', 'Model id; `local` is the embedded model', 'MODEL_ID'),
+  baseUrl: option(urls.optional(), 'urls', "One URL, or several replicas separated by commas; OpenAI's if unset", 'VLLM_BASE_URL', 'OPENAI_BASE_URL'),
+  temperature: option(number(0, 2).default(0.2), 'n', 'Sampling temperature', 'TASK_MODEL_TEMPERATURE'),
+  topP: option(number(0, 1).default(0.9), 'n', 'Nucleus sampling', 'TASK_MODEL_TOP_P'),
+  maxTokens: option(whole(1, 10_000_000).default(32768), 'n', 'Token cap for one reply', 'TASK_MODEL_MAX_TOKENS'),
+  seed: option(anySeed.default(0), 'n', "The run's seed, from which each request's own is derived", 'REQUEST_SEED'),
+  extraBody: option(jsonObject.optional(), 'json', 'Vendor fields to add to each request'),
+  api: option(oneOf(['chat', 'responses']).default('chat'), 'name', '`chat` or `responses`'),
+  tools: option(oneOf(TOOL_MODES).default('native'), 'mode', '`native`, `text` (for servers without tool calling) or `off`'),
+  concurrency: option(whole(1, MAX_CONCURRENCY).default(16), 'n', 'Model requests in flight, over the whole run'),
+  timeout: option(number(0.01, 86_400).default(1800), 'seconds', 'Time allowed for one request; time spent queued never counts'),
+
+  data: option(text.default('gpqa_diamond'), 'source', '`gpqa_diamond`, `gpqa_main`, `gpqa_extended`, `sample`, or a CSV, TSV, JSONL or JSON file'),
+  split: option(oneOf(['all', ...SPLITS]).default('all'), 'name', '`all`, `train`, `validation` or `test`'),
+  only: option(ids.optional(), 'ids...', 'Ask only these questions; cancels `limit`'),
+  offset: option(whole(0).default(0), 'n', 'Skip this many questions, after `only`'),
+  limit: option(whole(0).optional(), 'n', 'Ask at most this many questions, after `offset`'),
+  shuffleSeed: option(anySeed.default(0), 'n', 'Seed of the option order'),
+  shuffle: option(oneOf(SHUFFLES).default('seedrandom'), 'kind', "`seedrandom`, `python` (the Python reference's order) or `none` (the file's own)"),
+  repeats: option(whole(1, 100).default(1), 'n', 'Times to ask each question, each with its own option order and seeds'),
+
+  topology: option(topologies(TOPOLOGY_KEYS).default(['single']), 'keys', `${TOPOLOGY_KEYS.map((key) => `\`${key}\``).join(', ')}; a comma list; or \`all\``),
+  teamSize: option(oneOf(TEAM_SIZES).default(4), 'n', 'Agents in a team: 2, 4, 8 or 10'),
+  independentAgents: option(whole(1, 100).optional(), 'n', 'Any number of replicas, in place of `teamSize`', 'INDEPENDENT_N_AGENTS'),
+  decentralizedAgents: option(whole(2, 100).optional(), 'n', 'Any number of debaters, in place of `teamSize`', 'DECENTRALIZED_N_AGENTS'),
+  rounds: option(whole(1, 100).default(2), 'n', 'Debate rounds, the first included', 'DECENTRALIZED_N_ROUNDS'),
+  communication: option(oneOf(COMMUNICATIONS).default('freeform'), 'format', '`freeform`, `semi_structured` or `structured_soft`'),
+  prompts: option(text.optional(), 'folder', 'A folder of `<topology>/gpqa/<role>.txt`; a role that it lacks keeps its default'),
+  extraction: option(oneOf(EXTRACTIONS).default('standard'), 'mode', '`standard`, `lenient` or `reference`'),
+
+  outDir: option(text.optional(), 'folder', "The run's folder, in place of a new one under `results/`"),
+  out: option(text.optional(), 'file', 'The predictions file'),
+  fresh: option(toggle.default(false), undefined, 'Start over, rather than resume an unfinished run'),
+  redact: option(toggle.default(false), undefined, 'Leave question, option and reply text out of results, blobs and reports'),
+  quiet: option(toggle.default(false), undefined, 'Show no progress; `LOG_LEVEL=WARNING` or `ERROR` does the same'),
+  cache: option(text.optional(), 'folder', 'A folder of model replies, shared between runs'),
+  cacheMode: option(oneOf(['record', 'replay']).default('record'), 'mode', '`record`, or `replay`, which never calls the model'),
+
+  minAccuracy: option(rate.optional(), 'rate', 'Fail below this accuracy: 0 to 1, or `55%`'),
+  minExtractionRate: option(rate.optional(), 'rate', 'Fail when a smaller share of replies holds a letter'),
+  minQuestions: option(whole(0).optional(), 'n', 'Fail when fewer questions are selected'),
+  baseline: option(text.optional(), 'path', 'Fail on a significant regression from this summary, predictions file or run folder'),
+  maxDrop: option(rate.optional(), 'rate', 'Also fail when accuracy drops by more than this from the baseline'),
+  earlyStop: option(toggle.default(false), undefined, 'Stop once the `minAccuracy` verdict is settled'),
+});
+
+/** Options as a user writes them, for the plugin or `describeEval`. */
+export type EvalOptions = z.input<typeof optionsSchema>;
+/** Options after checking, with their defaults. */
+export type Options = z.output<typeof optionsSchema>;
+export type OptionName = keyof Options;
+
+export interface OptionEntry extends About {
+  name: OptionName;
+  flag: string;
+  /** The strongest first. */
+  variables: string[];
+  schema: z.ZodType;
+}
+
+export const DEFAULTS: Options = optionsSchema.parse({});
+
+export const OPTIONS: OptionEntry[] = Object.entries(optionsSchema.shape).map(([name, schema]) => {
+  const about = registry.get(schema) as About;
+  const words = name.split(/(?=[A-Z])/);
+  return {
+    ...about,
+    name: name as OptionName,
+    flag: `--${words.join('-').toLowerCase()}`,
+    variables: [`EVAL_${words.join('_').toUpperCase()}`, ...(about.also ?? [])],
+    schema,
+  };
+});
