@@ -1,0 +1,71 @@
+import type { Llama } from 'node-llama-cpp';
+import pLimit from 'p-limit';
+import type { ChatRequest, Endpoint, Reply, StatusLine } from '../../core/chat.ts';
+import { EndpointError, messageOf } from '../../core/errors.ts';
+import { type Engine, loadEngine, startRuntime } from './engine.ts';
+import { install } from './install.ts';
+import { CHECKPOINT } from './model.ts';
+
+export { LOCAL_MODEL } from './model.ts';
+
+interface LocalOptions extends StatusLine {
+  hubEndpoint: string;
+  cacheHome: string;
+  /** An upper limit that is never reached: one request already keeps every core busy. */
+  concurrency: number;
+}
+
+/** Stops waiting for `work` as soon as the signal fires. */
+function until<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    signal.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
+
+/** The embedded model, run in this process. Nothing is downloaded or loaded before the first request. */
+export function localEndpoint(options: LocalOptions, checkpoint = CHECKPOINT): Endpoint {
+  const slot = pLimit(1);
+  const closing = new AbortController();
+  let llama: Llama | undefined;
+  let engine: Promise<Engine> | undefined;
+
+  async function load(): Promise<Engine> {
+    // First, so that nobody downloads a model that cannot run.
+    llama = await startRuntime();
+    closing.signal.throwIfAborted();
+    return loadEngine(llama, await install({ ...options, checkpoint, signal: closing.signal }));
+  }
+
+  async function answer(request: ChatRequest, signal: AbortSignal): Promise<Reply> {
+    signal.throwIfAborted();
+    engine ??= load();
+    const generate = await engine.catch((error) => {
+      throw new EndpointError(messageOf(error), { fatal: true });
+    });
+    return generate(request, signal).catch((error) => {
+      throw new EndpointError(`The embedded model failed: ${messageOf(error)}`);
+    });
+  }
+
+  return {
+    async chat(request, signal) {
+      if (request.tools?.length) {
+        throw new EndpointError(
+          'The embedded model has no tool calling. Set `tools: text` or `tools: off`.',
+          { fatal: true },
+        );
+      }
+      const either = AbortSignal.any([signal, closing.signal]);
+      either.throwIfAborted();
+      return until(either, slot(answer, request, either));
+    },
+    vacancy: () => slot(() => {}),
+    async close() {
+      closing.abort(new EndpointError('The embedded model is closed.', { fatal: true }));
+      // In its turn: native code must not be running when its memory is freed.
+      await slot(() => llama?.dispose());
+    },
+  };
+}
