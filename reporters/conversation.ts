@@ -1,0 +1,61 @@
+import type { AssistantMessage, Message, ToolCall } from '../src/core/chat.ts';
+import { parseJson } from '../src/core/files.ts';
+import type { Trace, TurnTrace } from '../src/core/record.ts';
+
+export interface Block {
+  label: string;
+  text: string;
+}
+
+const NOTES: Partial<Record<TurnTrace['finish'], string>> = {
+  length: 'The token cap cut this reply short.',
+  context: 'The conversation no longer fitted the context window.',
+  turns: 'The agent ran out of requests before it answered.',
+  error: 'The endpoint failed during this turn.',
+};
+
+function callText({ name, arguments: written }: ToolCall): string {
+  const args = parseJson(written);
+  if (!(args instanceof Object) || Array.isArray(args)) return `Calls ${name}${written && `: ${written}`}`;
+  const lines = Object.entries(args).map(([key, value]) => {
+    return `  ${key}: ${typeof value === 'string' ? value : JSON.stringify(value)}`;
+  });
+  return [`Calls ${name}`, ...lines].join('\n');
+}
+
+function replyText({ reasoning, content, tool_calls = [] }: AssistantMessage): string {
+  const thought = reasoning && `[reasoning]\n${reasoning}\n[end of reasoning]`;
+  return [thought, content, ...tool_calls.map(callText)].filter(Boolean).join('\n\n');
+}
+
+function kindOf(message: Message, earlier: Message[]): string {
+  if (message.role === 'user' && message.name) return `from ${message.name}`;
+  if (message.role !== 'tool') return message.role;
+  const calls = earlier.flatMap((other) => (other.role === 'assistant' && other.tool_calls) || []);
+  return `${calls.findLast(({ id }) => id === message.tool_call_id)?.name || 'tool'} result`;
+}
+
+/** Only what tells this turn from the others. Seats keep their number in the files; rounds count from 1. */
+function speakerOf({ role, seat, round }: TurnTrace, turns: TurnTrace[]): string[] {
+  if (turns.length === 1) return [];
+  const sameRole = turns.filter((turn) => turn.role === role);
+  const agent = sameRole.some((turn) => turn.seat !== seat) ? `${role} ${seat}` : role;
+  return sameRole.some((turn) => turn.round > 0) ? [agent, `round ${round + 1}`] : [agent];
+}
+
+/** A trace as labelled plain text in reading order, one block for each message. Nothing in it is escaped. */
+export function conversationOf({ turns, redacted }: Trace): Block[] {
+  return turns.flatMap((turn) => {
+    const speaker = speakerOf(turn, turns);
+    const block = (kind: string, text: string): Block => ({ label: [...speaker, kind].join(' · '), text });
+    const blocks = turn.messages.map((message, index) => {
+      const text = message.role === 'assistant' ? replyText(message) : message.content;
+      return block(
+        kindOf(message, turn.messages.slice(0, index)),
+        text || (redacted ? '(redacted)' : '(empty)'),
+      );
+    });
+    const note = NOTES[turn.finish];
+    return note ? [...blocks, block('note', note)] : blocks;
+  });
+}

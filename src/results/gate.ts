@@ -1,0 +1,195 @@
+import { counted, percent } from '../core/text.ts';
+import type { Baseline, Comparison } from './comparison.ts';
+import type { Figures } from './figures.ts';
+import { reaches } from './statistics.ts';
+import { hundredths, hundredthsNear, pValue, SIGNIFICANCE } from './wording.ts';
+
+export interface Gates {
+  minAccuracy?: number;
+  minExtractionRate?: number;
+  minQuestions?: number;
+  maxDrop?: number;
+  baseline?: Baseline;
+}
+
+export type Verdict = 'pass' | 'fail' | 'inconclusive' | 'ungated';
+
+/** What the gates judge. `RunFacts` explains the fields. */
+export interface Evidence {
+  figures: Figures;
+  comparison: Comparison | undefined;
+  selected: number;
+  available: number;
+  /** Rows that were never finished. */
+  missing: number;
+  fallback?: boolean;
+  shard?: string;
+  early?: 'pass' | 'fail';
+}
+
+type Finding = [verdict: Verdict, reason: string];
+
+const MIN_OVERLAP = 0.9;
+const GRAVEST_FIRST: Verdict[] = ['fail', 'inconclusive', 'pass', 'ungated'];
+const EXIT_CODES = { pass: 0, ungated: 0, fail: 1, inconclusive: 2 } as const;
+
+export function exitCodeOf({ verdict }: { verdict: Verdict }): 0 | 1 | 2 {
+  return EXIT_CODES[verdict];
+}
+
+function scopeOf({ selected, available }: Evidence): string {
+  return `${selected} of ${counted(available, 'question')}`;
+}
+
+/** Passes only if it would with every error against it, and fails only if it would with every error for it. */
+function judgeRate(
+  subject: string,
+  option: string,
+  hits: number,
+  bound: number,
+  evidence: Evidence,
+): Finding {
+  const { n, n_errors } = evidence.figures;
+  const [worst, best] = [hits / n, (hits + n_errors) / n];
+  const shown = (rate: number): string => `${hundredthsNear(rate, bound)}%`;
+  const figure = `${subject} ${shown(worst)} (${hits}/${n}) on ${scopeOf(evidence)}`;
+  const gate = `${option} ${hundredths(bound)}%`;
+  const errors = counted(n_errors, 'error');
+  if (reaches(worst, bound))
+    return ['pass', `${figure} meets ${gate}${n_errors > 0 ? `, despite ${errors}` : ''}.`];
+  if (n_errors === 0) return ['fail', `${figure} is below ${gate}.`];
+  return reaches(best, bound)
+    ? ['inconclusive', `${figure} could be ${shown(best)} but for ${errors}, so ${gate} is undecided.`]
+    : ['fail', `${figure} is below ${gate}, and would be at most ${shown(best)} but for ${errors}.`];
+}
+
+function judgeEarly(early: 'pass' | 'fail', minAccuracy: number, evidence: Evidence): Finding {
+  const { n, accuracy } = evidence.figures;
+  const outcome = `${early === 'pass' ? 'meets' : 'is below'} minAccuracy ${hundredths(minAccuracy)}%`;
+  return [
+    early,
+    `Stopped early: accuracy on ${scopeOf(evidence)} ${outcome}, with at most a 1% risk. The accuracy of ${percent(accuracy)} is partial, from ${n} of ${n + evidence.missing} answers.`,
+  ];
+}
+
+function judgeCount(minQuestions: number, alone: boolean, evidence: Evidence): Finding {
+  const { comparison, selected, available, figures } = evidence;
+  const gate = `minQuestions ${minQuestions}`;
+  if (selected < minQuestions) return ['fail', `The run covers ${scopeOf(evidence)}, fewer than ${gate}.`];
+  if (comparison && comparison.n_overlap < minQuestions) {
+    const overlap = `The overlap with the baseline is ${comparison.n_overlap} of ${counted(available, 'question')}, fewer than ${gate}`;
+    return comparison.n_shared < minQuestions
+      ? ['fail', `${overlap}.`]
+      : ['inconclusive', `${overlap}, because of errors.`];
+  }
+  // With no other gate to weigh the errors, an outage would pass.
+  if (alone && selected - figures.n_errors < minQuestions) {
+    return [
+      'inconclusive',
+      `The run covers ${scopeOf(evidence)}, but ${gate} is undecided after ${counted(figures.n_errors, 'error')}.`,
+    ];
+  }
+  return ['pass', `The run covers ${scopeOf(evidence)}, which meets ${gate}.`];
+}
+
+function judgeBaseline(
+  comparison: Comparison,
+  maxDrop: number | undefined,
+  { available }: Evidence,
+): Finding[] {
+  const { n_overlap, n_questions, n_pairs, repeats, lost, won, p_regression, difference } = comparison;
+  if (!reaches(n_pairs / (n_questions * repeats), MIN_OVERLAP)) {
+    const overlap = `${n_pairs} of ${counted(n_questions * repeats, repeats > 1 ? 'answer' : 'question')}`;
+    return [['inconclusive', `Only ${overlap} can be paired with the baseline, and a verdict needs 90%.`]];
+  }
+  const scope = `on ${n_overlap} of ${counted(available, 'question')}`;
+  const flips = `from the baseline ${scope}: ${lost.length} lost, ${won.length} won, ${pValue(p_regression)}.`;
+  const test: Finding = reaches(SIGNIFICANCE, p_regression)
+    ? ['fail', `A significant regression ${flips}`]
+    : ['pass', `No significant regression ${flips}`];
+  if (maxDrop === undefined) return [test];
+
+  const drop = Math.max(0, -difference);
+  const figure = `A drop of ${hundredthsNear(drop, maxDrop)} points ${scope}`;
+  const gate = `maxDrop (${hundredths(maxDrop)} points)`;
+  return [
+    test,
+    reaches(maxDrop, drop)
+      ? ['pass', `${figure} is within ${gate}.`]
+      : ['fail', `${figure} exceeds ${gate}.`],
+  ];
+}
+
+function judgeGates(gates: Gates, evidence: Evidence): Finding[] {
+  const { minAccuracy, minExtractionRate, minQuestions, maxDrop } = gates;
+  const { figures, comparison, missing, early } = evidence;
+  const findings: Finding[] = [];
+  if (minAccuracy !== undefined) {
+    findings.push(
+      early && missing > 0
+        ? judgeEarly(early, minAccuracy, evidence)
+        : judgeRate('Accuracy', 'minAccuracy', figures.n_correct, minAccuracy, evidence),
+    );
+  }
+  if (missing > 0 && (gates.baseline || minExtractionRate)) {
+    findings.push(['inconclusive', 'The other gates need the whole run. Run it again without earlyStop.']);
+  } else {
+    if (minExtractionRate !== undefined) {
+      findings.push(
+        judgeRate('Extraction rate', 'minExtractionRate', figures.n_extracted, minExtractionRate, evidence),
+      );
+    }
+    if (comparison) findings.push(...judgeBaseline(comparison, maxDrop, evidence));
+    else if (maxDrop !== undefined) findings.push(['inconclusive', 'maxDrop needs a baseline to drop from.']);
+  }
+  if (minQuestions !== undefined) findings.push(judgeCount(minQuestions, findings.length === 0, evidence));
+  return findings;
+}
+
+function findingsOf(gates: Gates, evidence: Evidence): Finding[] {
+  const { figures, missing, fallback, shard, early } = evidence;
+  const { minAccuracy, minExtractionRate, minQuestions, maxDrop, baseline } = gates;
+  const gated = [minAccuracy, minExtractionRate, minQuestions, maxDrop, baseline].some(
+    (gate) => gate !== undefined,
+  );
+  const scope = scopeOf(evidence);
+
+  if (gated && fallback) {
+    return [
+      [
+        'inconclusive',
+        `No model is set, so the demo ran on ${scope}, and a gate never judges the demo. Set MODEL_ID and an endpoint, or MODEL_ID=local.`,
+      ],
+    ];
+  }
+  if (missing > 0 && !(early && minAccuracy !== undefined)) {
+    return [
+      [
+        'inconclusive',
+        `The run on ${scope} is unfinished: its accuracy is partial, from ${figures.n} of ${figures.n + missing} answers.`,
+      ],
+    ];
+  }
+  // A shard's errors are weighed with the rest, once the shards are merged.
+  if (shard && (gated || figures.n_errors === 0)) {
+    return [['ungated', `Shard ${shard} holds ${scope}. Gates apply when the shards are merged.`]];
+  }
+  if (figures.n === 0) return [['inconclusive', `The run covers ${scope}, so there is nothing to judge.`]];
+  if (gated) return judgeGates(gates, evidence);
+  return figures.n_errors > 0
+    ? [
+        [
+          'inconclusive',
+          `No gate is set, but the run on ${scope} has ${counted(figures.n_errors, 'error')}, so its accuracy may be too low.`,
+        ],
+      ]
+    : [['ungated', `No gate is set. The run covers ${scope}.`]];
+}
+
+/** The gravest finding decides, and its reason comes first. */
+export function judge(gates: Gates, evidence: Evidence): { verdict: Verdict; reasons: string[] } {
+  const findings = findingsOf(gates, evidence).sort(
+    ([a], [b]) => GRAVEST_FIRST.indexOf(a) - GRAVEST_FIRST.indexOf(b),
+  );
+  return { verdict: findings[0]?.[0] ?? 'ungated', reasons: findings.map(([, reason]) => reason) };
+}

@@ -1,0 +1,155 @@
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { basename, dirname, join, parse, resolve } from 'node:path';
+import { messageOf, SetupError } from '../core/errors.ts';
+import { linesOf, parseJson } from '../core/files.ts';
+import type { Prediction, Trace } from '../core/record.ts';
+import { oneLine } from '../core/text.ts';
+import { type Scores, scoresOf } from './figures.ts';
+import { parsePrediction, parseSummary, parseTrace, type StoredSummary } from './formats.ts';
+import { sum } from './statistics.ts';
+import { FILES } from './write.ts';
+
+/** One topology's results, as far as its files tell them. */
+export interface Run {
+  /** The folder or file that it was read from. */
+  path: string;
+  scores: Scores;
+  /** Empty when there is only a summary. */
+  rows: Prediction[];
+  summary: StoredSummary | undefined;
+  tracesPath: string | undefined;
+  /** It is unfinished, or one shard. */
+  partial: boolean;
+}
+
+/** Well above 20,000 questions with ten repeats, and well below the longest string. */
+const MAX_SUMMARY_BYTES = 100e6;
+
+export function keyOf({ id, repeat }: { id: string; repeat: number }): string {
+  return `${repeat} ${id}`;
+}
+
+async function* recordsOf(path: string): AsyncGenerator<[value: unknown, where: string]> {
+  let number = 0;
+  for await (const line of linesOf(path)) {
+    number++;
+    // Trimming takes a byte order mark too.
+    const text = line.trim();
+    if (text) yield [parseJson(text), `Line ${number} of ${path}`];
+  }
+}
+
+async function readPredictions(path: string): Promise<Prediction[]> {
+  const rows = new Map<string, Prediction>();
+  for await (const [value, where] of recordsOf(path)) {
+    const row = parsePrediction(value, where);
+    if (rows.has(keyOf(row))) {
+      throw new SetupError(
+        `${where} repeats the id ${oneLine(row.id)}. Keep one line for each question and repeat.`,
+      );
+    }
+    rows.set(keyOf(row), row);
+  }
+  return [...rows.values()];
+}
+
+function readSummary(path: string): StoredSummary {
+  if (statSync(path).size > MAX_SUMMARY_BYTES) {
+    throw new SetupError(
+      `${path} is too large for a summary (over 100 MB), and its first line is no prediction.`,
+    );
+  }
+  return parseSummary(parseJson(readFileSync(path, 'utf8').trim()), path);
+}
+
+/** Files may have any name, so the first line decides. */
+async function holdsPredictions(path: string): Promise<boolean> {
+  for await (const [value] of recordsOf(path)) return value instanceof Object && !('scores' in value);
+  return true;
+}
+
+/** Files that share a folder may still come from different runs. */
+function describes(summary: StoredSummary, rows: Prediction[]): boolean {
+  return (
+    summary.n === rows.length &&
+    summary.total_tokens === sum(rows.map((row) => row.total_tokens)) &&
+    rows.every(({ id, repeat, status }) => summary.scores.get(id)?.[repeat] === status)
+  );
+}
+
+/** A neighbour only adds detail, so one that is missing or somebody else's is no fault. */
+async function neighbour<T>(path: string, read: (path: string) => T | Promise<T>): Promise<T | undefined> {
+  try {
+    return await read(path);
+  } catch {
+    return undefined;
+  }
+}
+
+async function readFile(file: string, path: string, detail: boolean): Promise<Run> {
+  const beside = (name: string): string => join(dirname(file), name);
+  let rows: Prediction[] = [];
+  let summary: StoredSummary | undefined;
+  let ownsFolder: boolean;
+  if (await holdsPredictions(file)) {
+    rows = await readPredictions(file);
+    const found = await neighbour(beside(FILES.summary), readSummary);
+    summary = found && describes(found, rows) ? found : undefined;
+    ownsFolder = summary !== undefined || basename(file) === FILES.predictions;
+  } else {
+    summary = readSummary(file);
+    const found = detail ? await neighbour(beside(FILES.predictions), readPredictions) : undefined;
+    rows = found && describes(summary, found) ? found : [];
+    ownsFolder = rows.length > 0 || (!found && basename(file) === FILES.summary);
+  }
+  const scores = summary && rows.length === 0 ? summary.scores : scoresOf(rows);
+  const partial = Boolean(summary?.partial || summary?.shard) || rows.some((row) => row.partial);
+  if (scores.size === 0)
+    throw new SetupError(`${file} holds no results. Name a run that answered some questions.`);
+  const tracesPath = ownsFolder && existsSync(beside(FILES.traces)) ? beside(FILES.traces) : undefined;
+  return { path, scores, rows, summary, tracesPath, partial };
+}
+
+function resultFileIn(folder: string): string | undefined {
+  return [FILES.summary, FILES.predictions].map((name) => join(folder, name)).find(existsSync);
+}
+
+/** A folder with one subfolder for each topology gives several runs. Without `detail`, a summary is read alone. */
+export async function readRuns(path: string, { detail = true } = {}): Promise<[Run, ...Run[]]> {
+  try {
+    if (!statSync(path).isDirectory()) return [await readFile(path, path, detail)];
+    const subfolders = readdirSync(path, { withFileTypes: true })
+      .filter((entry) => entry.isDirectory() && entry.name !== 'previous')
+      .map(({ name }) => join(path, name));
+    const runs: Run[] = [];
+    for (const folder of resultFileIn(path) ? [path] : subfolders.sort()) {
+      const file = resultFileIn(folder);
+      if (file) runs.push(await readFile(file, folder, detail));
+    }
+    const [first, ...rest] = runs;
+    if (first) return [first, ...rest];
+    throw new SetupError(
+      `${path} holds no ${FILES.summary} or ${FILES.predictions}. Name a finished run's folder, or its predictions file.`,
+    );
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (!code) throw error;
+    const cause = code === 'ENOENT' ? 'it does not exist' : messageOf(error);
+    throw new SetupError(
+      `Cannot read ${path}: ${cause}. Name a run folder, a ${FILES.summary} or a predictions file.`,
+    );
+  }
+}
+
+/** One at a time, since traces are the bulk of a run. */
+export async function* tracesOf({ tracesPath }: Run): AsyncGenerator<Trace> {
+  if (!tracesPath) return;
+  for await (const [value, where] of recordsOf(tracesPath)) yield parseTrace(value, where);
+}
+
+/** The last part of a run's path that tells something. */
+export function nameOf({ path }: Run): string {
+  const { dir, base, name } = parse(resolve(path));
+  if (Object.values(FILES).includes(base)) return basename(dir);
+  return /\.jsonl?$/.test(base) ? name : base;
+}
