@@ -6,8 +6,6 @@ import { type Engine, loadEngine, startRuntime } from './engine.ts';
 import { install } from './install.ts';
 import { CHECKPOINT } from './model.ts';
 
-export { LOCAL_MODEL } from './model.ts';
-
 interface LocalOptions extends StatusLine {
   hubEndpoint: string;
   cacheHome: string;

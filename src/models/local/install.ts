@@ -33,6 +33,9 @@ async function* download(
   onBytes: (count: number) => void,
 ): AsyncGenerator<Uint8Array> {
   const { repository, revision, files } = options.checkpoint;
+  const { EnvHttpProxyAgent, fetch } = await import('undici');
+  // Unlike Node's own fetch, this one honours HTTPS_PROXY.
+  const dispatcher = new EnvHttpProxyAgent();
   const stall = new AbortController();
   const timer = setTimeout(
     () => stall.abort(new Error(`nothing arrived for ${STALL_SECONDS} seconds`)),
@@ -40,11 +43,11 @@ async function* download(
   );
   try {
     const url = `${options.hubEndpoint}/${repository}/resolve/${revision}/${name}`;
-    const response = await fetch(url, { signal: AbortSignal.any([options.signal, stall.signal]) });
-    if (!response.ok || !response.body) {
-      await response.body?.cancel();
-      throw new Error(`HTTP ${response.status}`);
-    }
+    const response = await fetch(url, {
+      dispatcher,
+      signal: AbortSignal.any([options.signal, stall.signal]),
+    });
+    if (!response.ok || !response.body) throw new Error(`HTTP ${response.status}`);
     const hash = createHash('sha256');
     for await (const piece of response.body) {
       timer.refresh();
@@ -60,6 +63,7 @@ async function* download(
     );
   } finally {
     clearTimeout(timer);
+    await dispatcher.destroy();
   }
 }
 
