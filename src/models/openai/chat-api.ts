@@ -1,0 +1,110 @@
+import type { AssistantMessage, ChatRequest, Message } from '../../core/chat.ts';
+import {
+  FILTERED,
+  isObject,
+  type Json,
+  objectIn,
+  objectsIn,
+  signed,
+  textIn,
+  toolCallsOf,
+  usageOf,
+  validArguments,
+  type Wire,
+} from './wire.ts';
+
+/** Fields of a reply that some servers require back, and others refuse. */
+export const ECHOED = [
+  'reasoning_content',
+  'reasoning_details',
+  'reasoning',
+  'thinking_blocks',
+  'extra_content',
+];
+
+const CUT_SHORT = ['length', 'model_length', 'max_tokens'];
+const FAILED = ['error', 'abort', 'insufficient_system_resource'];
+
+function without(fields: Json, dropped: ReadonlySet<string>): Json {
+  return Object.fromEntries(Object.entries(fields).filter(([name]) => !dropped.has(name)));
+}
+
+function writeAssistant({ content, tool_calls, echo }: AssistantMessage, dropped: ReadonlySet<string>): Json {
+  const { tool_calls: extras, ...fields } = echo ?? {};
+  const message = { ...without(fields, dropped), role: 'assistant', content };
+  if (!tool_calls?.length) return message;
+  const calls = tool_calls.map((call, index) => ({
+    ...without(objectsIn(extras)[index] ?? {}, dropped),
+    id: call.id,
+    type: 'function',
+    function: { name: call.name, arguments: validArguments(call) },
+  }));
+  return { ...message, content: content || null, tool_calls: calls };
+}
+
+function writeMessage(message: Message, dropped: ReadonlySet<string>): Json {
+  if (message.role === 'assistant') return writeAssistant(message, dropped);
+  return message.role === 'user' && dropped.has('name') ? signed(message) : message;
+}
+
+function reasoningIn(said: Json): string {
+  const details = objectsIn(said.reasoning_details).map((detail) => detail.text ?? detail.summary);
+  const parts = objectsIn(said.content).map((part) => part.thinking);
+  return textIn(said.reasoning_content) || textIn(said.reasoning) || textIn(details) || textIn(parts);
+}
+
+function readMessage(said: Json, request: ChatRequest): AssistantMessage {
+  const calls = objectsIn(said.tool_calls);
+  const extras = calls.map(({ id, type, index, function: _, ...vendor }) => vendor);
+  const echo: Json = Object.fromEntries(
+    ECHOED.flatMap((name) => (said[name] == null ? [] : [[name, said[name]]])),
+  );
+  if (extras.some((vendor) => Object.keys(vendor).length > 0)) echo.tool_calls = extras;
+  const reasoning = reasoningIn(said);
+  const visible = Array.isArray(said.content)
+    ? said.content.filter((part) => !/reasoning|thinking/.test(textIn(objectIn(part).type)))
+    : said.content;
+  const written = calls.map((call) => ({ ...objectIn(call.function), id: call.id }));
+  return {
+    role: 'assistant',
+    content: textIn(visible) || textIn(said.refusal),
+    ...(calls.length > 0 && { tool_calls: toolCallsOf(written, request) }),
+    ...(reasoning && { reasoning }),
+    ...(Object.keys(echo).length > 0 && { echo }),
+  };
+}
+
+export const chatApi: Wire = {
+  path: '/chat/completions',
+  // Ollama and DeepSeek silently ignore the newer name, whereas OpenAI says so when it wants it.
+  cap: 'max_tokens',
+
+  write: ({ messages, tools, stop, temperature, topP, seed }, dropped) => ({
+    messages: messages.map((message) => writeMessage(message, dropped)),
+    temperature,
+    top_p: topP,
+    seed,
+    ...(stop?.length && { stop }),
+    ...(tools?.length && {
+      tools: tools.map(({ name, description, parameters }) => ({
+        type: 'function',
+        function: { name, description, parameters },
+      })),
+    }),
+  }),
+
+  read(body, request) {
+    const [choice] = objectsIn(body.choices);
+    if (!choice) return 'the reply has no choices';
+    const reason = textIn(choice.finish_reason);
+    if (choice.error || FAILED.includes(reason)) return `the reply ended with "${reason || 'error'}"`;
+    if (reason === 'content_filter') return FILTERED;
+    if (!isObject(choice.message)) return 'the reply has no message';
+    const usage = objectIn(body.usage);
+    return {
+      message: readMessage(choice.message, request),
+      finish: CUT_SHORT.includes(reason) ? 'length' : 'stop',
+      usage: usageOf(usage.prompt_tokens, usage.completion_tokens, usage.total_tokens),
+    };
+  },
+};

@@ -1,0 +1,91 @@
+import type { Message } from '../../core/chat.ts';
+import { parseJson } from '../../core/files.ts';
+import { oneLine } from '../../core/text.ts';
+import { isObject, objectIn, objectsIn, textIn } from './wire.ts';
+
+const READ_CHARACTERS = 1000;
+const SHOWN_CHARACTERS = 200;
+/** This many letters and digits in a row, shared with the request, are a quotation of it. */
+const QUOTE_LENGTH = 16;
+const GAP = '…';
+
+/** A server's error, whichever shape it came in, without anything that it quotes from the request. */
+export interface Complaint {
+  /** Its message, type and code, to be matched. */
+  words: string;
+  /** The field that it blames, if it names one apart from its message. */
+  param: string;
+  /** The HTTP status that its body names, as errors inside a 200 do. */
+  status: number | undefined;
+  /** Its message, safe to show. */
+  shown: string;
+}
+
+function lettersOf(text: string): string {
+  return text.replace(/[^\p{L}\p{N}]/gu, '');
+}
+
+/** Compares letters and digits alone, since a server may escape or reflow what it quotes. */
+function withoutQuotes(said: string, messages: Message[]): string {
+  const sent = messages.flatMap((message) =>
+    message.role === 'assistant'
+      ? [
+          message.content,
+          message.reasoning ?? '',
+          ...(message.tool_calls ?? []).map((call) => call.arguments),
+        ]
+      : [message.content],
+  );
+  // Validators append the whole offending input.
+  let text = said.replace(/\b(flagged_)?input(_value=|\\?["']:).*/s, GAP).replace(/\\+[nrt]/g, ' ');
+  for (const short of sent) {
+    if (short.length >= 8 && lettersOf(short).length < QUOTE_LENGTH) text = text.replaceAll(short, GAP);
+  }
+  const haystack = lettersOf(sent.join(' ').replace(/\\+[nrt]/g, ' '));
+  const letters = [...text.matchAll(/[\p{L}\p{N}]/gu)];
+  const characters = text.split('');
+  for (let start = 0; start + QUOTE_LENGTH <= letters.length; start++) {
+    const run = letters.slice(start, start + QUOTE_LENGTH);
+    if (haystack.includes(run.join(''))) characters.fill(GAP, run[0]?.index, (run.at(-1)?.index ?? 0) + 1);
+  }
+  return characters.join('');
+}
+
+function withoutSecrets(text: string, secrets: string[]): string {
+  let safe = text;
+  for (const secret of secrets) {
+    // A stand-in such as "x" or "none" is also a part of ordinary words.
+    if (secret.length >= 8) safe = safe.replaceAll(secret, '***');
+    else safe = safe.replace(/[^\s"'`:=,.]+/g, (word) => (word === secret ? '***' : word));
+  }
+  return safe.replace(/\bsk-[\w*.-]+/g, '***').replace(/\/\/[^\s/@]+@/g, '//');
+}
+
+function messageIn(error: unknown): string {
+  if (typeof error === 'string') return error;
+  if (Array.isArray(error)) return error.slice(0, 8).map(messageIn).join('; ');
+  if (!isObject(error)) return '';
+  const { loc, msg, message, detail, metadata } = error;
+  if (Array.isArray(loc)) return `${loc.join('.')}: ${textIn(msg)}`;
+  // OpenRouter passes its provider's own error on as text.
+  const raw = textIn(objectIn(metadata).raw);
+  const passedOn = raw && `: ${messageIn(parseJson(raw) ?? raw)}`;
+  return messageIn(message ?? detail ?? error.error) + passedOn;
+}
+
+export function complaintIn(text: string, messages: Message[], secrets: string[]): Complaint {
+  const parsed = parseJson(text);
+  const body = objectsIn(parsed)[0] ?? objectIn(parsed);
+  const error = [body.error, objectsIn(body.choices)[0]?.error].find(isObject) ?? body;
+  const plain = /^\s*</.test(text) ? (/<title>([^<]*)/i.exec(text)?.[1] ?? '') : text;
+  const whole = typeof parsed === 'object' ? messageIn(error) : plain;
+  const said = withoutQuotes(withoutSecrets(whole, secrets).slice(0, READ_CHARACTERS), messages);
+  // Nothing after a quotation is shown, since parts of one can escape the comparison.
+  const line = oneLine(said.replace(/…[\s\S]*/, GAP));
+  return {
+    words: `${said} ${textIn(error.type)} ${textIn(error.code)}`,
+    param: textIn(error.param),
+    status: /^[45]\d\d$/.test(String(error.code)) ? Number(error.code) : undefined,
+    shown: line.length > SHOWN_CHARACTERS ? line.slice(0, SHOWN_CHARACTERS) + GAP : line.replace(/\.$/, ''),
+  };
+}

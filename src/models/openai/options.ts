@@ -1,0 +1,16 @@
+import type { Notify } from '../../core/chat.ts';
+
+export interface EndpointOptions {
+  model: string;
+  baseUrls: string[];
+  apiKey: string | undefined;
+  api: 'chat' | 'responses';
+  concurrency: number;
+  /** Seconds for one request. Time spent queued never counts. */
+  timeout: number;
+  /** Which request fields the user set. Those are never altered; the rest are our defaults. */
+  userSet: ReadonlySet<'temperature' | 'topP' | 'maxTokens' | 'seed' | 'extraBody'>;
+  /** Multiplies every back-off wait and the patience with an outage, but not `Retry-After`. 1 by default. */
+  patience?: number;
+  notify: Notify;
+}

@@ -1,0 +1,101 @@
+import type { AssistantMessage, Message, ToolCall } from '../../core/chat.ts';
+import {
+  FILTERED,
+  type Json,
+  objectIn,
+  objectsIn,
+  signed,
+  textIn,
+  toolCallsOf,
+  usageOf,
+  validArguments,
+  type Wire,
+} from './wire.ts';
+
+function ofType(items: Json[], type: string): Json[] {
+  return items.filter((item) => item.type === type);
+}
+
+function spokenIn(items: Json[]): string {
+  return ofType(items, 'message')
+    .map((item) => textIn(item.content))
+    .join('\n\n');
+}
+
+function writeCall(call: ToolCall): Json {
+  return { type: 'function_call', call_id: call.id, name: call.name, arguments: validArguments(call) };
+}
+
+/** The server pairs each reasoning item with the item after it, so their order and ids are kept. */
+function writeAssistant({ content, tool_calls = [], echo }: AssistantMessage): Json[] {
+  const output = objectsIn(echo?.output);
+  const calls = tool_calls.map(writeCall);
+  const [firstMessage] = ofType(output, 'message');
+  const edited = spokenIn(output) !== content;
+  const items = output.flatMap((item) => {
+    if (item.type === 'function_call') return calls.splice(0, 1).map((call) => ({ ...item, ...call }));
+    if (item.type !== 'message' || !edited) return [item];
+    const part = { type: 'output_text', text: content, annotations: [] };
+    return item === firstMessage ? [{ ...item, content: [part] }] : [];
+  });
+  // Reasoning that was cut off leads to nothing, and is refused for that.
+  while (items.at(-1)?.type === 'reasoning') items.pop();
+  return [...(content && !firstMessage ? [{ role: 'assistant', content }] : []), ...items, ...calls];
+}
+
+function writeMessage(message: Message): Json[] {
+  if (message.role === 'assistant') return writeAssistant(message);
+  if (message.role === 'tool') {
+    return [{ type: 'function_call_output', call_id: message.tool_call_id, output: message.content }];
+  }
+  return [message.role === 'user' ? signed(message) : message];
+}
+
+/** This API has no `seed` and no `stop`. */
+export const responsesApi: Wire = {
+  path: '/responses',
+  cap: 'max_output_tokens',
+
+  write: ({ messages, tools, temperature, topP }) => ({
+    input: messages.flatMap(writeMessage),
+    temperature,
+    top_p: topP,
+    store: false,
+    include: ['reasoning.encrypted_content'],
+    ...(tools?.length && {
+      tools: tools.map(({ name, description, parameters }) => ({
+        type: 'function',
+        name,
+        description,
+        parameters,
+        strict: false,
+      })),
+    }),
+  }),
+
+  read(body, request) {
+    const status = textIn(body.status) || 'completed';
+    if (status !== 'completed' && status !== 'incomplete') return `the reply ended with "${status}"`;
+    if (objectIn(body.incomplete_details).reason === 'content_filter') return FILTERED;
+    const output = objectsIn(body.output);
+    if (output.length === 0 && status === 'completed') return 'the reply has no output';
+    const calls = ofType(output, 'function_call').map((item) => ({ ...item, id: item.call_id }));
+    const thoughts = ofType(output, 'reasoning');
+    const reasoning = thoughts
+      .flatMap((item) => [...objectsIn(item.summary), ...objectsIn(item.content)])
+      .map((part) => textIn(part.text))
+      .join('\n\n');
+    const usage = objectIn(body.usage);
+    return {
+      message: {
+        role: 'assistant',
+        content: spokenIn(output),
+        ...(calls.length > 0 && { tool_calls: toolCallsOf(calls, request) }),
+        ...(reasoning && { reasoning }),
+        ...(thoughts.length > 0 && { echo: { output } }),
+      },
+      finish: status === 'incomplete' ? 'length' : 'stop',
+      usage: usageOf(usage.input_tokens, usage.output_tokens, usage.total_tokens),
+    };
+  },
+};

@@ -1,0 +1,65 @@
+import type { ChatRequest, Reply, ToolCall, Usage } from '../../core/chat.ts';
+import { parseJson } from '../../core/files.ts';
+
+export type Json = Record<string, unknown>;
+
+/** One of the two HTTP APIs: how a request is written, and how a reply is read. */
+export interface Wire {
+  path: string;
+  /** The name of the token cap, until a server asks for another. */
+  cap: string;
+  /** Every field but the model, the token cap and `extraBody`. Message fields in `dropped` are left out. */
+  write(request: ChatRequest, dropped: ReadonlySet<string>): Json;
+  /** Gives a reason instead, when the body holds no usable reply. */
+  read(body: Json, request: ChatRequest): Pick<Reply, 'message' | 'finish' | 'usage'> | string;
+}
+
+export const FILTERED = 'the reply was stopped by a content filter';
+
+export function isObject(value: unknown): value is Json {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function objectIn(value: unknown): Json {
+  return isObject(value) ? value : {};
+}
+
+export function objectsIn(value: unknown): Json[] {
+  return Array.isArray(value) ? value.filter(isObject) : [];
+}
+
+/** The visible text of a string, or of a list of content parts. */
+export function textIn(content: unknown): string {
+  if (typeof content === 'string') return content;
+  if (!Array.isArray(content)) return '';
+  return content.map((part) => textIn(isObject(part) ? (part.text ?? part.refusal) : part)).join('');
+}
+
+export function usageOf(prompt: unknown, completion: unknown, total: unknown): Usage | null {
+  if (typeof prompt !== 'number' || typeof completion !== 'number') return null;
+  const total_tokens = typeof total === 'number' ? total : prompt + completion;
+  return { prompt_tokens: prompt, completion_tokens: completion, total_tokens };
+}
+
+/** A missing or repeated id is replaced by one made from the call's place, so that a rerun gets the same. */
+export function toolCallsOf(calls: Json[], { messages }: ChatRequest): ToolCall[] {
+  return calls.map(({ id, name, arguments: written }, index) => {
+    const usable = typeof id === 'string' && id && calls.findIndex((call) => call.id === id) === index;
+    return {
+      // Nine letters and digits: Mistral's chat templates take nothing else.
+      id: usable ? id : `call${String(messages.length * 100 + index).padStart(5, '0')}`,
+      name: textIn(name),
+      arguments: typeof written === 'string' ? written : JSON.stringify(written ?? {}),
+    };
+  });
+}
+
+/** Servers parse the calls in a history, and refuse the whole request over a malformed one. */
+export function validArguments(call: ToolCall): string {
+  return isObject(parseJson(call.arguments)) ? call.arguments : '{}';
+}
+
+/** A user's message where there is no `name` field to say who spoke. */
+export function signed({ name, content }: { name?: string; content: string }): Json {
+  return { role: 'user', content: name ? `${name}: ${content}` : content };
+}
