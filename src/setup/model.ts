@@ -67,6 +67,14 @@ export function chooseModel(settings: Settings, notify: Notify): ModelSettings {
   return { ...settings, options: local, modelName: LOCAL_MODEL.name, fallback: !model };
 }
 
+/** Said first and last, so that nobody takes the fallback's score for a real one. */
+export function demoNotice(questions: string): string {
+  return [
+    `Demo: no model is configured, so this is the embedded ${LOCAL_MODEL.name} on ${questions}, not a GPQA score.`,
+    'For the real thing, set MODEL_ID, OPENAI_API_KEY or OPENAI_BASE_URL, and HF_TOKEN.',
+  ].join('\n');
+}
+
 async function openEndpoint(
   { options, setBy, variables, modelName }: ModelSettings,
   status: StatusLine,

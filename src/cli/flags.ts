@@ -1,0 +1,27 @@
+import { type Command, Option } from 'commander';
+import type { Layer } from '../options/resolve.ts';
+import { DEFAULTS, OPTIONS, type OptionName } from '../options/schema.ts';
+
+const declared = new WeakMap<Command, OptionName[]>();
+
+function collect(value: string, earlier: string | undefined): string {
+  return earlier ? `${earlier},${value}` : value;
+}
+
+/** Gives a command the flags of these options. Their values are checked later, along with the variables. */
+export function addOptionFlags(command: Command, names: OptionName[]): Command {
+  declared.set(command, [...(declared.get(command) ?? []), ...names]);
+  for (const { name, flag, value, help } of OPTIONS.filter((entry) => names.includes(entry.name))) {
+    const fallback = value && DEFAULTS[name] !== undefined ? ` (default: ${DEFAULTS[name]})` : '';
+    const option = new Option(value ? `${flag} <${value}>` : flag, help.replaceAll('`', '') + fallback);
+    command.addOption(option.variadic ? option.argParser(collect) : option);
+    if (!value) command.addOption(new Option(flag.replace('--', '--no-')).hideHelp());
+  }
+  return command;
+}
+
+/** The options that were typed, so that a flag's default never hides a variable. */
+export function flagsOf(command: Command): Layer {
+  const typed = (declared.get(command) ?? []).filter((name) => command.getOptionValueSource(name) === 'cli');
+  return Object.fromEntries(typed.map((name) => [name, command.getOptionValue(name)]));
+}

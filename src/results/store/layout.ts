@@ -1,0 +1,61 @@
+import { existsSync, mkdirSync, renameSync } from 'node:fs';
+import { basename, dirname, join, parse, relative } from 'node:path';
+
+export const MANIFEST = 'run.json';
+export const JOURNAL = 'journal.jsonl';
+export const PREDICTIONS = 'predictions.jsonl';
+const RESULT_FILES = [PREDICTIONS, 'traces.jsonl', 'summary.json'];
+
+/** Where one run's files go. */
+export interface Layout {
+  folder: string;
+  /** The `out` option. */
+  out: string | undefined;
+  topologies: string[];
+}
+
+/** Sorts by time, and is a valid name on every file system. */
+export function timestamp(): string {
+  return new Date().toISOString().replace(/[:.]/g, '-');
+}
+
+/** With several topologies, each has a subfolder. */
+export function pathsOf({ folder, out, topologies }: Layout, topology: string): { folder: string; predictions?: string } {
+  const subfolder = topologies.length > 1 ? topology : '';
+  return { folder: join(folder, subfolder), predictions: out && join(dirname(out), subfolder, basename(out)) };
+}
+
+function move(from: string, to: string): boolean {
+  if (!existsSync(from)) return false;
+  mkdirSync(dirname(to), { recursive: true });
+  renameSync(from, to);
+  return true;
+}
+
+/**
+ * Moves the folder's result files, and `alsoMove`, into `previous/<time>/`, and renames the `out` file where it is.
+ * The user's other files stay. Returns where things went.
+ */
+export function setAside(layout: Layout, earlierTopologies: string[] = [], alsoMove: string[] = []): string[] {
+  const stamp = timestamp();
+  const { folder } = layout;
+  const target = join(folder, 'previous', stamp);
+  const subfolders = ['', ...layout.topologies, ...earlierTopologies];
+  const names = [...alsoMove, ...subfolders.flatMap((name) => RESULT_FILES.map((file) => join(name, file)))];
+  const moved = names.filter((name) => move(join(folder, name), join(target, name))).length > 0 ? [target] : [];
+
+  for (const topology of layout.topologies) {
+    const { predictions } = pathsOf(layout, topology);
+    if (!predictions) continue;
+    const { dir, name, ext } = parse(predictions);
+    const renamed = join(dir, `${name}.${stamp}${ext}`);
+    if (move(predictions, renamed)) moved.push(renamed);
+  }
+  return moved;
+}
+
+/** A path as the user would type it. */
+export function shortPath(path: string): string {
+  const near = relative(process.cwd(), path);
+  return near.startsWith('..') ? path : near || '.';
+}

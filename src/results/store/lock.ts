@@ -1,0 +1,57 @@
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimes } from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { SetupError } from '../../core/errors.ts';
+import { writeWhole } from '../../core/files.ts';
+import { hashOf } from '../../core/hash.ts';
+
+// Lock libraries wait out a timer after a kill. A claim that names its process is known to be stale at once.
+
+const HOST = hashOf(hostname()).slice(0, 8);
+const OWN_CLAIM = `.lock-${HOST}-${process.pid}`;
+const CLAIM = /^\.lock-(\w+)-(\d+)$/;
+const HEARTBEAT_MS = 5_000;
+const SILENCE_MS = 30_000;
+
+function isRunning(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    // In a container with no init, a killed process lingers as a zombie.
+    const stat = `/proc/${pid}/stat`;
+    return !(existsSync(stat) && readFileSync(stat, 'utf8').includes(') Z '));
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
+
+/** Another machine's process cannot be asked, so its heartbeat speaks for it. */
+function isLive(path: string, host: string | undefined, pid: number): boolean {
+  if (host === HOST) return isRunning(pid);
+  return Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) < SILENCE_MS;
+}
+
+/** Any thread of the process that holds the lock may release it. */
+export function unlockFolder(folder: string): void {
+  rmSync(join(folder, OWN_CLAIM), { force: true });
+}
+
+/** Claims first and looks second, so that of two processes which race, at most one goes on. */
+export function lockFolder(folder: string): () => void {
+  const own = join(folder, OWN_CLAIM);
+  writeWhole(own, '');
+  for (const name of readdirSync(folder)) {
+    const claim = CLAIM.exec(name);
+    if (!claim || name === OWN_CLAIM) continue;
+    const path = join(folder, name);
+    if (isLive(path, claim[1], Number(claim[2]))) {
+      unlockFolder(folder);
+      throw new SetupError(`Another run (process ${claim[2]}) is using ${folder}. Wait for it, or choose another folder. If it is gone, delete ${name} there.`);
+    }
+    rmSync(path, { force: true });
+  }
+  const heartbeat = setInterval(() => utimes(own, new Date(), new Date(), () => {}), HEARTBEAT_MS).unref();
+  return () => {
+    clearInterval(heartbeat);
+    unlockFolder(folder);
+  };
+}

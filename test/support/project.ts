@@ -1,0 +1,71 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { onTestFinished } from 'vitest';
+import { readJson, readJsonLines, scratch, writeFiles } from './fixtures.ts';
+
+export const repository = fileURLToPath(new URL('../..', import.meta.url));
+
+export const CONFIG = `import { defineConfig } from 'vitest/config';
+import { proctor } from 'vitest-proctor/plugin';
+export default defineConfig({ plugins: [proctor()] });
+`;
+
+/** An eval file whose options are the given source text. */
+export const evalFile = (options = '{}') =>
+  `import { describeEval, gpqa } from 'vitest-proctor';\nawait describeEval(gpqa(), ${options});\n`;
+
+/** The variables that point a run at a scripted server. */
+export const using = (server, more = {}) => ({ OPENAI_BASE_URL: server.url, MODEL_ID: 'scripted', ...more });
+
+/**
+ * A user's project with the built package linked into it. Its processes get `env` and nothing of ours, and their
+ * hub is a closed loopback port, so that no test can reach the network.
+ */
+export function project(files = {}, env = {}) {
+  const root = scratch({
+    'package.json': '{ "type": "module" }',
+    'vitest.config.ts': CONFIG,
+    'evals/gpqa.eval.ts': evalFile(),
+    ...files,
+  });
+  const modules = join(root, 'node_modules');
+  mkdirSync(modules);
+  symlinkSync(repository, join(modules, 'vitest-proctor'));
+  for (const name of ['vitest', '@vitest']) symlinkSync(join(repository, 'node_modules', name), join(modules, name));
+
+  /** `output` grows as the process prints, and `done` resolves when it has ended. */
+  function start(script, args, more = {}) {
+    const base = { PATH: process.env.PATH, HOME: join(root, '.home'), HF_ENDPOINT: 'http://127.0.0.1:9', NO_COLOR: '1' };
+    const child = spawn(process.execPath, [script, ...args], { cwd: root, env: { ...base, ...env, ...more } });
+    onTestFinished(() => void child.kill('SIGKILL'));
+    const result = { stdout: '', stderr: '', output: '' };
+    for (const stream of ['stdout', 'stderr']) {
+      child[stream].setEncoding('utf8').on('data', (text) => {
+        result[stream] += text;
+        result.output += text;
+      });
+    }
+    const done = once(child, 'close').then(([code]) => ({ ...result, code }));
+    return Object.assign(result, { child, done });
+  }
+
+  const startVitest = (args, more) => start(join(modules, 'vitest/vitest.mjs'), args, more);
+  const startProctor = (args, more) => start(join(repository, 'dist/proctor.js'), args, more);
+  return {
+    root,
+    path: (...parts) => join(root, ...parts),
+    write: (more) => writeFiles(root, more),
+    startVitest,
+    startProctor,
+    vitest: (args, more = {}) => startVitest(args, more).done,
+    proctor: (args, more = {}) => startProctor(args, more).done,
+    /** `vitest run evals/gpqa`. */
+    run: (more = {}, args = []) => startVitest(['run', 'evals/gpqa', ...args], more).done,
+    summary: (folder = 'results/latest') => readJson(root, folder, 'summary.json'),
+    predictions: (folder = 'results/latest') => readJsonLines(root, folder, 'predictions.jsonl'),
+    traces: (folder = 'results/latest') => readJsonLines(root, folder, 'traces.jsonl'),
+  };
+}

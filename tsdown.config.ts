@@ -1,0 +1,16 @@
+import { defineConfig } from 'tsdown';
+
+export default defineConfig({
+  entry: {
+    index: 'src/index.ts',
+    plugin: 'src/plugin.ts',
+    proctor: 'src/cli/main.ts',
+    'batch.eval': 'src/vitest/batch.eval.ts',
+  },
+  fixedExtension: false,
+  clean: false,
+  dts: false,
+  logLevel: 'warn',
+  // mathjs takes over a second to import whole, and its parser alone a few hundredths.
+  deps: { alwaysBundle: [/^mathjs/], onlyBundle: false },
+});
