@@ -1,6 +1,6 @@
 import type { AssistantMessage, Message, ToolCall } from '../src/core/chat.ts';
 import { parseJson } from '../src/core/files.ts';
-import type { Trace, TurnTrace } from '../src/core/record.ts';
+import type { Prediction, Trace, TurnTrace } from '../src/core/record.ts';
 
 export interface Block {
   label: string;
@@ -58,4 +58,34 @@ export function conversationOf({ turns, redacted }: Trace): Block[] {
     const note = NOTES[turn.finish];
     return note ? [...blocks, block('note', note)] : blocks;
   });
+}
+
+/** The replies that a prediction itself holds, for a run without traces, such as the Python reference's. */
+export function excerptsOf({ per_agent = [], per_peer = [], by_stage = {}, raw }: Prediction): Block[] {
+  return [
+    ...per_agent.map((agent, seat) => ({ label: `agent ${seat}`, text: agent.raw })),
+    ...per_peer.map((peer, seat) => ({ label: `peer ${seat} · end of its last reply`, text: peer.raw_tail })),
+    ...Object.entries(by_stage).map(([role, text]) => ({ label: `${role} · start of its reply`, text })),
+    { label: 'scored reply', text: raw },
+  ].filter(({ text }) => text);
+}
+
+/** The question with its lettered options. Empty when redacted. */
+export function questionOf({ question, choices }: Prediction): string {
+  const options = choices.map((choice, index) => `${String.fromCharCode(65 + index)}) ${choice}`);
+  return question && `${question}\n\n${options.join('\n')}`.trim();
+}
+
+/** As in `wrong: expected B, got C (votes: C 3, B 1)`. */
+export function outcomeOf({
+  status,
+  correct_letter,
+  predicted_letter,
+  votes = {},
+  error,
+}: Prediction): string {
+  if (status === 'error') return `error: ${error}`;
+  const tally = Object.entries(votes).map(([letter, count]) => `${letter} ${count}`);
+  const letters = `expected ${correct_letter}, got ${predicted_letter ?? 'no letter'}`;
+  return `${status}: ${letters}${tally.length > 0 ? ` (votes: ${tally.join(', ')})` : ''}`;
 }

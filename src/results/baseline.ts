@@ -2,7 +2,8 @@ import { basename, resolve } from 'node:path';
 import { SetupError } from '../core/errors.ts';
 import { listed } from '../core/text.ts';
 import { type Baseline, sideOf } from './comparison.ts';
-import { nameOf, type Run, readRuns } from './read.ts';
+import { nameOf } from './names.ts';
+import { type Run, readRuns } from './read.ts';
 
 export type { Baseline };
 
@@ -11,7 +12,7 @@ function runFor(topology: string, runs: Run[], path: string): Run {
   const run = runs.length === 1 ? runs[0] : runs.find((candidate) => nameOf(candidate) === topology);
   if (run) return run;
   throw new SetupError(
-    `The baseline ${path} has no results for ${topology}, only for ${listed(runs.map(nameOf))}. Name one of those subfolders, or run ${topology} for the baseline.`,
+    `The baseline ${path} has no results for ${topology}, only for ${listed(runs.map((other) => nameOf(other)))}. Name one of those subfolders, or run ${topology} for the baseline.`,
   );
 }
 

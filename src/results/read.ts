@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { basename, dirname, join, parse, resolve } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { messageOf, SetupError } from '../core/errors.ts';
 import { linesOf, parseJson } from '../core/files.ts';
 import type { Prediction, Trace } from '../core/record.ts';
@@ -145,11 +145,4 @@ export async function readRuns(path: string, { detail = true } = {}): Promise<[R
 export async function* tracesOf({ tracesPath }: Run): AsyncGenerator<Trace> {
   if (!tracesPath) return;
   for await (const [value, where] of recordsOf(tracesPath)) yield parseTrace(value, where);
-}
-
-/** The last part of a run's path that tells something. */
-export function nameOf({ path }: Run): string {
-  const { dir, base, name } = parse(resolve(path));
-  if (Object.values(FILES).includes(base)) return basename(dir);
-  return /\.jsonl?$/.test(base) ? name : base;
 }

@@ -1,0 +1,54 @@
+import { SetupError } from '../core/errors.ts';
+import { RESULTS_VERSION } from '../core/record.ts';
+import { oneLine } from '../core/text.ts';
+import { type Baseline, comparisonOf, sideOf } from '../results/comparison.ts';
+import { type NamedRun, readNamedRuns } from '../results/names.ts';
+import { reaches } from '../results/statistics.ts';
+import { holm } from '../results/statistics-paired.ts';
+import { comparisonLines, pValue, SIGNIFICANCE } from '../results/wording.ts';
+
+function side({ name, summary, scores, rows }: NamedRun): Baseline {
+  return sideOf(name, summary?.setup ?? null, scores, rows);
+}
+
+/** Sets each later run against the first. It reports and never gates, so a difference is still exit code 0. */
+export async function compare(paths: string[], { json }: { json?: boolean }): Promise<number> {
+  const [first, ...others] = await readNamedRuns(paths);
+  if (others.length === 0) {
+    throw new SetupError(
+      'There is only one run to compare. Name two or more, or a folder with several topologies.',
+    );
+  }
+  const pairs = others.map((run) => {
+    const comparison = comparisonOf(side(first), side(run));
+    if (comparison.n_overlap > 0)
+      return { run: run.name, partial: first.partial || run.partial, ...comparison };
+    throw new SetupError(
+      `No question was answered in both ${first.path} and ${run.path}. Compare runs on the same data.`,
+    );
+  });
+  const adjusted = holm(pairs.map(({ p_two_sided }) => p_two_sided));
+  const comparisons = pairs.map((pair, index) => {
+    const p_holm = adjusted[index] ?? 1;
+    return { ...pair, p_holm, significant: reaches(SIGNIFICANCE, p_holm) };
+  });
+  if (json) {
+    console.log(JSON.stringify({ format_version: RESULTS_VERSION, comparisons }, null, 2));
+    return 0;
+  }
+
+  const sections = comparisons.map((comparison) => {
+    const { run, partial, difference, p_two_sided, p_holm, significant } = comparison;
+    const finding = significant
+      ? `significantly ${difference < 0 ? 'worse' : 'better'}`
+      : 'no significant difference';
+    const correction = others.length > 1 ? `; ${pValue(p_holm)} after Holm's correction` : '';
+    return [
+      oneLine(`${run}: ${finding} (two-sided ${pValue(p_two_sided)}${correction})`),
+      ...comparisonLines(comparison),
+      ...(partial ? ['One of the two is partial, so these figures may not hold for the whole run.'] : []),
+    ].join('\n  ');
+  });
+  console.log(sections.join('\n\n'));
+  return 0;
+}

@@ -1,0 +1,31 @@
+import { statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { reportOf } from '../../reporters/html/data.ts';
+import { pageOf } from '../../reporters/html/page.ts';
+import { SetupError } from '../core/errors.ts';
+import { writeWhole } from '../core/files.ts';
+import { counted } from '../core/text.ts';
+import { readNamedRuns } from '../results/names.ts';
+
+/** Writes one HTML file. By default it goes beside the first run's files, where git already ignores question text. */
+export async function report(
+  paths: string[],
+  { out, redact = false }: { out?: string; redact?: boolean },
+): Promise<number> {
+  if (out && /\.jsonl?$/i.test(out)) {
+    throw new SetupError(
+      `--out names the report, and ${out} looks like a result file. Give a name that ends in .html.`,
+    );
+  }
+  const runs = await readNamedRuns(paths);
+  const [first = '.'] = paths;
+  const file = out ?? join(statSync(first).isDirectory() ? first : dirname(first), 'report.html');
+  const data = await reportOf(runs, redact);
+  writeWhole(file, pageOf(data));
+
+  console.log(
+    `Wrote ${file}: ${counted(runs.length, 'run')}, ${counted(data.questions.length, 'question')}.`,
+  );
+  if (data.holdsText) console.log('It holds question and reply text. Add --redact for a copy to publish.');
+  return 0;
+}

@@ -1,0 +1,178 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { madeUp, SETUP, statuses, summaryOf } from '../../test/support/results.ts';
+import { STATUSES } from '../core/record.ts';
+import { exitCodeOf } from './gate.ts';
+import { comparisonLines } from './wording.ts';
+
+const RUN = statuses({ correct: 119, wrong: 69, unextracted: 10 });
+const codeOf = (...args) => exitCodeOf(summaryOf(...args));
+
+describe('figures', () => {
+  it('counts a run, and holds none of its text', () => {
+    const summary = summaryOf(RUN);
+    expect(summary).toMatchObject({
+      format_version: 1,
+      n: 198,
+      n_correct: 119,
+      n_extracted: 188,
+      accuracy: expect.closeTo(0.601, 3),
+      extracted_acc: expect.closeTo(0.633, 3),
+      accuracy_ci95: [expect.closeTo(0.5315, 4), expect.closeTo(0.6667, 4)],
+      total_tokens: 198 * 15,
+      by_domain: { Physics: { n: 66, n_correct: 40 } },
+      scores: { q0: ['correct'], q197: ['unextracted'] },
+      verdict: 'ungated',
+    });
+    expect(JSON.stringify(summary)).not.toMatch(/Riddle|Pondered|decoy/);
+  });
+
+  it('sums tallies, and keeps awkward ids and domains', () => {
+    const parts = (id) => ({
+      prediction: { id, domain: id, communication_parse_rate: 0.5 },
+      tally: { cached: 2, adaptations: ['No top_p.'] },
+    });
+    const summary = summaryOf(['__proto__', 'constructor'].map((id) => madeUp(0, 'correct', parts(id))));
+    expect(summary).toMatchObject({ n_cached: 4, adaptations: ['No top_p.'], communication_parse_rate: 0.5 });
+    expect(JSON.stringify(summary.scores)).toBe('{"__proto__":["correct"],"constructor":["correct"]}');
+    expect(Object.keys(summary.by_domain)).toEqual(['__proto__', 'constructor']);
+  });
+
+  it('shows position bias across repeats, and takes no error for a change', () => {
+    const summary = summaryOf([
+      ['correct', 'wrong'],
+      ['correct', 'correct'],
+      ['correct', 'error'],
+      ['wrong', 'truncated'],
+    ]);
+    expect(summary).toMatchObject({
+      n: 8,
+      n_questions: 4,
+      changed_between_repeats: 1 / 3,
+      by_gold_position: { A: { n: 7, n_correct: 4 } },
+    });
+  });
+});
+
+describe('thresholds', () => {
+  it.each([
+    [{ correct: 119, wrong: 79 }, { minAccuracy: 0.55 }, 0],
+    [{ correct: 119, wrong: 79 }, { minAccuracy: 0.61 }, 1],
+    [{ correct: 110, wrong: 90 }, { minAccuracy: 0.55 }, 0],
+    [{ correct: 110, wrong: 80, error: 10 }, { minAccuracy: 0.55 }, 0],
+    [{ correct: 100, wrong: 90, error: 10 }, { minAccuracy: 0.55 }, 2],
+    [{ correct: 99, wrong: 91, error: 10 }, { minAccuracy: 0.55 }, 1],
+    [{ wrong: 9, unextracted: 1 }, { minExtractionRate: 0.9 }, 0],
+    [{ wrong: 8, truncated: 2 }, { minExtractionRate: 0.9 }, 1],
+    [{ wrong: 8, error: 2 }, { minExtractionRate: 0.9 }, 2],
+    [{ wrong: 8, error: 2 }, { minExtractionRate: 0.9, minAccuracy: 0.5 }, 1],
+    [{ correct: 10 }, { minQuestions: 11 }, 1],
+    [{ correct: 9, error: 1 }, { minQuestions: 10, minAccuracy: 0.5 }, 0],
+    [{ error: 10 }, { minQuestions: 10 }, 2],
+    [{ correct: 9, error: 1 }, {}, 2],
+    [{ wrong: 10 }, {}, 0],
+    [{ correct: 10 }, { maxDrop: 0.1 }, 2],
+    [{}, { minAccuracy: 0 }, 2],
+  ])('%j under %j exits %i', (counts, gates, code) => {
+    expect(codeOf(statuses(counts), gates)).toBe(code);
+  });
+
+  it('gives a verdict with errors only if both extremes agree on it', () => {
+    const property = fc.property(
+      fc.array(fc.constantFrom(...STATUSES), { minLength: 1 }),
+      fc.nat(100),
+      (run, gate) => {
+        const codeAs = (fill) =>
+          codeOf(
+            run.map((status) => (status === 'error' ? fill : status)),
+            { minAccuracy: gate / 100 },
+          );
+        expect(codeAs('error')).toBe(codeAs('wrong') === codeAs('correct') ? codeAs('wrong') : 2);
+      },
+    );
+    fc.assert(property, { seed: 1 });
+  });
+
+  it('says n of N, with digits that agree with the verdict', () => {
+    expect(summaryOf(RUN, { minAccuracy: 0.60102 }, { available: 448 }).reasons).toEqual([
+      'Accuracy 60.101% (119/198) on 198 of 448 questions is below minAccuracy 60.102%.',
+    ]);
+    expect(summaryOf(statuses({ correct: 2, wrong: 1 }), { minAccuracy: 0.667 }).reasons[0]).toContain(
+      '66.67%',
+    );
+  });
+
+  it('never judges the demo, a shard or an unfinished run', () => {
+    expect(codeOf(RUN, { minAccuracy: 0.1 }, { fallback: true })).toBe(2);
+    expect(codeOf(RUN, {}, { fallback: true })).toBe(0);
+    expect(summaryOf([...RUN, 'error'], { minAccuracy: 0.9 }, { shard: '1/3' }).verdict).toBe('ungated');
+    expect(codeOf(['error'], {}, { shard: '1/3' })).toBe(2);
+    expect(summaryOf(RUN, { minAccuracy: 0.1 }, { selected: 199 })).toMatchObject({
+      verdict: 'inconclusive',
+      partial: true,
+    });
+  });
+
+  it('takes an early verdict only while rows are missing, and only for minAccuracy', () => {
+    const early = { selected: 400, available: 400, early: 'pass' };
+    const summary = summaryOf(RUN, { minAccuracy: 0.4, minQuestions: 400 }, early);
+    expect(summary).toMatchObject({ verdict: 'pass', partial: true, stopped_early: true });
+    expect(summary.reasons[0]).toContain('partial, from 198 of 400');
+    expect(codeOf(RUN, { minAccuracy: 0.4, minExtractionRate: 0.1 }, early)).toBe(2);
+    expect(codeOf(RUN, { minAccuracy: 0.7 }, { early: 'pass' })).toBe(1);
+  });
+});
+
+describe('against a baseline', () => {
+  const baselineOf = (items, setup = SETUP) => ({
+    name: 'main.json',
+    setup,
+    questions: items.map((item, n) => ({ id: `q${n}`, outcomes: [item].flat() })),
+  });
+  const baseline = baselineOf(statuses({ correct: 100, wrong: 100 }));
+  const changed = (lost, won, error = 0) => [
+    ...statuses({ wrong: lost, correct: 100 - lost + won }),
+    ...statuses({ error, wrong: 100 - won - error }),
+  ];
+
+  it.each([
+    [[12, 9], {}, 0],
+    [[20, 3], {}, 1],
+    [[3, 20], { maxDrop: 0 }, 0],
+    [[12, 6], { maxDrop: 0.03 }, 0],
+    [[12, 5], { maxDrop: 0.03 }, 1],
+    [[0, 0, 20], {}, 0],
+    [[0, 0, 21], {}, 2],
+    [[20, 3, 21], {}, 2],
+    [[0, 0, 2], { minQuestions: 198 }, 0],
+    [[0, 0, 3], { minQuestions: 198 }, 2],
+  ])('lost, won and errors %j under %j exits %i', (counts, gates, code) => {
+    expect(codeOf(changed(...counts), { baseline, ...gates })).toBe(code);
+  });
+
+  it('applies minQuestions to the overlap', () => {
+    expect(codeOf([...changed(0, 0), 'correct'], { baseline, minQuestions: 201 })).toBe(1);
+  });
+
+  it('tests questions, not rows, so repeats of one loss are no regression', () => {
+    const run = (lost) =>
+      statuses({ wrong: lost, correct: 20 - lost }).map((status) => Array(5).fill(status));
+    expect(codeOf(run(4), { baseline: baselineOf(run(0)) })).toBe(0);
+    expect(codeOf(run(5), { baseline: baselineOf(run(0)) })).toBe(1);
+    const uneven = summaryOf(run(5), { baseline: baselineOf(statuses({ correct: 20 })) });
+    expect(uneven.baseline).toMatchObject({ n_pairs: 20, difference: -0.25 });
+    expect(comparisonLines(uneven.baseline).join()).toContain('only the 1 repeat that both runs have');
+  });
+
+  it('says what flipped and what changed', () => {
+    const setup = { model: 'newer', shuffle_seed: 7, prompts: { solver: 'cccc', contract: 'bbbb' } };
+    expect(comparisonLines(summaryOf(changed(12, 2, 4), { baseline }, { setup }).baseline, 3)).toEqual([
+      'Against main.json: 51.0% → 45.9%, -5.1 points (95% interval -8.9 to -1.2).',
+      'Lost 12: q0, q1, q2 and 9 more',
+      'Won 2: q100, q101',
+      'Set-up changes: model scripted → newer; option order (shuffle_seed 0 → 7); prompts (solver).',
+      'Overlap: 196 of 200 questions (4 left out for errors).',
+      'Smallest detectable drop: about 5.3 points (80% power).',
+    ]);
+  });
+});
