@@ -1,0 +1,35 @@
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
+import { SetupError } from '../../core/errors.ts';
+import { shippedPath } from '../../core/paths.ts';
+import type { DataSource, Dataset } from '../../core/task.ts';
+import { oneLine } from '../../core/text.ts';
+import { type QuestionFile, readQuestions } from '../multiple-choice/read.ts';
+import { fromHub } from './hub.ts';
+import { holdsGpqa, mismatchOf, splitsOf } from './splits.ts';
+
+const HUB_SETS = ['gpqa_diamond', 'gpqa_main', 'gpqa_extended'];
+
+function open(source: DataSource): Promise<QuestionFile> {
+  const { data, shuffle } = source;
+  if (HUB_SETS.includes(data)) return fromHub(source);
+  if (data === 'sample')
+    return readQuestions(shippedPath('benchmarks', 'sample', 'questions.jsonl'), shuffle);
+  if (existsSync(data)) return readQuestions(data, shuffle);
+  throw new SetupError(
+    oneLine(
+      `data: there is no file ${data}. Give a CSV, TSV, JSONL or JSON file, or one of ${HUB_SETS.join(', ')}, sample.`,
+    ),
+  );
+}
+
+export async function load(source: DataSource): Promise<Dataset> {
+  const { questions, skipped, warnings, hasCanary } = await open(source);
+  const name = oneLine(basename(source.data));
+  const ids = questions.map(({ id }) => id);
+  const downloaded = HUB_SETS.includes(source.data);
+  const mismatch = downloaded ? mismatchOf(source.data, ids) : undefined;
+  for (const warning of mismatch ? [mismatch, ...warnings] : warnings) source.notify(`${name}: ${warning}`);
+  const confidential = downloaded || hasCanary || holdsGpqa(questions);
+  return { name, questions, skipped, splits: splitsOf(ids), confidential };
+}

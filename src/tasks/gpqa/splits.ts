@@ -1,0 +1,62 @@
+import { readFileSync } from 'node:fs';
+import { shippedPath } from '../../core/paths.ts';
+import { randomFrom, shuffled } from '../../core/random.ts';
+import type { Dataset, Question } from '../../core/task.ts';
+import { counted, listed } from '../../core/text.ts';
+import { idOf } from '../multiple-choice/entry.ts';
+
+type Splits = Dataset['splits'];
+
+function manifest<T>(name: string): T {
+  return JSON.parse(readFileSync(shippedPath('benchmarks', 'gpqa', name), 'utf8'));
+}
+
+const diamondSplits = (): Splits => manifest('gpqa_splits.json');
+const diamondIds = (): string[] => Object.values(diamondSplits()).flat();
+
+/** In GPQA-Diamond's proportions. The order of the rows plays no part. */
+function seededSplits(ids: string[]): Splits {
+  const order = shuffled(ids.toSorted(), randomFrom('splits'));
+  const trainEnd = Math.round((ids.length * 48) / 198);
+  const validationEnd = trainEnd + Math.round((ids.length * 50) / 198);
+  return {
+    train: order.slice(0, trainEnd),
+    validation: order.slice(trainEnd, validationEnd),
+    test: order.slice(validationEnd),
+  };
+}
+
+/** The frozen splits when most of GPQA-Diamond is there, else seeded ones. */
+export function splitsOf(ids: string[]): Splits {
+  const present = new Set(ids);
+  const keep = (split: string[]): string[] => split.filter((id) => present.has(id));
+  const all = diamondIds();
+  if (keep(all).length <= all.length / 2) return seededSplits(ids);
+  const { train, validation, test } = diamondSplits();
+  return { train: keep(train), validation: keep(validation), test: keep(test) };
+}
+
+/** One GPQA-Diamond question is enough, even under another id. */
+export function holdsGpqa(questions: Question[]): boolean {
+  const known = new Set(diamondIds());
+  return questions.some(({ id, text }) => known.has(id) || known.has(idOf(text)));
+}
+
+/** How a download differs from the manifests, if it does. The larger sets contain GPQA-Diamond. */
+export function mismatchOf(name: string, ids: string[]): string | undefined {
+  const [present, known] = [new Set(ids), new Set(diamondIds())];
+  const missing = [...known].filter((id) => !present.has(id));
+  const differences =
+    missing.length > 0 ? [`${counted(missing.length, 'id')} missing (${listed(missing, 3)})`] : [];
+  if (name === 'gpqa_diamond') {
+    const unknown = ids.filter((id) => !known.has(id));
+    if (unknown.length > 0)
+      differences.push(`${counted(unknown.length, 'id')} unknown (${listed(unknown, 3)})`);
+    const test = new Set(manifest<string[]>('gpqa_eval_ids.json'));
+    if (differences.length === 0 && !ids.slice(0, test.size).every((id) => test.has(id))) {
+      differences.push(`its first ${test.size} questions are not the test split`);
+    }
+  }
+  if (differences.length === 0) return undefined;
+  return `the download does not match the id manifests: ${differences.join(', ')}. Scores may not compare with published ones.`;
+}

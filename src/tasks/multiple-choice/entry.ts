@@ -1,0 +1,102 @@
+import { createHash } from 'node:crypto';
+import { printable } from '../../core/text.ts';
+import { type Column, columnOf, FileFault, type Layout, layoutOf, type Row } from './columns.ts';
+import { isRecord, parseKeepingNumbers } from './json.ts';
+import { LETTERS } from './letters.ts';
+
+const MAX_NAME_LENGTH = 200;
+const MAX_TEXT_LENGTH = 1_000_000;
+const LETTERED: Column[] = ['A', 'B', 'C', 'D', 'E'];
+
+/** A row that has all it needs, with its answer still as the file wrote it. */
+export interface Entry {
+  where: string;
+  layout: Layout;
+  id: string;
+  domain: string;
+  text: string;
+  choices: string[];
+  answer: string;
+}
+
+/** The reference runner's id, so that results can be compared question by question. */
+export function idOf(question: string): string {
+  return `gpqa_${createHash('md5').update(question).digest('hex').slice(0, 10)}`;
+}
+
+function textOf(value: unknown, what: string, where: string): string {
+  if (typeof value === 'object' && value !== null) {
+    throw new FileFault(`${where}: ${what} must be text, not a list or an object.`);
+  }
+  const text = String(value ?? '');
+  if (text.length > MAX_TEXT_LENGTH) {
+    throw new FileFault(
+      `${where}: ${what} is over the limit of ${MAX_TEXT_LENGTH.toLocaleString('en-US')} characters.`,
+    );
+  }
+  return text.replace(/\r\n?/g, '\n').trim();
+}
+
+/** Ids and subjects go into test names, terminals and summaries. */
+function nameOf(text: string, what: string, where: string): string {
+  if (text.length > MAX_NAME_LENGTH || /[\n\t]/.test(text) || printable(text) !== text) {
+    throw new FileFault(
+      `${where}: ${what} must be one line of at most ${MAX_NAME_LENGTH} characters, with no control character.`,
+    );
+  }
+  return text;
+}
+
+function listOf(cell: unknown, where: string): unknown[] {
+  const value = typeof cell === 'string' && cell.trim() ? (parseKeepingNumbers(cell.trim()) ?? cell) : cell;
+  if (Array.isArray(value)) return value;
+  if (!String(value ?? '').trim()) return [];
+  if (isRecord(value)) {
+    const byLetter = new Map(Object.entries(value).map(([key, option]) => [columnOf(key), option]));
+    const options = LETTERED.filter((letter) => byLetter.has(letter));
+    if (options.length === Object.keys(value).length) return LETTERED.map((letter) => byLetter.get(letter));
+  }
+  throw new FileFault(
+    `${where}: choices must be a JSON list such as ["1 m", "2 m", "3 m", "4 m"]. Or use columns A to D.`,
+  );
+}
+
+function optionsOf({ cells, where }: Row, layout: Layout): unknown[] {
+  if (layout === 'choices') return listOf(cells.get('choices'), where);
+  const right = cells.has('correct') ? 'correct' : 'answer';
+  const columns: Column[] =
+    layout === 'lettered' ? LETTERED : [right, 'incorrect1', 'incorrect2', 'incorrect3', 'incorrect4'];
+  return columns.map((column) => cells.get(column));
+}
+
+/** Undefined when an option is missing. */
+export function entryOf(row: Row): Entry | undefined {
+  const { cells, where } = row;
+  // JSON has no header, so an option's key that is left out is an empty cell, not a missing column.
+  const family = (columns: Column[], column: Column): boolean =>
+    columns.includes(column) && columns.some((other) => cells.has(other));
+  const layout = layoutOf(
+    (column) =>
+      cells.has(column) ||
+      family(LETTERED, column) ||
+      family(['incorrect1', 'incorrect2', 'incorrect3'], column),
+    where,
+  );
+  const first = (what: string, ...columns: Column[]): string =>
+    columns.map((column) => textOf(cells.get(column), what, where)).find(Boolean) ?? '';
+
+  const options = optionsOf(row, layout).map((option) => textOf(option, 'an option', where));
+  if (options.slice(LETTERS.length).some(Boolean)) {
+    throw new FileFault(`${where}: more than four options. A question has exactly four.`);
+  }
+  const choices = options.filter(Boolean);
+  if (choices.length < LETTERS.length) return undefined;
+
+  const text = first('the question', 'question');
+  const answer = layout === 'correct-first' ? 'A' : first('the answer', 'answer', 'correct');
+  if (!text || !answer) throw new FileFault(`${where}: the ${text ? 'answer' : 'question'} is empty.`);
+  const id = nameOf(first('the id', 'id', 'questionId'), 'the id', where) || idOf(text);
+  const subject = first('the subject', 'subject', 'highLevelDomain', 'domain', 'category');
+  const domain = nameOf(subject.replace(/\s+/g, ' '), 'the subject', where) || 'General';
+  return { where, layout, id, domain, text, choices, answer };
+}
