@@ -19,10 +19,11 @@ const PROMPT_ROOM = 1024;
 const OBJECTION =
   /unsupported|support|unrecognized|unknown|unexpected|extra|not (allowed|permitted)|invalid(?!_request)|must|should|cannot|only|deprecated|too large|range|exceed/i;
 const REQUIRED = /missing|passed back|required/i;
-const WINDOW = /(?:context length(?: is| of)?(?: only)?|max_model_len\D{0,20}|model length of)\s*\(?(\d+)/i;
+const WINDOW =
+  /(?:context length(?: is| of)?(?: only)?|max_model_len\D{0,20}|model length of|max_new_tokens. must be <=)\s*\(?(\d+)/i;
 const PROMPT =
   /(\d+) (?:in the messages|in your prompt|input tokens|of text input|tokens from the input)|resulted in (\d+)/i;
-const CAP_MENTIONED = /max_\w*tokens|(in|for) the (completion|output)|output tokens/i;
+const CAP_MENTIONED = /max_\w*tokens|(in|for) the (completion|output)|messages or completion|output tokens/i;
 const CAP_LIMIT =
   /(?:at most|less than or equal to|<=|up to|maximum(?: value)?(?: is| of)?|\[\d+,|between \d+ and|\d+ >)\W*(\d+)/i;
 

@@ -1,3 +1,6 @@
+import dns from 'node:dns';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { CALCULATOR, endpointAt, KEY, provider, serving } from '../../../test/support/providers.ts';
@@ -19,6 +22,7 @@ describe('faults that pass', () => {
     ['a body cut off', (response) => void response.write('{"cho', () => response.destroy())],
     ['an error inside a 200', () => refusal(200, 'Provider returned error', { code: 502 })],
     ['a 400 inside a 200', () => refusal(200, 'Provider returned error', { code: 400 })],
+    ['a full cache on llama.cpp', () => refusal(500, 'Context size has been exceeded.')],
     ['no choices', () => ({ body: { id: 'x' } })],
     ['finish_reason error', () => ({ body: completion({}, { finish: 'error' }) })],
     [
@@ -218,6 +222,29 @@ describe('faults that end the run', () => {
     expect(server.requests.length).toBeLessThan(30);
   });
 
+  test('a name that does not resolve', async () => {
+    const { port } = await serving(() => 'ok');
+    const missing = Object.assign(new Error('no such name'), { code: 'ENOTFOUND', syscall: 'getaddrinfo' });
+    const lookup = vi
+      .spyOn(dns, 'lookup')
+      .mockImplementation((_name, _options, done) => setImmediate(done, missing));
+    onTestFinished(() => lookup.mockRestore());
+    await expect(endpointAt([`http://localhost:${port}/v1`]).ask()).rejects.toMatchObject({
+      fatal: true,
+      message: expect.stringContaining('ENOTFOUND'),
+    });
+  });
+
+  test('a server that never completes the handshake', async () => {
+    const silent = createServer((socket) => socket.resume().on('error', hang));
+    await once(silent.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void silent.close());
+    const { askMany } = endpointAt([`https://127.0.0.1:${silent.address().port}/v1`]);
+    expect(await askMany(9)).toMatchObject(
+      all(9, { fatal: true, message: expect.stringContaining('CONNECT_TIMEOUT') }),
+    );
+  });
+
   test('a key that cannot be sent is not quoted', async () => {
     const { ask } = await provider(() => 'ok', { apiKey: 'hunter\n2' });
     await expect(ask()).rejects.toMatchObject({
@@ -262,7 +289,7 @@ describe('faults of one question', () => {
   ])('a quotation of the question is neither shown nor taken for a complaint (%#)', async (message) => {
     const { ask, notices } = await provider(() => refusal(400, message));
     const error = await ask(question).catch((thrown) => thrown);
-    expect(error.message).toContain('Invalid text');
+    expect(error.message).toContain('HTTP 400: Invalid');
     expect(error.message).not.toMatch(/what|temperature|tin|grey|°C/);
     expect(notices).toEqual([]);
   });

@@ -42,7 +42,7 @@ const NO_TOOLS =
 /** The request, with its token cap, is over a limit. Waiting cannot help, whatever the status. */
 export const TOO_LARGE = /request too large/i;
 export const OVERFLOW =
-  /context.(length|size|window)|max_model_len|maximum model length|(prompt|input) is too long|maximum (number of tokens|prompt length)/i;
+  /context.(length|size|window)|max_model_len|max_new_tokens. must|maximum model length|(prompt|input) is too long|maximum (number of tokens|prompt length)/i;
 
 export function retryAfterIn(headers: Headers): number | undefined {
   const after = headers.get('retry-after') ?? '';
@@ -94,6 +94,8 @@ function lastingCause(
 
 function kindOf(status: number, { words }: Complaint): Fault['kind'] {
   if (status === 429) return TOO_LARGE.test(words) ? 'invalid' : 'limited';
+  // llama.cpp's words for a cache that its parallel requests filled between them.
+  if (/context size has been exceeded/i.test(words)) return 'broken';
   if (OVERFLOW.test(words)) return 'invalid';
   // A path that worked and is now gone is a proxy whose server is restarting.
   if (status >= 500 || status < 400 || [404, 408, 409].includes(status)) return 'broken';

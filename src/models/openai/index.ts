@@ -63,7 +63,8 @@ export function openaiEndpoint(options: EndpointOptions): Endpoint {
   }
 
   async function giveUpOnLimit(replica: Replica, fault: Fault, request: ChatRequest): Promise<never> {
-    const fatal = (await probe(replica, request)) !== undefined;
+    const probed = await probe(replica, request);
+    const fatal = probed?.kind === 'limited' || isOutage(probed);
     const cure = fatal ? " Check the account's rate limits, then run again." : '';
     const what = fatal ? 'every request' : 'the request';
     throw new EndpointError(`${replica.connection.name} keeps refusing ${what} (${fault.reason}).${cure}`, {

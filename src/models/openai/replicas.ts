@@ -42,7 +42,7 @@ export interface Replicas {
   close(): Promise<void>;
 }
 
-export function isOutage(fault: Fault | undefined): fault is Fault {
+export function isOutage(fault: Fault | undefined): boolean {
   return fault?.kind === 'unreachable' || fault?.kind === 'broken' || fault?.kind === 'timeout';
 }
 
@@ -112,7 +112,7 @@ export function createReplicas(
     replica.outage = outage;
     let fault = first.kind === 'unreachable' ? first : await hooks.probe(replica, request);
     for (let probes = 1; replica.outage === outage; probes++) {
-      if (!isOutage(fault)) return worked(replica);
+      if (!fault || !isOutage(fault)) return worked(replica);
       // A probe may only be queued behind our own long requests.
       const busy = fault.kind === 'timeout' && replica.inFlight > 0;
       if (!busy) judge(replica, outage, fault, performance.now() - began);
