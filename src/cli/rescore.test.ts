@@ -53,6 +53,7 @@ it('takes the vote again', async () => {
   const scored = ['Answer: B', LOOSE, LOOSE];
   const letters = ['B', null, null];
   const prediction = {
+    raw: scored[0],
     votes: { B: 1 },
     winner: 0,
     per_agent: scored.map((raw, seat) => ({ agent_id: seat, seed: seat, answer: letters[seat], raw })),
@@ -102,6 +103,11 @@ it("reads the reference's files, and keeps the score where they hold too little"
   expect(summary).toMatchObject({ n_correct: 5, setup: null, not_rescored: ['q3', 'q4', 'q5', 'q6'] });
   expect(text).toContain('Too little text is stored for 4 rows, left as scored before: q3, q4, q5, q6');
   expect((await readBaseline(outDir, 'single')).questions).toHaveLength(7);
+});
+
+it("never scores another run's traces", async () => {
+  const folder = writeRun(scratch(), [madeUp(0, 'correct', { trace: { scored: ['Answer: D'] } })]);
+  expect((await rescored(folder)).rows[0].status).toBe('correct');
 });
 
 it('refuses a run with nothing to read, and writes nothing', async () => {

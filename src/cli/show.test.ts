@@ -22,8 +22,8 @@ it('prints every topology and repeat, or the repeat named', async () => {
     writeRun(join(folder, topology), [['correct', 'wrong']], { setup: { topology } });
   expect((await shown(folder, 'q0', {})).match(/^===/gm)).toHaveLength(4);
   expect((await shown(folder, 'q0', { repeat: 1 })).match(/^===.*/gm)).toEqual([
-    '=== q0 · Physics · sequential · repeat 1 ===',
     '=== q0 · Physics · single · repeat 1 ===',
+    '=== q0 · Physics · sequential · repeat 1 ===',
   ]);
   await expect(show(folder, 'q0', { repeat: 2 })).rejects.toThrow('Its repeats: 0, 1.');
   await expect(show(folder, 'q9', {})).rejects.toThrow('has no question q9. Its ids: q0.');

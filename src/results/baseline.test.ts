@@ -58,7 +58,7 @@ it("takes the topology's own subfolder, and never an earlier run's", async () =>
   writeRun(join(folder, 'previous'), ['error']);
   expect(outcomesOf(await readBaseline(folder, 'independent'))).toEqual([['q0', 'wrong']]);
   await expect(readBaseline(folder, 'sequential')).rejects.toThrow(
-    'no results for sequential, only for independent, single.',
+    'no results for sequential, only for single, independent.',
   );
 });
 

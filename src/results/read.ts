@@ -95,7 +95,7 @@ async function readFile(file: string, path: string, detail: boolean): Promise<Ru
     rows = await readPredictions(file);
     const found = await neighbour(beside(FILES.summary), readSummary);
     summary = found && describes(found, rows) ? found : undefined;
-    ownsFolder = summary !== undefined || basename(file) === FILES.predictions;
+    ownsFolder = summary !== undefined || (!found && basename(file) === FILES.predictions);
   } else {
     summary = readSummary(file);
     const found = detail ? await neighbour(beside(FILES.predictions), readPredictions) : undefined;
@@ -120,9 +120,12 @@ export async function readRuns(path: string, { detail = true } = {}): Promise<[R
     if (!statSync(path).isDirectory()) return [await readFile(path, path, detail)];
     const subfolders = readdirSync(path, { withFileTypes: true })
       .filter((entry) => entry.isDirectory() && entry.name !== 'previous')
-      .map(({ name }) => join(path, name));
+      .map(({ name }) => name)
+      // `compare` sets the others against the first.
+      .sort((a, b) => Number(b === 'single') - Number(a === 'single') || (a < b ? -1 : 1))
+      .map((name) => join(path, name));
     const runs: Run[] = [];
-    for (const folder of resultFileIn(path) ? [path] : subfolders.sort()) {
+    for (const folder of resultFileIn(path) ? [path] : subfolders) {
       const file = resultFileIn(folder);
       if (file) runs.push(await readFile(file, folder, detail));
     }

@@ -62,12 +62,14 @@ function isSettled(answers: Reading[]): boolean {
 /** The row under another extraction mode, or undefined when its stored text is too little to tell. */
 export function reread(
   row: Prediction,
-  trace: Scored | undefined,
+  stored: Scored | undefined,
   task: Reader,
   mode: Extraction,
 ): Prediction | undefined {
   if (row.status === 'error') return row;
   if (row.redacted) return undefined;
+  // A trace that lacks the row's own reply is redacted, or left over from another run.
+  const trace = stored?.scored.some((text) => withoutThinking(text) === row.raw) ? stored : undefined;
   const readings: Readings = trace
     ? { rule: trace.rule, answers: trace.scored.map((text) => task.extract(text, mode)), texts: trace.scored }
     : readingsOf(row, task, mode);

@@ -21,7 +21,7 @@ function accuracyAxis() {
     type: 'linear',
     min: Math.floor(Math.min(...ends) * 10) / 10,
     max: Math.ceil(Math.max(...ends) * 10) / 10,
-    ticks: { format: { style: 'percent' }, stepSize: 0.1 },
+    ticks: { format: { style: 'percent', minimumFractionDigits: 0 }, stepSize: 0.1 },
   };
 }
 
