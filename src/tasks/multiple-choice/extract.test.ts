@@ -23,6 +23,10 @@ test.each([
   ['Answer: D-(+)-glucose', null, null],
   ['Answer: $B = \\mu_0 n I$', null, null],
   ['Answer: A/B', null, null],
+  ['Take each option:\n\nA. 2 m is short.\nB. 3 m fits.\nThe answer is B.', null, 'B'],
+  ['A) 2 m\nToo short.\nB) 3 m\nThat fits.', null, null],
+  ['The right option is:\n\nA) 2 m', 'A', 'A'],
+  ['Answer: A) 2 m\nB) is too long.', 'A', 'A'],
   ['Adoption A is rare.', null, null],
   ['The answer is option B. Option C is too large.', 'C', 'B'],
   ['The answer is a mixture.', null, null],
@@ -59,14 +63,22 @@ test('a reply that keeps the contract is read rightly, whatever comes before', (
   );
 });
 
-test.each(['\n', ': ', '\\boxed{', 'answer ', 'option is ', '(', '<think>', 'answer a.....'])(
-  'megabytes of %j are read to the end',
-  (filler) => {
-    const reply = `Answer${filler.repeat(2e6 / filler.length)}?</think>`;
-    expect(inEachMode(`${reply}${reply.slice(0, -8).replaceAll('<think>', '')}\nAnswer: C`)).toEqual([
-      'C',
-      'C',
-      'C',
-    ]);
-  },
-);
+test.each([
+  '\n',
+  ': ',
+  '\\boxed{',
+  'answer ',
+  'option is ',
+  '(',
+  '<think>',
+  'answer a.....',
+  'option\nA) ',
+  'é→',
+])('megabytes of %j are read to the end', (filler) => {
+  const reply = `Answer${filler.repeat(2e6 / filler.length)}?</think>`;
+  expect(inEachMode(`${reply}${reply.slice(0, -8).replaceAll('<think>', '')}\nAnswer: C`)).toEqual([
+    'C',
+    'C',
+    'C',
+  ]);
+});

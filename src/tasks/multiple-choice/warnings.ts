@@ -8,11 +8,12 @@ const LETTER_LIST = new RegExp(
   'i',
 );
 const BY_PLACE =
-  /\b(?:all|none|both|neither|either|any) (?:of )?(?:the )?(?:(?:options|choices|answers) )?(?:above|below|preceding|previous)\b|\b(?:option|choice)s? \(?[A-D]\b(?! \w{4})/i;
-const BOTH = /\b(?:[Bb]oth|[Nn]either|[Ee]ither) \(?[A-D]\)? (?:and|nor|or) \(?[A-D]\b/;
+  /\b(?:all|none|both|neither|either|any) (?:of )?(?:the )?(?:(?:options|choices|answers) )?(?:above|below|preceding|previous)\b/i;
+const BY_LETTER =
+  /\b(?:[Bb]oth|[Nn]either|[Ee]ither) \(?[A-D]\)? (?:and|nor|or) \(?[A-D]\b|\b(?:[Oo]ption|[Cc]hoice)s? \(?[A-D]\b/;
 
 function pointsAtOthers(option: string): boolean {
-  return LETTER_LIST.test(option) || BY_PLACE.test(option) || BOTH.test(option);
+  return LETTER_LIST.test(option) || BY_PLACE.test(option) || BY_LETTER.test(option);
 }
 
 /** One line for each kind of doubt, with ids and line numbers only. */
