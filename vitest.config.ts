@@ -1,5 +1,16 @@
-import { defineConfig } from 'vitest/config';
+import { configDefaults, defineConfig } from 'vitest/config';
+import { proctor } from './src/plugin.ts';
 
-export default defineConfig({
-  test: { include: ['{src,reporters,test}/**/*.test.ts'], testTimeout: 60_000 },
-});
+/** These need a browser, a registry or a model, so each has a script of its own: `--mode <name>`. */
+const SEPARATE = ['browser', 'package', 'live'];
+
+export default defineConfig(({ mode }) => ({
+  plugins: [proctor()],
+  test: SEPARATE.includes(mode)
+    ? { include: [`test/${mode}/*.test.ts`], testTimeout: 600_000, fileParallelism: false }
+    : {
+        include: ['{src,reporters,test}/**/*.test.ts'],
+        exclude: [...configDefaults.exclude, ...SEPARATE.map((name) => `test/${name}/**`)],
+        testTimeout: 120_000,
+      },
+}));

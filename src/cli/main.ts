@@ -19,7 +19,9 @@ function wholeNumber(text: string): number {
 }
 
 const program = new Command('proctor')
-  .description('Evals as tests: run GPQA through a team of agents, gate on the result, and optimize the prompts.')
+  .description(
+    'Evals as tests: run GPQA through a team of agents, gate on the result, and optimize the prompts.',
+  )
   .version(JSON.parse(readFileSync(shippedPath('package.json'), 'utf8')).version)
   .exitOverride();
 
@@ -28,8 +30,14 @@ const run = program
   .description('answer one built-in question and print the trace, or with --batch run the dataset')
   .option('--batch', 'Run the dataset as Vitest cases and write the results')
   .option('--ui', "With --batch, read the traces in Vitest's UI")
-  .addHelpText('after', '\nEach option is also a variable: --min-accuracy is EVAL_MIN_ACCURACY. The key is OPENAI_API_KEY.');
-addOptionFlags(run, OPTIONS.map(({ name }) => name)).action(async (options) => {
+  .addHelpText(
+    'after',
+    '\nEach option is also a variable: --min-accuracy is EVAL_MIN_ACCURACY. The key is OPENAI_API_KEY.',
+  );
+addOptionFlags(
+  run,
+  OPTIONS.map(({ name }) => name),
+).action(async (options) => {
   process.exitCode = await (await import('./run.ts')).run(flagsOf(run), options);
 });
 
@@ -69,7 +77,9 @@ program
   .option('--out <file>', 'The file to write')
   .option('--redact', 'Leave out question, option and reply text')
   .action(async (paths, options) => {
-    process.exitCode = await (await import('./report.ts')).report(paths, options);
+    const { resolveSettings } = await import('../options/resolve.ts');
+    const { redact } = resolveSettings({ root: process.cwd(), flags: { redact: options.redact } }).options;
+    process.exitCode = await (await import('./report.ts')).report(paths, { ...options, redact });
   });
 
 declareOptimizerCommands(program);

@@ -175,6 +175,9 @@ function findingsOf(gates: Gates, evidence: Evidence): Finding[] {
     return [['ungated', `Shard ${shard} holds ${scope}. Gates apply when the shards are merged.`]];
   }
   if (figures.n === 0) return [['inconclusive', `The run covers ${scope}, so there is nothing to judge.`]];
+  if (figures.n_errors === figures.n) {
+    return [['inconclusive', `Every request on ${scope} ended in an error, so there is nothing to judge.`]];
+  }
   if (gated) return judgeGates(gates, evidence);
   return figures.n_errors > 0
     ? [

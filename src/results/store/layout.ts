@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { basename, dirname, join, parse, relative } from 'node:path';
+import { FILES } from '../write.ts';
 
 export const MANIFEST = 'run.json';
 export const JOURNAL = 'journal.jsonl';
-export const PREDICTIONS = 'predictions.jsonl';
-const RESULT_FILES = [PREDICTIONS, 'traces.jsonl', 'summary.json'];
+const RESULT_FILES = Object.values(FILES);
 
 /** Where one run's files go. */
 export interface Layout {
@@ -19,10 +19,24 @@ export function timestamp(): string {
   return new Date().toISOString().replace(/[:.]/g, '-');
 }
 
+/** The `outDir` and `out` options, moved into a subfolder so that several can share them. */
+export function destinationOf(
+  { outDir, out }: { outDir?: string; out?: string },
+  subfolder: string,
+): { outDir: string | undefined; out: string | undefined } {
+  return {
+    outDir: outDir && join(outDir, subfolder),
+    out: out && join(dirname(out), subfolder, basename(out)),
+  };
+}
+
 /** With several topologies, each has a subfolder. */
-export function pathsOf({ folder, out, topologies }: Layout, topology: string): { folder: string; predictions?: string } {
+export function pathsOf(
+  { folder, out, topologies }: Layout,
+  topology: string,
+): { folder: string; predictions?: string } {
   const subfolder = topologies.length > 1 ? topology : '';
-  return { folder: join(folder, subfolder), predictions: out && join(dirname(out), subfolder, basename(out)) };
+  return { folder: join(folder, subfolder), predictions: destinationOf({ out }, subfolder).out };
 }
 
 function move(from: string, to: string): boolean {
@@ -36,13 +50,18 @@ function move(from: string, to: string): boolean {
  * Moves the folder's result files, and `alsoMove`, into `previous/<time>/`, and renames the `out` file where it is.
  * The user's other files stay. Returns where things went.
  */
-export function setAside(layout: Layout, earlierTopologies: string[] = [], alsoMove: string[] = []): string[] {
+export function setAside(
+  layout: Layout,
+  earlierTopologies: string[] = [],
+  alsoMove: string[] = [],
+): string[] {
   const stamp = timestamp();
   const { folder } = layout;
   const target = join(folder, 'previous', stamp);
   const subfolders = ['', ...layout.topologies, ...earlierTopologies];
   const names = [...alsoMove, ...subfolders.flatMap((name) => RESULT_FILES.map((file) => join(name, file)))];
-  const moved = names.filter((name) => move(join(folder, name), join(target, name))).length > 0 ? [target] : [];
+  const moved =
+    names.filter((name) => move(join(folder, name), join(target, name))).length > 0 ? [target] : [];
 
   for (const topology of layout.topologies) {
     const { predictions } = pathsOf(layout, topology);

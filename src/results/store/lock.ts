@@ -45,7 +45,9 @@ export function lockFolder(folder: string): () => void {
     const path = join(folder, name);
     if (isLive(path, claim[1], Number(claim[2]))) {
       unlockFolder(folder);
-      throw new SetupError(`Another run (process ${claim[2]}) is using ${folder}. Wait for it, or choose another folder. If it is gone, delete ${name} there.`);
+      throw new SetupError(
+        `Another run (process ${claim[2]}) is using ${folder}. Wait for it, or choose another folder. If it is gone, delete ${name} there.`,
+      );
     }
     rmSync(path, { force: true });
   }

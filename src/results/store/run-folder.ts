@@ -1,5 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import type { Notify } from '../../core/chat.ts';
@@ -120,9 +131,13 @@ function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFol
     writeManifest(folder, { format_version: VERSION, id, identity, topologies, finished: false, selection });
   } else if (state === 'resumed') {
     setAside(layout);
-    notify(`Resuming the unfinished run in ${shortPath(folder)}: its replies are reused. EVAL_FRESH=1 starts over.`);
+    notify(
+      `Resuming the unfinished run in ${shortPath(folder)}: its replies are reused. EVAL_FRESH=1 starts over.`,
+    );
   } else {
-    notify(`Showing the run in ${shortPath(folder)} again, from its stored replies. EVAL_FRESH=1 asks the model anew.`);
+    notify(
+      `Showing the run in ${shortPath(folder)} again, from its stored replies. EVAL_FRESH=1 asks the model anew.`,
+    );
   }
   if (!outDir && (state === 'new' || state === 'resumed')) pointLatestAt(folder);
   return { ...layout, state, named: !outDir, journal: journalOf(folder, id, request) };
@@ -131,7 +146,9 @@ function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFol
 /** Finds or makes a run's folder, and locks it until `closeRun`. */
 export function openRun(request: RunRequest, notify: Notify): RunFolder {
   if (request.out && statSync(request.out, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new SetupError(`out names the predictions file, but ${request.out} is a folder. Use outDir for a folder.`);
+    throw new SetupError(
+      `out names the predictions file, but ${request.out} is a folder. Use outDir for a folder.`,
+    );
   }
   const folder = request.outDir ?? chooseFolder(request);
   const unlock = lockFolder(folder);

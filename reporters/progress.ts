@@ -1,0 +1,57 @@
+import type { StatusLine } from '../src/core/chat.ts';
+import type { Rollout } from '../src/core/record.ts';
+import { counted, percent } from '../src/core/text.ts';
+
+const TICK_MS = 250;
+
+/** `75` as `1m 15s`. */
+export function duration(seconds: number): string {
+  const whole = Math.round(seconds);
+  if (whole < 60) return `${seconds < 10 ? seconds.toFixed(1) : whole}s`;
+  const minutes = Math.floor(whole / 60);
+  return minutes < 60 ? `${minutes}m ${whole % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+/** Keeps one line up to date: rows done, running accuracy, tokens and time left. */
+export function progressMeter(
+  total: number,
+  status: StatusLine,
+): { add(rollout: Rollout): void; stop(): void } {
+  const seen = { done: 0, correct: 0, errors: 0, tokens: 0, paid: 0 };
+  const start = performance.now();
+  let ticker: NodeJS.Timeout | undefined;
+
+  function draw(): void {
+    const { done, correct, errors, tokens, paid } = seen;
+    const elapsed = (performance.now() - start) / 1000;
+    const parts = [
+      `${done}/${total}`,
+      // An outage must not look like falling accuracy.
+      done > errors && `accuracy ${percent(correct / (done - errors))}`,
+      errors > 0 && counted(errors, 'error'),
+      counted(tokens, 'token'),
+      // Rows read back from disk take no time, and say nothing of the pace.
+      paid > 0 && `about ${duration((elapsed / paid) * (total - done))} left`,
+    ];
+    status.progress(parts.filter(Boolean).join(' · '));
+  }
+
+  draw();
+  return {
+    add({ prediction, tally }) {
+      seen.done++;
+      seen.correct += Number(prediction.correct);
+      seen.errors += Number(prediction.status === 'error');
+      seen.tokens += prediction.total_tokens;
+      seen.paid += Number(prediction.n_llm_calls > tally.resumed + tally.cached);
+      // Until the first row, the line may belong to a download.
+      if (ticker) return;
+      ticker = setInterval(draw, TICK_MS).unref();
+      draw();
+    },
+    stop() {
+      clearInterval(ticker);
+      status.progress('');
+    },
+  };
+}

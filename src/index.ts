@@ -1,0 +1,4 @@
+export type { Agent, AgentOptions, Outcome, Team, Topology, Turn } from './core/topology.ts';
+export type { EvalOptions } from './options/schema.ts';
+export { gpqa } from './tasks/gpqa/index.ts';
+export { describeEval } from './vitest/describe-eval.ts';

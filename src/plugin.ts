@@ -1,0 +1,1 @@
+export { proctor } from './vitest/plugin.ts';

@@ -1,0 +1,45 @@
+import { conversationOf } from '../../reporters/conversation.ts';
+import type { Prediction, Rollout } from '../core/record.ts';
+
+/** The UI does not wrap lines, and about this many columns fit. */
+const COLUMNS = 68;
+const LINE = new RegExp(`.{${COLUMNS + 1},}`, 'g');
+const PIECE = new RegExp(`(.{1,${COLUMNS}})(?: |$)|.{${COLUMNS}}`, 'gu');
+
+/** The errors that a case raises on purpose. An outage has a name of its own, and no expected letter. */
+export const CASE_ERRORS = {
+  wrong: 'WrongAnswer',
+  unextracted: 'NoAnswer',
+  truncated: 'Truncated',
+  error: 'EndpointError',
+};
+
+function wrapped(text: string): string {
+  return text.replace(LINE, (line) =>
+    Array.from(line.matchAll(PIECE), (piece) => piece[1] ?? piece[0]).join('\n'),
+  );
+}
+
+/** The UI shows each string in a case's meta as a row of a table, for passed and failed cases alike. */
+export function showConversation(meta: object, { trace }: Rollout): void {
+  if (trace.redacted) return;
+  for (const [index, { label, text }] of conversationOf(trace).entries()) {
+    Object.assign(meta, { [`${String(index + 1).padStart(2, '0')} ${label}`]: wrapped(text) });
+  }
+}
+
+export function assertLetter({
+  status,
+  correct_letter: expected,
+  predicted_letter,
+  error,
+}: Prediction): void {
+  if (status === 'correct') return;
+  const name = CASE_ERRORS[status];
+  const actual = predicted_letter ?? 'no letter';
+  const details = error
+    ? { message: error.replace(`${name}: `, '') }
+    : { message: `expected ${expected}, received ${actual}`, expected, actual };
+  // A stack would be the same for every question, and Vitest would map each one to its source.
+  throw Object.assign(new Error(), { name, ...details, stack: `${name}: ${details.message}` });
+}

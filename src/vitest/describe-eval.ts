@@ -1,0 +1,71 @@
+import { afterAll, beforeAll, describe, expect, inject, type RunnerTask, test } from 'vitest';
+import { SetupError } from '../core/errors.ts';
+import type { Task } from '../core/task.ts';
+import type { EvalOptions } from '../options/schema.ts';
+import { assertLetter, showConversation } from './case.ts';
+import { CONTEXT_KEY, type Context, type Meta } from './channel.ts';
+import { type Case, prepareEval } from './prepare.ts';
+import { type Session, startSession } from './session.ts';
+
+/** Vitest hands a suite's meta down to all that it holds, unless they override it. */
+const NO_HEADER: object = { proctorRun: undefined } satisfies Meta;
+
+let evalsInFile = 0;
+
+function casesIn(task: RunnerTask): RunnerTask[] {
+  return task.type === 'suite' ? task.tasks.flatMap(casesIn) : [task];
+}
+
+/** Declares one concurrent Vitest case for each question. Await it at the top level of a `*.eval.ts` file. */
+export async function describeEval(task: Task, options: EvalOptions = {}): Promise<void> {
+  const context = inject(CONTEXT_KEY as never) as Context | undefined;
+  if (!context) {
+    throw new SetupError(
+      'describeEval needs proctor() among the plugins of the root Vitest config, and a file named *.eval.ts.',
+    );
+  }
+  const file = expect.getState().testPath ?? '';
+  const prepared = await prepareEval(task, options, context, { file, ordinal: evalsInFile++ });
+  const { header, teams, settings } = prepared;
+  let session: Session | undefined;
+
+  function declare(item: Case): void {
+    const { question, repeat, position } = item;
+    const name = [question.id, question.domain, settings.options.repeats > 1 && `repeat ${repeat}`]
+      .filter(Boolean)
+      .join(' ');
+    // A second try at a wrong answer would raise the score, so --retry is overridden. Requests have their own timeout.
+    test(name, { concurrent: true, retry: 0, repeats: 0, timeout: 0, meta: NO_HEADER }, async ({
+      task: { meta },
+      signal,
+      skip,
+    }) => {
+      const result = await session?.run(item, signal);
+      if (!result) return skip('the verdict was settled early');
+      showConversation(meta, result);
+      Object.assign(meta, { proctor: { ...result, position } } satisfies Meta);
+      assertLetter(result.prediction);
+    });
+  }
+
+  describe(prepared.title, {
+    concurrent: false,
+    shuffle: false,
+    meta: { proctorRun: header } satisfies Meta as object,
+  }, () => {
+    // biome-ignore lint/correctness/noEmptyPattern: Vitest requires that the first parameter be destructured
+    beforeAll(async ({}, suite) => {
+      // Only now is it known which cases -t, or a click in the UI, has left.
+      const modes = casesIn(suite as RunnerTask).map(({ mode }) => mode);
+      const cases = teams.flatMap((team) => team.cases).filter((_, index) => modes[index] === 'run');
+      session = await startSession(prepared, cases, context.severalFiles || evalsInFile > 1);
+    }, 0);
+    afterAll(() => session?.close(), 0);
+
+    for (const { plan, cases } of teams.filter((team) => team.cases.length > 0)) {
+      describe(plan.topology.name, { concurrent: true, shuffle: false, meta: NO_HEADER }, () =>
+        cases.forEach(declare),
+      );
+    }
+  });
+}

@@ -1,0 +1,48 @@
+import type { SerializedError } from 'vitest';
+import type { TestModule, TestSuite } from 'vitest/node';
+import { CASE_ERRORS } from './case.ts';
+import type { Header, Meta, Row } from './channel.ts';
+
+/** One `describeEval`, as one process ran it. */
+export interface Harvest {
+  header: Header;
+  rows: Row[];
+}
+
+export interface Findings {
+  evals: Harvest[];
+  /** The messages of set-up errors. */
+  refusals: string[];
+  /** Any failure that is neither an answer's nor the set-up's: a hook, an import, a bug in a topology. */
+  faults: { where: string; error: SerializedError }[];
+}
+
+function rowsOf(suite: TestSuite): Row[] {
+  const ran = [...suite.children.allTests()].filter((test) => test.result().state !== 'skipped');
+  return ran.flatMap((test) => (test.meta() as Meta).proctor ?? []);
+}
+
+/** Must be called as the module ends: when blobs are merged, a later shard's tasks may take its place. */
+export function harvest(module: TestModule): Findings {
+  const suites = [...module.children.allSuites()];
+  const expected: unknown[] = Object.values(CASE_ERRORS);
+  const failures = [
+    ...[module, ...suites].flatMap((holder) =>
+      holder.errors().map((error) => ({ where: module.relativeModuleId, error })),
+    ),
+    ...[...module.children.allTests('failed')].flatMap((test) => {
+      const scored = Boolean((test.meta() as Meta).proctor);
+      const errors = (test.result().errors ?? []).filter(({ name }) => !(scored && expected.includes(name)));
+      return errors.map((error) => ({ where: `${module.relativeModuleId} > ${test.fullName}`, error }));
+    }),
+  ];
+  const isRefusal = ({ name }: SerializedError): boolean => name === 'SetupError' || name === 'EndpointError';
+  return {
+    evals: suites.flatMap((suite) => {
+      const header = (suite.meta() as Meta).proctorRun;
+      return header ? [{ header, rows: rowsOf(suite) }] : [];
+    }),
+    refusals: failures.flatMap(({ error }) => (isRefusal(error) ? [error.message] : [])),
+    faults: failures.filter(({ error }) => !isRefusal(error)),
+  };
+}

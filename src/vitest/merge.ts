@@ -1,0 +1,82 @@
+import { SetupError } from '../core/errors.ts';
+import { listed } from '../core/text.ts';
+import { placesOf } from '../options/environment.ts';
+import { resolveSettings } from '../options/resolve.ts';
+import { readBaseline } from '../results/baseline.ts';
+import { redacted } from '../results/redact.ts';
+import { destinationOf } from '../results/store/layout.ts';
+import { openRun, type RunFolder } from '../results/store/run-folder.ts';
+import { type Context, HEADER_VERSION, type Header, type Part } from './channel.ts';
+import type { Harvest } from './harvest.ts';
+
+/** Vitest merges whatever blobs it finds, so a missing one would pass as a smaller run. */
+function checkShards(first: Header, headers: Header[]): void {
+  const { name, fingerprint, shard: { count } = { count: 1 } } = first;
+  if (headers.some((header) => header.format_version > HEADER_VERSION)) {
+    throw new SetupError(
+      `A blob of ${name} was written by a newer vitest-proctor. Merge with the version that ran the shards.`,
+    );
+  }
+  const label = ({ shard }: Header): string => `${shard?.index ?? 1}/${shard?.count ?? 1}`;
+  const foreign = headers.find(
+    (header) => header.fingerprint !== fingerprint || (header.shard?.count ?? 1) !== count,
+  );
+  if (foreign) {
+    throw new SetupError(
+      `Shards ${label(first)} and ${label(foreign)} of ${name} come from different runs: their set-up, questions or shard count differ. Remove the foreign blob.`,
+    );
+  }
+  const found = headers.map(label);
+  const doubled = found.find((shard, index) => found.indexOf(shard) !== index);
+  if (doubled) throw new SetupError(`Shard ${doubled} of ${name} is among the blobs twice. Remove one.`);
+  const missing = Array.from({ length: count }, (_, index) => `${index + 1}/${count}`).filter(
+    (shard) => !found.includes(shard),
+  );
+  if (missing.length > 0)
+    throw new SetupError(
+      `Shard ${listed(missing)} of ${name} is missing from the blobs. Run it, and merge again.`,
+    );
+}
+
+/** Joins the shards of one eval into a whole run, under the merge step's own gates where it sets any. */
+export async function mergeShards(
+  first: Header,
+  shards: Harvest[],
+  { root, flags, pluginOptions }: Context,
+  { shared, notify }: { shared: boolean; notify: (message: string) => void },
+): Promise<{ whole: Harvest; run: RunFolder }> {
+  const headers = shards.map(({ header }) => header);
+  checkShards(first, headers);
+  const { options, variables } = resolveSettings({ root, flags, code: [first.options, pluginOptions] });
+
+  const parts: Part[] = [];
+  for (const [index, { setup }] of first.parts.entries()) {
+    const shares = headers.flatMap((header) => header.parts[index] ?? []);
+    parts.push({
+      setup,
+      baseline: options.baseline ? await readBaseline(options.baseline, setup.topology) : undefined,
+      selected: shares.reduce((total, { selected }) => total + selected, 0),
+      seconds: Math.max(...shares.map(({ seconds }) => seconds)),
+    });
+  }
+  const redact = options.redact || headers.some((header) => header.options.redact);
+  const rows = shards
+    .flatMap((shard) => shard.rows)
+    .map((row) => (redact ? { ...row, ...redacted(row) } : row));
+  const run = openRun(
+    {
+      ...destinationOf(options, shared && !first.options.outDir ? first.name : ''),
+      root,
+      label: `${first.name}-merged`,
+      identity: first.fingerprint,
+      topologies: parts.map(({ setup }) => setup.topology),
+      selection: [],
+      fresh: true,
+      watching: false,
+      redact: false,
+      cacheHome: placesOf(variables).cacheHome,
+    },
+    notify,
+  );
+  return { whole: { header: { ...first, shard: undefined, options, parts }, rows }, run };
+}

@@ -1,0 +1,147 @@
+import { basename, isAbsolute, relative } from 'node:path';
+import { statusLine } from '../../reporters/status-line.ts';
+import type { StatusLine } from '../core/chat.ts';
+import { SetupError } from '../core/errors.ts';
+import { hashOf } from '../core/hash.ts';
+import { randomFrom, shuffled } from '../core/random.ts';
+import { select } from '../core/select.ts';
+import type { Question, Task } from '../core/task.ts';
+import { type Layer, resolveSettings } from '../options/resolve.ts';
+import { readBaseline } from '../results/baseline.ts';
+import { loadDataset } from '../setup/data.ts';
+import { chooseModel, type ModelSettings } from '../setup/model.ts';
+import { type Plan, planTeams, recordOf } from '../setup/teams.ts';
+import { type Context, EVAL_SUFFIX, HEADER_VERSION, type Header, type Part } from './channel.ts';
+
+const GATES = ['minAccuracy', 'minExtractionRate', 'minQuestions', 'maxDrop', 'baseline'] as const;
+const MAX_CASES = 200_000;
+
+export interface Case {
+  plan: Plan;
+  part: Part;
+  question: Question;
+  /** The question's place in the selection, and a hash of its content. */
+  position: number;
+  content: string;
+  repeat: number;
+}
+
+/** An eval that has been checked and laid out, and has cost nothing yet. */
+export interface Prepared {
+  title: string;
+  context: Context;
+  settings: ModelSettings;
+  status: StatusLine;
+  /** What `describeEval` itself was given. */
+  own: Layer;
+  earlyStop: boolean;
+  header: Header;
+  teams: { plan: Plan; cases: Case[] }[];
+}
+
+function checkGates({ options, setBy, fallback }: ModelSettings, sharded: boolean): void {
+  const gate = GATES.find((name) => name in setBy);
+  if (gate && fallback) {
+    throw new SetupError(
+      `${setBy[gate]} is set, but no model is, and a gate never judges the demo. Set MODEL_ID and an endpoint, or MODEL_ID=local.`,
+    );
+  }
+  if (options.earlyStop && options.minAccuracy === undefined) {
+    throw new SetupError(`${setBy.earlyStop} needs minAccuracy: that is the verdict which it settles.`);
+  }
+  if (options.maxDrop !== undefined && !options.baseline && !sharded) {
+    throw new SetupError(`${setBy.maxDrop} needs a baseline to drop from. Set EVAL_BASELINE.`);
+  }
+}
+
+function stopsEarly({ options }: ModelSettings, sharded: boolean, { notify }: StatusLine): boolean {
+  const obstacle =
+    (sharded && 'a shard') ||
+    (options.baseline && 'a baseline') ||
+    (options.minExtractionRate && 'minExtractionRate');
+  if (options.earlyStop && obstacle)
+    notify(`earlyStop cannot settle a run with ${obstacle}, so every question is asked.`);
+  return options.earlyStop && !obstacle;
+}
+
+function nameOf(root: string, file: string, ordinal: number): string {
+  const path = relative(root, file);
+  const stem = (path.startsWith('..') || isAbsolute(path) ? basename(file) : path).replace(EVAL_SUFFIX, '');
+  return stem.replace(/^evals[/\\]/, '').replace(/[/\\]/g, '-') + (ordinal > 0 ? `-${ordinal + 1}` : '');
+}
+
+/** What the merge step needs of the options. Its machine may differ, so only the eval file's own paths carry over. */
+function carried({ options, root }: ModelSettings, { outDir, out }: Layer): Layer {
+  const gates = Object.fromEntries(GATES.map((name) => [name, options[name]]));
+  return {
+    ...gates,
+    baseline: options.baseline && relative(root, options.baseline),
+    redact: options.redact,
+    outDir,
+    out,
+  };
+}
+
+/** Refuses all that can be refused before a request. */
+export async function prepareEval(
+  task: Task,
+  own: Layer,
+  context: Context,
+  { file, ordinal }: { file: string; ordinal: number },
+): Promise<Prepared> {
+  const { root, flags, pluginOptions, shard, columns } = context;
+  const given = resolveSettings({ root, flags, code: [own, pluginOptions] });
+  const status = statusLine({ columns, quiet: given.options.quiet });
+  const settings = chooseModel(given, status.notify);
+  const { options } = settings;
+  checkGates(settings, Boolean(shard));
+  const plans = planTeams(task, options, status.notify);
+  const dataset = await loadDataset(task, settings, status.notify);
+  const questions = select(dataset, options).map((question, position) => ({
+    question,
+    position,
+    content: hashOf(question),
+  }));
+  const total = questions.length * options.repeats * plans.length;
+  if (total > MAX_CASES) {
+    throw new SetupError(
+      `Questions, repeats and topologies make ${total} cases, over the limit of ${MAX_CASES}. Narrow the run.`,
+    );
+  }
+
+  const earlyStop = stopsEarly(settings, Boolean(shard), status);
+  const share = questions.filter(({ position }) => !shard || position % shard.count === shard.index - 1);
+  const asked = share.flatMap((item) =>
+    Array.from({ length: options.repeats }, (_, repeat) => ({ ...item, repeat })),
+  );
+  // Only a random order makes the first answers a fair sample.
+  const ordered = earlyStop ? shuffled(asked, randomFrom('early stop', options.seed)) : asked;
+
+  const parts: Part[] = [];
+  const teams: Prepared['teams'] = [];
+  for (const plan of plans) {
+    // Read now, since the run may be about to move that very file aside.
+    const baseline =
+      options.baseline && !shard ? await readBaseline(options.baseline, plan.topology.name) : undefined;
+    const part = { setup: recordOf(plan, settings, dataset.name), baseline, selected: 0, seconds: 0 };
+    parts.push(part);
+    teams.push({ plan, cases: ordered.map((item) => ({ ...item, plan, part })) });
+  }
+
+  const header: Header = {
+    format_version: HEADER_VERSION,
+    name: nameOf(root, file, ordinal),
+    fingerprint: hashOf([
+      parts.map(({ setup }) => setup),
+      questions.map(({ content }) => content),
+      context.pattern,
+    ]),
+    shard,
+    options: carried(settings, own),
+    available: dataset.questions.length,
+    skipped: dataset.skipped,
+    demo: settings.fallback,
+    parts,
+  };
+  return { title: dataset.name, context, settings, status, own, earlyStop, header, teams };
+}

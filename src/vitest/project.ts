@@ -1,0 +1,97 @@
+import { escapePath } from 'tinyglobby';
+import type { Plugin, TestProjectInlineConfiguration, ViteUserConfig } from 'vitest/config';
+import type { BaseSequencer, TestProject, TestSpecification, Vitest } from 'vitest/node';
+import { terminalColumns } from '../../reporters/status-line.ts';
+import { SetupError } from '../core/errors.ts';
+import { shippedPath } from '../core/paths.ts';
+import { CONTEXT_KEY, type Context, EVAL_SUFFIX } from './channel.ts';
+import { withoutEvals } from './host-reporters.ts';
+import { evalReporter } from './reporter.ts';
+import { PROJECT, type Scope, shardProjectName } from './scope.ts';
+
+type Layers = Pick<Context, 'flags' | 'pluginOptions'>;
+
+/** Cases wait their turn at the model's own queue, so Vitest's must never be the narrower of the two. */
+const CASES_AT_ONCE = 2048;
+
+function literally(path: string): string {
+  return path.replaceAll('\\', '/').replace(/[^\w/]/g, '\\$&');
+}
+
+/** Vitest shards by file. Every shard keeps the eval files, and `describeEval` takes its share of the questions. */
+function shardByQuestion({ config }: Vitest): void {
+  config.passWithNoTests = true;
+  const Sequencer = config.sequence.sequencer as typeof BaseSequencer;
+  config.sequence.sequencer = class extends Sequencer {
+    override async shard(files: TestSpecification[]): Promise<TestSpecification[]> {
+      const isEval = ({ moduleId }: TestSpecification): boolean => EVAL_SUFFIX.test(moduleId);
+      return [...(await super.shard(files.filter((file) => !isEval(file)))), ...files.filter(isEval)];
+    }
+  };
+}
+
+function configure(vitest: Vitest, project: TestProject, scope: Scope, layers: Layers): void {
+  const { root, shard, watch } = vitest.config;
+  if ([layers.pluginOptions.topology].flat().some((topology) => typeof topology === 'object')) {
+    throw new SetupError(
+      'Pass your own topology to describeEval: the plugin cannot hand its code to a worker.',
+    );
+  }
+  // Set here because flags such as --bail and --pool override a project's own config. With one file at a time,
+  // `concurrency` holds over the whole run, and a thread cannot go on paying after its process is killed.
+  Object.assign(project.config, {
+    bail: 0,
+    pool: 'threads',
+    isolate: true,
+    maxWorkers: 1,
+    maxConcurrency: CASES_AT_ONCE,
+  });
+  project.config.sequence = { ...project.config.sequence, groupOrder: 0 };
+  if (shard) {
+    shardByQuestion(vitest);
+    // Shards of one file would share task ids, and Vitest's own merged totals would count one of them twice.
+    project.config.name = shardProjectName(shard.index, shard.count);
+  }
+
+  const context: Context = {
+    ...layers,
+    root,
+    shard,
+    watching: watch,
+    pattern: String(vitest.config.testNamePattern ?? ''),
+    severalFiles: scope.files.length > 1,
+    columns: terminalColumns(),
+  };
+  project.provide(CONTEXT_KEY as never, context as never);
+  vitest.config.reporters = [evalReporter(vitest, context), ...vitest.config.reporters.map(withoutEvals)];
+}
+
+/** The project that runs eval files. It shares the host's aliases, and none of its set-up files or mocks. */
+export function evalProjects(
+  scope: Scope,
+  layers: Layers,
+  host: ViteUserConfig = {},
+): TestProjectInlineConfiguration[] {
+  const plugin: Plugin = {
+    name: 'vitest-proctor:evals',
+    configureVitest: ({ vitest, project }) => configure(vitest, project, scope, layers),
+  };
+  const evals: TestProjectInlineConfiguration = {
+    extends: false as never,
+    plugins: [plugin],
+    resolve: { alias: host.resolve?.alias },
+    test: {
+      name: PROJECT,
+      include: scope.files.map(escapePath),
+      exclude: [],
+      alias: host.test?.alias,
+      // Built code needs no transform, even when it is linked rather than installed.
+      server: { deps: { external: [new RegExp(`^${literally(shippedPath('dist', 'index.js'))}$`)] } },
+    },
+  };
+  const merged = scope.shardProjects.map((name) => ({
+    extends: false as never,
+    test: { name, include: [] },
+  }));
+  return [evals, ...merged];
+}

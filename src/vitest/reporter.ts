@@ -1,0 +1,125 @@
+import { appendFileSync } from 'node:fs';
+import type { Reporter, Vitest } from 'vitest/node';
+import { markdownSummary } from '../../reporters/markdown.ts';
+import { statusLine } from '../../reporters/status-line.ts';
+import { type Conclusion, terminalSummary } from '../../reporters/terminal.ts';
+import { messageOf } from '../core/errors.ts';
+import { readVariables } from '../options/environment.ts';
+import { exitCodeOf } from '../results/gate.ts';
+import { demoNotice } from '../setup/model.ts';
+import { type Context, EVAL_SUFFIX } from './channel.ts';
+import { conclude } from './conclude.ts';
+import { type Findings, type Harvest, harvest } from './harvest.ts';
+import { mergeShards } from './merge.ts';
+
+const MOST_FAULTS = 3;
+
+interface RunState extends Findings {
+  conclusions: Conclusion[];
+  hostFailed: boolean;
+  /** What others had set before Vitest counted our red cases. */
+  exitCode: typeof process.exitCode;
+}
+
+function emptyState(): RunState {
+  return { evals: [], refusals: [], faults: [], conclusions: [], hostFailed: false, exitCode: undefined };
+}
+
+function hasCases({ header }: Harvest): boolean {
+  return header.parts.some(({ selected }) => selected > 0);
+}
+
+/** Turns the cases' results into files, a summary and the exit code, under whatever other reporters run. */
+export function evalReporter(vitest: Vitest, context: Context): Reporter {
+  const { notify } = statusLine({ columns: context.columns, quiet: false });
+  const merging = Boolean(vitest.config.mergeReports);
+  let state = emptyState();
+
+  // Under `vitest run`, a signal ends the process without any reporter hook.
+  function onInterrupt(): void {
+    notify('Interrupted. The replies so far are saved: run the same command to resume.');
+  }
+
+  async function concludeMerged(): Promise<void> {
+    const firsts = new Map(state.evals.toReversed().map(({ header }) => [header.name, header]));
+    for (const [name, first] of firsts) {
+      const shards = state.evals.filter(({ header }) => header.name === name);
+      const { whole, run } = await mergeShards(first, shards, context, { shared: firsts.size > 1, notify });
+      state.conclusions.push(conclude(whole, run));
+    }
+  }
+
+  function refuse(error: unknown): void {
+    state.refusals.push(messageOf(error));
+  }
+
+  function print(): void {
+    for (const { where, error } of state.faults.slice(0, MOST_FAULTS)) {
+      notify(`\nFAIL ${where}`);
+      vitest.logger.printError(error, { project: vitest.getRootProject() });
+    }
+    if (state.faults.length > MOST_FAULTS)
+      notify(`and ${state.faults.length - MOST_FAULTS} more failures like these`);
+    const stepSummary = readVariables(context.root).GITHUB_STEP_SUMMARY;
+    for (const conclusion of state.conclusions) {
+      const summaries = conclusion.teams.map(({ summary }) => summary);
+      process.stderr.write(terminalSummary(conclusion, Boolean(context.columns)));
+      if (summaries[0]?.demo) notify(demoNotice(summaries[0].setup.data));
+      if (stepSummary && !context.shard) appendFileSync(stepSummary, markdownSummary(summaries));
+    }
+  }
+
+  return {
+    onTestRunStart() {
+      state = emptyState();
+      if (!merging && !context.watching) process.once('exit', onInterrupt);
+    },
+
+    onTestModuleEnd(module) {
+      if (!context.watching) state.exitCode = process.exitCode;
+      if (!EVAL_SUFFIX.test(module.moduleId)) {
+        state.hostFailed ||= !module.ok();
+        return;
+      }
+      const { evals, refusals, faults } = harvest(module);
+      state.evals.push(...evals);
+      state.refusals = state.refusals.concat(refusals);
+      state.faults = state.faults.concat(faults);
+      // Written at once, so that a later eval file cannot take these results down with it.
+      for (const found of merging ? [] : evals) {
+        try {
+          if (found.header.run) state.conclusions.push(conclude(found, found.header.run));
+        } catch (error) {
+          refuse(error);
+        }
+      }
+    },
+
+    async onTestRunEnd(modules, unhandledErrors, reason) {
+      process.off('exit', onInterrupt);
+      const crashed = unhandledErrors.length > 0 && !vitest.config.dangerouslyIgnoreUnhandledErrors;
+      const hostFailed =
+        state.hostFailed || modules.some((module) => !EVAL_SUFFIX.test(module.moduleId) && !module.ok());
+      const otherFailure = crashed || hostFailed || state.faults.length > 0 || reason === 'interrupted';
+      // The wait also lets the other reporters print first, so that the verdict is the last thing on screen.
+      await (merging && state.evals.some(hasCases) ? concludeMerged().catch(refuse) : undefined);
+
+      const emptyShard = context.shard && state.evals.length > 0;
+      if (!state.evals.some(hasCases) && !emptyShard && !otherFailure && state.refusals.length === 0) {
+        refuse(
+          'No question was selected. Check -t, which matches a question id or a domain, and that a *.eval.ts file awaits describeEval.',
+        );
+      }
+      try {
+        print();
+      } catch (error) {
+        refuse(error);
+      }
+      for (const message of new Set(state.refusals)) notify(`\n${message}`);
+
+      const codes = state.conclusions.flatMap(({ teams }) => teams.map(({ summary }) => exitCodeOf(summary)));
+      if (otherFailure || codes.includes(1)) process.exitCode = 1;
+      else process.exitCode = state.refusals.length > 0 || codes.includes(2) ? 2 : state.exitCode || 0;
+    },
+  };
+}

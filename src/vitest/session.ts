@@ -1,0 +1,108 @@
+import pLimit from 'p-limit';
+import { progressMeter } from '../../reporters/progress.ts';
+import { hashOf } from '../core/hash.ts';
+import type { Rollout, Status } from '../core/record.ts';
+import { rollout } from '../core/rollout.ts';
+import { placesOf } from '../options/environment.ts';
+import { earlyJudge } from '../results/early-stop.ts';
+import { redacted } from '../results/redact.ts';
+import { destinationOf } from '../results/store/layout.ts';
+import { openRun, type RunFolder } from '../results/store/run-folder.ts';
+import { connect, demoNotice } from '../setup/model.ts';
+import type { Part } from './channel.ts';
+import type { Case, Prepared } from './prepare.ts';
+
+/** One eval while its cases run. */
+export interface Session {
+  /** Undefined when the case is no longer needed. */
+  run(item: Case, signal: AbortSignal): Promise<Rollout | undefined>;
+  close(): Promise<void>;
+}
+
+/** Folders that this file's evals have taken. The lock on disk cannot tell two evals of one process apart. */
+const taken = new Set<string>();
+
+function openFolder(
+  { settings, header, context, own, title, status }: Prepared,
+  cases: Case[],
+  shared: boolean,
+): RunFolder {
+  const { options, root, variables } = settings;
+  // How replies are read, and what the file is called, change no request.
+  const setups = header.parts.map(({ setup: { extraction: _, data: __, ...setup } }) => setup);
+  const topologies = setups.map(({ topology }) => topology);
+  const keys = cases.map(
+    ({ part, content, repeat }) => `${content.slice(0, 12)}:${header.parts.indexOf(part)}:${repeat}`,
+  );
+  const subfolder = shared && (!own.outDir || taken.has(String(options.outDir))) ? header.name : '';
+  const run = openRun(
+    {
+      ...destinationOf(options, subfolder),
+      root,
+      label: [title, topologies.length > 1 ? 'topologies' : topologies[0], shared && header.name]
+        .filter(Boolean)
+        .join('-'),
+      identity: hashOf([setups, options.cacheMode === 'replay']),
+      topologies,
+      selection: keys,
+      fresh: options.fresh,
+      watching: context.watching,
+      redact: options.redact,
+      cacheHome: placesOf(variables).cacheHome,
+    },
+    status.notify,
+  );
+  taken.add(run.folder);
+  return run;
+}
+
+/** Feeds outcomes to the judge in the order that they were asked: quick answers are not a fair sample. */
+function earlyWatcher(part: Part, cases: Case[], minAccuracy: number): (item: Case, status: Status) => void {
+  const judge = earlyJudge(cases.length, minAccuracy);
+  const arrived = new Map<Case | undefined, Status>();
+  let next = 0;
+  return (item, status) => {
+    arrived.set(item, status);
+    for (let due = arrived.get(cases[next]); due && !part.early; due = arrived.get(cases[++next]))
+      part.early = judge(due);
+  };
+}
+
+export async function startSession(prepared: Prepared, cases: Case[], shared: boolean): Promise<Session> {
+  const { settings, header, status, title } = prepared;
+  const { options } = settings;
+  const watchers = new Map<Part, ReturnType<typeof earlyWatcher>>();
+  for (const part of header.parts) {
+    const own = cases.filter((item) => item.part === part);
+    part.selected = new Set(own.map(({ position }) => position)).size;
+    if (prepared.earlyStop && own.length > 0)
+      watchers.set(part, earlyWatcher(part, own, options.minAccuracy ?? 0));
+  }
+  if (settings.fallback) status.notify(demoNotice(title));
+  header.run = openFolder(prepared, cases, shared);
+  const model = await connect(settings, status, header.run.journal);
+  const meter = progressMeter(cases.length, status);
+  const started = new Map<Part, number>();
+  const door = pLimit(1);
+
+  return {
+    async run(item, signal) {
+      const { plan, part, question, repeat } = item;
+      // A question starts only when a request slot would otherwise idle. Slots stay full, yet questions that have
+      // begun go first, so they finish steadily and a stopped run leaves few half done.
+      await door(() => (part.early ? undefined : model.vacancy()));
+      if (part.early) return undefined;
+      const start = started.get(part) ?? performance.now();
+      started.set(part, start);
+      const result = await rollout({ ...plan, model }, question, repeat, signal);
+      part.seconds = (performance.now() - start) / 1000;
+      meter.add(result);
+      watchers.get(part)?.(item, result.prediction.status);
+      return options.redact ? redacted(result) : result;
+    },
+    async close() {
+      meter.stop();
+      await model.close();
+    },
+  };
+}

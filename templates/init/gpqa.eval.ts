@@ -1,0 +1,3 @@
+import { describeEval, gpqa } from 'vitest-proctor';
+
+await describeEval(gpqa());
