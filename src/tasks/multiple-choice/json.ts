@@ -51,7 +51,7 @@ export function* jsonRows(text: string): Iterable<Row> {
     const value = parseKeepingNumbers(line.trim());
     if (value === undefined) {
       throw new FileFault(
-        `line ${index + 1}: not valid JSON. A JSONL file has one whole object on each line.`,
+        `line ${index + 1}: not valid JSON. Give one whole object on each line, or one array, with no comments or code fences.`,
       );
     }
     yield rowOf(value, `line ${index + 1}`);

@@ -49,6 +49,18 @@ test.each(['seedrandom', 'python'])('%s gives 24 repeats 24 orders', (shuffle) =
   expect(new Set(prompts).size).toBe(24);
 });
 
+test('the default order never changes, since stored runs depend on it', () => {
+  expect(
+    [0, 1, 2].map((repeat) => posed({}, 'seedrandom', 0, repeat).choices.join('')),
+  ).toMatchInlineSnapshot(`
+    [
+      "2103",
+      "0321",
+      "1023",
+    ]
+  `);
+});
+
 test('gold lands evenly on the four letters', () => {
   const golds = Array.from({ length: 4000 }, (_, n) => posed({ id: `q${n}` }, 'seedrandom').gold);
   for (const letter of 'ABCD') {

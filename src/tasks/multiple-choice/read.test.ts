@@ -69,7 +69,7 @@ describe('one set, however it is saved', () => {
   });
 
   test('any cell survives any separator', async () => {
-    const cell = fc.string({ unit: fc.constantFrom(...'ab,;|\t\n" é') }).map((text) => `x${text}x`);
+    const cell = fc.string({ unit: fc.constantFrom(...'ab,;|\t\n" é') }).map((text) => `"${text}x`);
     await fc.assert(
       fc.asyncProperty(
         fc.array(cell, { minLength: 5, maxLength: 5 }),
@@ -159,6 +159,11 @@ test.each([
     `question,choices,answer\nsecret,"['secret', 'x', 'y', 'z']",A`,
     /line 2: choices must be a JSON list/,
   ],
+  [
+    'a.csv',
+    `${HEADER}é,w,x,y,z,A\n"secret,w,x,y,z,A\na 5" disk,w,x,y,z,B\n`,
+    /line 3: a quote is not closed/,
+  ],
   ['a.csv', HEADER, /no usable question/],
   ['a.csv', ' \n', /empty/],
   ['a.csv', Buffer.from(`${HEADER}é,w,x,y,z,A`, 'latin1'), /not UTF-8/],
@@ -189,6 +194,19 @@ test('rows with a missing option are skipped and counted, in one warning', async
     skipped: 3,
     warnings: ['skipped 3 rows with a missing option (line 1, line 3, line 4).'],
   });
+});
+
+test('an empty cell between tabs keeps its place, and a stray quote is text', async () => {
+  const text = 'id\tquestion\tA\tB\tC\tD\tanswer\n\t"Big" 5" disk?\tw\tx\ty\tz\tB\nq\tGap?\tw\t\ty\tz\tB';
+  expect(await read('a.tsv', text)).toMatchObject({
+    questions: [{ text: '"Big" 5" disk?', answer: 'B' }],
+    skipped: 1,
+  });
+});
+
+test('subjects that differ only in case are one domain', async () => {
+  const { questions } = await read('a.jsonl', rowsOf({ subject: 'Physics' }, { subject: ' PHYSICS' }));
+  expect(questions.map(({ domain }) => domain)).toEqual(['Physics', 'Physics']);
 });
 
 test('duplicate options get a warning', async () => {

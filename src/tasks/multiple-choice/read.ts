@@ -61,8 +61,11 @@ async function questionsIn(text: string, extension: string, shuffle: Shuffle): P
     throw new FileFault(`it has no usable question${why}.`);
   }
   const letterOf = answerKey(usable);
+  // "physics" and "Physics" are one domain, under the spelling that comes first.
+  const spellings = new Map(usable.toReversed().map(({ domain }) => [domain.toLowerCase(), domain]));
   const questions = usable.map((entry) => {
-    const { id, domain, text, choices } = entry;
+    const { id, text, choices } = entry;
+    const domain = spellings.get(entry.domain.toLowerCase()) ?? entry.domain;
     return { id, domain, text, choices, answer: letterOf(entry) };
   });
   return { questions, skipped: skipped.length, warnings: warningsAbout(usable, skipped, shuffle), hasCanary };

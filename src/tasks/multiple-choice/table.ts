@@ -1,13 +1,13 @@
-import { type CsvError, parse } from 'csv-parse/sync';
+import { CsvError, parse } from 'csv-parse/sync';
 import { cellsOf, columnOf, columnsOf, FileFault, layoutOf, type Row } from './columns.ts';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const MAX_LINES_ABOVE_HEADER = 50;
-const FORGIVING = { relax_column_count: true, relax_quotes: true, record_delimiter: '\n' };
+const FORGIVING = { relax_column_count: true, relax_quotes: true, ltrim: true, record_delimiter: '\n' };
 
 function split(line: string, delimiter: string): string[] {
   try {
-    return parse(line, { ...FORGIVING, delimiter, ltrim: true })[0] ?? [];
+    return parse(line, { ...FORGIVING, delimiter })[0] ?? [];
   } catch {
     return [];
   }
@@ -37,8 +37,15 @@ export function readTable(text: string, take: (row: Row) => void): void {
   const columns = columnsOf(headers, `line ${headerLine}`);
   layoutOf((column) => columns.includes(column), `line ${headerLine}`);
 
+  const body = Buffer.from(text.slice(offset));
+  let start = 0;
   let line = headerLine + 1;
-  const onRecord = (values: string[], { lines }: { lines: number }): null => {
+  const onRecord = (values: string[], { lines, bytes }: { lines: number; bytes: number }): null => {
+    // Stray quotes are forgiven, but one left open would swallow the rows below. A strict parse throws on that.
+    if (values.some((value) => value.startsWith('"') && value.includes('\n'))) {
+      parse(body.subarray(start, bytes), { ...FORGIVING, delimiter, relax_quotes: false });
+    }
+    start = bytes;
     const where = `line ${line}`;
     line = headerLine + lines + 1;
     if (values.slice(headers.length).some((value) => value.trim())) {
@@ -52,10 +59,10 @@ export function readTable(text: string, take: (row: Row) => void): void {
     return null;
   };
   try {
-    parse(text.slice(offset), { ...FORGIVING, delimiter, ltrim: true, on_record: onRecord });
+    parse(body, { ...FORGIVING, delimiter, on_record: onRecord });
   } catch (error) {
     // The library's message would quote the cell.
-    if (!(error as CsvError).code?.startsWith('CSV_')) throw error;
+    if (!(error instanceof CsvError)) throw error;
     throw new FileFault(
       `line ${line}: a quote is not closed. Write a quote inside a quoted cell twice ("").`,
     );
