@@ -4,7 +4,8 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
-import { readJson, readJsonLines, scratch, writeFiles } from './fixtures.ts';
+import { readJson, readJsonLines, scratch, serve, writeFiles } from './fixtures.ts';
+import { answering, quiz } from './quiz.ts';
 
 export const repository = fileURLToPath(new URL('../..', import.meta.url));
 
@@ -34,12 +35,21 @@ export function project(files = {}, env = {}) {
   const modules = join(root, 'node_modules');
   mkdirSync(modules);
   symlinkSync(repository, join(modules, 'vitest-proctor'));
-  for (const name of ['vitest', '@vitest']) symlinkSync(join(repository, 'node_modules', name), join(modules, name));
+  for (const name of ['vitest', '@vitest'])
+    symlinkSync(join(repository, 'node_modules', name), join(modules, name));
 
   /** `output` grows as the process prints, and `done` resolves when it has ended. */
   function start(script, args, more = {}) {
-    const base = { PATH: process.env.PATH, HOME: join(root, '.home'), HF_ENDPOINT: 'http://127.0.0.1:9', NO_COLOR: '1' };
-    const child = spawn(process.execPath, [script, ...args], { cwd: root, env: { ...base, ...env, ...more } });
+    const base = {
+      PATH: process.env.PATH,
+      HOME: join(root, '.home'),
+      HF_ENDPOINT: 'http://127.0.0.1:9',
+      NO_COLOR: '1',
+    };
+    const child = spawn(process.execPath, [script, ...args], {
+      cwd: root,
+      env: { ...base, ...env, ...more },
+    });
     onTestFinished(() => void child.kill('SIGKILL'));
     const result = { stdout: '', stderr: '', output: '' };
     for (const stream of ['stdout', 'stderr']) {
@@ -67,5 +77,14 @@ export function project(files = {}, env = {}) {
     summary: (folder = 'results/latest') => readJson(root, folder, 'summary.json'),
     predictions: (folder = 'results/latest') => readJsonLines(root, folder, 'predictions.jsonl'),
     traces: (folder = 'results/latest') => readJsonLines(root, folder, 'traces.jsonl'),
+  };
+}
+
+/** A project with `count` made-up questions, and a scripted server that it is set up to ask. */
+export async function quizProject(count, script = answering(), { files = {}, env = {}, latency = 0 } = {}) {
+  const server = await serve(script, { latency });
+  return {
+    server,
+    ...project({ 'quiz.jsonl': quiz(count), ...files }, using(server, { EVAL_DATA: 'quiz.jsonl', ...env })),
   };
 }

@@ -1,0 +1,294 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { serve } from './support/fixtures.ts';
+import { serveHub } from './support/hub.ts';
+import { CONFIG, evalFile, project, quizProject, using } from './support/project.ts';
+import { answering, numberOf, quiz, rightLetter } from './support/quiz.ts';
+import { calling } from './support/server.ts';
+
+const hostTest = (expected) =>
+  `import { expect, test } from 'vitest';\ntest('sums', () => expect(1 + 1).toBe(${expected}));`;
+const evenOnly = answering((n) => n % 2 === 0);
+
+describe('119 right, 69 wrong and 10 letterless', () => {
+  const script = (request) => (numberOf(request) >= 188 ? 'No idea.' : answering((n) => n < 119)(request));
+
+  test('passes a gate of 0.55 on one screen, and writes the three files', async () => {
+    const run = await quizProject(198, script, { env: { OPENAI_API_KEY: 'sk-very-secret' }, latency: 5 });
+    const { code, output } = await run.run({ EVAL_MIN_ACCURACY: '0.55' });
+    expect(code, output).toBe(0);
+    expect(output).toMatch(/accuracy +0\.601 +119\/198, 95% interval 53\.2% to 66\.7%/);
+    expect(output).toMatch(/extracted_acc +0\.633/);
+    expect(output).toMatch(/PASS .*198 of 198/);
+    expect(output.split('\n').length).toBeLessThan(30);
+    expect(output).not.toMatch(/riddle|decoy|❯/);
+
+    expect(run.summary()).toMatchObject({
+      format_version: 1,
+      n: 198,
+      n_correct: 119,
+      n_extracted: 188,
+      n_errors: 0,
+      verdict: 'pass',
+      total_tokens: 198 * 15,
+    });
+    const rows = run.predictions();
+    expect(rows.map(({ id }) => id)).toEqual(Array.from({ length: 198 }, (_, n) => `q${n}`));
+    expect(rows.every((row) => row.choices['ABCD'.indexOf(row.correct_letter)].startsWith('sound'))).toBe(
+      true,
+    );
+    expect([0, 119, 188].map((n) => rows[n].status)).toEqual(['correct', 'wrong', 'unextracted']);
+    expect(run.traces()[0].turns[0].messages.map(({ role }) => role)).toEqual([
+      'system',
+      'user',
+      'assistant',
+    ]);
+
+    expect(run.server.requests).toHaveLength(198);
+    expect(run.server.load.peak).toBeLessThanOrEqual(16);
+    expect(readFileSync(run.path('results/latest/summary.json'), 'utf8')).not.toMatch(
+      /riddle|decoy|127\.0\.0\.1/,
+    );
+    for (const file of readdirSync(run.path('results/latest'))) {
+      expect(readFileSync(run.path('results/latest', file), 'utf8')).not.toContain('sk-very-secret');
+    }
+  });
+
+  test('fails a gate of 61%', async () => {
+    const run = await quizProject(198, script);
+    const { code, output } = await run.run({ EVAL_MIN_ACCURACY: '61%' });
+    expect(code).toBe(1);
+    expect(output).toMatch(/FAIL .*below minAccuracy 61%/);
+  });
+});
+
+describe('beside a host project', () => {
+  test('a failing host test prints as ever, and fails a run whose gate holds', async () => {
+    const run = await quizProject(10, evenOnly, { files: { 'src/sum.test.ts': hostTest(3) } });
+    const { code, output } = await run.run({ EVAL_MIN_ACCURACY: '0.5' }, ['src/sum']);
+    expect(code).toBe(1);
+    expect(output).toMatch(/expected 2 to be 3[\s\S]*sum\.test\.ts:2[\s\S]*Tests +1 failed \(1\)[\s\S]*PASS/);
+  });
+
+  test('one command may name both kinds of file', async () => {
+    const run = await quizProject(4, evenOnly, { files: { 'src/sum.test.ts': hostTest(2) } });
+    const { code, output } = await run.run({}, ['src/sum']);
+    expect(code, output).toBe(0);
+    expect(output).toMatch(/Tests +1 passed[\s\S]*accuracy +0\.500/);
+  });
+
+  test.for([[[]], [['.']], [['src']]])('vitest run %j calls no model', async ([args]) => {
+    const run = await quizProject(4, evenOnly, { files: { 'src/sum.test.ts': hostTest(2) } });
+    const { code, output } = await run.vitest(['run', ...args], { EVAL_NONSENSE: '1' });
+    expect(code, output).toBe(0);
+    expect(run.server.requests).toEqual([]);
+    expect(existsSync(run.path('results'))).toBe(false);
+  });
+
+  test("--project evals names them all, and none of the host's set-up reaches them", async () => {
+    const files = {
+      'src/sum.test.ts': hostTest(3),
+      'setup.ts': "throw new Error('host set-up')",
+      'vitest.config.ts': CONFIG.replace('[proctor()]', "[proctor()], test: { setupFiles: ['setup.ts'] }"),
+    };
+    const run = await quizProject(4, evenOnly, { files });
+    const { code, output } = await run.vitest(['run', '--project', 'evals']);
+    expect(code, output).toBe(0);
+    expect(run.summary().n).toBe(4);
+  });
+
+  test('a host with projects of its own keeps them', async () => {
+    const config = CONFIG.replace(
+      '[proctor()]',
+      "[proctor()], test: { projects: [{ extends: true, test: { name: 'unit' } }] }",
+    );
+    const run = await quizProject(4, evenOnly, {
+      files: { 'src/sum.test.ts': hostTest(2), 'vitest.config.ts': config },
+    });
+    const { code, output } = await run.run({}, ['src/sum']);
+    expect(code, output).toBe(0);
+    expect(output).toMatch(/Tests +1 passed[\s\S]*accuracy +0\.500/);
+    expect(run.server.requests).toHaveLength(4);
+  });
+
+  test.for([
+    ['a hook', "import { afterAll } from 'vitest'; afterAll(() => { throw new Error('broken here') });"],
+    [
+      'an ordinary test',
+      "import { test } from 'vitest'; test('t', () => { throw new Error('broken here') });",
+    ],
+    ['an unhandled error', "Promise.reject(new Error('broken here'));"],
+    ['collection', "throw new Error('broken here');"],
+  ])('a failure of %s in an eval file is shown, with exit 1', async ([, code]) => {
+    const run = await quizProject(4, evenOnly, { files: { 'evals/gpqa.eval.ts': evalFile() + code } });
+    const result = await run.run();
+    expect(result.code).toBe(1);
+    expect(result.output).toContain('broken here');
+  });
+});
+
+describe("Vitest's own flags", () => {
+  test('--retry and --bail change no score', async () => {
+    const asked = new Set();
+    const run = await quizProject(
+      10,
+      answering((n) => n < 7 || asked.has(n) || !asked.add(n)),
+    );
+    const { code, output } = await run.run({ EVAL_CONCURRENCY: '1' }, ['--retry', '2', '--bail', '1']);
+    expect(code, output).toBe(0);
+    expect(run.summary()).toMatchObject({ n: 10, n_correct: 7 });
+    expect(run.server.requests).toHaveLength(10);
+  });
+
+  test('-t finds a domain or an id, and leaves the option order alone', async () => {
+    const run = await quizProject(9);
+    await run.run({}, ['-t', 'Physics']);
+    const physics = run.predictions();
+    expect(physics.map(({ id }) => id)).toEqual(['q0', 'q3', 'q6']);
+    const { code, output } = await run.run({ EVAL_MIN_QUESTIONS: '9' }, ['-t', 'q6']);
+    expect(run.predictions().map(({ choices }) => choices)).toEqual([physics[2].choices]);
+    expect(output).toContain('1 of 9 questions');
+    expect(code).toBe(1);
+  });
+
+  test('-t that matches nothing is no verdict', async () => {
+    const { code, output } = await (await quizProject(3)).run({}, ['-t', 'nomatch']);
+    expect(code).toBe(2);
+    expect(output).toContain('No question was selected');
+  });
+
+  test('a JSON report on stdout stays JSON and lists wrong answers as failures, under the same exit code', async () => {
+    const run = await quizProject(4, evenOnly);
+    const { code, stdout, stderr } = await run.run({}, ['--reporter=json']);
+    expect(code).toBe(0);
+    const report = JSON.parse(stdout);
+    expect(report).toMatchObject({ numPassedTests: 2, numFailedTests: 2 });
+    expect(report.testResults[0].assertionResults[1].failureMessages[0]).toMatch(
+      /expected [A-D], received [A-D]/,
+    );
+    expect(stderr).toMatch(/accuracy +0\.500/);
+  });
+
+  test.for(['junit', 'verbose', 'dot'])(
+    'the exit code is the verdict under --reporter=%s',
+    async (reporter) => {
+      const run = await quizProject(4, evenOnly);
+      const { code, output } = await run.run({ EVAL_MIN_ACCURACY: '0.5' }, [`--reporter=${reporter}`]);
+      expect(code, output).toBe(0);
+      expect(output).not.toContain('riddle');
+    },
+  );
+});
+
+describe('the set-up', () => {
+  test.for([
+    [{ EVAL_MIN_ACURACY: '0.5' }, /EVAL_MIN_ACURACY is not a variable.*EVAL_MIN_ACCURACY/],
+    [{ EVAL_MIN_ACCURACY: '55' }, /EVAL_MIN_ACCURACY must be a rate.*not "55"/],
+    [{ MODEL_ID: '' }, /OPENAI_BASE_URL is set, but no model is\. Set MODEL_ID/],
+    [{ OPENAI_BASE_URL: '' }, /MODEL_ID is set, but no endpoint is/],
+    [{ OPENAI_BASE_URL: '', MODEL_ID: '', EVAL_MIN_ACCURACY: '0' }, /a gate never judges the demo/],
+    [{ EVAL_DATA: '' }, /HF_TOKEN[\s\S]*EVAL_DATA=sample/],
+    [{ EVAL_BASELINE: 'none.json' }, /Unusable baseline/],
+  ])('%j is refused before any request', async ([env, message]) => {
+    const run = await quizProject(3);
+    const { code, output } = await run.run(env);
+    expect(code).toBe(2);
+    expect(output).toMatch(message);
+    expect(output).not.toContain('❯');
+    expect(run.server.requests).toEqual([]);
+  });
+
+  test('with nothing set, the run announces the demo, and an unreachable hub is no wrong answer', async () => {
+    const run = project();
+    const { code, output } = await run.run();
+    expect(output).toMatch(/Demo: no model is configured/);
+    expect(code).toBe(2);
+    expect(run.summary()).toMatchObject({
+      demo: true,
+      verdict: 'inconclusive',
+      setup: { data: 'sample' },
+      by_status: { wrong: 0 },
+    });
+  });
+
+  test('a variable beats describeEval, which beats the plugin, and .env is read', async () => {
+    const files = {
+      '.env': 'EVAL_TOP_P=0.5\nEVAL_MAX_TOKENS=1',
+      'vitest.config.ts': CONFIG.replace('proctor()', 'proctor({ limit: 1, temperature: 0.7, topP: 0.7 })'),
+      'evals/gpqa.eval.ts': evalFile('{ temperature: 0.6, topP: 0.6 }'),
+    };
+    const run = await quizProject(3, answering(), { files });
+    await run.run({ EVAL_MAX_TOKENS: '99' });
+    expect(run.server.requests.map(({ body }) => body)).toMatchObject([
+      { temperature: 0.6, top_p: 0.5, max_tokens: 99 },
+    ]);
+  });
+
+  test('GPQA comes from the hub once, and is then read offline', async () => {
+    const [hub, server] = [await serveHub(), await serve(answering())];
+    const run = project({}, using(server));
+    expect((await run.run(hub.env)).code).toBe(0);
+    await hub.close();
+    expect((await run.run()).code).toBe(0);
+    expect(run.predictions().map(({ id }) => id)).toEqual(
+      Array(6).fill(expect.stringMatching(/^gpqa_[0-9a-f]{10}$/)),
+    );
+    expect(run.summary().accuracy).toBe(1);
+  });
+
+  test('the cap on requests holds across eval files and topologies, and each eval gets its own folder', async () => {
+    const files = {
+      'evals/other.eval.ts': evalFile("{ topology: 'independent,decentralized' }"),
+      'quiz.jsonl': quiz(6),
+    };
+    const run = await quizProject(6, answering(), { files, latency: 20 });
+    const { code, output } = await run.vitest(['run', 'evals'], {
+      EVAL_CONCURRENCY: '3',
+      EVAL_OUT_DIR: 'out',
+    });
+    expect(code, output).toBe(0);
+    expect(run.server.load.peak).toBe(3);
+    expect(
+      ['out/gpqa', 'out/other/independent', 'out/other/decentralized'].map(
+        (folder) => run.summary(folder).n_llm_calls,
+      ),
+    ).toEqual([6, 24, 48]);
+  });
+});
+
+test('the calculator runs from the built package, and the trace keeps the call', async () => {
+  const run = await quizProject(1, (request) =>
+    request.body.messages.length === 2
+      ? calling([['calculator', { expression: '2**100' }]])
+      : `Answer: ${rightLetter(request)}`,
+  );
+  await run.run();
+  expect(run.server.requests[1].body.messages.at(-1)).toMatchObject({
+    role: 'tool',
+    content: '1267650600228229401496703205376',
+  });
+  expect(run.predictions()).toMatchObject([
+    { correct: true, n_llm_calls: 2, n_tool_calls: 1, total_tokens: 30 },
+  ]);
+  expect(run.traces()[0].turns[0].messages[2].tool_calls).toMatchObject([{ name: 'calculator' }]);
+});
+
+test('repeats expose a model that always says A', async () => {
+  const run = await quizProject(12, () => 'Answer: A');
+  await run.run();
+  const plain = run.predictions();
+  const { output } = await run.run({ EVAL_REPEATS: '4' });
+  expect(
+    run
+      .predictions()
+      .filter(({ repeat }) => repeat === 0)
+      .map(({ choices }) => choices),
+  ).toEqual(plain.map(({ choices }) => choices));
+  expect(new Set(run.server.requests.map(({ body }) => body.seed)).size).toBe(48);
+  expect(run.summary()).toMatchObject({
+    n: 48,
+    n_questions: 12,
+    by_gold_position: { A: { accuracy: 1 }, B: { accuracy: 0 } },
+  });
+  expect(output).toMatch(/gold position +A 100\.0%.*\n.*the outcome changes on/);
+});

@@ -1,0 +1,57 @@
+import { rollout } from '../../src/core/rollout.ts';
+import { resolveSettings } from '../../src/options/resolve.ts';
+import { chooseModel, connect } from '../../src/setup/model.ts';
+import { planTeams } from '../../src/setup/teams.ts';
+import { gpqa } from '../../src/tasks/gpqa/index.ts';
+import { scratch, serve } from './fixtures.ts';
+
+const QUESTION = {
+  id: 'q',
+  domain: 'Physics',
+  text: 'Pick the answer below.',
+  choices: ['w', 'x', 'y', 'z'],
+  answer: 'B',
+};
+
+export const POSED = 'Pick the answer below.\n\nA) w\nB) x\nC) y\nD) z';
+
+/**
+ * One rollout, in this process, through the real client. Every role's prompt is `I am <role>.`, and each request
+ * that the script gets has that `role`.
+ */
+export async function ask(flags, script, serverOptions = {}) {
+  const server = await serve(
+    (request, response) =>
+      script(
+        Object.assign(request, { role: request.system.match(/I am (\w+)\./)?.[1] ?? 'selector' }),
+        response,
+      ),
+    serverOptions,
+  );
+  const status = { notify: () => {}, progress: () => {} };
+  const given = resolveSettings({
+    root: scratch(),
+    flags: { model: 'scripted', baseUrl: server.url, shuffle: 'none', ...flags },
+  });
+  const settings = chooseModel(given, status.notify);
+  const [plan] = planTeams(gpqa(), settings.options, status.notify);
+  const prompts = Object.fromEntries(Object.keys(plan.prompts).map((role) => [role, `I am ${role}.`]));
+  const model = await connect(settings, status);
+  const result = await rollout(
+    { ...plan, prompts, model },
+    QUESTION,
+    0,
+    new AbortController().signal,
+  ).finally(model.close);
+  return { ...result, requests: server.requests, load: server.load };
+}
+
+/** A script that gives each role its replies in order, and repeats the last. */
+export function inTurn(replies) {
+  const used = {};
+  return ({ role }) => {
+    const lines = [replies[role] ?? `${role} notes`].flat();
+    used[role] = (used[role] ?? -1) + 1;
+    return lines[Math.min(used[role], lines.length - 1)];
+  };
+}
