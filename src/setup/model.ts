@@ -13,6 +13,9 @@ const LOCAL = 'local';
 const OPENAI_URL = 'https://api.openai.com/v1';
 const SAMPLING = ['temperature', 'topP', 'maxTokens', 'seed', 'extraBody'] as const;
 
+/** The names under which the Python reference is given its vLLM servers. The last two are `proctor optimize`'s. */
+const VLLM_SOURCES = ['VLLM_BASE_URL', 'TASK_ENDPOINTS', '--task-endpoints'];
+
 /** What the Python reference assumes of a vLLM server. */
 const VLLM_DEFAULTS: Partial<Options> = {
   model: 'Qwen/Qwen3.5-9B',
@@ -35,9 +38,9 @@ function withDefaults({ options, setBy }: Settings, defaults: Partial<Options>):
 
 export function chooseModel(settings: Settings, notify: Notify): ModelSettings {
   const { setBy, variables } = settings;
-  const onVllm = setBy.baseUrl === 'VLLM_BASE_URL' && settings.options.model !== LOCAL;
+  const onVllm = VLLM_SOURCES.includes(setBy.baseUrl ?? '') && settings.options.model !== LOCAL;
   if (onVllm && variables.OPENAI_BASE_URL)
-    notify('Both VLLM_BASE_URL and OPENAI_BASE_URL are set: using VLLM_BASE_URL.');
+    notify(`Both ${setBy.baseUrl} and OPENAI_BASE_URL are set: using ${setBy.baseUrl}.`);
   const options = onVllm ? withDefaults(settings, VLLM_DEFAULTS) : settings.options;
   const { model, baseUrl, cache, cacheMode } = options;
   const reachable = Boolean(baseUrl ?? variables.OPENAI_API_KEY);
