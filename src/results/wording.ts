@@ -28,7 +28,7 @@ export function pValue(p: number): string {
 }
 
 /** `0.015` as `+1.5`. */
-function points(difference: number): string {
+export function points(difference: number): string {
   return `${difference > 0 ? '+' : ''}${(difference * 100).toFixed(1)}`;
 }
 
