@@ -4,7 +4,7 @@ import { SetupError } from '../core/errors.ts';
 import { parseJson } from '../core/files.ts';
 import { oneLine } from '../core/text.ts';
 import { readVariables, type Variables } from './environment.ts';
-import { DEFAULTS, OPTIONS, type OptionEntry, type OptionName, type Options } from './schema.ts';
+import { DEFAULTS, OPTIONS, type OptionName, type Options } from './schema.ts';
 
 /** Options by name, not yet checked. A flag's value may still be text. */
 export type Layer = Readonly<Record<string, unknown>>;
@@ -29,11 +29,17 @@ function readings(value: unknown): unknown[] {
   return [value, ...meanings.filter((meaning) => meaning !== undefined && meaning !== null)];
 }
 
-function check({ name, schema }: OptionEntry, label: string, value: unknown): unknown {
+/** A flag's, variable's or option's value as its schema takes it. A secret one is never quoted. */
+export function checkValue<T>(
+  schema: z.ZodType<T>,
+  label: string,
+  value: unknown,
+  { secret = false } = {},
+): T {
   const results = readings(value).map((reading) => schema.safeParse(reading));
   const accepted = results.find(({ success }) => success);
-  if (accepted) return accepted.data;
-  const quotable = typeof value !== 'object' && !UNQUOTED.includes(name);
+  if (accepted?.success) return accepted.data;
+  const quotable = typeof value !== 'object' && !secret;
   const given = quotable ? `, not "${oneLine(String(value)).slice(0, 60)}"` : '';
   throw new SetupError(`${label} must be ${results[0]?.error?.issues[0]?.message}${given}.`);
 }
@@ -86,7 +92,10 @@ export function resolveSettings({
     ];
     const strongest = candidates.find(({ value }) => value !== undefined);
     if (!strongest) continue;
-    Object.assign(options, { [name]: check(entry, strongest.label, strongest.value) });
+    const secret = UNQUOTED.includes(name);
+    Object.assign(options, {
+      [name]: checkValue(entry.schema, strongest.label, strongest.value, { secret }),
+    });
     setBy[name] = strongest.label;
   }
   for (const name of PATHS) options[name] &&= resolve(root, options[name]);
