@@ -9,7 +9,7 @@ export default defineConfig({
   },
   fixedExtension: false,
   clean: false,
-  dts: false,
+  dts: { entry: ['src/index.ts', 'src/plugin.ts'] },
   logLevel: 'warn',
   // mathjs takes over a second to import whole, and its parser alone a few hundredths.
   deps: { alwaysBundle: [/^mathjs/], onlyBundle: false },

@@ -28,11 +28,19 @@ export async function runOne(given: Settings): Promise<number> {
   const model = await connect(settings, status);
   try {
     for (const plan of plans) {
-      const { prediction, trace } = await rollout({ ...plan, model }, QUESTION, 0, new AbortController().signal);
+      const { prediction, trace } = await rollout(
+        { ...plan, model },
+        QUESTION,
+        0,
+        new AbortController().signal,
+      );
       if (prediction.error) throw new EndpointError(prediction.error);
-      for (const { label, text } of conversationOf(trace)) console.log(printable(`--- ${label} ---\n${text}\n`));
+      for (const { label, text } of conversationOf(trace))
+        console.log(printable(`--- ${label} ---\n${text}\n`));
       const letter = prediction.predicted_letter ?? 'none';
-      console.log(`${plan.topology.name}: extracted letter ${letter} (expected ${prediction.correct_letter})\n`);
+      console.log(
+        `${plan.topology.name}: extracted letter ${letter} (expected ${prediction.correct_letter})\n`,
+      );
     }
   } finally {
     await model.close();

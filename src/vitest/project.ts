@@ -49,6 +49,8 @@ function configure(vitest: Vitest, project: TestProject, scope: Scope, layers: L
   project.config.sequence = { ...project.config.sequence, groupOrder: 0 };
   if (shard) {
     shardByQuestion(vitest);
+    // There may be more shards than questions.
+    project.config.passWithNoTests = true;
     // Shards of one file would share task ids, and Vitest's own merged totals would count one of them twice.
     project.config.name = shardProjectName(shard.index, shard.count);
   }

@@ -23,5 +23,8 @@ export const wrongLetter = (request) => request.text.match(/([A-D])[).] first de
 /** A script that is right on the questions whose number `isRight` accepts, and wrong on the rest. */
 export const answering =
   (isRight = (_n, _request) => true) =>
-  (request) =>
-    `Weighed each one.\nAnswer: ${(isRight(numberOf(request), request) ? rightLetter : wrongLetter)(request)}`;
+  (request) => {
+    // The probe that tells a dead server from a failing question.
+    if (request.text === 'Say OK.') return 'OK';
+    return `Weighed each one.\nAnswer: ${(isRight(numberOf(request), request) ? rightLetter : wrongLetter)(request)}`;
+  };

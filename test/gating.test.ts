@@ -1,0 +1,175 @@
+import { copyFileSync, cpSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, test } from 'vitest';
+import { readJson, serve } from './support/fixtures.ts';
+import { gpqaCsv, serveHub } from './support/hub.ts';
+import { evalFile, project, quizProject, using } from './support/project.ts';
+import { answering, numberOf } from './support/quiz.ts';
+
+describe('against a baseline', () => {
+  /** The model's name says how many of the first 119 it loses, and how many of the rest it wins. */
+  const flipping = answering((n, { body }) => {
+    const [lost, won] = body.model.split('-').map(Number);
+    return n >= lost && n < 119 + won;
+  });
+
+  test('12 lost and 9 won passes, 20 lost and 3 won fails, and maxDrop is stricter', async () => {
+    const run = await quizProject(198, flipping);
+    await run.run({ MODEL_ID: '0-0', EVAL_OUT_DIR: 'main' });
+
+    const noise = await run.run({ MODEL_ID: '12-9', EVAL_BASELINE: 'main/summary.json' });
+    expect(noise.code, noise.output).toBe(0);
+    expect(noise.output).toMatch(
+      /12 lost, 9 won[\s\S]*-1\.5 points \(95% interval[\s\S]*Lost 12: q0, q1[\s\S]*model[\s\S]*Overlap: 198[\s\S]*Smallest detectable drop/,
+    );
+    expect((await run.run({ MODEL_ID: '20-3', EVAL_BASELINE: 'main/predictions.jsonl' })).code).toBe(1);
+    expect((await run.run({ MODEL_ID: '12-9', EVAL_BASELINE: 'main', EVAL_MAX_DROP: '1%' })).code).toBe(1);
+  });
+
+  test('a baseline that covers too little is inconclusive', async () => {
+    const run = await quizProject(20);
+    await run.run({ EVAL_LIMIT: '17' });
+    const { code, output } = await run.run({ EVAL_BASELINE: 'results/latest/summary.json' });
+    expect(code).toBe(2);
+    expect(output).toContain('17 of 20');
+  });
+});
+
+describe('earlyStop', () => {
+  const env = { EVAL_MIN_ACCURACY: '0.55', EVAL_EARLY_STOP: '1', EVAL_CONCURRENCY: '4' };
+
+  test('stops once the verdict is settled, is refused as a baseline, and resumes to the end', async () => {
+    // The first questions are all wrong, so dataset order would mislead.
+    const run = await quizProject(
+      198,
+      answering((n) => n >= 30),
+      { env, latency: 2 },
+    );
+    const { code, output } = await run.run();
+    expect(code, output).toBe(0);
+    expect(output).toMatch(/Stopped early.*partial/);
+    expect(run.summary()).toMatchObject({ verdict: 'pass', partial: true, n: run.server.requests.length });
+    expect(run.server.requests.length).toBeLessThan(70);
+
+    cpSync(run.path('results/latest'), run.path('stopped'), { recursive: true, dereference: true });
+    expect(await run.run({ EVAL_BASELINE: 'stopped/predictions.jsonl' })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('partial'),
+    });
+
+    await run.run({ EVAL_EARLY_STOP: '0' });
+    expect(run.summary()).toMatchObject({ partial: false, n_correct: 168 });
+    expect(run.server.requests).toHaveLength(198);
+  });
+
+  test('is not swayed by right answers that come back first', async () => {
+    const script = async (request) => {
+      if (numberOf(request) >= 60) await sleep(500);
+      return answering((n) => n < 60)(request);
+    };
+    const run = await quizProject(198, script, { env: { ...env, EVAL_CONCURRENCY: '150' } });
+    expect((await run.run()).code).toBe(1);
+  });
+
+  test('runs on beside a gate that it cannot settle', async () => {
+    const run = await quizProject(60, answering(), { env });
+    expect((await run.run({ EVAL_MIN_EXTRACTION_RATE: '0.9' })).output).toContain('every question is asked');
+    expect(run.summary().n).toBe(60);
+  });
+});
+
+describe('shards', () => {
+  const shard = (run, which, env = {}, name = which.replace('/', '-')) =>
+    run.run(env, [`--shard=${which}`, '--reporter=blob', `--outputFile=blobs/${name}.json`]);
+  const merge = (run, env = {}, args = []) =>
+    run.vitest(['run', '--merge-reports=blobs', ...args], {
+      MODEL_ID: '',
+      OPENAI_BASE_URL: '',
+      EVAL_DATA: '',
+      ...env,
+    });
+
+  test('split by question, are not gated alone, and merge into the files and verdict of a whole run', async () => {
+    const run = await quizProject(
+      10,
+      answering((n) => n < 7),
+      { files: { 'evals/gpqa.eval.ts': evalFile('{ minAccuracy: 0.75 }') } },
+    );
+    for (const which of ['1/3', '2/3', '3/3']) expect((await shard(run, which)).code).toBe(0);
+    expect(run.summary()).toMatchObject({ verdict: 'ungated', shard: '3/3', n: 3 });
+    expect(run.server.requests.map(numberOf).sort()).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 8, 9]);
+
+    const { code, output } = await merge(run, {}, ['--reporter=json', '--outputFile=report.json']);
+    expect(code, output).toBe(1);
+    expect(run.summary()).toMatchObject({ verdict: 'fail', n: 10, n_correct: 7, shard: null, demo: false });
+    expect(
+      run
+        .predictions()
+        .map(({ id }) => id)
+        .join(''),
+    ).toBe('q0q1q2q3q4q5q6q7q8q9');
+    expect(run.traces()).toHaveLength(10);
+    expect(readJson(run.path('report.json'))).toMatchObject({ numPassedTests: 7, numFailedTests: 3 });
+    expect((await merge(run, { EVAL_MIN_ACCURACY: '0.7' })).code).toBe(0);
+  });
+
+  test('a missing, doubled or foreign shard is exit 2', async () => {
+    const run = await quizProject(4);
+    await shard(run, '1/2');
+    expect(await merge(run)).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/Shard 2\/2 .*missing/),
+    });
+    await shard(run, '2/2');
+    copyFileSync(run.path('blobs/2-2.json'), run.path('blobs/copy.json'));
+    expect(await merge(run)).toMatchObject({ code: 2, stderr: expect.stringMatching(/Shard 2\/2 .*twice/) });
+    rmSync(run.path('blobs/copy.json'));
+    await shard(run, '2/2', { EVAL_SHUFFLE_SEED: '1' });
+    expect(await merge(run)).toMatchObject({ code: 2, stderr: expect.stringContaining('different runs') });
+  });
+
+  test("a shard may be empty, and a host test's failure survives the merge", async () => {
+    const files = {
+      'evals/gpqa.test.ts':
+        "import { test } from 'vitest'; test('t', () => { throw new Error('host broke') });",
+    };
+    const run = await quizProject(1, answering(), { files });
+    const codes = [(await shard(run, '1/2')).code, (await shard(run, '2/2')).code];
+    expect(codes.sort()).toEqual([0, 1]);
+    expect(await merge(run)).toMatchObject({ code: 1, output: expect.stringContaining('host broke') });
+    expect(run.summary().n).toBe(1);
+  });
+
+  test('under redact no GPQA text is in the blobs, results, terminal or step summary', async () => {
+    const hub = await serveHub({ csv: gpqaCsv(12) });
+    const server = await serve(
+      (request) => `${request.text}\n${answering((n, { body }) => n >= Number(body.model))(request)}`,
+    );
+    const run = project(
+      {},
+      using(server, { ...hub.env, EVAL_REDACT: 'true', EVAL_TOPOLOGY: 'sequential,decentralized' }),
+    );
+    await run.run({ MODEL_ID: '0', EVAL_OUT_DIR: 'results/main' });
+
+    const github = { GITHUB_ACTIONS: 'true', GITHUB_STEP_SUMMARY: run.path('step.md') };
+    const results = [
+      await shard(run, '1/2', { MODEL_ID: '8', ...github }),
+      await shard(run, '2/2', { MODEL_ID: '8', ...github }),
+    ];
+    results.push(await merge(run, { ...github, EVAL_BASELINE: 'results/main', EVAL_REDACT: '' }));
+    expect(results.map(({ code }) => code)).toEqual([0, 0, 1]);
+    expect(results[2].output).not.toContain('::error');
+
+    const step = readFileSync(run.path('step.md'), 'utf8');
+    expect(step.match(/^### .*/gm)).toEqual([expect.stringContaining('fail')]);
+    expect(step).toContain(run.predictions('results/latest/sequential')[0].id);
+    const files = ['blobs', 'results'].flatMap((folder) =>
+      readdirSync(run.path(folder), { recursive: true }).map((name) => run.path(folder, name)),
+    );
+    const texts = files.filter((name) => /\.jsonl?$/.test(name)).map((name) => readFileSync(name, 'utf8'));
+    expect(texts.length).toBeGreaterThan(10);
+    expect([step, ...texts, ...results.map(({ output }) => output)].join('')).not.toMatch(
+      /riddle|decoy|sound option/,
+    );
+  });
+});

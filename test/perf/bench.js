@@ -1,0 +1,134 @@
+import { cpus } from 'node:os';
+import seedrandom from 'seedrandom';
+import { CONCURRENCY, completion, install, measure } from './harness.js';
+
+// Whole processes against a scripted loopback server, with the journal and traces on. Name sections to run only those.
+
+const VITEST = ['node_modules/vitest/vitest.mjs', 'run'];
+const OURS = [...VITEST, 'evals/gpqa'];
+const root = install();
+
+const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+const report = (label, value, target) =>
+  console.log(`${label.padEnd(58)}${value.padStart(10)}  ${target ?? ''}`);
+const ratio = (a, b) => `${(a / b).toFixed(2)}x`;
+
+/** A run that lost a question, or that we refused, must not pass as a quick one. */
+async function checked(args, workload) {
+  const result = await measure(root, args, workload);
+  const answered = new Set(
+    result.requests.filter(({ status }) => status === 200).map(({ question }) => question),
+  );
+  if (answered.size !== (workload.count ?? 0) || (args.includes('evals/gpqa') && result.code !== 0)) {
+    throw new Error(`${args.join(' ')} answered ${answered.size} questions:\n${result.output.slice(-2000)}`);
+  }
+  return result;
+}
+
+/** Median seconds of three for each `[args, workload]`, taken in turns so that drift hits all alike. */
+async function race(...entries) {
+  const times = entries.map(() => []);
+  for (let round = 0; round < 3; round++) {
+    for (const [index, [args, workload]] of entries.entries())
+      times[index].push((await checked(args, workload)).seconds);
+  }
+  return times.map(median);
+}
+
+const sections = {
+  async peers() {
+    const contenders = [OURS, [...VITEST, '-c', 'bare.config.js'], [...VITEST, '-c', 'peer.config.js']];
+    for (const workload of [
+      { count: 198, latency: 200 },
+      { count: 1980, latency: 0 },
+    ]) {
+      const [ours, bare, peer] = await race(...contenders.map((args) => [args, workload]));
+      console.log(
+        `${workload.count} questions at ${workload.latency} ms: ours ${ours.toFixed(2)} s, bare Vitest ${bare.toFixed(2)} s, vitest-evals ${peer.toFixed(2)} s`,
+      );
+      report(
+        "  vitest-evals' time over ours",
+        ratio(peer, ours),
+        workload.latency ? 'at least 1' : 'at least 1.8',
+      );
+      report("  our time over bare Vitest's", ratio(ours, bare), workload.latency ? '' : 'at most 1.3');
+    }
+  },
+
+  async debate() {
+    const { requests } = await checked(OURS, {
+      count: 198,
+      latency: 500,
+      env: { EVAL_TOPOLOGY: 'decentralized' },
+    });
+    const first = Math.min(...requests.map(({ start }) => start));
+    const span = Math.max(...requests.map(({ end }) => end)) - first;
+    const busy = requests.reduce((total, { start, end }) => total + end - start, 0);
+    const finishes = [...new Map(requests.map(({ question, end }) => [question, end - first])).values()];
+    const doneBy = (share) =>
+      Math.round((finishes.filter((time) => time <= span * share).length / 198) * 100);
+    report(
+      'Debate of four at 500 ms: slots busy',
+      `${((busy / span / CONCURRENCY) * 100).toFixed(1)}%`,
+      'at least 95%',
+    );
+    report(
+      '  questions done by 25%, 50% and 75% of the time',
+      [0.25, 0.5, 0.75].map(doneBy).join('/'),
+      'about 25/50/75',
+    );
+  },
+
+  async scale() {
+    const [small, medium, large] = await race(...[198, 1980, 19_800].map((count) => [OURS, { count }]));
+    const { output } = await checked(['--import', './peak-memory.js', ...OURS], { count: 19_800 });
+    report('At 0 ms: 1,980 questions over 198', ratio(medium, small), 'at most 6');
+    report(`  19,800 (${large.toFixed(1)} s) over 1,980`, ratio(large, medium), 'at most 11');
+    report(
+      '  peak memory at 19,800',
+      `${Math.round(/peak kB (\d+)/.exec(output)[1] / 1024)} MB`,
+      'under 1 GB',
+    );
+  },
+
+  async faults() {
+    const workload = { count: 198, latency: 200 };
+    const random = seedrandom('refusals');
+    const refusing = () =>
+      random() < 0.2
+        ? { status: 429, headers: { 'retry-after': '1' }, body: { error: { message: 'Slow down' } } }
+        : undefined;
+    const [clean, refused] = await race([OURS, workload], [OURS, { ...workload, respond: refusing }]);
+    report('A fifth of requests refused for 1 s, over a clean run', ratio(refused, clean), 'at most 3');
+  },
+
+  async start() {
+    const calling =
+      (name) =>
+      ({ body }) => {
+        const tool_calls = [
+          { id: 'call', type: 'function', function: { name, arguments: '{"expression":"2**10"}' } },
+        ];
+        return body.includes('"role":"tool"') ? undefined : { body: completion({ tool_calls }) };
+      };
+    const gaps = [];
+    for (let round = 0; round < 3; round++) {
+      const { requests } = await checked(OURS, { count: 1, respond: calling('calculator') });
+      gaps.push((requests[1].start - requests[0].end) / 1000);
+    }
+    report('From the first calculator call to its result', `${median(gaps).toFixed(2)} s`, 'under 0.3 s');
+    const [help, node] = await race(
+      [['node_modules/vitest-proctor/dist/proctor.js', '--help'], {}],
+      [['-e', ''], {}],
+    );
+    report(
+      `proctor --help (${ratio(help, node)} an empty Node process)`,
+      `${help.toFixed(2)} s`,
+      'under 0.3 s',
+    );
+  },
+};
+
+console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0].model}, concurrency ${CONCURRENCY}\n`);
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sections))
+  await sections[name]();
