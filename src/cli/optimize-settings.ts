@@ -1,0 +1,73 @@
+import { SetupError } from '../core/errors.ts';
+import { MODEL_ALIASES } from '../optimize/grid.ts';
+import { urls } from '../options/kinds.ts';
+import { checkValue, type Layer, resolveSettings, type Settings } from '../options/resolve.ts';
+import { familyOf, TOPOLOGY_KEYS, type TopologyKey } from '../topologies/index.ts';
+
+// Reads the Python reference's spellings of the ordinary options.
+
+const TOPOLOGY_KEY = /^(.*?)(?:_r(\d+))?(?:_communications_(\w+))?$/s;
+export const PLAIN_FRAMEWORK = 'langgraph';
+
+/** Takes the size and the format out of a key such as `sequential_r8`. */
+function spelledOut(flags: Layer): Layer {
+  if (typeof flags.topology !== 'string') return flags;
+  const [, topology, teamSize, communication] = flags.topology.match(TOPOLOGY_KEY) ?? [];
+  const implied = [
+    ['--team-size', flags.teamSize, teamSize],
+    ['--communication', flags.communication, communication],
+  ];
+  for (const [flag, typed, inKey] of implied) {
+    if (typed && inKey && typed !== inKey)
+      throw new SetupError(`--topology ${flags.topology} contradicts ${flag} ${typed}.`);
+  }
+  const size = flags.teamSize ?? teamSize;
+  return {
+    ...flags,
+    topology,
+    teamSize: topology === 'single' && size === '1' ? undefined : size,
+    communication: flags.communication ?? communication,
+  };
+}
+
+function keyOf({ options, setBy }: Settings, framework: string | undefined): TopologyKey {
+  const [key, ...more] = options.topology as [TopologyKey, ...TopologyKey[]];
+  if (more.length > 0)
+    throw new SetupError(`A job optimizes one topology, and ${setBy.topology} names several.`);
+  if (!framework) return key;
+  const family = familyOf(key);
+  const wanted = framework === PLAIN_FRAMEWORK ? family : `${family}_${framework}`;
+  if (key !== family && key !== wanted)
+    throw new SetupError(`${setBy.topology} ${key} contradicts --framework ${framework}.`);
+  const found = TOPOLOGY_KEYS.find((known) => known === wanted);
+  if (found) return found;
+  throw new SetupError(
+    `The topology ${family} has no ${framework} variant. There are: ${TOPOLOGY_KEYS.join(', ')}.`,
+  );
+}
+
+export function optimizerSettings(
+  flags: Layer,
+  { framework, taskEndpoints }: { framework?: string; taskEndpoints?: string },
+): Settings & { key: TopologyKey } {
+  if (taskEndpoints && flags.baseUrl)
+    throw new SetupError('--task-endpoints and --base-url both name the server. Give one.');
+  const settings = resolveSettings({ root: process.cwd(), flags: spelledOut(flags) });
+  const key = keyOf(settings, framework);
+  const options = { ...settings.options, topology: [key] };
+  // The seed is the optimizer's. Those of requests are ours, so a server may refuse them.
+  const { seed: _, ...setBy } = settings.setBy;
+
+  const endpoints = taskEndpoints ?? (flags.baseUrl ? undefined : settings.variables.TASK_ENDPOINTS);
+  if (endpoints !== undefined) {
+    setBy.baseUrl = taskEndpoints === undefined ? 'TASK_ENDPOINTS' : '--task-endpoints';
+    options.baseUrl = checkValue(urls, setBy.baseUrl, endpoints, { secret: true });
+  }
+  const aliased = Object.entries(MODEL_ALIASES).find(([alias]) => alias === options.model)?.[1];
+  if (aliased && !options.baseUrl && options.cacheMode !== 'replay') {
+    throw new SetupError(
+      `The model ${options.model} needs a server. Give --task-endpoints, or set VLLM_BASE_URL or OPENAI_BASE_URL.`,
+    );
+  }
+  return { ...settings, options: { ...options, model: aliased ?? options.model }, setBy, key };
+}

@@ -1,0 +1,170 @@
+import { join, relative, resolve, sep } from 'node:path';
+import { statusLine, terminalColumns } from '../../reporters/status-line.ts';
+import { SetupError } from '../core/errors.ts';
+import { shippedPath } from '../core/paths.ts';
+import { roleNames } from '../core/topology.ts';
+import { readArtifact } from '../optimize/artifacts.ts';
+import { FULL_BUDGET, type Phase } from '../optimize/grid.ts';
+import { describeJob, offGrid, splitsOf } from '../optimize/job.ts';
+import { jobFolder } from '../optimize/job-folder.ts';
+import type { Family } from '../optimize/method.ts';
+import { METHODS, type MethodName } from '../optimize/methods/index.ts';
+import { type Order, type Progress, runJob } from '../optimize/protocol.ts';
+import { quoteFinder } from '../optimize/quotes.ts';
+import { reflectionSettings } from '../optimize/reflection-settings.ts';
+import {
+  curveLines,
+  diffsOf,
+  quoteWarnings,
+  selectionLine,
+  testLines,
+  withoutQuotes,
+} from '../optimize/report.ts';
+import { curvePath } from '../optimize/search-log.ts';
+import { ids, rate, text, whole } from '../options/kinds.ts';
+import { checkValue, type Layer } from '../options/resolve.ts';
+import type { OptionName } from '../options/schema.ts';
+import { loadDataset } from '../setup/data.ts';
+import { chooseModel, demoNotice } from '../setup/model.ts';
+import { type Plan, planTeams } from '../setup/teams.ts';
+import { gpqa } from '../tasks/gpqa/index.ts';
+import { familyOf } from '../topologies/index.ts';
+import { optimizerSettings, PLAIN_FRAMEWORK } from './optimize-settings.ts';
+
+interface OptimizeFlags {
+  method: MethodName;
+  out: string;
+  dataset: string;
+  phase: Phase;
+  framework?: string;
+  budget?: string;
+  margin?: string;
+  taskEndpoints?: string;
+  evaluationCache?: string;
+  exclude?: string;
+  allowAnyCell?: boolean;
+  logLevel?: string;
+}
+
+/** Checks all that can be checked without a request, and touches no job folder. */
+async function prepare(
+  own: OptimizeFlags,
+  flags: Layer,
+  unused: OptionName[],
+): Promise<Order & { confidential: boolean }> {
+  const budget = checkValue(whole(1, FULL_BUDGET), '--budget', own.budget ?? FULL_BUDGET);
+  const margin = checkValue(rate, '--margin', own.margin ?? 0);
+  const exclude = own.exclude === undefined ? [] : checkValue(ids, '--exclude', own.exclude);
+  const folder = jobFolder(resolve(checkValue(text, '--out', own.out)));
+  if ((folder.root + sep).startsWith(shippedPath('prompts') + sep)) {
+    throw new SetupError(
+      '--out is among the built-in prompts, which are never written. Choose another folder.',
+    );
+  }
+  const loud = own.logLevel && { quiet: !/DEBUG|INFO/.test(own.logLevel) };
+  const { key, ...given } = optimizerSettings({ ...loud, ...flags }, own);
+  const status = statusLine({ columns: terminalColumns(), quiet: given.options.quiet });
+  const settings = chooseModel(given, status.notify);
+  const { method } = await METHODS[own.method]();
+  const [plan] = planTeams(gpqa(), settings.options, status.notify) as [Plan];
+
+  const family = familyOf(key) as Family;
+  const cell = {
+    method: own.method,
+    dataset: own.dataset,
+    topology: family,
+    framework: key.slice(family.length + 1) || PLAIN_FRAMEWORK,
+    team_size: plan.teamSize,
+    communication: plan.communication,
+    model: settings.modelName,
+  };
+  const outside = offGrid(cell, method, settings.options.seed);
+  if (settings.fallback) status.notify(demoNotice('a few questions'));
+  if (outside.length > 0 && !own.allowAnyCell) {
+    throw new SetupError(
+      `This job is outside the reference's grid (${outside.join(', ')}). Add --allow-any-cell to run it.`,
+    );
+  }
+  const ignored = unused.flatMap((name) => settings.setBy[name] ?? []);
+  if (ignored.length > 0) status.notify(`proctor optimize does not use ${ignored.join(', ')}.`);
+
+  const searching = own.phase === 'all' || own.phase === 'optimize';
+  const reflection = method.reflects && searching ? reflectionSettings(settings, status.notify) : undefined;
+  const dataset = await loadDataset(plan.task, settings, status.notify);
+  const splits = splitsOf(dataset, settings.options, exclude);
+  return {
+    job: describeJob({
+      cell,
+      outside,
+      budget,
+      margin,
+      plan,
+      settings,
+      reflection,
+      data: dataset.name,
+      splits,
+    }),
+    phase: own.phase,
+    method,
+    plan,
+    team: { family, roles: roleNames(plan.topology), size: plan.teamSize },
+    splits,
+    settings,
+    reflection,
+    folder,
+    evaluations: resolve(own.evaluationCache ?? join(folder.root, 'evaluations')),
+    status,
+    confidential: dataset.confidential,
+  };
+}
+
+function story({ folder, plan }: Order, progress: Progress, quotes: (text: string) => string[]): string[] {
+  const { job, optimization, selection, test } = progress;
+  const near = (path: string): string => relative('', path);
+  const curve = curveLines(
+    readArtifact(curvePath(folder.search), 'learning_curve')?.points ?? [],
+    optimization,
+  );
+  if (!selection) return curve;
+  const diffs = diffsOf(selection.seed_bundle, selection.deployed_bundle);
+  return [
+    ...diffs.map((diff) => `${withoutQuotes(diff, quotes, near(folder.diff))}\n`),
+    ...curve,
+    selectionLine(selection),
+    ...(test ? testLines(selection, test) : []),
+    ...(job.nonconformities.length > 0
+      ? [`Not protocol-conformant: ${job.nonconformities.join(', ')}.`]
+      : []),
+    `To run the deployed prompts, set EVAL_PROMPTS=${near(folder.prompts)} and EVAL_TOPOLOGY=${plan.topology.name}.`,
+  ];
+}
+
+/** `flags` are the ordinary options, of which the `unused` can still arrive as variables. */
+export async function optimize(own: OptimizeFlags, flags: Layer, unused: OptionName[]): Promise<number> {
+  const order = await prepare(own, flags, unused);
+  const { settings, splits, status } = order;
+  const progress = await runJob(order);
+  const { job, optimization, selection, test, outage } = progress;
+
+  const quotes = quoteFinder([...splits.train, ...splits.validation]);
+  const lines = [
+    ...(settings.options.quiet ? [] : story(order, progress, quotes)),
+    ...quoteWarnings(optimization.incumbent_bundle, quotes, order.confidential),
+    ...(settings.fallback ? [demoNotice('a few questions')] : []),
+    ...(outage ? [`The test has no result: ${outage}`] : []),
+  ];
+  for (const line of lines) status.notify(line);
+  const reached = test ? 'completed' : selection ? 'validated' : 'optimized';
+  const summary = {
+    status: outage ? 'incomplete' : reached,
+    cell_id: job.cell_id,
+    baseline_mean: test?.baseline_mean ?? null,
+    deployed_mean: test?.deployed_mean ?? null,
+    delta_pp: test?.delta_pp ?? null,
+    delta_pp_ci95: test?.delta_pp_ci95 ?? null,
+    valid_for_aggregation: test?.valid_for_aggregation ?? false,
+    fallback_reason: selection?.fallback_reason ?? null,
+  };
+  console.log(JSON.stringify(summary));
+  return outage ? 2 : 0;
+}

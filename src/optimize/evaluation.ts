@@ -1,0 +1,75 @@
+import { join } from 'node:path';
+import type { Model, StatusLine } from '../core/chat.ts';
+import { hashOf, seedOf } from '../core/hash.ts';
+import type { Question, Split } from '../core/task.ts';
+import type { Plan } from '../setup/teams.ts';
+import { type Bundle, type Job, readArtifact, writeArtifact } from './artifacts.ts';
+import { createRunner, outageAt, persist, scoreRecordOf, spendingOf } from './runner.ts';
+
+export interface EvaluationInputs {
+  job: Job;
+  plan: Plan;
+  model: Model;
+  concurrency: number;
+  status: StatusLine;
+  /** May be shared between jobs. */
+  folder: string;
+}
+
+/** Two bundles' scores on the same rows. A rollout that met an outage has none, and `outage` says why. */
+export interface Pair {
+  baseline: (number | null)[];
+  rival: (number | null)[];
+  outage: string | undefined;
+}
+
+/**
+ * Scores the seed prompts and `rival` on a whole split, outside the budget. Request seeds depend on neither the
+ * prompts nor the method, so every score is paired with every other.
+ */
+export async function evaluatePair(
+  { job, plan, model, concurrency, status, folder }: EvaluationInputs,
+  split: Split,
+  questions: Question[],
+  rival: Bundle,
+): Promise<Pair> {
+  const { condition_id, optimizer_seed, seed_bundle } = job;
+  const bundles = rival.metadata.hash === seed_bundle.metadata.hash ? [seed_bundle] : [seed_bundle, rival];
+  const sampling = { ...plan.sampling, seed: seedOf('evaluation', optimizer_seed, split) };
+  const runner = createRunner(concurrency);
+  let outage: string | undefined;
+  let done = 0;
+
+  async function scoresOf({ roles, metadata }: Bundle): Promise<(number | null)[]> {
+    const identity = { condition_id, split, optimizer_seed, bundle: metadata.hash };
+    const path = join(folder, `${hashOf(identity).slice(0, 24)}.json`);
+    const stored = readArtifact(path, 'evaluation');
+    if (stored) {
+      done += questions.length;
+      return stored.records.map(({ score }) => score);
+    }
+    const running = questions.map(async (question) => {
+      const { prediction } = await runner.start(() =>
+        persist({ ...plan, prompts: roles, sampling }, model, question),
+      );
+      if (prediction.error) outage ??= outageAt(prediction);
+      status.progress(
+        `Scoring the ${split} split: ${++done} of ${bundles.length * questions.length} rollouts`,
+      );
+      return scoreRecordOf(prediction);
+    });
+    const records = await Promise.all(running);
+    const scores = records.map(({ score }) => score);
+    if (!scores.includes(null))
+      writeArtifact(path, 'evaluation', { identity, records, usage: spendingOf(records) });
+    return scores;
+  }
+
+  try {
+    const [baseline = [], other = baseline] = await Promise.all(bundles.map(scoresOf));
+    return { baseline, rival: other, outage };
+  } finally {
+    await runner.drain();
+    status.progress('');
+  }
+}

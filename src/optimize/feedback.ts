@@ -1,0 +1,78 @@
+import type { Message } from '../core/chat.ts';
+import { withoutThinking } from '../core/text.ts';
+import { describeTeam } from './flow.ts';
+import type { Run, TeamShape } from './method.ts';
+
+const CUT = '\n[...]\n';
+
+/** At most `most` characters: the start and the end, where a reply's answer is. */
+export function clip(text: string, most: number): string {
+  if (text.length <= most) return text;
+  const room = Math.max(0, most - CUT.length);
+  const head = Math.ceil(room * 0.55);
+  // Servers refuse half of a surrogate pair.
+  return (text.slice(0, head) + CUT + text.slice(text.length - (room - head))).replace(/\p{Cs}/gu, '');
+}
+
+/** Joins the parts that are there. */
+export function paragraphs(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+export function tagged(tag: string, text: string): string {
+  return `<${tag}>\n${text}\n</${tag}>`;
+}
+
+function messagesOf({ turns }: Run, role: string): Message[] {
+  return turns.filter((turn) => turn.role === role).flatMap(({ messages }) => messages);
+}
+
+/** What a role said, message by message, with its tool calls. A shared prompt's seats all count. */
+export function repliesOf(run: Run, role: string): string[] {
+  return messagesOf(run, role).flatMap((message) => {
+    if (message.role !== 'assistant') return [];
+    const calls = (message.tool_calls ?? []).map((call) => `[calls ${call.name} with ${call.arguments}]`);
+    return [withoutThinking(message.content), ...calls].filter(Boolean).join('\n') || [];
+  });
+}
+
+/** What a role was told beside the question, such as earlier stages' work or a delegation. */
+export function contextOf(run: Run, role: string): string {
+  const heard = messagesOf(run, role).filter((message) => message.role === 'user');
+  const texts = heard.map(({ content }) => content.replace(run.row.question, '(see above)').trim());
+  return clip(paragraphs(...new Set(texts.filter((text) => text !== '(see above)'))), 3000);
+}
+
+/** The scorer's explanation: a wrong letter, no letter and a cut reply each call for another cure. */
+export function verdictOf({ status, answer, row }: Run): string {
+  if (status === 'correct') return `Correct: the team answered ${answer}.`;
+  const expected = `The right answer is ${row.gold}.`;
+  if (status === 'wrong') return `Wrong: the team answered ${answer}. ${expected}`;
+  if (status === 'truncated') return `No answer: the team ran out of tokens or turns first. ${expected}`;
+  return `No answer: the final reply had no answer line that could be read. ${expected}`;
+}
+
+/** One rollout, as evidence about one role. */
+export function caseOf(run: Run, role: string): string {
+  const context = contextOf(run, role);
+  const said = paragraphs(...repliesOf(run, role));
+  return tagged(
+    'case',
+    paragraphs(
+      `Question:\n${clip(run.row.question, 3000)}`,
+      context && `What ${role} was also told:\n${context}`,
+      `What ${role} wrote:\n${clip(said, 3000) || '(nothing)'}`,
+      !said.endsWith(run.output) && `The team's final reply:\n${clip(run.output, 2000)}`,
+      `Result: ${verdictOf(run)}`,
+    ),
+  );
+}
+
+/** How every request for a new prompt opens. */
+export function briefing(team: TeamShape, role: string, prompt: string): string {
+  return paragraphs(
+    describeTeam(team),
+    `You are improving the system prompt of the role "${role}". It now reads:`,
+    tagged('current', prompt),
+  );
+}

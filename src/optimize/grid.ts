@@ -1,0 +1,11 @@
+// The reference's constants. `--help` reads them, so this file imports nothing.
+
+export const FULL_BUDGET = 600;
+export const GRID_SEEDS = [0, 1, 2];
+export const MODEL_ALIASES = { qwen: 'Qwen/Qwen3.5-9B', llama: 'meta-llama/Llama-3.1-8B-Instruct' };
+export const FRAMEWORKS = ['langgraph', 'crewai', 'autogen', 'openai_agents'] as const;
+export const PHASES = ['all', 'optimize', 'validate', 'test'] as const;
+export const HOLM_FAMILIES = ['task', 'method', 'none'] as const;
+
+export type Phase = (typeof PHASES)[number];
+export type HolmFamily = (typeof HOLM_FAMILIES)[number];

@@ -1,0 +1,100 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { SetupError } from '../core/errors.ts';
+import { hashOf } from '../core/hash.ts';
+import { listed } from '../core/text.ts';
+import { type Artifacts, type Job, readArtifact, writeArtifact } from './artifacts.ts';
+import type { Phase } from './grid.ts';
+
+type Kind = 'job' | 'optimization' | 'selection' | 'test' | 'result';
+
+export interface JobFolder {
+  root: string;
+  search: string;
+  prompts: string;
+  diff: string;
+  journals: string;
+  taskJournal: string;
+  reflectionJournal: string;
+  read<K extends Kind>(kind: K): Artifacts[K] | undefined;
+  write<K extends Kind>(kind: K, content: Artifacts[K]): Artifacts[K];
+}
+
+export function jobFolder(root: string): JobFolder {
+  const journals = join(root, 'journal');
+  return {
+    root,
+    search: join(root, 'optimization'),
+    prompts: join(root, 'prompts'),
+    diff: join(root, 'prompts.diff'),
+    journals,
+    taskJournal: join(journals, 'task.jsonl'),
+    reflectionJournal: join(journals, 'reflection.jsonl'),
+    read: (kind) => readArtifact(join(root, `${kind}.json`), kind),
+    write(kind, content) {
+      writeArtifact(join(root, `${kind}.json`), kind, content);
+      return content;
+    },
+  };
+}
+
+function differences(stored: Job, wanted: Job, searched: boolean): string[] {
+  const factsOf = ({
+    cell,
+    setup,
+    optimizer_seed,
+    budget,
+    margin,
+    reflection,
+  }: Job): Record<string, unknown> => ({
+    ...setup,
+    ...cell,
+    seed: optimizer_seed,
+    budget,
+    margin,
+    // The later phases do not need the reflection model, so they need not name it.
+    reflection: searched ? null : reflection,
+  });
+  const [before, now] = [factsOf(stored), factsOf(wanted)];
+  const changed = Object.keys(now).filter(
+    (name) => hashOf(before[name] ?? null) !== hashOf(now[name] ?? null),
+  );
+  if (changed.length === 0 && stored.condition_id !== wanted.condition_id)
+    return ['other questions or sampling'];
+  return changed.map((name) =>
+    typeof before[name] === 'object' ? `other ${name}` : `${name} ${before[name]}, not ${now[name]}`,
+  );
+}
+
+/** Refuses a folder that holds anything but this job, and gives the job as it stands there. It writes nothing. */
+export function checkFolder(folder: JobFolder, job: Job, phase: Phase): Job {
+  const { root } = folder;
+  if (existsSync(root) && !statSync(root).isDirectory())
+    throw new SetupError(`--out must be a folder, and ${root} is a file.`);
+  const stored = folder.read('job');
+  const names = existsSync(root) ? readdirSync(root) : [];
+  // A log of this very command may be there before it starts.
+  const foreign = names.filter((name) => !/^\.|\.log$/.test(name) && join(root, name) !== folder.journals);
+  if (!stored && foreign.length > 0) {
+    throw new SetupError(
+      `${root} holds files of something else (${listed(foreign, 3)}). Give --out a new or empty folder.`,
+    );
+  }
+
+  const searched = folder.read('optimization') !== undefined;
+  // A job that never got a reply, as after a mistyped model, gives way to its correction.
+  const begun = stored && (searched || existsSync(folder.taskJournal));
+  const changed = begun ? differences(stored, job, phase === 'validate' || phase === 'test') : [];
+  if (changed.length > 0) {
+    throw new SetupError(
+      `${root} holds another job (${listed(changed, 3)}). Give --out a new folder, or repeat that job's options.`,
+    );
+  }
+  if (phase === 'validate' && !searched) {
+    throw new SetupError(`--phase validate needs optimization.json in ${root}. Run --phase optimize first.`);
+  }
+  if (phase === 'test' && !(searched && folder.read('selection'))) {
+    throw new SetupError(`--phase test needs selection.json in ${root}. Run --phase validate first.`);
+  }
+  return begun ? stored : job;
+}

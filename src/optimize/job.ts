@@ -1,0 +1,116 @@
+import { SetupError } from '../core/errors.ts';
+import { hashOf } from '../core/hash.ts';
+import { select } from '../core/select.ts';
+import { type Dataset, type Question, SPLITS, type Split } from '../core/task.ts';
+import { counted } from '../core/text.ts';
+import { DEFAULTS, type OptionName, type Options } from '../options/schema.ts';
+import type { ModelSettings } from '../setup/model.ts';
+import { type Plan, recordOf } from '../setup/teams.ts';
+import { bundleOf, type Cell, type Job } from './artifacts.ts';
+import { FULL_BUDGET, GRID_SEEDS, MODEL_ALIASES } from './grid.ts';
+import type { Family, Method } from './method.ts';
+import { REFERENCE_REFLECTOR, type ReflectionSettings } from './reflection-settings.ts';
+
+export type Splits = Record<Split, Question[]>;
+
+const DIAMOND_SIZES = { train: 48, validation: 50, test: 100 };
+/** The options whose defaults are part of the reference's protocol. */
+const PROTOCOL_OPTIONS: OptionName[] = ['topP', 'maxTokens', 'tools', 'rounds', 'prompts', 'data'];
+
+/** Each way in which a cell is outside the reference's grid. */
+export function offGrid(cell: Cell, method: Method, seed: number): string[] {
+  return [
+    !method.grid.includes(cell.topology as Family) && `${cell.method} on ${cell.topology}`,
+    cell.model !== MODEL_ALIASES.qwen && `the model ${cell.model}`,
+    cell.topology !== 'single' && cell.team_size !== DEFAULTS.teamSize && `a team of ${cell.team_size}`,
+    cell.communication !== DEFAULTS.communication && `${cell.communication} communication`,
+    !GRID_SEEDS.includes(seed) && `seed ${seed}`,
+  ].filter((reason) => reason !== false);
+}
+
+/** Each split's questions, in split order. `only` and `exclude` filter them; `offset` and `limit` cut each split. */
+export function splitsOf(dataset: Dataset, { only, offset, limit }: Options, exclude: string[]): Splits {
+  const known = new Set(dataset.questions.map(({ id }) => id));
+  const unknown = exclude.find((id) => !known.has(id));
+  if (unknown) throw new SetupError(`--exclude: ${dataset.name} has no question ${unknown}.`);
+  const pool = new Map(select(dataset, { only }).map((question) => [question.id, question]));
+  for (const id of exclude) pool.delete(id);
+  const entries = SPLITS.map((split) => {
+    const questions = dataset.splits[split].flatMap((id) => pool.get(id) ?? []).slice(offset);
+    const chosen = only ? questions : questions.slice(0, limit);
+    if (chosen.length > 0) return [split, chosen];
+    throw new SetupError(
+      `No ${split} question is selected: ${dataset.name} has ${counted(known.size, 'question')}, and each of the three splits needs one. Add questions, or check only, offset and limit.`,
+    );
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Validation and test are greedy, unless the user has chosen a temperature. */
+export function evaluationPlan(plan: Plan, { setBy }: ModelSettings): Plan {
+  return setBy.temperature ? plan : { ...plan, sampling: { ...plan.sampling, temperature: 0 } };
+}
+
+interface JobInputs {
+  cell: Cell;
+  /** From `offGrid`. */
+  outside: string[];
+  budget: number;
+  margin: number;
+  plan: Plan;
+  settings: ModelSettings;
+  reflection: ReflectionSettings | undefined;
+  data: string;
+  splits: Splits;
+}
+
+export function describeJob({
+  cell,
+  outside,
+  budget,
+  margin,
+  plan,
+  settings,
+  reflection,
+  data,
+  splits,
+}: JobInputs): Job {
+  const { options, setBy } = settings;
+  const { seed: _, ...evaluation } = recordOf(evaluationPlan(plan, settings), settings, data);
+  const condition_id = hashOf([evaluation, splits]).slice(0, 24);
+  const reflector = reflection
+    ? { model: reflection.modelName, context_limit: reflection.contextLimit }
+    : null;
+  const split_sizes = {
+    train: splits.train.length,
+    validation: splits.validation.length,
+    test: splits.test.length,
+  };
+  const changed = PROTOCOL_OPTIONS.filter((name) => setBy[name] && options[name] !== DEFAULTS[name]);
+  const nonconformities = [
+    ...outside,
+    budget !== FULL_BUDGET && `a budget of ${budget}`,
+    margin > 0 && 'a margin',
+    reflector !== null &&
+      reflector.model !== REFERENCE_REFLECTOR &&
+      `the reflection model ${reflector.model}`,
+    hashOf(split_sizes) !== hashOf(DIAMOND_SIZES) && 'other split sizes',
+    ...[...changed, ...(['temperature', 'extraBody'] as const).filter((name) => setBy[name])].map(
+      (name) => `its own ${name}`,
+    ),
+  ].filter((reason) => reason !== false);
+  return {
+    cell,
+    cell_id: hashOf([cell, condition_id, plan.sampling.temperature, budget, margin, reflector]).slice(0, 24),
+    optimizer_seed: options.seed,
+    in_grid: outside.length === 0,
+    nonconformities,
+    budget,
+    margin,
+    reflection: reflector,
+    setup: recordOf(plan, settings, data),
+    seed_bundle: bundleOf(plan.prompts),
+    condition_id,
+    split_sizes,
+  };
+}

@@ -1,0 +1,80 @@
+import type { Random } from '../core/random.ts';
+import type { Status, TurnTrace } from '../core/record.ts';
+
+/** Each role's editable text. The output contract is added inside `rollout`. */
+export type Prompts = Readonly<Record<string, string>>;
+
+export const FAMILIES = ['single', 'independent', 'sequential', 'centralized', 'decentralized'] as const;
+export type Family = (typeof FAMILIES)[number];
+
+export interface TeamShape {
+  family: Family;
+  /** In the order that they run; a manager comes first. */
+  roles: readonly string[];
+  size: number;
+}
+
+/** A train or validation question, as the team is asked it. */
+export interface Row {
+  id: string;
+  question: string;
+  gold: string;
+}
+
+/** One rollout that the model answered. An outage never becomes one. */
+export interface Run {
+  row: Row;
+  status: Status;
+  score: number;
+  answer: string | null;
+  /** The reply that was scored. */
+  output: string;
+  turns: TurnTrace[];
+}
+
+interface Asking {
+  /** Names the request's seed: the same text under another step gets another reply. */
+  step: string;
+  temperature?: number;
+}
+
+/**
+ * All that a method can do. It holds no test question, no contract and no model.
+ *
+ * A search resumes by running again over stored replies, so it must be repeatable: draw only from `random`,
+ * and call `run`, `log` and `adopt` in an order that does not depend on which reply came first.
+ */
+export interface Search {
+  team: TeamShape;
+  seedPrompts: Prompts;
+  train: readonly Row[];
+  validation: readonly Row[];
+  budget: number;
+  remaining(): number;
+  /** A stream of its own for each name. */
+  random(name: string): Random;
+  /**
+   * Runs the team on all rows at once. Rivals run under one `step` share their seeds, and the same prompts on the
+   * same row and step are charged once. A batch that does not fit the budget ends the search.
+   */
+  run(prompts: Prompts, rows: readonly Row[], step: string): Promise<Run[]>;
+  /** Asks the reflection model. The middle of a request that is too long is cut, so put evidence there. */
+  reflect(request: string, asking: Asking): Promise<string>;
+  /** Asks the reflection model for up to `count` prompts. It may give fewer, or none. */
+  propose(request: string, asking: Asking & { count?: number }): Promise<string[]>;
+  /** One tool-free request to the task model, outside the budget. */
+  consult(request: string, asking: Asking & { system?: string; maxTokens: number }): Promise<string>;
+  /** Adds a candidate to the learning curve. */
+  log(prompts: Prompts, score: number): void;
+  /** As `log`, and makes it the incumbent: the last one adopted goes on to validation. */
+  adopt(prompts: Prompts, score: number): void;
+}
+
+export interface Method {
+  /** The topologies on which the reference's grid has this method. */
+  grid: readonly Family[];
+  /** False for a method that never asks the reflection model. */
+  reflects: boolean;
+  /** Resolves with the reason that it stopped. */
+  optimize(search: Search): Promise<string>;
+}

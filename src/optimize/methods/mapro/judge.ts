@@ -1,0 +1,121 @@
+import { mean } from '../../../results/statistics.ts';
+import { clamp, highest } from '../../draws.ts';
+import { clip, contextOf, paragraphs, tagged } from '../../feedback.ts';
+import { edgesOf } from '../../flow.ts';
+import type { Prompts, Run, Search } from '../../method.ts';
+import { bestAssignment, bestForPeers } from './assignment.ts';
+
+const SCALE = 'Reply with one number from 0 (useless) to 1 (ideal), and nothing else.';
+
+/** Outputs that earlier rounds showed to be good or bad, to steady the judge's scale. */
+export interface Example {
+  role: string;
+  output: string;
+  good: boolean;
+}
+
+/** One candidate prompt, tried alone on each context. */
+interface Probe {
+  prompt: string;
+  outputs: string[];
+  score: number;
+}
+
+/** The first number, on a scale of 1, 10 or 100. A reply without one says nothing either way. */
+export function readScore(reply: string): number {
+  const value = Number(reply.match(/\d*\.?\d+/)?.[0] ?? 0.5);
+  return value > 100 ? 0.5 : value / ([1, 10, 100].find((scale) => value <= scale) as number);
+}
+
+/** The latest three, alternating good and bad as far as there are both. */
+function shown(examples: Example[], role: string): string[] {
+  const latest = (good: boolean): Example[] =>
+    examples.filter((example) => example.role === role && example.good === good).reverse();
+  const [good, bad] = [latest(true), latest(false)];
+  return [0, 1, 2]
+    .flatMap((index) => [good[index] ?? [], bad[index] ?? []].flat())
+    .slice(0, 3)
+    .map((example) => tagged(example.good ? 'good_example' : 'bad_example', clip(example.output, 600)));
+}
+
+/**
+ * Probes and judges every candidate on the contexts of `runs`, and picks the best joint assignment.
+ * `examplesAt` gives what the round teaches the judge, once the pick's accuracy is known.
+ */
+export async function selectPrompts(
+  search: Search,
+  {
+    pools,
+    runs,
+    examples,
+    step,
+  }: { pools: Record<string, string[]>; runs: Run[]; examples: Example[]; step: string },
+): Promise<{ prompts: Prompts; examplesAt(accuracy: number): Example[] }> {
+  const { team } = search;
+  const questions = runs.map(({ row }) => `Question:\n${clip(row.question, 3000)}`);
+
+  async function judge(role: string, outputs: string[], ask: string): Promise<number> {
+    const replies = outputs.map((output, index) => {
+      const request = paragraphs(
+        'You are rating the work of one member of a team that answers multiple-choice questions.',
+        ...shown(examples, role),
+        questions[index],
+        `What ${role} wrote:\n${tagged('output', output)}`,
+        ask,
+        SCALE,
+      );
+      return search.consult(request, { step, temperature: 0.2, maxTokens: 16 });
+    });
+    return clamp(mean((await Promise.all(replies)).map(readScore)), 1e-6, 1);
+  }
+
+  async function probe(role: string, prompt: string): Promise<Probe> {
+    const asking = { step, system: prompt, temperature: 0.2, maxTokens: 768 };
+    const outputs = await Promise.all(
+      runs.map((run, index) => search.consult(paragraphs(questions[index], contextOf(run, role)), asking)),
+    );
+    const ask = `Its instruction:\n${tagged('instruction', prompt)}\n\nHow well does the output fulfil this role, in soundness and in use to the team?`;
+    return { prompt, outputs, score: await judge(role, outputs, ask) };
+  }
+
+  function handOff(role: string, { outputs }: Probe, { prompt }: Probe): Promise<number> {
+    const ask = `The next agent's instruction:\n${tagged('instruction', prompt)}\n\nHow well does the output serve that agent?`;
+    return judge(role, outputs, ask);
+  }
+
+  const probed = await Promise.all(
+    team.roles.map((role) => Promise.all((pools[role] as string[]).map((prompt) => probe(role, prompt)))),
+  );
+  const probesOf = (role: string): Probe[] => probed[team.roles.indexOf(role)] as Probe[];
+  const scoresOf = (role: string): number[] => probesOf(role).map(({ score }) => score);
+
+  async function assign(): Promise<Record<string, number>> {
+    if (team.family === 'decentralized') {
+      const role = team.roles[0] as string;
+      const selfEdges = await Promise.all(probesOf(role).map((peer) => handOff(role, peer, peer)));
+      return { [role]: bestForPeers(scoresOf(role), selfEdges, team.size) };
+    }
+    const edges = edgesOf(team).map(async ([upstream, downstream]) => {
+      const rows = probesOf(upstream).map((from) =>
+        Promise.all(probesOf(downstream).map((to) => handOff(upstream, from, to))),
+      );
+      return { upstream, downstream, scores: await Promise.all(rows) };
+    });
+    const nodes = Object.fromEntries(team.roles.map((role) => [role, scoresOf(role)]));
+    return bestAssignment(nodes, await Promise.all(edges));
+  }
+
+  const assignment = await assign();
+  const chosen = (role: string): Probe => probesOf(role)[assignment[role] as number] as Probe;
+  return {
+    prompts: Object.fromEntries(team.roles.map((role) => [role, chosen(role).prompt])),
+    examplesAt: (accuracy) =>
+      team.roles.flatMap((role) => {
+        const [picked, worst] = [chosen(role), highest(probesOf(role), ({ score }) => -score)];
+        return [
+          ...(picked.score >= 0.75 && accuracy >= 0.5 ? [picked] : []),
+          ...(worst !== picked && worst.score <= 0.4 ? [worst] : []),
+        ].map((taught) => ({ role, output: taught.outputs[0] as string, good: taught === picked }));
+      }),
+  };
+}

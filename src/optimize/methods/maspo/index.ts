@@ -1,0 +1,185 @@
+import { accuracyOf, clamp, highest, sample } from '../../draws.ts';
+import { briefing, caseOf, paragraphs } from '../../feedback.ts';
+import { sourcesOf } from '../../flow.ts';
+import { FAMILIES, type Method, type Row, type Run, type Search, type TeamShape } from '../../method.ts';
+import { compare, misalignedOf, rewardOf } from './reward.ts';
+
+const BEAM_WIDTH = 2;
+/** A node's step runs the node and two rewrites of it. */
+const BATCHES_PER_NODE = 3;
+const MOST_SILENCES = 5;
+
+const TASK =
+  'Write a better prompt for this role. Keep its place in the team and what its teammates expect of it, and mend the faults that these cases show.';
+
+interface Node {
+  prompt: string;
+  /** The rewards along its line. */
+  total: number;
+}
+
+/** A node with the runs that earned it its total. */
+interface Offspring extends Node {
+  runs: Run[];
+  misaligned: Row[];
+}
+
+interface Seat {
+  role: string;
+  /** The terminal role has none. */
+  successor: string | undefined;
+  beam: Node[];
+  /** The highest total so far. */
+  record: number;
+  misaligned: Row[];
+}
+
+function seatsOf({ family, roles }: TeamShape, prompts: Search['seedPrompts']): Seat[] {
+  const managed = family === 'centralized';
+  const order = managed ? [...roles.slice(1), ...roles.slice(0, 1)] : roles;
+  return order.map((role, index) => ({
+    role,
+    successor: managed && role !== roles[0] ? roles[0] : order[index + 1],
+    beam: [{ prompt: prompts[role] as string, total: 0 }],
+    record: 0,
+    misaligned: [],
+  }));
+}
+
+async function optimize(search: Search): Promise<string> {
+  const { team, budget, train } = search;
+  const seats = seatsOf(team, search.seedPrompts);
+  // Two one-step turns for a role, with the refresh between them, take 11 batches.
+  const batch = Math.min(train.length, clamp(Math.floor(budget / (11 * seats.length)), 2, 10));
+  const stepsPerTurn = clamp(Math.floor(budget / (14 * batch * seats.length)), 1, 3);
+  const affordableNodes = (): number => Math.floor(search.remaining() / (BATCHES_PER_NODE * batch));
+  let installed = search.seedPrompts;
+  let silences = 0;
+
+  const runWith = ({ role }: Seat, prompt: string, rows: Row[], step: string): Promise<Run[]> =>
+    search.run({ ...installed, [role]: prompt }, rows, step);
+
+  function install({ role }: Seat, { prompt, runs }: Offspring): void {
+    installed = { ...installed, [role]: prompt };
+    search.adopt(installed, accuracyOf(runs));
+  }
+
+  /** Up to half are rows on which a predecessor's gain did this role harm. */
+  function drawRows({ role }: Seat, step: string): Row[] {
+    const random = search.random(step);
+    const sources = sourcesOf(team, role);
+    const hard = new Set(seats.flatMap((seat) => (sources.includes(seat.role) ? seat.misaligned : [])));
+    const others = train.filter((row) => !hard.has(row));
+    const rows = [
+      ...sample([...hard], Math.floor(batch / 2), random),
+      ...sample(others, batch, random),
+      ...hard,
+    ];
+    return [...new Set(rows)].slice(0, batch);
+  }
+
+  /** One rewrite from each half of the runs. Undefined when the model wrote none. */
+  async function rewrite(
+    { role }: Seat,
+    prompt: string,
+    runs: Run[],
+    step: string,
+  ): Promise<string[] | undefined> {
+    const middle = Math.ceil(runs.length / 2);
+    const halves = [runs.slice(0, middle), runs.slice(middle)].filter(({ length }) => length > 0);
+    const proposals = halves.map((half) => {
+      const request = paragraphs(briefing(team, role, prompt), ...half.map((run) => caseOf(run, role)), TASK);
+      return search.propose(request, { step, temperature: 0.7 });
+    });
+    const texts = (await Promise.all(proposals)).flat();
+    return texts.length > 0 ? [...new Set(texts)].filter((text) => text !== prompt) : undefined;
+  }
+
+  async function advance(seat: Seat, name: string): Promise<void> {
+    const { role, successor } = seat;
+    const parents = await Promise.all(
+      seat.beam.slice(0, affordableNodes()).map(async (node, index) => {
+        const step = `${name}/${index}`;
+        const rows = drawRows(seat, step);
+        const runs = await runWith(seat, node.prompt, rows, step);
+        return { node, step, rows, runs, rewrites: await rewrite(seat, node.prompt, runs, step) };
+      }),
+    );
+    silences = parents.some(({ rewrites }) => rewrites) ? 0 : silences + 1;
+    const standing = parents.find(({ node }) => node.prompt === installed[role]);
+    if (standing) search.adopt(installed, accuracyOf(standing.runs));
+
+    const offspring = await Promise.all(
+      parents.flatMap(({ node, step, rows, runs: parent, rewrites = [] }) =>
+        rewrites.map(async (prompt) => {
+          const runs = await runWith(seat, prompt, rows, step);
+          const outcomes = await compare(search, {
+            child: runs,
+            parent,
+            role: successor && role,
+            successor,
+            step,
+          });
+          const reward = rewardOf(outcomes);
+          return { prompt, total: node.total + reward, reward, runs, misaligned: misalignedOf(outcomes) };
+        }),
+      ),
+    );
+    for (const { prompt, runs } of offspring) search.log({ ...installed, [role]: prompt }, accuracyOf(runs));
+
+    const children = offspring.filter(({ reward }) => reward > 0);
+    const ranked = [...seat.beam, ...children].sort((a, b) => b.total - a.total);
+    seat.beam = ranked
+      .filter((node, index) => ranked.findIndex(({ prompt }) => prompt === node.prompt) === index)
+      .slice(0, BEAM_WIDTH);
+    const top = children.find((child) => child === seat.beam[0]);
+    if (!top || top.total <= seat.record) return;
+    seat.record = top.total;
+    if (top.misaligned.length > 0) seat.misaligned = top.misaligned;
+    install(seat, top);
+  }
+
+  /** The other roles have changed since this beam was scored, so it is scored again against the installed prompt. */
+  async function refresh(seat: Seat, step: string): Promise<void> {
+    const { role, successor } = seat;
+    const standing = installed[role] as string;
+    const rivals = seat.beam.map(({ prompt }) => prompt).filter((prompt) => prompt !== standing);
+    if (rivals.length === 0 || search.remaining() < (rivals.length + 1) * batch) return;
+    const rows = sample(train, batch, search.random(step));
+    const prompts = [standing, ...rivals];
+    const all = await Promise.all(prompts.map((prompt) => runWith(seat, prompt, rows, step)));
+    const rescored = await Promise.all(
+      all.map(async (runs, index): Promise<Offspring> => {
+        const outcomes = await compare(search, {
+          child: runs,
+          parent: all[0] as Run[],
+          role: successor && role,
+          step,
+        });
+        return { prompt: prompts[index] as string, total: rewardOf(outcomes), runs, misaligned: [] };
+      }),
+    );
+    const top = highest(rescored, ({ total }) => total);
+    seat.beam = rescored.sort((a, b) => b.total - a.total).slice(0, BEAM_WIDTH);
+    seat.record = top.total;
+    install(seat, top);
+  }
+
+  for (let cycle = 0; ; cycle++) {
+    for (const seat of seats) {
+      if (cycle > 0) await refresh(seat, `refresh/${cycle}/${seat.role}`);
+      for (let step = 0; step < stepsPerTurn; step++) {
+        if (silences === MOST_SILENCES) return 'no_proposals';
+        if (affordableNodes() === 0) return 'budget';
+        await advance(seat, `step/${cycle}/${seat.role}/${step}`);
+      }
+    }
+  }
+}
+
+/** A beam search for each role in turn, rewarding a prompt for its own output, its successor's and the team's. */
+export const method: Method = {
+  grid: FAMILIES.filter((family) => family !== 'single'),
+  reflects: true,
+  optimize,
+};

@@ -1,0 +1,111 @@
+import { shuffled } from '../../../core/random.ts';
+import { mean } from '../../../results/statistics.ts';
+import { clip, paragraphs, repliesOf, tagged } from '../../feedback.ts';
+import type { Row, Run, Search } from '../../method.ts';
+
+const TIE = 0.5;
+const MOST_MISALIGNED = 3;
+
+/** How a child fared against its parent on one row: 1 for a win, 0.5 for a tie, 0 for a loss. */
+export interface Outcome {
+  row: Row;
+  /** By the team's correctness. */
+  global: number;
+  /** By the judge, on the role's own output. The terminal role has none. */
+  local?: number;
+  /** By the judge, on the successor's output, where it spoke in both runs. */
+  next?: number;
+}
+
+/** Above 0 when the child is the better. */
+export function rewardOf(outcomes: Outcome[]): number {
+  const average = (field: 'global' | 'local' | 'next'): number | undefined => {
+    const values = outcomes.flatMap((outcome) => outcome[field] ?? []);
+    return values.length > 0 ? mean(values) - TIE : undefined;
+  };
+  const [global = 0, local, next] = [average('global'), average('local'), average('next')];
+  if (local === undefined) return global;
+  const reward = next === undefined ? 0.7 * local + 0.3 * global : 0.4 * local + 0.4 * next + 0.2 * global;
+  // Wins and losses that cancel must give 0, not a rounding error's worth of gain.
+  return Number(reward.toFixed(9));
+}
+
+/** Rows where the role looked better and the team did worse, the worst first. */
+export function misalignedOf(outcomes: Outcome[]): Row[] {
+  const harm = ({ next, global }: Outcome): number => 2 * Number(next === 0) + Number(global === 0);
+  return outcomes
+    .filter((outcome) => outcome.local === 1 && harm(outcome) > 0)
+    .sort((a, b) => harm(b) - harm(a))
+    .slice(0, MOST_MISALIGNED)
+    .map(({ row }) => row);
+}
+
+/** Undefined for a tie, or for a reply that names neither. */
+export function readVerdict(reply: string): 'A' | 'B' | undefined {
+  const lone = /^\W*(?:(?:verdict|winner|answer|output)\W*){0,2}([AB])\W*$/i;
+  const lines = reply.trim().split('\n');
+  const letter = [lines.at(-1), lines[0]].map((line) => line?.slice(0, 80).match(lone)?.[1]).find(Boolean);
+  return letter?.toUpperCase() as 'A' | 'B' | undefined;
+}
+
+function outputOf(run: Run, role: string): string {
+  return clip(paragraphs(...repliesOf(run, role).slice(-3)), 3000);
+}
+
+/** The judge's score of the child on each row, by one role's output. Undefined where that role was silent. */
+async function judge(
+  search: Search,
+  role: string,
+  child: Run[],
+  parent: Run[],
+  step: string,
+): Promise<(number | undefined)[]> {
+  const pairs = child.map((run, index) => ({
+    row: run.row,
+    ours: outputOf(run, role),
+    theirs: outputOf(parent[index] as Run, role),
+  }));
+  const disputed = pairs.filter(({ ours, theirs }) => ours && theirs && ours !== theirs);
+  // The child goes first in a random half, so that a judge's liking for one position cancels out.
+  const random = search.random(`order/${step}/${role}`);
+  const leading = shuffled(disputed, random).slice(0, Math.floor(disputed.length / 2 + random()));
+  return Promise.all(
+    pairs.map(async (pair) => {
+      const { row, ours, theirs } = pair;
+      if (!disputed.includes(pair)) return ours && theirs ? TIE : undefined;
+      const [a, b, child] = leading.includes(pair) ? [ours, theirs, 'A'] : [theirs, ours, 'B'];
+      const request = paragraphs(
+        `Compare two outputs of the role "${role}" in a team that answers multiple-choice science questions.`,
+        `Question:\n${clip(row.question, 3000)}`,
+        tagged('output_A', a),
+        tagged('output_B', b),
+        'Which does more to bring the team to the right answer? Weigh whether its facts and principles are true, its steps and units sound, and its treatment of the options fair. Length and style count for nothing.',
+        'Reply with A, B or TIE, and nothing else.',
+      );
+      const verdict = readVerdict(await search.reflect(request, { step, temperature: 0 }));
+      return verdict ? Number(verdict === child) : TIE;
+    }),
+  );
+}
+
+/** Compares two prompts' runs on the same rows. Only the roles named are put to the judge. */
+export async function compare(
+  search: Search,
+  {
+    child,
+    parent,
+    role,
+    successor,
+    step,
+  }: { child: Run[]; parent: Run[]; role?: string; successor?: string; step: string },
+): Promise<Outcome[]> {
+  const [local, next] = await Promise.all(
+    [role, successor].map((name) => (name ? judge(search, name, child, parent, step) : undefined)),
+  );
+  return child.map(({ row, score }, index) => ({
+    row,
+    global: TIE + (score - (parent[index] as Run).score) / 2,
+    local: local && (local[index] ?? TIE),
+    next: next?.[index],
+  }));
+}

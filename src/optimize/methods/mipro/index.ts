@@ -1,0 +1,86 @@
+import { accuracyOf, clamp, dealer, highest, sample } from '../../draws.ts';
+import { paragraphs } from '../../feedback.ts';
+import { FAMILIES, type Method, type Prompts, type Row, type Search } from '../../method.ts';
+import { bootstrap, demoSets, proposeInstructions, renderDemos } from './candidates.ts';
+import { type Observation, type Point, suggest } from './tpe.ts';
+
+/** All candidates run under this step, so they are paired, and a full evaluation pays only for the rows it adds. */
+const STEP = 'validation';
+const TRIALS_PER_FULL_EVALUATION = 6;
+
+interface Trial extends Observation {
+  /** Whether its score is from the whole panel. */
+  full: boolean;
+}
+
+async function optimize(search: Search): Promise<string> {
+  const { budget, team } = search;
+  const panel = sample(search.validation, Math.max(1, Math.floor(budget / 6)), search.random('panel'));
+  const minibatch = Math.min(panel.length, clamp(Math.round(budget / 50), 2, 12));
+  const options = clamp(Math.round(budget / 100), 3, 6);
+  if (budget < 3 * panel.length) return 'rollout_budget_spent';
+
+  const baseline = await search.run(search.seedPrompts, panel, STEP);
+  const seedScore = accuracyOf(baseline);
+  search.adopt(search.seedPrompts, seedScore);
+  const runs = await bootstrap(search, 2 * options, Math.ceil(budget / 12));
+  const sets = demoSets(search, runs, options);
+  const instructions = await proposeInstructions(search, sets, runs);
+  // Two variables for each role: its instruction, and its demos.
+  const variables = team.roles.flatMap((role, index) => [
+    instructions[index] as string[],
+    [...new Set(sets.map((set) => renderDemos(set, role)))],
+  ]);
+
+  function promptsAt(point: Point): Prompts {
+    const texts = point.map((option, variable) => variables[variable]?.[option]);
+    return Object.fromEntries(
+      team.roles.map((role, i) => [role, paragraphs(texts[2 * i], texts[2 * i + 1])]),
+    );
+  }
+
+  let best: Trial = { point: variables.map(() => 0), score: seedScore, full: true };
+  const trials = [best];
+
+  /** A minibatch is scored by its gain over the seed on the same rows, so that easy rows flatter nobody. */
+  async function measure(trial: Trial, rows: Row[]): Promise<void> {
+    const prompts = promptsAt(trial.point);
+    const accuracy = accuracyOf(await search.run(prompts, rows, STEP));
+    trial.full = rows.length === panel.length;
+    const seedOnRows = accuracyOf(baseline.filter(({ row }) => rows.includes(row)));
+    trial.score = trial.full ? accuracy : seedScore + accuracy - seedOnRows;
+    if (trial.full && trial.score > best.score) best = trial;
+    (best === trial ? search.adopt : search.log)(prompts, accuracy);
+  }
+
+  async function evaluateFavourite(): Promise<boolean> {
+    const waiting = trials.filter(({ full }) => !full);
+    if (waiting.length === 0 || search.remaining() < panel.length - minibatch) return false;
+    await measure(
+      highest(waiting, ({ score }) => score),
+      panel,
+    );
+    return true;
+  }
+
+  const deal = dealer(panel, search.random('minibatches'));
+  const space = {
+    sizes: variables.map(({ length }) => length),
+    warmUp: options,
+    random: search.random('tpe'),
+  };
+  // A trial starts only if the budget could still confirm it on the whole panel.
+  while (search.remaining() >= panel.length && best.score < 1) {
+    const point = suggest(trials, space);
+    if (!point) break;
+    const trial = { point, score: 0, full: false };
+    await measure(trial, deal(minibatch));
+    trials.push(trial);
+    if (trials.length % TRIALS_PER_FULL_EVALUATION === 0) await evaluateFavourite();
+  }
+  while (best.score < 1 && (await evaluateFavourite()));
+  return best.score === 1 ? 'perfect_score' : 'num_trials_complete';
+}
+
+/** Proposes instructions and bootstraps demos, then searches their combinations with TPE. */
+export const method: Method = { grid: FAMILIES, reflects: true, optimize };

@@ -1,0 +1,57 @@
+import { withoutThinking } from '../core/text.ts';
+
+/** Far above any useful prompt, and far below what a prompt file may hold. */
+const MAX_PROMPT_LENGTH = 50_000;
+const OPENS = /<prompt(?:\s[^<>]{0,80})?>/i;
+const CLOSES = /<\/prompt\s*>/i;
+const FENCE = /^[ \t]*`{3,}[\w-]*[ \t]*$/;
+
+/** How every request for a new prompt closes. */
+export function askFor(count: number): string {
+  const form =
+    count === 1
+      ? 'Reply with the whole new prompt as plain text, between <prompt> and </prompt>.'
+      : `Reply with ${count} different whole prompts as plain text, each between <prompt> and </prompt>.`;
+  return `The team will meet other questions, so quote no question, option or answer. The format of the answer line is fixed elsewhere: leave it out. ${form}`;
+}
+
+function inTags(text: string): string[] {
+  const pieces = text.split(CLOSES);
+  // The last opening tag counts, since a model may name the tag before it uses it.
+  const inside = (piece: string): string[] => piece.split(OPENS).slice(1).slice(-1);
+  const closed = pieces.slice(0, -1).flatMap(inside);
+  return closed.length > 0 ? closed : inside(pieces.at(-1) ?? '');
+}
+
+function inFences(text: string, count: number): string[] {
+  const lines = text.split('\n');
+  const fences = lines.flatMap((line, index) => (FENCE.test(line) ? [index] : []));
+  // A lone prompt may hold fences of its own, so it runs from the first to the last.
+  const bounds = count === 1 && fences.length > 2 ? [fences[0] as number, fences.at(-1)] : fences;
+  return bounds.flatMap((start, index) =>
+    index % 2 === 0 ? [lines.slice((start as number) + 1, bounds[index + 1]).join('\n')] : [],
+  );
+}
+
+/** Takes off a fence that is around the whole text. */
+function unwrapped(text: string): string {
+  const trimmed = text.trim();
+  if (!trimmed.startsWith('```') || !trimmed.endsWith('```')) return trimmed;
+  return (inFences(trimmed, 1)[0] ?? trimmed.slice(3, -3)).trim();
+}
+
+/**
+ * Up to `count` prompts from a reply: those in tags, else those in fences, else the reply itself.
+ * Each is in the form in which a prompt file reads back, so that what was scored is what gets deployed.
+ */
+export function readProposals(reply: string, count: number): string[] {
+  const text = withoutThinking(reply)
+    .replace(/\r\n?/g, '\n')
+    .replace(/[^\P{Cc}\n\t]|\p{Cs}/gu, '');
+  const found = [inTags(text), inFences(text, count)].find((prompts) => prompts.length > 0);
+  const prompts = (found ?? text.split(CLOSES, 1))
+    .map(unwrapped)
+    // "between <prompt> and </prompt>" is the request's own wording, said back.
+    .filter((prompt) => /\p{L}/u.test(prompt) && prompt !== 'and' && prompt.length <= MAX_PROMPT_LENGTH);
+  return [...new Set(prompts)].slice(0, count);
+}

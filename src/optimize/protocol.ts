@@ -1,0 +1,135 @@
+import { join } from 'node:path';
+import type { Endpoint, StatusLine } from '../core/chat.ts';
+import { EndpointError } from '../core/errors.ts';
+import { ignoreInGit, writeWhole } from '../core/files.ts';
+import { lockFolder } from '../results/store/lock.ts';
+import { connect, type ModelSettings } from '../setup/model.ts';
+import type { Plan } from '../setup/teams.ts';
+import { checkReflector } from './advisers.ts';
+import type { Job, Optimization, Selection, Test } from './artifacts.ts';
+import { evaluatePair } from './evaluation.ts';
+import type { Phase } from './grid.ts';
+import { evaluationPlan, type Splits } from './job.ts';
+import { checkFolder, type JobFolder } from './job-folder.ts';
+import type { Method, TeamShape } from './method.ts';
+import type { ReflectionSettings } from './reflection-settings.ts';
+import { diffsOf } from './report.ts';
+import { runSearch } from './search.ts';
+import { resultOf, selectionOf, testOf } from './verdicts.ts';
+
+export interface Order {
+  job: Job;
+  phase: Phase;
+  method: Method;
+  plan: Plan;
+  team: TeamShape;
+  splits: Splits;
+  settings: ModelSettings;
+  reflection: ReflectionSettings | undefined;
+  folder: JobFolder;
+  evaluations: string;
+  status: StatusLine;
+}
+
+/** As far as the job has got. `outage` says why the test has no figures. */
+export interface Progress {
+  job: Job;
+  optimization: Optimization;
+  selection?: Selection;
+  test?: Test;
+  outage?: string;
+}
+
+async function optimize(order: Order, job: Job, model: Endpoint): Promise<Optimization> {
+  const { method, plan, team, splits, settings, reflection, folder, status } = order;
+  const own =
+    reflection && !reflection.shared && (await connect(reflection, status, folder.reflectionJournal));
+  try {
+    const { temperature, topP, maxTokens, seed, extraBody } = (reflection ?? settings).options;
+    const sampling = { temperature, topP, maxTokens, seed, extraBody };
+    const reflector = { model: own || model, sampling, contextLimit: reflection?.contextLimit ?? 0 };
+    if (reflection) await checkReflector(reflector);
+    folder.write('job', job);
+    const { train, validation } = splits;
+    const { concurrency } = settings.options;
+    const inputs = {
+      method,
+      plan,
+      team,
+      train,
+      validation,
+      budget: job.budget,
+      concurrency,
+      model,
+      reflector,
+    };
+    return folder.write('optimization', await runSearch({ ...inputs, status, folder: folder.search }));
+  } finally {
+    if (own) await own.close();
+  }
+}
+
+/** A folder that `EVAL_PROMPTS` runs as it is, and how it differs from the seed prompts. */
+function deploy({ folder, plan }: Order, { seed_bundle, deployed_bundle }: Selection): void {
+  for (const [role, prompt] of Object.entries(deployed_bundle.roles)) {
+    writeWhole(join(folder.prompts, plan.topology.name, plan.task.name, `${role}.txt`), `${prompt}\n`);
+  }
+  writeWhole(folder.diff, diffsOf(seed_bundle, deployed_bundle));
+}
+
+async function runPhases(order: Order, job: Job, model: Endpoint): Promise<Progress> {
+  const { phase, splits, settings, folder, status } = order;
+  const optimization = folder.read('optimization') ?? (await optimize(order, job, model));
+  if (phase === 'optimize') return { job, optimization };
+
+  const plan = evaluationPlan(order.plan, settings);
+  const inputs = {
+    job,
+    plan,
+    model,
+    concurrency: settings.options.concurrency,
+    status,
+    folder: order.evaluations,
+  };
+  let selection = folder.read('selection');
+  if (!selection) {
+    const scores = await evaluatePair(inputs, 'validation', splits.validation, optimization.incumbent_bundle);
+    // A decision is sealed for ever, so it waits for every row.
+    if (scores.outage) throw new EndpointError(scores.outage);
+    selection = selectionOf(job, optimization.incumbent_bundle, scores);
+    deploy(order, selection);
+    folder.write('selection', selection);
+  }
+  if (phase === 'validate') return { job, optimization, selection };
+
+  let test = folder.read('test');
+  let outage: string | undefined;
+  if (!test?.valid_for_aggregation || test.selection_id !== selection.selection_id) {
+    const scores = await evaluatePair(inputs, 'test', splits.test, selection.deployed_bundle);
+    const ids = splits.test.map(({ id }) => id);
+    test = folder.write('test', testOf(selection, ids, scores));
+    outage = scores.outage;
+  }
+  folder.write('result', resultOf(job, optimization, selection, test));
+  return { job, optimization, selection, test, outage };
+}
+
+/** Does whatever the folder lacks of the phases asked for: search, validate and seal, then test. */
+export async function runJob(order: Order): Promise<Progress> {
+  const { folder, phase, settings, status } = order;
+  checkFolder(folder, order.job, phase);
+  ignoreInGit(folder.root);
+  const unlock = lockFolder(folder.root);
+  try {
+    // Again, since another job may have started here before the lock was ours.
+    const job = checkFolder(folder, order.job, phase);
+    if (folder.read('job') && !folder.read('optimization')) {
+      status.notify('Resuming the search: replies in its journal are not paid for again.');
+    }
+    ignoreInGit(folder.journals);
+    const model = await connect(settings, status, folder.taskJournal);
+    return await runPhases(order, job, model).finally(model.close);
+  } finally {
+    unlock();
+  }
+}

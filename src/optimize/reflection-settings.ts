@@ -1,0 +1,59 @@
+import type { Notify } from '../core/chat.ts';
+import { urls, whole } from '../options/kinds.ts';
+import { checkValue, type Settings } from '../options/resolve.ts';
+import { chooseModel, type ModelSettings } from '../setup/model.ts';
+
+export const REFERENCE_REFLECTOR = 'Qwen/Qwen3.5-122B-A10B-FP8';
+const SAMPLING = { temperature: 1, topP: 1, maxTokens: 48_000 };
+const THINKING = { chat_template_kwargs: { enable_thinking: true } };
+
+export interface ReflectionSettings extends ModelSettings {
+  contextLimit: number;
+  /** It is the task model on the task's server, so one connection serves both. */
+  shared: boolean;
+}
+
+/** A URL alone means the reference's model there, an id alone means that model on the task's server. */
+export function reflectionSettings(task: ModelSettings, notify: Notify): ReflectionSettings {
+  const { options, setBy, variables } = task;
+  const {
+    REFLECTION_MODEL_ID: id,
+    REFLECTION_MODEL_BASE_URL: url,
+    REFLECTION_MODEL_API_KEY: key,
+  } = variables;
+  const limit = variables.REFLECTION_CONTEXT_LIMIT ?? 65_536;
+  const contextLimit = checkValue(whole(512, 100_000_000), 'REFLECTION_CONTEXT_LIMIT', limit);
+  const model = id ?? (url ? REFERENCE_REFLECTOR : options.model);
+  const shared = !url && !key && model === options.model;
+  if (!id && !url) {
+    notify(
+      `No reflection model is set, so the task model, ${task.modelName}, reflects too. To use another, set REFLECTION_MODEL_BASE_URL or REFLECTION_MODEL_ID.`,
+    );
+  }
+
+  // The user's vendor fields are for the task's server. Our own are vLLM's, and there reflection thinks.
+  const ownBody = setBy.extraBody !== undefined && !url;
+  const extraBody = ownBody
+    ? options.extraBody
+    : !setBy.extraBody && options.extraBody
+      ? THINKING
+      : undefined;
+  const settings: Settings = {
+    ...task,
+    options: {
+      ...options,
+      ...SAMPLING,
+      ...(shared && setBy.maxTokens && { maxTokens: options.maxTokens }),
+      model,
+      extraBody,
+      ...(url && { baseUrl: checkValue(urls, 'REFLECTION_MODEL_BASE_URL', url, { secret: true }) }),
+    },
+    setBy: {
+      model: 'REFLECTION_MODEL_ID',
+      ...(ownBody && { extraBody: setBy.extraBody }),
+      ...(shared && setBy.maxTokens && { maxTokens: setBy.maxTokens }),
+    },
+    variables: { ...variables, OPENAI_API_KEY: key ?? variables.OPENAI_API_KEY },
+  };
+  return { ...chooseModel(settings, notify), contextLimit, shared };
+}

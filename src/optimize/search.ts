@@ -1,0 +1,146 @@
+import { join } from 'node:path';
+import type { Model, StatusLine } from '../core/chat.ts';
+import { EndpointError } from '../core/errors.ts';
+import { seedOf } from '../core/hash.ts';
+import { randomFrom } from '../core/random.ts';
+import type { Question } from '../core/task.ts';
+import { percent } from '../core/text.ts';
+import type { Plan } from '../setup/teams.ts';
+import { createAdvisers, type Reflector } from './advisers.ts';
+import { bundleOf, type CurvePoint, type Optimization, writeArtifact } from './artifacts.ts';
+import type { Method, Prompts, Row, Run, Search, TeamShape } from './method.ts';
+import { createRunner, outageAt, persist, scoreRecordOf, spendingOf } from './runner.ts';
+import { openSearchLog, type SearchRecord } from './search-log.ts';
+
+/** The test split is not among these, so nothing built from them can reach it. */
+export interface SearchInputs {
+  method: Method;
+  /** Its sampling seed is the optimizer's. */
+  plan: Plan;
+  team: TeamShape;
+  train: Question[];
+  validation: Question[];
+  budget: number;
+  concurrency: number;
+  model: Model;
+  reflector: Reflector;
+  status: StatusLine;
+  folder: string;
+}
+
+class BudgetSpent extends Error {}
+
+/** Runs a method within the budget. An outage that outlasts its retries ends the run, and decides nothing. */
+export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
+  const { method, plan, team, budget, model, status, folder } = inputs;
+  const { seed } = plan.sampling;
+  const questions = new Map(
+    [...inputs.train, ...inputs.validation].map((question) => [question.id, question]),
+  );
+  const runner = createRunner(inputs.concurrency);
+  const advisers = createAdvisers({ model, sampling: plan.sampling }, inputs.reflector, runner);
+  const log = openSearchLog(folder);
+  /** Every rollout that has been given a share of the budget, in the order asked. */
+  const granted = new Map<string, Promise<Run>>();
+  const records = new Map<string, SearchRecord>();
+  const curve: CurvePoint[] = [];
+  let incumbent: { prompts: Prompts; score?: number } = { prompts: plan.prompts };
+
+  function showProgress(): void {
+    const best = incumbent.score === undefined ? 'none yet' : percent(incumbent.score);
+    status.progress(`Searching: ${records.size} of ${budget} rollouts spent, best score ${best}`);
+  }
+
+  function rowOf(question: Question): Row {
+    const { prompt, gold } = plan.task.pose(question, { ...plan, repeat: 0 });
+    return { id: question.id, question: prompt, gold };
+  }
+
+  /** A copy that holds the team's roles and nothing else. */
+  function checked(prompts: Prompts): Prompts {
+    const blank = team.roles.find((role) => !prompts[role]?.trim());
+    if (blank) throw new Error(`The method gave the role ${blank} no prompt.`);
+    return Object.fromEntries(team.roles.map((role) => [role, (prompts[role] as string).trim()]));
+  }
+
+  function run(candidate: Prompts, rows: readonly Row[], step: string): Promise<Run[]> {
+    const prompts = checked(candidate);
+    const bundle = bundleOf(prompts).metadata.hash;
+    const keyOf = ({ id }: Row): string => JSON.stringify([step, bundle, id]);
+    const stray = rows.find(({ id }) => !questions.has(id));
+    if (stray) throw new Error(`The method asked for ${stray.id}, which is no train or validation question.`);
+    const unpaid = new Map(rows.filter((row) => !granted.has(keyOf(row))).map((row) => [keyOf(row), row]));
+    if (granted.size + unpaid.size > budget) throw new BudgetSpent();
+
+    const setup = { ...plan, prompts, sampling: { ...plan.sampling, seed: seedOf('search', seed, step) } };
+    async function play(row: Row): Promise<Run> {
+      const { prediction, trace } = await persist(
+        setup,
+        model,
+        questions.get(row.id) as Question,
+        (attempt, done) =>
+          log.attempted({ step, bundle, id: row.id, attempt, status: done.prediction.status }),
+      );
+      const { status, correct, predicted_letter: answer, raw: output } = prediction;
+      if (status === 'error') throw new EndpointError(outageAt(prediction));
+      records.set(keyOf(row), { step, bundle, ...scoreRecordOf(prediction) });
+      showProgress();
+      return { row, status, score: Number(correct), answer, output, turns: trace.turns };
+    }
+    for (const [key, row] of unpaid)
+      granted.set(
+        key,
+        runner.start(() => play(row)),
+      );
+    return Promise.all(rows.map((row) => granted.get(keyOf(row)) as Promise<Run>));
+  }
+
+  function note(prompts: Prompts, score: number): void {
+    const bundle = bundleOf(checked(prompts));
+    log.keep(bundle);
+    curve.push({
+      rollouts: granted.size,
+      bundle: bundle.metadata.hash,
+      score,
+      best_score: incumbent.score ?? score,
+    });
+    showProgress();
+  }
+
+  const search: Search = {
+    team,
+    seedPrompts: { ...plan.prompts },
+    train: inputs.train.map(rowOf),
+    validation: inputs.validation.map(rowOf),
+    budget,
+    remaining: () => budget - granted.size,
+    random: (name) => randomFrom('optimize', seed, name),
+    run: async (...batch) => run(...batch),
+    reflect: advisers.reflect,
+    propose: advisers.propose,
+    consult: advisers.consult,
+    log: note,
+    adopt(prompts, score) {
+      incumbent = { prompts: checked(prompts), score };
+      note(prompts, score);
+    },
+  };
+
+  const [outcome] = await Promise.allSettled([method.optimize(search)]);
+  await runner.drain();
+  status.progress('');
+  const charged = [...granted.keys()].flatMap((key) => records.get(key) ?? []);
+  const account = log.close(charged, curve, budget);
+  if (outcome.status === 'rejected' && !(outcome.reason instanceof BudgetSpent)) throw outcome.reason;
+
+  const { asked, empty } = advisers.proposals;
+  if (empty > 0)
+    status.notify(`Warning: ${empty} of the reflection model's ${asked} replies held no prompt.`);
+  const found = {
+    stop_reason: outcome.status === 'fulfilled' ? outcome.value : 'rollout_budget_spent',
+    incumbent_bundle: bundleOf(incumbent.prompts),
+  };
+  writeArtifact(join(folder, 'optimizer_result.json'), 'optimizer_result', found);
+  const usage = { task: spendingOf(charged), ...advisers.usage() };
+  return { status: 'completed', failure_kind: null, ...found, usage, budget: account };
+}
