@@ -292,3 +292,18 @@ test('repeats expose a model that always says A', async () => {
   });
   expect(output).toMatch(/gold position +A 100\.0%.*\n.*the outcome changes on/);
 });
+
+test("the docs' own topology runs as written", async () => {
+  const [, example] = readFileSync(new URL('../docs/topologies.md', import.meta.url), 'utf8').match(
+    /```ts\n([\s\S]*?)```/,
+  );
+  const run = await quizProject(
+    1,
+    (request) => (request.system === 'Draft a solution.' ? 'A rough draft.' : answering()(request)),
+    { files: { 'evals/gpqa.eval.ts': example } },
+  );
+  const { code, output } = await run.run();
+  expect(code, output).toBe(0);
+  expect(run.server.requests.at(-1).text).toMatch(/Draft:\nA rough draft\.$/);
+  expect(run.summary('results/latest/draft_and_check')).toMatchObject({ accuracy: 1, n_llm_calls: 2 });
+});
