@@ -22,7 +22,13 @@ const VLLM_DEFAULTS: Partial<Options> = {
   extraBody: { repetition_penalty: 1.05, chat_template_kwargs: { enable_thinking: false } },
 };
 
-const LOCAL_DEFAULTS: Partial<Options> = { data: 'sample', tools: 'off', maxTokens: LOCAL_MODEL.maxTokens };
+/** The embedded model is too small to use tools, and mostly opens with `B) ...` whatever the contract says. */
+const LOCAL_DEFAULTS: Partial<Options> = {
+  data: 'sample',
+  tools: 'off',
+  extraction: 'lenient',
+  maxTokens: LOCAL_MODEL.maxTokens,
+};
 
 /** Settings whose model is decided, with the defaults that go with it. */
 export interface ModelSettings extends Settings {
