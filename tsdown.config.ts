@@ -11,6 +11,7 @@ export default defineConfig({
   clean: false,
   dts: { entry: ['src/index.ts', 'src/plugin.ts'] },
   logLevel: 'warn',
+  checks: { pluginTimings: false },
   // mathjs takes over a second to import whole, and its parser alone a few hundredths.
   deps: { alwaysBundle: [/^mathjs/], onlyBundle: false },
 });

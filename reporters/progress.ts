@@ -18,7 +18,7 @@ export function progressMeter(
   status: StatusLine,
 ): { add(rollout: Rollout): void; stop(): void } {
   const seen = { done: 0, correct: 0, errors: 0, tokens: 0, paid: 0 };
-  const start = performance.now();
+  let start = 0;
   let ticker: NodeJS.Timeout | undefined;
 
   function draw(): void {
@@ -43,7 +43,10 @@ export function progressMeter(
       seen.correct += Number(prediction.correct);
       seen.errors += Number(prediction.status === 'error');
       seen.tokens += prediction.total_tokens;
-      seen.paid += Number(prediction.n_llm_calls > tally.resumed + tally.cached);
+      if (prediction.n_llm_calls > tally.resumed + tally.cached) {
+        // The pace is taken from the first request on, so that a download does not count.
+        if (seen.paid++ === 0) start = performance.now() - prediction.latency_s * 1000;
+      }
       // Until the first row, the line may belong to a download.
       if (ticker) return;
       ticker = setInterval(draw, TICK_MS).unref();

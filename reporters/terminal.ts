@@ -4,6 +4,7 @@ import { counted, listed, oneLine, percent } from '../src/core/text.ts';
 import type { Accuracy } from '../src/results/figures.ts';
 import { sum } from '../src/results/statistics.ts';
 import { shortPath } from '../src/results/store/layout.ts';
+import type { RunFolder } from '../src/results/store/run-folder.ts';
 import type { Summary } from '../src/results/summary.ts';
 import { comparisonLines, range } from '../src/results/wording.ts';
 import { duration } from './progress.ts';
@@ -21,8 +22,7 @@ interface TeamResult {
 /** One eval, judged. */
 export interface Conclusion {
   teams: TeamResult[];
-  folder: string;
-  out: string | undefined;
+  run: RunFolder;
   /** False for a run that was only shown again. */
   written: boolean;
 }
@@ -152,7 +152,10 @@ function verdicts(teams: TeamResult[], colors: Colors): Line[] {
 }
 
 /** The one screen that ends a run. */
-export function terminalSummary({ teams, folder, out, written }: Conclusion, inTerminal: boolean): string {
+export function terminalSummary(
+  { teams, run: { folder, out }, written }: Conclusion,
+  inTerminal: boolean,
+): string {
   const colors = picocolors.createColors(inTerminal && picocolors.isColorSupported);
   const [first] = teams;
   if (!first) return '';

@@ -1,8 +1,9 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { randomFrom } from '../src/core/random.ts';
-import { quizProject } from './support/project.ts';
+import { evalFile, quizProject } from './support/project.ts';
 import { answering, quiz } from './support/quiz.ts';
+import { refusal } from './support/server.ts';
 
 const RUN = ['run', 'evals/gpqa'];
 /** Each request has a reply of its own, so a stale or misplaced one would show. */
@@ -77,6 +78,24 @@ describe('resuming', () => {
         .trim()
         .split('\n'),
     ).toHaveLength(2);
+  });
+
+  test('does not pay again for an eval file that had finished', async () => {
+    const run = await killable(4, { EVAL_CONCURRENCY: '1' });
+    run.write({ 'evals/gpqa-other.eval.ts': evalFile('{ seed: 1 }') });
+    await run.killAt(6);
+    run.server.requests.length = 0;
+    expect((await run.run()).code).toBe(0);
+    expect(run.server.requests).toHaveLength(3);
+  });
+
+  test("refuses the run's own first attempt as its baseline", async () => {
+    const script = (request) => (request.index === 0 ? refusal(400, 'Flagged') : bySeed(request));
+    const run = await quizProject(20, script);
+    await run.run();
+    const { code, output } = await run.run({ EVAL_BASELINE: 'results/latest/summary.json' });
+    expect(code).toBe(2);
+    expect(output).toContain('an earlier attempt of this very run');
   });
 
   test('starts over when a question was edited', async () => {

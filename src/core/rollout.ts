@@ -87,7 +87,7 @@ export async function rollout(
     ...(!failure && communicationOf(setup, ledger)),
     latency_s: Number(ledger.seconds.toFixed(2)),
     ...usageOf(ledger.replies),
-    n_llm_calls: ledger.replies.length + ledger.turns.filter(({ finish }) => finish === 'error').length,
+    n_llm_calls: ledger.replies.length,
     n_tool_calls: ledger.toolCalls,
     error: failure ? `${failure.name}: ${failure.message}` : null,
     repeat,

@@ -79,8 +79,8 @@ export function chooseModel(settings: Settings, notify: Notify): ModelSettings {
 /** Said first and last, so that nobody takes the fallback's score for a real one. */
 export function demoNotice(questions: string): string {
   return [
-    `Demo: no model is configured, so this is the embedded ${LOCAL_MODEL.name} on ${questions}, not a GPQA score.`,
-    'For the real thing, set MODEL_ID, OPENAI_API_KEY or OPENAI_BASE_URL, and HF_TOKEN.',
+    `Demo: no model is configured, so this is the embedded ${LOCAL_MODEL.name} on ${questions}.`,
+    'That is no GPQA score. For the real thing, set MODEL_ID, OPENAI_API_KEY or OPENAI_BASE_URL, and HF_TOKEN.',
   ].join('\n');
 }
 

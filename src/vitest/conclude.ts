@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import type { Conclusion } from '../../reporters/terminal.ts';
 import type { Options } from '../options/schema.ts';
 import { pathsOf, setAside } from '../results/store/layout.ts';
-import { closeRun, type RunFolder } from '../results/store/run-folder.ts';
+import { unlockFolder } from '../results/store/lock.ts';
+import { type RunFolder, setFinished } from '../results/store/run-folder.ts';
 import { summarize } from '../results/summary.ts';
 import { FILES, writeResults } from '../results/write.ts';
 import type { Row } from './channel.ts';
@@ -40,9 +41,10 @@ export function conclude({ header, rows }: Harvest, run: RunFolder): Conclusion 
       };
     });
 
-  let finished: boolean | undefined;
+  const written = shouldWrite(run, rows);
   try {
-    if (shouldWrite(run, rows)) {
+    if (written) {
+      setFinished(run, false);
       setAside(run);
       for (const { rollouts, summary } of teams) {
         const paths = pathsOf(run, summary.setup.topology);
@@ -50,10 +52,20 @@ export function conclude({ header, rows }: Harvest, run: RunFolder): Conclusion 
         if (paths.predictions && run.named)
           copyFileSync(paths.predictions, join(paths.folder, FILES.predictions));
       }
-      finished = teams.every(({ summary }) => !summary.partial && summary.n_errors === 0);
     }
   } finally {
-    closeRun(run, finished);
+    unlockFolder(run.folder);
   }
-  return { teams, folder: run.folder, out: run.out, written: finished !== undefined };
+  return { teams, run, written };
+}
+
+/**
+ * Left to the end of the command. While any of its evals has errors, the same command is a resume, and must not pay
+ * again for those that had none.
+ */
+export function markFinished(conclusions: Conclusion[]): void {
+  if (conclusions.some(({ teams }) => teams.some(({ summary }) => summary.n_errors > 0))) return;
+  for (const { teams, run, written } of conclusions) {
+    if (written && teams.every(({ summary }) => !summary.partial)) setFinished(run, true);
+  }
 }

@@ -8,7 +8,7 @@ import { readVariables } from '../options/environment.ts';
 import { exitCodeOf } from '../results/gate.ts';
 import { demoNotice } from '../setup/model.ts';
 import { type Context, EVAL_SUFFIX } from './channel.ts';
-import { conclude } from './conclude.ts';
+import { conclude, markFinished } from './conclude.ts';
 import { type Findings, type Harvest, harvest } from './harvest.ts';
 import { mergeShards } from './merge.ts';
 
@@ -64,7 +64,7 @@ export function evalReporter(vitest: Vitest, context: Context): Reporter {
     for (const conclusion of state.conclusions) {
       const summaries = conclusion.teams.map(({ summary }) => summary);
       process.stderr.write(terminalSummary(conclusion, Boolean(context.columns)));
-      if (summaries[0]?.demo) notify(demoNotice(summaries[0].setup.data));
+      if (summaries[0]?.demo) notify(demoNotice(`the ${summaries[0].setup.data} questions`));
       if (stepSummary && !context.shard) appendFileSync(stepSummary, markdownSummary(summaries));
     }
   }
@@ -111,6 +111,7 @@ export function evalReporter(vitest: Vitest, context: Context): Reporter {
         );
       }
       try {
+        if (state.refusals.length === 0 && reason !== 'interrupted') markFinished(state.conclusions);
         print();
       } catch (error) {
         refuse(error);

@@ -45,6 +45,7 @@ function openFolder(
       identity: hashOf([setups, options.cacheMode === 'replay']),
       topologies,
       selection: keys,
+      baseline: options.baseline,
       fresh: options.fresh,
       watching: context.watching,
       redact: options.redact,
@@ -78,7 +79,7 @@ export async function startSession(prepared: Prepared, cases: Case[], shared: bo
     if (prepared.earlyStop && own.length > 0)
       watchers.set(part, earlyWatcher(part, own, options.minAccuracy ?? 0));
   }
-  if (settings.fallback) status.notify(demoNotice(title));
+  if (settings.fallback) status.notify(demoNotice(`the ${title} questions`));
   header.run = openFolder(prepared, cases, shared);
   const model = await connect(settings, status, header.run.journal);
   const meter = progressMeter(cases.length, status);

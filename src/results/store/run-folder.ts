@@ -6,18 +6,19 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  realpathSync,
   renameSync,
   rmSync,
   statSync,
   symlinkSync,
 } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { z } from 'zod';
 import type { Notify } from '../../core/chat.ts';
 import { SetupError } from '../../core/errors.ts';
 import { describeWriteFailure, ignoreInGit, parseJson, writeWhole } from '../../core/files.ts';
 import { JOURNAL, type Layout, MANIFEST, setAside, shortPath, timestamp } from './layout.ts';
-import { lockFolder, unlockFolder } from './lock.ts';
+import { lockFolder } from './lock.ts';
 
 const VERSION = 1;
 
@@ -41,15 +42,17 @@ export interface RunRequest extends Pick<Manifest, 'identity' | 'topologies' | '
   label: string;
   outDir: string | undefined;
   out: string | undefined;
+  baseline?: string;
   fresh: boolean;
   /** Under the UI or watch mode, a run that holds these questions is shown again. */
   watching: boolean;
-  /** Set under `redact`: the journal holds reply text, so it lives away from the results. */
+  /** The journal holds reply text, so under `redact` it lives away from the results. */
   redact: boolean;
   cacheHome: string;
 }
 
 export interface RunFolder extends Layout {
+  id: string;
   journal: string;
   /** `shown`: a finished run, read again. `excerpt`: some of another run's questions, whose files must stay. */
   state: 'new' | 'resumed' | 'shown' | 'excerpt';
@@ -78,10 +81,8 @@ function stateOf(earlier: Manifest | undefined, request: RunRequest): RunFolder[
 }
 
 /** The newest run of this identity if it can be taken up, or else a new folder. */
-function chooseFolder(request: RunRequest): string {
-  const results = join(request.root, 'results');
+function chooseFolder(results: string, request: RunRequest): string {
   const suffix = request.identity.slice(0, 8);
-  ignoreInGit(results);
   const candidates = readdirSync(results).filter((name) => name.endsWith(suffix));
   for (const name of candidates.sort().reverse()) {
     const state = stateOf(readManifest(join(results, name)), request);
@@ -118,6 +119,16 @@ function writeManifest(folder: string, manifest: Manifest): void {
   writeWhole(join(folder, MANIFEST), `${JSON.stringify(manifest)}\n`);
 }
 
+/** `results/latest` may have come to mean this run's own first attempt, against which it could only pass. */
+function refuseOwnBaseline(folder: string, baseline: string | undefined): void {
+  if (!baseline || !existsSync(baseline)) return;
+  const path = relative(realpathSync(folder), realpathSync(baseline));
+  if (/^(\.\.|previous\b)/.test(path) || isAbsolute(path)) return;
+  throw new SetupError(
+    `The baseline ${shortPath(baseline)} is an earlier attempt of this very run. Name the run to compare with.`,
+  );
+}
+
 function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFolder {
   const { identity, topologies, selection, out, outDir } = request;
   const earlier = readManifest(folder);
@@ -130,6 +141,7 @@ function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFol
     if (moved.length > 0) notify(`Earlier results moved to ${moved.map(shortPath).join(', ')}`);
     writeManifest(folder, { format_version: VERSION, id, identity, topologies, finished: false, selection });
   } else if (state === 'resumed') {
+    refuseOwnBaseline(folder, request.baseline);
     setAside(layout);
     notify(
       `Resuming the unfinished run in ${shortPath(folder)}: its replies are reused. EVAL_FRESH=1 starts over.`,
@@ -140,17 +152,19 @@ function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFol
     );
   }
   if (!outDir && (state === 'new' || state === 'resumed')) pointLatestAt(folder);
-  return { ...layout, state, named: !outDir, journal: journalOf(folder, id, request) };
+  return { ...layout, id, state, named: !outDir, journal: journalOf(folder, id, request) };
 }
 
-/** Finds or makes a run's folder, and locks it until `closeRun`. */
+/** Finds or makes a run's folder, and locks it until `unlockFolder`. */
 export function openRun(request: RunRequest, notify: Notify): RunFolder {
   if (request.out && statSync(request.out, { throwIfNoEntry: false })?.isDirectory()) {
     throw new SetupError(
       `out names the predictions file, but ${request.out} is a folder. Use outDir for a folder.`,
     );
   }
-  const folder = request.outDir ?? chooseFolder(request);
+  const results = join(request.root, 'results');
+  if (request.outDir?.startsWith(results + sep) ?? true) ignoreInGit(results);
+  const folder = request.outDir ?? chooseFolder(results, request);
   const unlock = lockFolder(folder);
   try {
     return takeFolder(folder, request, notify);
@@ -160,12 +174,8 @@ export function openRun(request: RunRequest, notify: Notify): RunFolder {
   }
 }
 
-/** `finished` is left as it stands when undefined. */
-export function closeRun({ folder }: RunFolder, finished: boolean | undefined): void {
-  try {
-    const manifest = finished === undefined ? undefined : readManifest(folder);
-    if (manifest) writeManifest(folder, { ...manifest, finished: Boolean(finished) });
-  } finally {
-    unlockFolder(folder);
-  }
+/** An unfinished run is resumed by the same command, and a finished one is run anew. */
+export function setFinished({ folder, id }: RunFolder, finished: boolean): void {
+  const manifest = readManifest(folder);
+  if (manifest?.id === id && manifest.finished !== finished) writeManifest(folder, { ...manifest, finished });
 }
