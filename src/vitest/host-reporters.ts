@@ -17,7 +17,7 @@ function isEval(subject: unknown): boolean {
 }
 
 /** Wraps one of Vitest's terminal reporters so that it passes over eval files. Any other is returned as it is. */
-export function withoutEvals(entry: Entry): Entry {
+export function withoutEvals(entry: Entry, vitest: Vitest): Entry {
   if (!Array.isArray(entry)) return entry;
   const [name, options] = entry;
   if (![...SUMMARISING, ...LISTING].includes(name)) return entry;
@@ -26,6 +26,11 @@ export function withoutEvals(entry: Entry): Entry {
   const inner: Reporter = new Builtin({ ...options, summary: false });
 
   const overrides: Reporter = {
+    // Red cases under a passing verdict must not bring up "Tests failed".
+    onWatcherStart(files = vitest.state.getFiles(), errors) {
+      const counted = files.filter(({ filepath }) => process.exitCode || !EVAL_SUFFIX.test(filepath));
+      return inner.onWatcherStart?.(counted, errors);
+    },
     onTestRunEnd(modules: readonly TestModule[], errors, reason) {
       const hosts = modules.filter((module) => !isEval(module));
       if (hosts.length > 0 || errors.length > 0) return inner.onTestRunEnd?.(hosts, errors, reason);

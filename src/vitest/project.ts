@@ -65,7 +65,10 @@ function configure(vitest: Vitest, project: TestProject, scope: Scope, layers: L
     columns: terminalColumns(),
   };
   project.provide(CONTEXT_KEY as never, context as never);
-  vitest.config.reporters = [evalReporter(vitest, context), ...vitest.config.reporters.map(withoutEvals)];
+  vitest.config.reporters = [
+    evalReporter(vitest, context),
+    ...vitest.config.reporters.map((entry) => withoutEvals(entry, vitest)),
+  ];
 }
 
 /** The project that runs eval files. It shares the host's aliases, and none of its set-up files or mocks. */
