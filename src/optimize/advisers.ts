@@ -12,7 +12,7 @@ import { NEVER, type Runner, spendingOf } from './runner.ts';
 const CHARACTERS_PER_TOKEN = 3;
 const SHORTEST_REQUEST = 400;
 
-export interface Voice {
+interface Voice {
   model: Model;
   sampling: Sampling;
 }
@@ -20,10 +20,12 @@ export interface Voice {
 export interface Reflector extends Voice {
   /** In tokens, for a request and its reply together. */
   contextLimit: number;
+  /** It is the task model, so its failures are not the reflection variables' fault. */
+  shared: boolean;
 }
 
 /** The requests that a search makes outside its rollouts. */
-export interface Advisers extends Pick<Search, 'reflect' | 'propose' | 'consult'> {
+interface Advisers extends Pick<Search, 'reflect' | 'propose' | 'consult'> {
   usage(): Record<'judge' | 'reflection', Spending>;
   /** How many requests for prompts there were, and how many got none. */
   proposals: { asked: number; empty: number };
@@ -57,7 +59,7 @@ async function askReflector(
     const messages: Message[] = [{ role: 'user', content: clip(request, length) }];
     const own = { maxTokens, temperature: temperature ?? sampling.temperature };
     const reply = await ask(reflector, 'reflection', step, messages, own).catch((error) => {
-      if (!(error instanceof EndpointError)) throw error;
+      if (reflector.shared || !(error instanceof EndpointError)) throw error;
       throw new EndpointError(
         `The reflection model failed: ${error.message} Check REFLECTION_MODEL_ID and REFLECTION_MODEL_BASE_URL, then run the same command.`,
       );

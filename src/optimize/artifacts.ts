@@ -89,7 +89,7 @@ export interface Optimization {
   budget: Budget;
 }
 
-export interface Evaluation {
+interface Evaluation {
   identity: { condition_id: string; split: Split; optimizer_seed: number; bundle: string };
   records: ScoreRecord[];
   usage: Spending;

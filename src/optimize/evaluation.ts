@@ -6,7 +6,7 @@ import type { Plan } from '../setup/teams.ts';
 import { type Bundle, type Job, readArtifact, writeArtifact } from './artifacts.ts';
 import { createRunner, outageAt, persist, scoreRecordOf, spendingOf } from './runner.ts';
 
-export interface EvaluationInputs {
+interface EvaluationInputs {
   job: Job;
   plan: Plan;
   model: Model;

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Endpoint, StatusLine } from '../core/chat.ts';
 import { EndpointError } from '../core/errors.ts';
@@ -47,7 +48,12 @@ async function optimize(order: Order, job: Job, model: Endpoint): Promise<Optimi
   try {
     const { temperature, topP, maxTokens, seed, extraBody } = (reflection ?? settings).options;
     const sampling = { temperature, topP, maxTokens, seed, extraBody };
-    const reflector = { model: own || model, sampling, contextLimit: reflection?.contextLimit ?? 0 };
+    const reflector = {
+      model: own || model,
+      sampling,
+      contextLimit: reflection?.contextLimit ?? 0,
+      shared: !own,
+    };
     if (reflection) await checkReflector(reflector);
     folder.write('job', job);
     const { train, validation } = splits;
@@ -123,7 +129,7 @@ export async function runJob(order: Order): Promise<Progress> {
   try {
     // Again, since another job may have started here before the lock was ours.
     const job = checkFolder(folder, order.job, phase);
-    if (folder.read('job') && !folder.read('optimization')) {
+    if (existsSync(folder.taskJournal) && !folder.read('optimization')) {
       status.notify('Resuming the search: replies in its journal are not paid for again.');
     }
     ignoreInGit(folder.journals);

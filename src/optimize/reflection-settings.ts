@@ -24,7 +24,7 @@ export function reflectionSettings(task: ModelSettings, notify: Notify): Reflect
   const limit = variables.REFLECTION_CONTEXT_LIMIT ?? 65_536;
   const contextLimit = checkValue(whole(512, 100_000_000), 'REFLECTION_CONTEXT_LIMIT', limit);
   const model = id ?? (url ? REFERENCE_REFLECTOR : options.model);
-  const shared = !url && !key && model === options.model;
+  const shared = !url && model === options.model;
   if (!id && !url) {
     notify(
       `No reflection model is set, so the task model, ${task.modelName}, reflects too. To use another, set REFLECTION_MODEL_BASE_URL or REFLECTION_MODEL_ID.`,

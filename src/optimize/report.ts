@@ -46,12 +46,11 @@ export function withoutQuotes(diff: string, quotes: Quotes, file: string): strin
   ].join('\n');
 }
 
-/** The incumbent's score at even steps through the search. */
+/** The incumbent's score where it changed, thinned to a few rows, and at the end. */
 export function curveLines(curve: CurvePoint[], { budget, stop_reason }: Optimization): string[] {
-  const rows = Array.from({ length: CURVE_ROWS }, (_, row) => {
-    const spent = (budget.charged * row) / (CURVE_ROWS - 1);
-    return curve.findLast(({ rollouts }) => rollouts <= spent) ?? curve[0] ?? [];
-  }).flat();
+  const changes = curve.filter((point, index) => point.best_score !== curve[index - 1]?.best_score);
+  const every = Math.ceil(changes.length / CURVE_ROWS);
+  const rows = [...changes.filter((_, index) => index % every === 0), ...curve.slice(-1)];
   const bars = [...new Set(rows)].map(({ rollouts, best_score }) => {
     const bar = '#'.repeat(Math.round(best_score * BAR)).padEnd(BAR, '.');
     return `${String(rollouts).padStart(6)}  ${bar}  ${percent(best_score)}`;

@@ -23,7 +23,7 @@ interface Attempt {
 export type SearchRecord = ScoreRecord & Pick<Attempt, 'step' | 'bundle'>;
 
 /** The `optimization/` folder. Attempts add up over resumed runs; the rest is written anew by each. */
-export interface SearchLog {
+interface SearchLog {
   attempted(attempt: Attempt): void;
   keep(bundle: Bundle): void;
   /** Writes the records and the curve, and gives the account of the budget. */

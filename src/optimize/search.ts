@@ -13,7 +13,7 @@ import { createRunner, outageAt, persist, scoreRecordOf, spendingOf } from './ru
 import { openSearchLog, type SearchRecord } from './search-log.ts';
 
 /** The test split is not among these, so nothing built from them can reach it. */
-export interface SearchInputs {
+interface SearchInputs {
   method: Method;
   /** Its sampling seed is the optimizer's. */
   plan: Plan;

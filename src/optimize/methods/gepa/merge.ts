@@ -5,7 +5,7 @@ import { pick, pickWeighted, sample } from '../../draws.ts';
 import type { Prompts } from '../../method.ts';
 
 const MOST_DRAWS = 100;
-export const MERGE_ROWS = 5;
+const MERGE_ROWS = 5;
 
 export interface Candidate {
   prompts: Prompts;

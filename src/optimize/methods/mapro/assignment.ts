@@ -1,6 +1,6 @@
 import { highest } from '../../draws.ts';
 
-export interface Edge {
+interface Edge {
   upstream: string;
   downstream: string;
   /** By upstream candidate, then by downstream candidate. */

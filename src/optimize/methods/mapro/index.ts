@@ -11,7 +11,7 @@ async function optimize(search: Search): Promise<string> {
   const random = search.random('mapro');
   const panel = sample(search.train, Math.max(1, Math.floor(search.budget / 5)), random);
   const rounds = Math.floor(search.budget / panel.length) - 1;
-  const patience = Math.max(3, Math.ceil(rounds / 2));
+  const patience = Math.max(3, Math.ceil(rounds / 2), 2 * search.team.roles.length);
   const deal = dealer([...panel.keys()], random);
   const examples: Example[] = [];
 

@@ -12,20 +12,24 @@ const EDITS = [
 
 type Pools = Record<string, string[]>;
 
-/** The standing prompt goes last: when the judge cannot tell candidates apart, the round still tries a new one. */
+/**
+ * Ties go to the earliest, so the standing prompt comes last for the roles in `focus` and first for the others.
+ * A judge that cannot tell candidates apart then still gets something new tried, and no more than that.
+ */
 async function poolsFrom(
   prompts: Prompts,
+  focus: readonly string[],
   rivals: (role: string, prompt: string) => Promise<string[]>,
 ): Promise<Pools> {
   const pools = Object.entries(prompts).map(async ([role, prompt]) => {
     const others = (await rivals(role, prompt)).filter((text) => text !== prompt);
-    return [role, [...new Set(others), prompt]];
+    return [role, [...new Set(focus.includes(role) ? [...others, prompt] : [prompt, ...others])]];
   });
   return Object.fromEntries(await Promise.all(pools));
 }
 
 export function firstPools(search: Search): Promise<Pools> {
-  return poolsFrom(search.seedPrompts, (role, prompt) => {
+  return poolsFrom(search.seedPrompts, search.team.roles, (role, prompt) => {
     const task =
       'Reword it in different ways, each of one to four sentences, keeping the purpose of the role.';
     const asking = { step: `pool/${role}`, temperature: 0.7, count: REWORDINGS };
@@ -61,9 +65,11 @@ export function nextPools(
   round: number,
 ): Promise<Pools> {
   const right = best.runs.filter(({ score }) => score === 1).length;
-  // The edits take turns to go first, since ties go to the earliest.
+  // Roles and edits take turns to win ties.
+  const { roles } = search.team;
+  const focus = [roles[(round - 1) % roles.length] as string];
   const edits = EDITS.map((_, index) => EDITS[(index + round) % EDITS.length]);
-  return poolsFrom(best.prompts, async (role, prompt) => {
+  return poolsFrom(best.prompts, focus, async (role, prompt) => {
     const step = `rewrite/${round}/${role}`;
     const blame = await blameOf(search, role, failures, step);
     const evidence = paragraphs(

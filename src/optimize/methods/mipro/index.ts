@@ -23,6 +23,7 @@ async function optimize(search: Search): Promise<string> {
   const baseline = await search.run(search.seedPrompts, panel, STEP);
   const seedScore = accuracyOf(baseline);
   search.adopt(search.seedPrompts, seedScore);
+  if (seedScore === 1) return 'perfect_score';
   const runs = await bootstrap(search, 2 * options, Math.ceil(budget / 12));
   const sets = demoSets(search, runs, options);
   const instructions = await proposeInstructions(search, sets, runs);

@@ -1,0 +1,59 @@
+import { expect, test } from 'vitest';
+import { randomFrom } from '../../../core/random.ts';
+import { times } from '../../draws.ts';
+import { edgesOf } from '../../flow.ts';
+import { bestAssignment, bestForPeers } from './assignment.ts';
+import { readScore } from './judge.ts';
+
+test('an edge can outweigh the best nodes', () => {
+  // 0.9 × 0.9 × 0.1 is less than 0.5 × 0.9 × 0.8.
+  const edges = [
+    {
+      upstream: 'a',
+      downstream: 'b',
+      scores: [
+        [0.1, 0.2],
+        [0.8, 0.3],
+      ],
+    },
+  ];
+  expect(bestAssignment({ a: [0.9, 0.5], b: [0.9, 0.6] }, edges)).toEqual({ a: 1, b: 0 });
+});
+
+test.each(['sequential', 'centralized'])('the assignment for a %s team equals brute force', (family) => {
+  for (let seed = 0; seed < 100; seed++) {
+    const random = randomFrom(family, seed);
+    const roles = times(1 + (seed % 5), (index) => `role${index}`);
+    const nodes = Object.fromEntries(
+      roles.map((role) => [role, times(1 + Math.floor(random() * 5), random)]),
+    );
+    const edges = edgesOf({ family, roles, size: roles.length }).map(([upstream, downstream]) => ({
+      upstream,
+      downstream,
+      scores: nodes[upstream].map(() => nodes[downstream].map(random)),
+    }));
+    let all = [{}];
+    for (const role of roles)
+      all = all.flatMap((chosen) => nodes[role].map((_, option) => ({ ...chosen, [role]: option })));
+    const product = (chosen) =>
+      [
+        ...roles.map((role) => nodes[role][chosen[role]]),
+        ...edges.map(({ upstream, downstream, scores }) => scores[chosen[upstream]][chosen[downstream]]),
+      ].reduce((a, b) => a * b);
+    expect(bestAssignment(nodes, edges)).toEqual(all.sort((a, b) => product(b) - product(a))[0]);
+  }
+});
+
+test('four peers count the self-edge three times as much as the node, and two count them alike', () => {
+  expect([4, 2].map((peers) => bestForPeers([0.9, 0.6], [0.6, 0.7], peers))).toEqual([1, 0]);
+});
+
+test.each([
+  ['0.85', 0.85],
+  ['Score: .7', 0.7],
+  ['1', 1],
+  ['7/10', 0.7],
+  ['85%', 0.85],
+  ['2024', 0.5],
+  ['Good.', 0.5],
+])('the judge says %s, which is %d', (reply, score) => expect(readScore(reply)).toBe(score));

@@ -1,0 +1,58 @@
+import { expect, test } from 'vitest';
+import { randomFrom } from '../../../core/random.ts';
+import { times } from '../../draws.ts';
+import { compare, misalignedOf, readVerdict, rewardOf } from './reward.ts';
+
+test('the reward weighs the role, its successor and the team', () => {
+  expect(rewardOf([{ local: 1, next: 0.5, global: 0 }])).toBe(0.1);
+  expect(
+    rewardOf([
+      { local: 1, next: 0, global: 1 },
+      { local: 1, global: 1 },
+    ]),
+  ).toBe(0.1);
+  expect(rewardOf([{ local: 1, global: 0 }])).toBe(0.2);
+  expect(rewardOf([{ global: 1 }, { global: 0.5 }])).toBe(0.25);
+});
+
+test('misaligned rows are local wins that did harm, the worst first', () => {
+  const outcomes = [
+    { row: 'team', local: 1, next: 1, global: 0 },
+    { row: 'harmless', local: 1, next: 0.5, global: 0.5 },
+    { row: 'successor', local: 1, next: 0, global: 1 },
+    { row: 'lost anyway', local: 0, next: 0, global: 0 },
+    { row: 'both', local: 1, next: 0, global: 0 },
+  ];
+  expect(misalignedOf(outcomes)).toEqual(['both', 'successor', 'team']);
+});
+
+test('a judge that always picks the first output gives no reward', async () => {
+  const runs = (content) =>
+    times(10, () => ({
+      row: { question: '?' },
+      score: 1,
+      turns: [{ role: 'critic', messages: [{ role: 'assistant', content }] }],
+    }));
+  const search = { random: randomFrom, reflect: async () => 'A' };
+  const outcomes = await compare(search, {
+    child: runs('new'),
+    parent: runs('old'),
+    role: 'critic',
+    step: '0',
+  });
+  expect(
+    outcomes
+      .map(({ local }) => local)
+      .sort()
+      .join(''),
+  ).toBe('0000011111');
+  expect(rewardOf(outcomes)).toBe(0);
+});
+
+test.each([
+  ['**B**', 'B'],
+  ['Both are close.\nVerdict: a.', 'A'],
+  ['B\nIt checks the units.', 'B'],
+  ['TIE', undefined],
+  ['A hard call.', undefined],
+])('the verdict %j is %s', (reply, verdict) => expect(readVerdict(reply)).toBe(verdict));

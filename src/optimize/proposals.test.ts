@@ -1,0 +1,39 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { clip } from './feedback.ts';
+import { askFor, readProposals } from './proposals.ts';
+
+test.each([
+  ['Sure.\n<prompt>\nThink.\n</prompt>\nDone.', 1, ['Think.']],
+  ['<PROMPT id="1">One</PROMPT> <prompt>Two</prompt> <prompt>One</prompt> <prompt>Cut of', 4, ['One', 'Two']],
+  ['I put it between <prompt> and </prompt>, in <prompt> tags: <prompt>Think.</prompt>', 1, ['Think.']],
+  ['<think><prompt>Draft</prompt></think><prompt>Think, and then', 1, ['Think, and then']],
+  ['<prompt>\n```\nThink.\n```\n</prompt>', 1, ['Think.']],
+  ['Here:\r\n```text\r\nUse:\r\n```\r\nx\r\n```\r\nThink.\r\n```\r\nBye.', 1, ['Use:\n```\nx\n```\nThink.']],
+  ['1.\n```\nOne\n```\n2.\n```md\nTwo\n```', 4, ['One', 'Two']],
+  ['```Think.```', 1, ['Think.']],
+  ['Just think.</prompt>', 4, ['Just think.']],
+  ['<prompt>...</prompt>', 1, []],
+  ['<think>Never done', 1, []],
+  [askFor(1), 1, []],
+])('%j holds its prompts', (reply, count, prompts) => expect(readProposals(reply, count)).toEqual(prompts));
+
+test('any proposal reads back from a prompt file as it was scored', () => {
+  const piece = fc.oneof(
+    fc.string({ unit: 'binary' }),
+    fc.constantFrom('<prompt>', '</prompt>', '```', '\r\n', '\0', '\ud83d', 'a'),
+  );
+  const property = fc.property(fc.array(piece), (pieces) => {
+    for (const prompt of readProposals(pieces.join(''), 4)) {
+      expect(Buffer.from(`${prompt}\n`).toString().replace(/\r|\0/g, '').trim()).toBe(prompt);
+    }
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test('a clipped text fits, and splits no character', () => {
+  for (let most = 10; most < 20; most++) {
+    const clipped = clip('😀'.repeat(20), most);
+    expect([clipped.length <= most, clipped.isWellFormed()]).toEqual([true, true]);
+  }
+});
