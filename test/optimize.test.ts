@@ -196,7 +196,7 @@ test('aggregate pools the seeds of a cell, and says what it skips', async () => 
   await shop.optimize('--method identity --out runs/identity');
   shop.write({ 'runs/torn/result.json': '{"schema":' });
   expect(await shop.proctor(['aggregate', 'runs'])).toMatchObject({
-    code: 2,
+    code: 1,
     stderr: expect.stringContaining('--include-nonconformant'),
   });
 

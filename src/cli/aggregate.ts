@@ -79,9 +79,10 @@ export async function aggregate(roots: string[], flags: AggregateFlags): Promise
       files.length > 0 && !includeNonconformant
         ? ' --include-nonconformant pools jobs outside the protocol too.'
         : '';
-    throw new SetupError(
-      `No job to pool: found ${counted(files.length, 'result.json file')} in ${roots.join(', ')}.${cure}`,
-    );
+    const found = `found ${counted(files.length, 'result.json file')} in ${roots.join(', ')}`;
+    console.error(oneLine(`No job to pool: ${found}.${cure}`));
+    // The Python reference's exit code for this, which scripts may test.
+    return 1;
   }
 
   const cells = aggregateResults(results, bootstrap, family);
