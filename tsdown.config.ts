@@ -13,5 +13,6 @@ export default defineConfig({
   logLevel: 'warn',
   checks: { pluginTimings: false },
   // mathjs takes over a second to import whole, and its parser alone a few hundredths.
+  // It stays a dependency, so that its licence and notices are installed beside our copy.
   deps: { alwaysBundle: [/^mathjs/], onlyBundle: false },
 });

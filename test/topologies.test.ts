@@ -129,7 +129,8 @@ describe('independent', () => {
       status: 'error',
       predicted_letter: null,
       correct: false,
-      n_llm_calls: 3, total_tokens: 45,
+      n_llm_calls: 3,
+      total_tokens: 45,
     });
   });
 

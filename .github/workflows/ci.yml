@@ -15,8 +15,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { node: '20.20', vitest: 4 }
-          - { node: '24', vitest: 5 }
+          - { node: "20.20", vitest: 4 }
+          - { node: "24", vitest: 5 }
     env:
       CHROMIUM_PATH: /usr/bin/google-chrome
     steps:

@@ -1,4 +1,4 @@
-import { join, relative, resolve, sep } from 'node:path';
+import { join, resolve, sep } from 'node:path';
 import { statusLine, terminalColumns } from '../../reporters/status-line.ts';
 import { SetupError } from '../core/errors.ts';
 import { shippedPath } from '../core/paths.ts';
@@ -24,6 +24,7 @@ import { curvePath } from '../optimize/search-log.ts';
 import { ids, rate, text, whole } from '../options/kinds.ts';
 import { checkValue, type Layer } from '../options/resolve.ts';
 import type { OptionName } from '../options/schema.ts';
+import { shortPath } from '../results/store/layout.ts';
 import { loadDataset } from '../setup/data.ts';
 import { chooseModel, demoNotice } from '../setup/model.ts';
 import { type Plan, planTeams } from '../setup/teams.ts';
@@ -120,7 +121,6 @@ async function prepare(
 
 function story({ folder, plan }: Order, progress: Progress, quotes: (text: string) => string[]): string[] {
   const { job, optimization, selection, test } = progress;
-  const near = (path: string): string => relative('', path);
   const curve = curveLines(
     readArtifact(curvePath(folder.search), 'learning_curve')?.points ?? [],
     optimization,
@@ -128,14 +128,14 @@ function story({ folder, plan }: Order, progress: Progress, quotes: (text: strin
   if (!selection) return curve;
   const diffs = diffsOf(selection.seed_bundle, selection.deployed_bundle);
   return [
-    ...diffs.map((diff) => `${withoutQuotes(diff, quotes, near(folder.diff))}\n`),
+    ...diffs.map((diff) => `${withoutQuotes(diff, quotes, shortPath(folder.diff))}\n`),
     ...curve,
     selectionLine(selection),
     ...(test ? testLines(selection, test) : []),
     ...(job.nonconformities.length > 0
       ? [`Not protocol-conformant: ${job.nonconformities.join(', ')}.`]
       : []),
-    `To run the deployed prompts, set EVAL_PROMPTS=${near(folder.prompts)} and EVAL_TOPOLOGY=${plan.topology.name}.`,
+    `To run the deployed prompts, set EVAL_PROMPTS=${shortPath(folder.prompts)} and EVAL_TOPOLOGY=${plan.topology.name}.`,
   ];
 }
 

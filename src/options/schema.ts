@@ -18,8 +18,6 @@ import {
   whole,
 } from './kinds.ts';
 
-export const MAX_CONCURRENCY = 1024;
-
 interface About {
   help: string;
   /** Its value's name in `--help`. A toggle has none. */
@@ -42,7 +40,7 @@ function option<T extends z.ZodType>(
 
 // biome-ignore format: one option a line reads as the table that it is
 /** Declares each option once. Its variable, its flag, `--help` and docs/options.md all follow from here. */
-export const optionsSchema = z.object({
+const optionsSchema = z.object({
   model: option(text.optional(), 'id', 'Model id; `local` is the embedded model', 'MODEL_ID'),
   baseUrl: option(urls.optional(), 'urls', "One URL, or several replicas separated by commas; OpenAI's if unset", 'VLLM_BASE_URL', 'OPENAI_BASE_URL'),
   temperature: option(number(0, 2).default(0.2), 'n', 'Sampling temperature', 'TASK_MODEL_TEMPERATURE'),
@@ -52,7 +50,7 @@ export const optionsSchema = z.object({
   extraBody: option(jsonObject.optional(), 'json', 'Vendor fields to add to each request'),
   api: option(oneOf(['chat', 'responses']).default('chat'), 'name', '`chat` or `responses`'),
   tools: option(oneOf(TOOL_MODES).default('native'), 'mode', '`native`, `text` (for servers without tool calling) or `off`'),
-  concurrency: option(whole(1, MAX_CONCURRENCY).default(16), 'n', 'Model requests in flight, over the whole run'),
+  concurrency: option(whole(1, 1024).default(16), 'n', 'Model requests in flight, over the whole run'),
   timeout: option(number(0.01, 86_400).default(1800), 'seconds', 'Time allowed for one request; time spent queued never counts'),
 
   data: option(text.default('gpqa_diamond'), 'source', '`gpqa_diamond`, `gpqa_main`, `gpqa_extended`, `sample`, or a CSV, TSV, JSONL or JSON file'),
