@@ -19,10 +19,13 @@ export function progressMeter(
 ): { add(rollout: Rollout): void; stop(): void } {
   const seen = { done: 0, correct: 0, errors: 0, tokens: 0, paid: 0 };
   let start = 0;
-  let ticker: NodeJS.Timeout | undefined;
+  let drawn = -1;
 
   function draw(): void {
     const { done, correct, errors, tokens, paid } = seen;
+    // Until a row arrives there is no news, and the line may belong to a download.
+    if (done === drawn) return;
+    drawn = done;
     const elapsed = (performance.now() - start) / 1000;
     const parts = [
       `${done}/${total}`,
@@ -37,6 +40,7 @@ export function progressMeter(
   }
 
   draw();
+  const ticker = setInterval(draw, TICK_MS).unref();
   return {
     add({ prediction, tally }) {
       seen.done++;
@@ -47,10 +51,6 @@ export function progressMeter(
         // The pace is taken from the first request on, so that a download does not count.
         if (seen.paid++ === 0) start = performance.now() - prediction.latency_s * 1000;
       }
-      // Until the first row, the line may belong to a download.
-      if (ticker) return;
-      ticker = setInterval(draw, TICK_MS).unref();
-      draw();
     },
     stop() {
       clearInterval(ticker);

@@ -128,6 +128,13 @@ describe('shards', () => {
     expect(await merge(run)).toMatchObject({ code: 2, stderr: expect.stringContaining('different runs') });
   });
 
+  test("a gate on blobs that hold no eval is exit 2, and without a gate the merge is the host's own", async () => {
+    const run = project({ 'a.test.ts': "import { test } from 'vitest'; test('t', () => {});" });
+    await run.vitest(['run', '--reporter=blob', '--outputFile=blobs/host.json']);
+    expect((await merge(run)).code).toBe(0);
+    expect((await merge(run, { EVAL_MIN_QUESTIONS: '1' })).code).toBe(2);
+  });
+
   test("a shard may be empty, and a host test's failure survives the merge", async () => {
     const files = {
       'evals/gpqa.test.ts':
@@ -147,7 +154,12 @@ describe('shards', () => {
     );
     const run = project(
       {},
-      using(server, { ...hub.env, EVAL_REDACT: 'true', EVAL_TOPOLOGY: 'sequential,decentralized' }),
+      using(server, {
+        ...hub.env,
+        EVAL_REDACT: 'true',
+        OPENAI_API_KEY: 'sk-secret',
+        EVAL_TOPOLOGY: 'sequential,decentralized',
+      }),
     );
     await run.run({ MODEL_ID: '0', EVAL_OUT_DIR: 'results/main' });
 
@@ -169,7 +181,7 @@ describe('shards', () => {
     const texts = files.filter((name) => /\.jsonl?$/.test(name)).map((name) => readFileSync(name, 'utf8'));
     expect(texts.length).toBeGreaterThan(10);
     expect([step, ...texts, ...results.map(({ output }) => output)].join('')).not.toMatch(
-      /riddle|decoy|sound option/,
+      /riddle|decoy|sound option|sk-secret|hf_accepted/,
     );
   });
 });

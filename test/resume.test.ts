@@ -98,6 +98,14 @@ describe('resuming', () => {
     expect(output).toContain('an earlier attempt of this very run');
   });
 
+  test('brings back an unfinished run that another had moved aside', async () => {
+    const run = await killable(4, env);
+    await run.killAt(3);
+    await run.run({ MODEL_ID: 'other' });
+    await run.run();
+    expect(run.summary('out')).toMatchObject({ n: 4, n_resumed: 2 });
+  });
+
   test('starts over when a question was edited', async () => {
     const run = await killable(4, env);
     await run.killAt(3);

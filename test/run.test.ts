@@ -97,6 +97,20 @@ describe('beside a host project', () => {
     expect(run.summary().n).toBe(4);
   });
 
+  test("the host's test.env and excluded copies do not reach the evals, and a loose filter names none", async () => {
+    const host =
+      "[proctor()], test: { env: { MODEL_ID: 'mock', EVAL_LIMIT: '1' }, exclude: ['**/node_modules/**', 'built/**'] }";
+    const files = {
+      'vitest.config.ts': CONFIG.replace('[proctor()]', host),
+      'built/evals/gpqa.eval.js': evalFile(),
+      'evals/latest.eval.ts': evalFile(),
+      'a.test.ts': hostTest(2),
+    };
+    const run = await quizProject(2, evenOnly, { files });
+    expect((await run.run({}, ['test'])).code).toBe(0);
+    expect(run.server.requests.map(({ body }) => body.model)).toEqual(['scripted', 'scripted']);
+  });
+
   test('a host with projects of its own keeps them', async () => {
     const config = CONFIG.replace(
       '[proctor()]',
@@ -149,6 +163,16 @@ describe("Vitest's own flags", () => {
     expect(run.predictions().map(({ choices }) => choices)).toEqual([physics[2].choices]);
     expect(output).toContain('1 of 9 questions');
     expect(code).toBe(1);
+  });
+
+  test('-t cannot drop a whole topology from under minQuestions', async () => {
+    const run = await quizProject(2, answering(), {
+      env: { EVAL_TOPOLOGY: 'single,independent', EVAL_MIN_QUESTIONS: '2' },
+    });
+    expect(await run.run({}, ['-t', 'single'])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('No question of gpqa (independent)'),
+    });
   });
 
   test('-t that matches nothing is no verdict', async () => {
@@ -254,6 +278,53 @@ describe('the set-up', () => {
       ),
     ).toEqual([6, 24, 48]);
   });
+});
+
+describe('two evals in one command', () => {
+  const twice = (first, second) => ({
+    files: { 'evals/gpqa.eval.ts': evalFile(first), 'evals/gpqa2.eval.ts': evalFile(second) },
+  });
+
+  test('get a folder each when only their gates differ', async () => {
+    const run = await quizProject(2, evenOnly, twice('{ minAccuracy: 0.9 }', '{}'));
+    expect((await run.run()).code).toBe(1);
+    const folders = readdirSync(run.path('results')).filter((name) => /^\d/.test(name));
+    expect(folders.map((name) => run.summary(`results/${name}`).verdict).sort()).toEqual(['fail', 'ungated']);
+  });
+
+  test('may not name the same folder, and share a wider outDir through subfolders', async () => {
+    const run = await quizProject(2, evenOnly, twice("{ outDir: 'same' }", "{ outDir: 'same', seed: 1 }"));
+    expect(await run.run()).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('Two evals of this command'),
+    });
+    await run.run({ EVAL_OUT_DIR: 'ci' });
+    expect(readdirSync(run.path('ci'))).toEqual(['gpqa', 'gpqa2']);
+  });
+
+  test('both take results/latest as it was before the command', async () => {
+    const run = await quizProject(
+      10,
+      answering((_, { body }) => body.model === 'good'),
+      twice('{}', '{ seed: 1 }'),
+    );
+    await run.run({ MODEL_ID: 'good' });
+    const { output } = await run.run({ EVAL_BASELINE: 'results/latest' });
+    expect(output.match(/10 lost, 0 won/g)).toHaveLength(2);
+  });
+});
+
+test.for([
+  ['team.decide([turn])', {}, 2, /must return team\.vote/],
+  ['JSON.parse(turn.text)', { EVAL_REDACT: '1' }, 1, /whose message redact hides/],
+])('a topology that returns %s is told so', async ([result, env, code, message]) => {
+  const topology = `{ name: 'mine', roles: { a: 'Solve.' }, async run(q, team) { const turn = await team.agent('a').ask(q); return ${result}; } }`;
+  const run = await quizProject(1, () => 'riddle', {
+    files: { 'evals/gpqa.eval.ts': evalFile(`{ topology: ${topology} }`) },
+  });
+  const outcome = await run.run(env);
+  expect(outcome).toMatchObject({ code, output: expect.stringMatching(message) });
+  expect(outcome.output).not.toContain('riddle');
 });
 
 test('the calculator runs from the built package, and the trace keeps the call', async () => {

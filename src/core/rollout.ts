@@ -47,8 +47,10 @@ async function settle(running: Promise<Outcome>, ledger: Ledger): Promise<Outcom
   const outage = outages.find(({ fatal }) => fatal) ?? outages[0];
   if (outage) return outage;
   if (ledger.failures.length > 0) throw ledger.failures[0];
-  if (!Array.isArray(outcome?.turns)) {
-    throw new SetupError("A topology's run() must return team.vote(...) or team.decide(...).");
+  if (!Array.isArray(outcome?.turns) || outcome.turns.some((turn) => typeof turn?.content !== 'string')) {
+    throw new SetupError(
+      "A topology's run() must return team.vote([turn, ...]) or team.decide(turn, ...), where each turn is an awaited ask().",
+    );
   }
   return outcome;
 }

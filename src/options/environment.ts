@@ -13,12 +13,17 @@ function filled(variables: Variables): [string, string][] {
 }
 
 /** The process's variables over those of `root`'s `.env`. An empty one is unset, and the process is left as it is. */
-export function readVariables(root: string): Variables {
+export function readVariables(root: string, restored: Variables = {}): Variables {
   const file = join(root, '.env');
   // `.env` is also a common name for a Python virtual environment.
   const exists = statSync(file, { throwIfNoEntry: false })?.isFile();
   const fromFile = exists ? (parseEnv(new TextDecoder().decode(readFileSync(file))) as Variables) : {};
-  return Object.fromEntries([...filled(fromFile), ...filled(process.env)]);
+  return Object.fromEntries([...filled(fromFile), ...filled({ ...process.env, ...restored })]);
+}
+
+/** This process's own values for `names`, empty where it has none. */
+export function processVariables(names: string[]): Variables {
+  return Object.fromEntries(names.map((name) => [name, process.env[name] ?? '']));
 }
 
 /** Where downloads come from and where they are kept, by the conventions of Hugging Face's own clients. */

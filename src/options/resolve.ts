@@ -63,12 +63,15 @@ export function resolveSettings({
   root,
   flags = {},
   code = [],
+  restored,
 }: {
   root: string;
   flags?: Layer;
   code?: Layer[];
+  /** Variables to read in place of the process's. */
+  restored?: Variables;
 }): Settings {
-  const variables = readVariables(root);
+  const variables = readVariables(root, restored);
   const ours = Object.keys(variables).filter((name) => name.startsWith('EVAL_'));
   refuseUnknown(
     ours,

@@ -170,9 +170,14 @@ function findingsOf(gates: Gates, evidence: Evidence): Finding[] {
       ],
     ];
   }
-  // A shard's errors are weighed with the rest, once the shards are merged.
-  if (shard && (gated || figures.n_errors === 0)) {
-    return [['ungated', `Shard ${shard} holds ${scope}. Gates apply when the shards are merged.`]];
+  if (shard) {
+    const errors = figures.n_errors > 0 ? `, with ${counted(figures.n_errors, 'error')}` : '';
+    return [
+      [
+        errors ? 'inconclusive' : 'ungated',
+        `Shard ${shard} holds ${scope}${errors}. Gates apply when the shards are merged.`,
+      ],
+    ];
   }
   if (figures.n === 0) return [['inconclusive', `The run covers ${scope}, so there is nothing to judge.`]];
   if (figures.n_errors === figures.n) {

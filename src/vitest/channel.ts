@@ -1,4 +1,5 @@
 import type { Rollout, SetupRecord } from '../core/record.ts';
+import type { Variables } from '../options/environment.ts';
 import type { Layer } from '../options/resolve.ts';
 import type { Baseline } from '../results/baseline.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
@@ -8,6 +9,8 @@ import type { RunFolder } from '../results/store/run-folder.ts';
 export const CONTEXT_KEY = 'vitest-proctor';
 export const EVAL_FILES = '**/*.eval.{ts,mts,cts,js,mjs,cjs}';
 export const EVAL_SUFFIX = /\.eval\.[cm]?[jt]s$/;
+
+export const GATES = ['minAccuracy', 'minExtractionRate', 'minQuestions', 'maxDrop', 'baseline'] as const;
 
 /** The version of the headers and cases that blobs carry. */
 export const HEADER_VERSION = 1;
@@ -22,6 +25,10 @@ export interface Context {
   root: string;
   flags: Layer;
   pluginOptions: Layer;
+  /** The true values of the variables that the host's `test.env` replaces in every worker. */
+  shadowed: Variables;
+  /** Where `results/latest` led when the command began. */
+  latest: string | undefined;
   watching: boolean;
   shard: Shard | undefined;
   /** The `-t` filter, on which the shards of one run must agree. */

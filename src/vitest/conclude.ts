@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import type { Conclusion } from '../../reporters/terminal.ts';
 import type { Options } from '../options/schema.ts';
 import { pathsOf, setAside } from '../results/store/layout.ts';
-import { unlockFolder } from '../results/store/lock.ts';
-import { type RunFolder, setFinished } from '../results/store/run-folder.ts';
+
+import { setFinished } from '../results/store/manifest.ts';
+import type { RunFolder } from '../results/store/run-folder.ts';
 import { summarize } from '../results/summary.ts';
 import { FILES, writeResults } from '../results/write.ts';
 import type { Row } from './channel.ts';
@@ -16,7 +17,7 @@ function shouldWrite({ state }: RunFolder, rows: Row[]): boolean {
   return state === 'shown' ? paid : state !== 'excerpt';
 }
 
-/** Judges one eval, writes its files and releases its folder. */
+/** Judges one eval and writes its files. */
 export function conclude({ header, rows }: Harvest, run: RunFolder): Conclusion {
   const { available, skipped, demo, shard } = header;
   const { minAccuracy, minExtractionRate, minQuestions, maxDrop } = header.options as Partial<Options>;
@@ -42,20 +43,17 @@ export function conclude({ header, rows }: Harvest, run: RunFolder): Conclusion 
     });
 
   const written = shouldWrite(run, rows);
-  try {
-    if (written) {
-      setFinished(run, false);
-      setAside(run);
-      for (const { rollouts, summary } of teams) {
-        const paths = pathsOf(run, summary.setup.topology);
-        writeResults(paths, rollouts, summary);
-        if (paths.predictions && run.named)
-          copyFileSync(paths.predictions, join(paths.folder, FILES.predictions));
-      }
+  if (written) {
+    setFinished(run, false);
+    setAside(run);
+    for (const { rollouts, summary } of teams) {
+      const paths = pathsOf(run, summary.setup.topology);
+      writeResults(paths, rollouts, summary);
+      if (paths.predictions && run.named)
+        copyFileSync(paths.predictions, join(paths.folder, FILES.predictions));
     }
-  } finally {
-    unlockFolder(run.folder);
   }
+
   return { teams, run, written };
 }
 

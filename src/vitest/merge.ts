@@ -5,9 +5,10 @@ import { resolveSettings } from '../options/resolve.ts';
 import { readBaseline } from '../results/baseline.ts';
 import { redacted } from '../results/redact.ts';
 import { destinationOf } from '../results/store/layout.ts';
-import { openRun, type RunFolder } from '../results/store/run-folder.ts';
+import { openRun } from '../results/store/run-folder.ts';
 import { type Context, HEADER_VERSION, type Header, type Part } from './channel.ts';
 import type { Harvest } from './harvest.ts';
+import { ownsDestination } from './prepare.ts';
 
 /** Vitest merges whatever blobs it finds, so a missing one would pass as a smaller run. */
 function checkShards(first: Header, headers: Header[]): void {
@@ -23,7 +24,7 @@ function checkShards(first: Header, headers: Header[]): void {
   );
   if (foreign) {
     throw new SetupError(
-      `Shards ${label(first)} and ${label(foreign)} of ${name} come from different runs: their set-up, questions or shard count differ. Remove the foreign blob.`,
+      `Shards ${label(first)} and ${label(foreign)} of ${name} come from different runs: their set-up, questions, gates or shard count differ. Remove the foreign blob.`,
     );
   }
   const found = headers.map(label);
@@ -44,10 +45,11 @@ export async function mergeShards(
   shards: Harvest[],
   { root, flags, pluginOptions }: Context,
   { shared, notify }: { shared: boolean; notify: (message: string) => void },
-): Promise<{ whole: Harvest; run: RunFolder }> {
+): Promise<Harvest> {
   const headers = shards.map(({ header }) => header);
   checkShards(first, headers);
-  const { options, variables } = resolveSettings({ root, flags, code: [first.options, pluginOptions] });
+  const settings = resolveSettings({ root, flags, code: [first.options, pluginOptions] });
+  const { options, variables } = settings;
 
   const parts: Part[] = [];
   for (const [index, { setup }] of first.parts.entries()) {
@@ -65,7 +67,7 @@ export async function mergeShards(
     .map((row) => (redact ? { ...row, ...redacted(row) } : row));
   const run = openRun(
     {
-      ...destinationOf(options, shared && !first.options.outDir ? first.name : ''),
+      ...destinationOf(options, shared && !ownsDestination(settings, first.options) ? first.name : ''),
       root,
       label: `${first.name}-merged`,
       identity: first.fingerprint,
@@ -78,5 +80,5 @@ export async function mergeShards(
     },
     notify,
   );
-  return { whole: { header: { ...first, shard: undefined, options, parts }, rows }, run };
+  return { header: { ...first, shard: undefined, options, parts, run }, rows };
 }

@@ -19,9 +19,10 @@ export function proctor(options: EvalOptions = {}): Plugin {
     async config(config) {
       config.test ??= {};
       const { test } = config;
-      test.exclude = [...(test.exclude ?? configDefaults.exclude), EVAL_FILES];
+      const hostExclude = test.exclude ?? configDefaults.exclude;
+      test.exclude = [...hostExclude, EVAL_FILES];
       const root = resolve(test.root ?? config.root ?? '.');
-      const scope = scopeOfCommand(root);
+      const scope = scopeOfCommand(root, hostExclude);
       if (!scope) return;
 
       const { evalProjects } = await import('./project.ts');

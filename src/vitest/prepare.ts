@@ -1,4 +1,4 @@
-import { basename, isAbsolute, relative } from 'node:path';
+import { basename, isAbsolute, join, relative } from 'node:path';
 import { statusLine } from '../../reporters/status-line.ts';
 import type { StatusLine } from '../core/chat.ts';
 import { SetupError } from '../core/errors.ts';
@@ -6,14 +6,13 @@ import { hashOf } from '../core/hash.ts';
 import { randomFrom, shuffled } from '../core/random.ts';
 import { select } from '../core/select.ts';
 import type { Question, Task } from '../core/task.ts';
-import { type Layer, resolveSettings } from '../options/resolve.ts';
+import { type Layer, resolveSettings, type Settings } from '../options/resolve.ts';
 import { readBaseline } from '../results/baseline.ts';
 import { loadDataset } from '../setup/data.ts';
 import { chooseModel, type ModelSettings } from '../setup/model.ts';
 import { type Plan, planTeams, recordOf } from '../setup/teams.ts';
-import { type Context, EVAL_SUFFIX, HEADER_VERSION, type Header, type Part } from './channel.ts';
+import { type Context, EVAL_SUFFIX, GATES, HEADER_VERSION, type Header, type Part } from './channel.ts';
 
-const GATES = ['minAccuracy', 'minExtractionRate', 'minQuestions', 'maxDrop', 'baseline'] as const;
 const MAX_CASES = 200_000;
 
 export interface Case {
@@ -70,6 +69,19 @@ function nameOf(root: string, file: string, ordinal: number): string {
   return stem.replace(/^evals[/\\]/, '').replace(/[/\\]/g, '-') + (ordinal > 0 ? `-${ordinal + 1}` : '');
 }
 
+/** Whether `describeEval` itself chose where the files go. A wider choice is shared by all the command's evals. */
+export function ownsDestination({ setBy }: Settings, own: Layer): boolean {
+  return (['outDir', 'out'] as const).every((name) => !setBy[name] || (setBy[name] === name && own[name]));
+}
+
+/** `results/latest` as it was when the command began, before any of its own evals moved it. */
+function pinned(baseline: string | undefined, { root, latest }: Context): string | undefined {
+  const path = baseline && relative(join(root, 'results', 'latest'), baseline);
+  return path === undefined || !latest || path.startsWith('..') || isAbsolute(path)
+    ? baseline
+    : join(latest, path);
+}
+
 /** What the merge step needs of the options. Its machine may differ, so only the eval file's own paths carry over. */
 function carried({ options, root }: ModelSettings, { outDir, out }: Layer): Layer {
   const gates = Object.fromEntries(GATES.map((name) => [name, options[name]]));
@@ -90,10 +102,12 @@ export async function prepareEval(
   { file, ordinal }: { file: string; ordinal: number },
 ): Promise<Prepared> {
   const { root, flags, pluginOptions, shard, columns } = context;
-  const given = resolveSettings({ root, flags, code: [own, pluginOptions] });
+  const given = resolveSettings({ root, flags, code: [own, pluginOptions], restored: context.shadowed });
   const status = statusLine({ columns, quiet: given.options.quiet });
   const settings = chooseModel(given, status.notify);
   const { options } = settings;
+  const merged = carried(settings, own);
+  options.baseline = pinned(options.baseline, context);
   checkGates(settings, Boolean(shard));
   const plans = planTeams(task, options, status.notify);
   const dataset = await loadDataset(task, settings, status.notify);
@@ -135,9 +149,10 @@ export async function prepareEval(
       parts.map(({ setup }) => setup),
       questions.map(({ content }) => content),
       context.pattern,
+      GATES.map((name) => merged[name]),
     ]),
     shard,
-    options: carried(settings, own),
+    options: merged,
     available: dataset.questions.length,
     skipped: dataset.skipped,
     demo: settings.fallback,

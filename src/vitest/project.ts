@@ -1,9 +1,12 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { escapePath } from 'tinyglobby';
 import type { Plugin, TestProjectInlineConfiguration, ViteUserConfig } from 'vitest/config';
 import type { BaseSequencer, TestProject, TestSpecification, Vitest } from 'vitest/node';
 import { terminalColumns } from '../../reporters/status-line.ts';
 import { SetupError } from '../core/errors.ts';
 import { shippedPath } from '../core/paths.ts';
+import { processVariables } from '../options/environment.ts';
 import { CONTEXT_KEY, type Context, EVAL_SUFFIX } from './channel.ts';
 import { withoutEvals } from './host-reporters.ts';
 import { evalReporter } from './reporter.ts';
@@ -30,8 +33,16 @@ function shardByQuestion({ config }: Vitest): void {
   };
 }
 
+/** Run from a subfolder, Vitest finds the config above but makes the subfolder its root, where there is no `.env`. */
+function projectRoot({ config: { root }, vite }: Vitest): string {
+  const folder = dirname(vite.config.configFile ?? join(root, 'none'));
+  return root.startsWith(`${folder}/`) ? folder : root;
+}
+
 function configure(vitest: Vitest, project: TestProject, scope: Scope, layers: Layers): void {
-  const { root, shard, watch } = vitest.config;
+  const { shard, watch, env = {} } = vitest.config;
+  const root = projectRoot(vitest);
+  const latest = join(root, 'results', 'latest');
   if ([layers.pluginOptions.topology].flat().some((topology) => typeof topology === 'object')) {
     throw new SetupError(
       'Pass your own topology to describeEval: the plugin cannot hand its code to a worker.',
@@ -59,6 +70,8 @@ function configure(vitest: Vitest, project: TestProject, scope: Scope, layers: L
     ...layers,
     root,
     shard,
+    shadowed: processVariables(Object.keys(env)),
+    latest: existsSync(latest) ? realpathSync(latest) : undefined,
     watching: watch,
     pattern: String(vitest.config.testNamePattern ?? ''),
     severalFiles: scope.files.length > 1,

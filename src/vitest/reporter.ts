@@ -6,27 +6,51 @@ import { type Conclusion, terminalSummary } from '../../reporters/terminal.ts';
 import { messageOf } from '../core/errors.ts';
 import { readVariables } from '../options/environment.ts';
 import { exitCodeOf } from '../results/gate.ts';
+import { unlockFolder } from '../results/store/lock.ts';
 import { demoNotice } from '../setup/model.ts';
-import { type Context, EVAL_SUFFIX } from './channel.ts';
+import { type Context, EVAL_SUFFIX, type Header } from './channel.ts';
 import { conclude, markFinished } from './conclude.ts';
 import { type Findings, type Harvest, harvest } from './harvest.ts';
 import { mergeShards } from './merge.ts';
 
 const MOST_FAULTS = 3;
+const NOTHING_SELECTED =
+  'No question was selected. Check -t, which matches a question id or a domain, and that a *.eval.ts file awaits describeEval.';
+const NOTHING_MERGED =
+  'The blobs hold no question to judge. Check that the shards name the eval, as in vitest run evals/gpqa.';
 
 interface RunState extends Findings {
   conclusions: Conclusion[];
+  /** Whole evals, and the folders that they hold until the command ends. */
+  headers: Header[];
   hostFailed: boolean;
   /** What others had set before Vitest counted our red cases. */
   exitCode: typeof process.exitCode;
 }
 
 function emptyState(): RunState {
-  return { evals: [], refusals: [], faults: [], conclusions: [], hostFailed: false, exitCode: undefined };
+  return {
+    evals: [],
+    refusals: [],
+    faults: [],
+    conclusions: [],
+    headers: [],
+    hostFailed: false,
+    exitCode: undefined,
+  };
 }
 
 function hasCases({ header }: Harvest): boolean {
   return header.parts.some(({ selected }) => selected > 0);
+}
+
+/** A filter that leaves a whole eval or topology with nothing must not slip past its `minQuestions`. */
+function emptiedGates({ name, parts, options, shard }: Header): string[] {
+  const emptied = options.minQuestions && !shard ? parts.filter(({ selected }) => selected === 0) : [];
+  return emptied.map(
+    ({ setup }) =>
+      `No question of ${name} (${setup.topology}) was selected, and its minQuestions is ${options.minQuestions}.`,
+  );
 }
 
 /** Turns the cases' results into files, a summary and the exit code, under whatever other reporters run. */
@@ -40,12 +64,20 @@ export function evalReporter(vitest: Vitest, context: Context): Reporter {
     notify('Interrupted. The replies so far are saved: run the same command to resume.');
   }
 
+  function finish(found: Harvest): void {
+    state.headers.push(found.header);
+    try {
+      if (found.header.run) state.conclusions.push(conclude(found, found.header.run));
+    } catch (error) {
+      refuse(error);
+    }
+  }
+
   async function concludeMerged(): Promise<void> {
     const firsts = new Map(state.evals.toReversed().map(({ header }) => [header.name, header]));
     for (const [name, first] of firsts) {
       const shards = state.evals.filter(({ header }) => header.name === name);
-      const { whole, run } = await mergeShards(first, shards, context, { shared: firsts.size > 1, notify });
-      state.conclusions.push(conclude(whole, run));
+      finish(await mergeShards(first, shards, context, { shared: firsts.size > 1, notify }));
     }
   }
 
@@ -86,13 +118,7 @@ export function evalReporter(vitest: Vitest, context: Context): Reporter {
       state.refusals = state.refusals.concat(refusals);
       state.faults = state.faults.concat(faults);
       // Written at once, so that a later eval file cannot take these results down with it.
-      for (const found of merging ? [] : evals) {
-        try {
-          if (found.header.run) state.conclusions.push(conclude(found, found.header.run));
-        } catch (error) {
-          refuse(error);
-        }
-      }
+      if (!merging) evals.forEach(finish);
     },
 
     async onTestRunEnd(modules, unhandledErrors, reason) {
@@ -106,16 +132,15 @@ export function evalReporter(vitest: Vitest, context: Context): Reporter {
 
       const emptyShard = context.shard && state.evals.length > 0;
       if (!state.evals.some(hasCases) && !emptyShard && !otherFailure && state.refusals.length === 0) {
-        refuse(
-          'No question was selected. Check -t, which matches a question id or a domain, and that a *.eval.ts file awaits describeEval.',
-        );
-      }
+        refuse(merging ? NOTHING_MERGED : NOTHING_SELECTED);
+      } else if (!context.watching) state.refusals.push(...state.headers.flatMap(emptiedGates));
       try {
         if (state.refusals.length === 0 && reason !== 'interrupted') markFinished(state.conclusions);
         print();
       } catch (error) {
         refuse(error);
       }
+      for (const { run } of state.headers) if (run) unlockFolder(run.folder);
       for (const message of new Set(state.refusals)) notify(`\n${message}`);
 
       const codes = state.conclusions.flatMap(({ teams }) => teams.map(({ summary }) => exitCodeOf(summary)));

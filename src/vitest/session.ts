@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { progressMeter } from '../../reporters/progress.ts';
+import { SetupError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
 import type { Rollout, Status } from '../core/record.ts';
 import { rollout } from '../core/rollout.ts';
@@ -10,7 +11,7 @@ import { destinationOf } from '../results/store/layout.ts';
 import { openRun, type RunFolder } from '../results/store/run-folder.ts';
 import { connect, demoNotice } from '../setup/model.ts';
 import type { Part } from './channel.ts';
-import type { Case, Prepared } from './prepare.ts';
+import { type Case, ownsDestination, type Prepared } from './prepare.ts';
 
 /** One eval while its cases run. */
 export interface Session {
@@ -18,9 +19,6 @@ export interface Session {
   run(item: Case, signal: AbortSignal): Promise<Rollout | undefined>;
   close(): Promise<void>;
 }
-
-/** Folders that this file's evals have taken. The lock on disk cannot tell two evals of one process apart. */
-const taken = new Set<string>();
 
 function openFolder(
   { settings, header, context, own, title, status }: Prepared,
@@ -34,8 +32,8 @@ function openFolder(
   const keys = cases.map(
     ({ part, content, repeat }) => `${content.slice(0, 12)}:${header.parts.indexOf(part)}:${repeat}`,
   );
-  const subfolder = shared && (!own.outDir || taken.has(String(options.outDir))) ? header.name : '';
-  const run = openRun(
+  const subfolder = shared && !ownsDestination(settings, own) ? header.name : '';
+  return openRun(
     {
       ...destinationOf(options, subfolder),
       root,
@@ -53,8 +51,6 @@ function openFolder(
     },
     status.notify,
   );
-  taken.add(run.folder);
-  return run;
 }
 
 /** Feeds outcomes to the judge in the order that they were asked: quick answers are not a fair sample. */
@@ -67,6 +63,16 @@ function earlyWatcher(part: Part, cases: Case[], minAccuracy: number): (item: Ca
     for (let due = arrived.get(cases[next]); due && !part.early; due = arrived.get(cases[++next]))
       part.early = judge(due);
   };
+}
+
+/** A bug in a user's topology may quote a reply, as `JSON.parse` does. Where it happened is still shown. */
+function withoutMessage(error: unknown): unknown {
+  if (error instanceof SetupError) return error;
+  const frames = String(Object(error).stack)
+    .split('\n')
+    .filter((line) => /^ {4}at .*:\d+:\d+\)?$/.test(line));
+  const message = 'The topology threw an error, whose message redact hides.';
+  return Object.assign(new Error(message), { stack: [`Error: ${message}`, ...frames].join('\n') });
 }
 
 export async function startSession(prepared: Prepared, cases: Case[], shared: boolean): Promise<Session> {
@@ -95,7 +101,9 @@ export async function startSession(prepared: Prepared, cases: Case[], shared: bo
       if (part.early) return undefined;
       const start = started.get(part) ?? performance.now();
       started.set(part, start);
-      const result = await rollout({ ...plan, model }, question, repeat, signal);
+      const result = await rollout({ ...plan, model }, question, repeat, signal).catch((error) => {
+        throw options.redact ? withoutMessage(error) : error;
+      });
       part.seconds = (performance.now() - start) / 1000;
       meter.add(result);
       watchers.get(part)?.(item, result.prediction.status);

@@ -4,7 +4,10 @@ import { FILES } from '../write.ts';
 
 export const MANIFEST = 'run.json';
 export const JOURNAL = 'journal.jsonl';
+export const PREVIOUS = 'previous';
 const RESULT_FILES = Object.values(FILES);
+/** What a run's folder holds besides its predictions. */
+export const OWN_FILES = [MANIFEST, JOURNAL, FILES.traces, FILES.summary];
 
 /** Where one run's files go. */
 export interface Layout {
@@ -57,7 +60,7 @@ export function setAside(
 ): string[] {
   const stamp = timestamp();
   const { folder } = layout;
-  const target = join(folder, 'previous', stamp);
+  const target = join(folder, PREVIOUS, stamp);
   const subfolders = ['', ...layout.topologies, ...earlierTopologies];
   const names = [...alsoMove, ...subfolders.flatMap((name) => RESULT_FILES.map((file) => join(name, file)))];
   const moved =
@@ -71,6 +74,11 @@ export function setAside(
     if (move(predictions, renamed)) moved.push(renamed);
   }
   return moved;
+}
+
+/** Returns to `folder` what a run that was moved aside needs in order to resume. */
+export function takeBack(from: string, folder: string): void {
+  for (const name of [JOURNAL, MANIFEST]) move(join(from, name), join(folder, name));
 }
 
 /** A path as the user would type it. */

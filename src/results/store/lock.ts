@@ -30,6 +30,12 @@ function isLive(path: string, host: string | undefined, pid: number): boolean {
   return Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) < SILENCE_MS;
 }
 
+/** A claim older than this process is a dead one's: in a container, each run may get the same process id. */
+export function isLockedByUs(folder: string): boolean {
+  const claim = join(folder, OWN_CLAIM);
+  return existsSync(claim) && statSync(claim).mtimeMs > Date.now() - process.uptime() * 1000;
+}
+
 /** Any thread of the process that holds the lock may release it. */
 export function unlockFolder(folder: string): void {
   rmSync(join(folder, OWN_CLAIM), { force: true });

@@ -4,8 +4,6 @@ import {
   existsSync,
   lstatSync,
   mkdirSync,
-  readdirSync,
-  readFileSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -13,39 +11,29 @@ import {
   symlinkSync,
 } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
-import { z } from 'zod';
 import type { Notify } from '../../core/chat.ts';
 import { SetupError } from '../../core/errors.ts';
-import { describeWriteFailure, ignoreInGit, parseJson, writeWhole } from '../../core/files.ts';
-import { JOURNAL, type Layout, MANIFEST, setAside, shortPath, timestamp } from './layout.ts';
-import { lockFolder } from './lock.ts';
+import { describeWriteFailure, ignoreInGit } from '../../core/files.ts';
+import {
+  JOURNAL,
+  type Layout,
+  MANIFEST,
+  OWN_FILES,
+  PREVIOUS,
+  setAside,
+  shortPath,
+  takeBack,
+  timestamp,
+} from './layout.ts';
+import { isLockedByUs, lockFolder } from './lock.ts';
+import { findEarlier, type RunState, readManifest, stateOf, type Wanted, writeManifest } from './manifest.ts';
 
-const VERSION = 1;
-
-const manifestSchema = z.object({
-  format_version: z.literal(VERSION),
-  id: z.uuid(),
-  /** A hash of all that shapes a request, the questions aside. */
-  identity: z.string(),
-  topologies: z.array(z.string().regex(/^[\w-]+$/)),
-  /** Every row has a result, and none is an error. */
-  finished: z.boolean(),
-  /** A hash for each question that each topology is asked. */
-  selection: z.array(z.string()),
-});
-
-type Manifest = z.infer<typeof manifestSchema>;
-
-export interface RunRequest extends Pick<Manifest, 'identity' | 'topologies' | 'selection'> {
+export interface RunRequest extends Wanted, Omit<Layout, 'folder'> {
   root: string;
   /** Part of a new folder's name. */
   label: string;
   outDir: string | undefined;
-  out: string | undefined;
   baseline?: string;
-  fresh: boolean;
-  /** Under the UI or watch mode, a run that holds these questions is shown again. */
-  watching: boolean;
   /** The journal holds reply text, so under `redact` it lives away from the results. */
   redact: boolean;
   cacheHome: string;
@@ -54,42 +42,17 @@ export interface RunRequest extends Pick<Manifest, 'identity' | 'topologies' | '
 export interface RunFolder extends Layout {
   id: string;
   journal: string;
-  /** `shown`: a finished run, read again. `excerpt`: some of another run's questions, whose files must stay. */
-  state: 'new' | 'resumed' | 'shown' | 'excerpt';
+  state: RunState;
   /** The folder was ours to name, so it keeps a copy of the predictions that `out` sends elsewhere. */
   named: boolean;
 }
 
-function readManifest(folder: string): Manifest | undefined {
-  const path = join(folder, MANIFEST);
-  if (!existsSync(path)) return undefined;
-  const content = parseJson(readFileSync(path, 'utf8')) as Partial<Manifest> | undefined;
-  if (Number(content?.format_version) > VERSION) {
-    throw new SetupError(`${path} was written by a newer vitest-proctor. Upgrade, or choose another folder.`);
-  }
-  return manifestSchema.safeParse(content).data;
-}
-
-/** How an earlier run relates to this one. Undefined when it is another run altogether. */
-function stateOf(earlier: Manifest | undefined, request: RunRequest): RunFolder['state'] | undefined {
-  if (request.fresh || earlier?.identity !== request.identity) return undefined;
-  const held = new Set(earlier.selection);
-  if (!request.selection.every((question) => held.has(question))) return undefined;
-  if (request.selection.length < held.size) return request.watching ? 'excerpt' : undefined;
-  if (!earlier.finished) return 'resumed';
-  return request.watching ? 'shown' : 'new';
-}
-
-/** The newest run of this identity if it can be taken up, or else a new folder. */
 function chooseFolder(results: string, request: RunRequest): string {
   const suffix = request.identity.slice(0, 8);
-  const candidates = readdirSync(results).filter((name) => name.endsWith(suffix));
-  for (const name of candidates.sort().reverse()) {
-    const state = stateOf(readManifest(join(results, name)), request);
-    if (state === 'new') break;
-    if (state) return join(results, name);
-  }
-  return join(results, `${timestamp()}-${request.label.replace(/[^\w-]+/g, '-').slice(0, 60)}-${suffix}`);
+  const label = request.label.replace(/[^\w-]+/g, '-').slice(0, 60);
+  // Two evals of one command may differ only in their gates, and still need a folder each.
+  const earlier = findEarlier(results, request, (folder) => folder.endsWith(suffix) && !isLockedByUs(folder));
+  return earlier ?? join(results, `${timestamp()}-${label}-${suffix}`);
 }
 
 function pointLatestAt(folder: string): void {
@@ -115,10 +78,6 @@ function journalOf(folder: string, id: string, { redact, cacheHome }: RunRequest
   return away;
 }
 
-function writeManifest(folder: string, manifest: Manifest): void {
-  writeWhole(join(folder, MANIFEST), `${JSON.stringify(manifest)}\n`);
-}
-
 /** `results/latest` may have come to mean this run's own first attempt, against which it could only pass. */
 function refuseOwnBaseline(folder: string, baseline: string | undefined): void {
   if (!baseline || !existsSync(baseline)) return;
@@ -129,19 +88,29 @@ function refuseOwnBaseline(folder: string, baseline: string | undefined): void {
   );
 }
 
+/** Empties the folder for a run that it does not hold, and brings that run back if it was once moved aside unfinished. */
+function makeRoom(layout: Layout, request: RunRequest, notify: Notify): void {
+  const { folder } = layout;
+  const earlier = readManifest(folder);
+  const displaced =
+    !stateOf(earlier, request) && findEarlier(join(folder, PREVIOUS), { ...request, watching: false });
+  const moved = setAside(layout, earlier?.topologies, [MANIFEST, JOURNAL]);
+  if (moved.length > 0) notify(`Earlier results moved to ${moved.map(shortPath).join(', ')}`);
+  if (displaced) takeBack(displaced, folder);
+}
+
 function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFolder {
   const { identity, topologies, selection, out, outDir } = request;
+  const layout = { folder, out, topologies };
+  if ((stateOf(readManifest(folder), request) ?? 'new') === 'new') makeRoom(layout, request, notify);
+  else refuseOwnBaseline(folder, request.watching ? undefined : request.baseline);
   const earlier = readManifest(folder);
   const state = stateOf(earlier, request) ?? 'new';
-  const layout = { folder, out, topologies };
-  const id = earlier && state !== 'new' ? earlier.id : randomUUID();
+  const id = earlier?.id ?? randomUUID();
 
   if (state === 'new') {
-    const moved = setAside(layout, earlier?.topologies, [MANIFEST, JOURNAL]);
-    if (moved.length > 0) notify(`Earlier results moved to ${moved.map(shortPath).join(', ')}`);
-    writeManifest(folder, { format_version: VERSION, id, identity, topologies, finished: false, selection });
+    writeManifest(folder, { id, identity, topologies, finished: false, selection });
   } else if (state === 'resumed') {
-    refuseOwnBaseline(folder, request.baseline);
     setAside(layout);
     notify(
       `Resuming the unfinished run in ${shortPath(folder)}: its replies are reused. EVAL_FRESH=1 starts over.`,
@@ -151,31 +120,43 @@ function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFol
       `Showing the run in ${shortPath(folder)} again, from its stored replies. EVAL_FRESH=1 asks the model anew.`,
     );
   }
+  if (request.redact && existsSync(join(folder, PREVIOUS))) {
+    notify(
+      `${shortPath(join(folder, PREVIOUS))} holds earlier results, which redact does not change. Leave it out of any upload.`,
+    );
+  }
   if (!outDir && (state === 'new' || state === 'resumed')) pointLatestAt(folder);
   return { ...layout, id, state, named: !outDir, journal: journalOf(folder, id, request) };
 }
 
-/** Finds or makes a run's folder, and locks it until `unlockFolder`. */
-export function openRun(request: RunRequest, notify: Notify): RunFolder {
-  if (request.out && statSync(request.out, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new SetupError(
-      `out names the predictions file, but ${request.out} is a folder. Use outDir for a folder.`,
-    );
+function checkOut({ out, outDir }: RunRequest): void {
+  if (out && statSync(out, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new SetupError(`out names the predictions file, but ${out} is a folder. Use outDir for a folder.`);
   }
-  const results = join(request.root, 'results');
-  if (request.outDir?.startsWith(results + sep) ?? true) ignoreInGit(results);
-  const folder = request.outDir ?? chooseFolder(results, request);
-  const unlock = lockFolder(folder);
-  try {
-    return takeFolder(folder, request, notify);
-  } catch (error) {
-    unlock();
-    throw new SetupError(describeWriteFailure(folder, error));
+  if (out && dirname(out) === outDir && OWN_FILES.includes(basename(out))) {
+    throw new SetupError(
+      `out names the predictions file, but the run needs ${out} for something else. Choose another name.`,
+    );
   }
 }
 
-/** An unfinished run is resumed by the same command, and a finished one is run anew. */
-export function setFinished({ folder, id }: RunFolder, finished: boolean): void {
-  const manifest = readManifest(folder);
-  if (manifest?.id === id && manifest.finished !== finished) writeManifest(folder, { ...manifest, finished });
+/** Finds or makes a run's folder, and locks it until `unlockFolder`. */
+export function openRun(request: RunRequest, notify: Notify): RunFolder {
+  const results = join(request.root, 'results');
+  let unlock: (() => void) | undefined;
+  try {
+    checkOut(request);
+    if (request.outDir?.startsWith(results + sep) ?? true) ignoreInGit(results);
+    const folder = request.outDir ?? chooseFolder(results, request);
+    if (isLockedByUs(folder)) {
+      throw new SetupError(
+        `Two evals of this command write to ${shortPath(folder)}. Give each its own outDir.`,
+      );
+    }
+    unlock = lockFolder(folder);
+    return takeFolder(folder, request, notify);
+  } catch (error) {
+    unlock?.();
+    throw new SetupError(describeWriteFailure(request.outDir ?? results, error));
+  }
 }
