@@ -12,7 +12,10 @@ export default defineConfig({
   dts: { entry: ['src/index.ts', 'src/plugin.ts'] },
   logLevel: 'warn',
   checks: { pluginTimings: false },
-  // mathjs takes over a second to import whole, and its parser alone a few hundredths.
-  // It stays a dependency, so that its licence and notices are installed beside our copy.
-  deps: { alwaysBundle: [/^mathjs/], onlyBundle: false },
+  // Each of these is hundreds of files, and loading them one by one was most of our start-up: for mathjs, over a
+  // second. They stay dependencies, so that their types, licences and notices are installed beside our copy.
+  deps: {
+    alwaysBundle: [/^(mathjs|openai|zod|seedrandom|random-js|p-limit|picocolors)(\/|$)/],
+    onlyBundle: false,
+  },
 });

@@ -1,4 +1,4 @@
-import { counted, listed, oneLine, percent } from '../src/core/text.ts';
+import { counted, grouped, listed, oneLine, percent } from '../src/core/text.ts';
 import type { Verdict } from '../src/results/gate.ts';
 import type { Summary } from '../src/results/summary.ts';
 import { comparisonLines, range } from '../src/results/wording.ts';
@@ -31,7 +31,7 @@ function rowOf(summary: Summary): string {
     by_status.unextracted,
     by_status.truncated,
     by_status.error,
-    summary.total_tokens.toLocaleString('en-US'),
+    grouped(summary.total_tokens),
   ]);
 }
 

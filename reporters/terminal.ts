@@ -1,6 +1,6 @@
 import picocolors from 'picocolors';
 import type { Rollout } from '../src/core/record.ts';
-import { counted, listed, oneLine, percent } from '../src/core/text.ts';
+import { counted, grouped, listed, oneLine, percent } from '../src/core/text.ts';
 import type { Accuracy } from '../src/results/figures.ts';
 import { sum } from '../src/results/statistics.ts';
 import { shortPath } from '../src/results/store/layout.ts';
@@ -61,9 +61,7 @@ function figures(team: TeamResult, colors: Colors): Line[] {
   const { n, n_correct, n_extracted, by_gold_position, changed_between_repeats, communication_parse_rate } =
     summary;
   const statuses = Object.entries(summary.by_status).map(([status, count]) => `${count} ${status}`);
-  const [prompt, completion] = [summary.prompt_tokens, summary.completion_tokens].map((count) =>
-    count.toLocaleString('en-US'),
-  );
+  const [prompt, completion] = [summary.prompt_tokens, summary.completion_tokens].map(grouped);
   const accuracy = `${colors.bold(summary.accuracy.toFixed(3))}  ${n_correct}/${n}, 95% interval ${range(summary.accuracy_ci95)}`;
   return [
     ...misses(team, colors),
@@ -98,7 +96,7 @@ function table(teams: TeamResult[]): Line[] {
     '95% interval': range(summary.accuracy_ci95),
     errors: String(summary.n_errors),
     ...optional(summary),
-    tokens: summary.total_tokens.toLocaleString('en-US'),
+    tokens: grouped(summary.total_tokens),
     time: duration(summary.total_s),
     verdict: summary.verdict,
   }));

@@ -50,7 +50,7 @@ const optionsSchema = z.object({
   extraBody: option(jsonObject.optional(), 'json', 'Vendor fields to add to each request'),
   api: option(oneOf(['chat', 'responses']).default('chat'), 'name', '`chat` or `responses`'),
   tools: option(oneOf(TOOL_MODES).default('native'), 'mode', '`native`, `text` (for servers without tool calling) or `off`'),
-  concurrency: option(whole(1, 1024).default(16), 'n', 'Model requests in flight, over the whole run'),
+  concurrency: option(whole(1, 512).default(16), 'n', 'Model requests in flight, over the whole run'),
   timeout: option(number(0.01, 86_400).default(1800), 'seconds', 'Time allowed for one request; time spent queued never counts'),
 
   data: option(text.default('gpqa_diamond'), 'source', '`gpqa_diamond`, `gpqa_main`, `gpqa_extended`, `sample`, or a CSV, TSV, JSONL or JSON file'),

@@ -3,7 +3,7 @@ import type { Prediction, Rollout } from '../core/record.ts';
 
 /** The UI does not wrap lines, and about this many columns fit. */
 const COLUMNS = 68;
-const LINE = new RegExp(`.{${COLUMNS + 1},}`, 'g');
+const LINE = new RegExp(`^.{${COLUMNS + 1},}`, 'gm');
 const PIECE = new RegExp(`(.{1,${COLUMNS}})(?: |$)|.{${COLUMNS}}`, 'gu');
 
 /** The errors that a case raises on purpose. An outage has a name of its own, and no expected letter. */
@@ -39,7 +39,17 @@ export function assertLetter({
   const actual = predicted_letter ?? 'no letter';
   const details = error
     ? { message: error.replace(`${name}: `, '') }
-    : { message: `expected ${expected}, received ${actual}`, expected, actual };
-  // A stack would be the same for every question, and Vitest would map each one to its source.
-  throw Object.assign(new Error(), { name, ...details, stack: `${name}: ${details.message}` });
+    : {
+        message: `expected ${expected}, received ${actual}`,
+        expected,
+        actual,
+        showDiff: false,
+        diff: `Expected: ${expected}\nReceived: ${actual}`,
+      };
+  // Capturing a stack, mapping it and working out a diff would cost more than the rest of the case, and say nothing.
+  throw Object.assign(Object.create(Error.prototype), {
+    name,
+    ...details,
+    stack: `${name}: ${details.message}`,
+  });
 }

@@ -30,6 +30,8 @@ export interface Context {
   /** Where `results/latest` led when the command began. */
   latest: string | undefined;
   watching: boolean;
+  /** The cases may end up in Vitest's UI, live or as a report, and so need their conversations laid out. */
+  readable: boolean;
   shard: Shard | undefined;
   /** The `-t` filter, on which the shards of one run must agree. */
   pattern: string;

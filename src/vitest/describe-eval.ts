@@ -42,7 +42,7 @@ export async function describeEval(task: Task, options: EvalOptions = {}): Promi
     }) => {
       const result = await session?.run(item, signal);
       if (!result) return skip('the verdict was settled early');
-      showConversation(meta, result);
+      if (context?.readable) showConversation(meta, result);
       Object.assign(meta, { proctor: { ...result, position } } satisfies Meta);
       assertLetter(result.prediction);
     });

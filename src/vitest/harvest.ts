@@ -1,5 +1,5 @@
 import type { SerializedError } from 'vitest';
-import type { TestModule, TestSuite } from 'vitest/node';
+import type { TestCase, TestModule, TestSuite } from 'vitest/node';
 import { CASE_ERRORS } from './case.ts';
 import type { Header, Meta, Row } from './channel.ts';
 
@@ -20,6 +20,23 @@ export interface Findings {
 function rowsOf(suite: TestSuite): Row[] {
   const ran = [...suite.children.allTests()].filter((test) => test.result().state !== 'skipped');
   return ran.flatMap((test) => (test.meta() as Meta).proctor ?? []);
+}
+
+/**
+ * A reply stands in a row three times, and a system prompt in every row. Crossing from the worker makes each a copy,
+ * which in a large run is a tenth of all memory.
+ */
+export function shareText(test: TestCase, prompts: Map<string, string>): void {
+  const { prediction, trace } = (test.meta() as Meta).proctor ?? {};
+  if (!prediction || !trace) return;
+  const replies = new Map<string, string>();
+  for (const message of trace.turns.flatMap(({ messages }) => messages)) {
+    const known = message.role === 'system' ? prompts : replies;
+    message.content = known.get(message.content) ?? message.content;
+    known.set(message.content, message.content);
+  }
+  trace.scored = trace.scored.map((text) => replies.get(text) ?? text);
+  prediction.raw = replies.get(prediction.raw) ?? prediction.raw;
 }
 
 /** Must be called as the module ends: when blobs are merged, a later shard's tasks may take its place. */

@@ -15,7 +15,7 @@ import { PROJECT, type Scope, shardProjectName } from './scope.ts';
 type Layers = Pick<Context, 'flags' | 'pluginOptions'>;
 
 /** Cases wait their turn at the model's own queue, so Vitest's must never be the narrower of the two. */
-const CASES_AT_ONCE = 2048;
+const CASES_AT_ONCE = 1024;
 
 function literally(path: string): string {
   return path.replaceAll('\\', '/').replace(/[^\w/]/g, '\\$&');
@@ -40,7 +40,7 @@ function projectRoot({ config: { root }, vite }: Vitest): string {
 }
 
 function configure(vitest: Vitest, project: TestProject, scope: Scope, layers: Layers): void {
-  const { shard, watch, env = {} } = vitest.config;
+  const { shard, watch, ui, reporters, env = {} } = vitest.config;
   const root = projectRoot(vitest);
   const latest = join(root, 'results', 'latest');
   if ([layers.pluginOptions.topology].flat().some((topology) => typeof topology === 'object')) {
@@ -73,6 +73,10 @@ function configure(vitest: Vitest, project: TestProject, scope: Scope, layers: L
     shadowed: processVariables(Object.keys(env)),
     latest: existsSync(latest) ? realpathSync(latest) : undefined,
     watching: watch,
+    readable:
+      watch ||
+      ui ||
+      reporters.some((entry) => Array.isArray(entry) && /html|blob|@vitest\/ui/.test(entry[0])),
     pattern: String(vitest.config.testNamePattern ?? ''),
     severalFiles: scope.files.length > 1,
     columns: terminalColumns(),
@@ -80,7 +84,7 @@ function configure(vitest: Vitest, project: TestProject, scope: Scope, layers: L
   project.provide(CONTEXT_KEY as never, context as never);
   vitest.config.reporters = [
     evalReporter(vitest, context),
-    ...vitest.config.reporters.map((entry) => withoutEvals(entry, vitest)),
+    ...reporters.map((entry) => withoutEvals(entry, vitest)),
   ];
 }
 

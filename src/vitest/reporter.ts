@@ -10,7 +10,7 @@ import { unlockFolder } from '../results/store/lock.ts';
 import { demoNotice } from '../setup/model.ts';
 import { type Context, EVAL_SUFFIX, type Header } from './channel.ts';
 import { conclude, markFinished } from './conclude.ts';
-import { type Findings, type Harvest, harvest } from './harvest.ts';
+import { type Findings, type Harvest, harvest, shareText } from './harvest.ts';
 import { mergeShards } from './merge.ts';
 
 const MOST_FAULTS = 3;
@@ -57,6 +57,7 @@ function emptiedGates({ name, parts, options, shard }: Header): string[] {
 export function evalReporter(vitest: Vitest, context: Context): Reporter {
   const { notify } = statusLine({ columns: context.columns, quiet: false });
   const merging = Boolean(vitest.config.mergeReports);
+  const prompts = new Map<string, string>();
   let state = emptyState();
 
   // Under `vitest run`, a signal ends the process without any reporter hook.
@@ -106,6 +107,8 @@ export function evalReporter(vitest: Vitest, context: Context): Reporter {
       state = emptyState();
       if (!merging && !context.watching) process.once('exit', onInterrupt);
     },
+
+    onTestCaseResult: (test) => shareText(test, prompts),
 
     onTestModuleEnd(module) {
       if (!context.watching) state.exitCode = process.exitCode;

@@ -1,11 +1,8 @@
 import { unescape as decode } from 'node:querystring';
 import { APIConnectionError, APIConnectionTimeoutError, APIError, OpenAI } from 'openai';
-import { Agent } from 'undici';
 import { EndpointError } from '../../core/errors.ts';
-import { type Json, objectIn } from './wire.ts';
-
-/** Short enough to report a server that never accepts a connection within five seconds. */
-const CONNECT_TIMEOUT_MS = 3500;
+import { openTransport, SocketFailure } from './transport.ts';
+import type { Json } from './wire.ts';
 
 /** What came of one HTTP request. */
 export type Answer =
@@ -21,22 +18,6 @@ export interface Connection {
   /** Rejects only when `signal` aborts, or when the key cannot be sent. */
   post(path: string, body: Json, seconds: number, signal: AbortSignal): Promise<Answer>;
   close(): Promise<void>;
-}
-
-/** Has no `cause`, since the client takes any cause that mentions a time-out for its own. */
-class SocketFailure extends Error {
-  readonly answer: Answer;
-
-  constructor(error: unknown, reached: boolean) {
-    super('socket failure');
-    const { code, syscall, name } = objectIn(error);
-    const connecting =
-      !reached || syscall === 'connect' || syscall === 'getaddrinfo' || /CONNECT_|REFUSED/.test(String(code));
-    const reason = String(code ?? name).replace('UND_ERR_', '');
-    this.answer = connecting
-      ? { failure: 'unreachable', reason }
-      : { failure: 'broken', reason: `the connection was dropped (${reason})` };
-  }
 }
 
 /** The client keeps only a body's `error` field, and vLLM, Gemini and FastAPI put their reasons elsewhere. */
@@ -57,31 +38,7 @@ export function connect(baseUrl: string, apiKey: string | undefined): Connection
   const key = apiKey?.trim();
   const login = [url.username, url.password].map((part) => decode(part));
   const basic = login.some(Boolean) ? Buffer.from(login.join(':')).toString('base64') : undefined;
-  // Node's own limits of 300 s are lifted: the client's time-out is the only one.
-  const agent = new Agent({ headersTimeout: 0, bodyTimeout: 0, connectTimeout: CONNECT_TIMEOUT_MS });
-  let reached = false;
-  agent.on('connect', () => {
-    reached = true;
-  });
-
-  /** Reads the body before it returns, so that the time-out covers it, and spares the cost of web streams. */
-  async function fetchWhole(target: string | URL | Request, init: RequestInit = {}): Promise<Response> {
-    try {
-      const { statusCode, headers, body } = await agent.request({
-        origin: url.origin,
-        path: String(target).slice(url.origin.length),
-        method: 'POST',
-        headers: Object.fromEntries(init.headers as Headers),
-        body: init.body as string,
-        signal: init.signal,
-      });
-      const text = await body.text();
-      const response = new Response(null, { status: statusCode, headers: headers as Record<string, string> });
-      return Object.assign(response, { text: async () => text });
-    } catch (error) {
-      throw reached && init.signal?.aborted ? error : new SocketFailure(error, reached);
-    }
-  }
+  const { fetch, reached, close } = openTransport(url);
 
   const client = new Client({
     baseURL: name,
@@ -91,7 +48,7 @@ export function connect(baseUrl: string, apiKey: string | undefined): Connection
     defaultQuery: Object.fromEntries(url.searchParams),
     maxRetries: 0,
     logLevel: 'off',
-    fetch: fetchWhole,
+    fetch,
   });
   const headers = { authorization: basic ? `Basic ${basic}` : key ? `Bearer ${key}` : null };
 
@@ -119,8 +76,8 @@ export function connect(baseUrl: string, apiKey: string | undefined): Connection
   return {
     name,
     secrets: [key, basic, ...login, ...url.searchParams.values()].flatMap((secret) => secret || []),
-    reached: () => reached,
+    reached,
     post,
-    close: () => agent.destroy(),
+    close,
   };
 }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { printable } from '../../core/text.ts';
+import { grouped, printable } from '../../core/text.ts';
 import { type Column, columnOf, FileFault, type Layout, layoutOf, type Row } from './columns.ts';
 import { isRecord, parseKeepingNumbers } from './json.ts';
 import { LETTERS } from './letters.ts';
@@ -30,9 +30,7 @@ function textOf(value: unknown, what: string, where: string): string {
   }
   const text = String(value ?? '');
   if (text.length > MAX_TEXT_LENGTH) {
-    throw new FileFault(
-      `${where}: ${what} is over the limit of ${MAX_TEXT_LENGTH.toLocaleString('en-US')} characters.`,
-    );
+    throw new FileFault(`${where}: ${what} is over the limit of ${grouped(MAX_TEXT_LENGTH)} characters.`);
   }
   return text.replace(/\r\n?/g, '\n').trim();
 }

@@ -1,2 +1,6 @@
+import { defineConfig } from 'vitest/config';
+
 // The floor: no reporter at all.
-export default { test: { include: ['bare.js'], maxConcurrency: 32, pool: 'threads', reporters: [{}] } };
+export default defineConfig({
+  test: { include: ['bare.js'], maxConcurrency: 32, pool: 'threads', reporters: [{}] },
+});

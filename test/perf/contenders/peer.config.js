@@ -1,3 +1,5 @@
-export default {
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
   test: { include: ['peer.js'], maxConcurrency: 32, pool: 'threads', reporters: ['vitest-evals/reporter'] },
-};
+});

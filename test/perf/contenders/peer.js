@@ -1,6 +1,7 @@
-import { expect } from 'vitest';
-import { createHarness, describeEval } from 'vitest-evals';
+import { createHarness, createJudge, describeEval } from 'vitest-evals';
 import { ask, rows } from './ask.js';
+
+// Set up as its README shows: a harness that returns the transcript, and a judge that scores each case.
 
 const harness = createHarness({
   name: 'solver',
@@ -14,8 +15,8 @@ const harness = createHarness({
   },
 });
 
-describeEval('questions', { harness }, (it) => {
-  for (const row of rows) {
-    it.concurrent(row.id, async ({ run }) => expect((await run(row)).output).toBe(row.answer));
-  }
+const letter = createJudge('letter', ({ input, output }) => ({ score: Number(output === input.answer) }));
+
+describeEval('questions', { harness, judges: [letter], judgeThreshold: 1 }, (it) => {
+  for (const row of rows) it.concurrent(row.id, async ({ run }) => void (await run(row)));
 });
