@@ -7,7 +7,7 @@ import { refusal } from './support/server.ts';
 
 const RUN = ['run', 'evals/gpqa'];
 /** Each request has a reply of its own, so a stale or misplaced one would show. */
-const bySeed = ({ body }) => `View ${body.seed}.\nAnswer: ${'ABCD'[body.seed % 4]}`;
+const bySeed = ({ body }) => `View\u2028${body.seed}.\nAnswer: ${'ABCD'[body.seed % 4]}`;
 const timeless = (rows) => rows.map(({ latency_s: _, ...row }) => row);
 
 /** A project whose run can be sent a signal as its nth request arrives. */

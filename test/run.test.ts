@@ -185,7 +185,9 @@ describe("Vitest's own flags", () => {
     const run = await quizProject(4, evenOnly);
     const { code, stdout, stderr } = await run.run({}, ['--reporter=json']);
     expect(code).toBe(0);
-    const report = JSON.parse(stdout);
+    // Vitest 5 writes the report to a file, and says where.
+    const file = /written to (.+)/.exec(stdout)?.[1];
+    const report = JSON.parse(file ? readFileSync(file, 'utf8') : stdout);
     expect(report).toMatchObject({ numPassedTests: 2, numFailedTests: 2 });
     expect(report.testResults[0].assertionResults[1].failureMessages[0]).toMatch(
       /expected [A-D], received [A-D]/,

@@ -9,7 +9,7 @@ import {
   rmSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { createInterface } from 'node:readline';
+
 import { messageOf, SetupError } from './errors.ts';
 
 /** Says why a write failed, in words for the user. */
@@ -55,8 +55,16 @@ export function writeJsonLines(path: string, values: Iterable<unknown>): void {
   writeWhole(path, jsonLines(values));
 }
 
-export function linesOf(path: string): AsyncIterable<string> {
-  return createInterface({ input: createReadStream(path), crlfDelay: Number.POSITIVE_INFINITY });
+/** Not `readline`, which from Node 24 also ends a line at U+2028, a character that JSON leaves unescaped. */
+export async function* linesOf(path: string): AsyncIterable<string> {
+  let partial = '';
+  for await (const chunk of createReadStream(path, 'utf8')) {
+    const lines: string[] = chunk.split('\n');
+    lines[0] = partial + lines[0];
+    partial = lines.pop() ?? '';
+    yield* lines;
+  }
+  if (partial) yield partial;
 }
 
 /** Undefined when the text is not JSON. */
