@@ -5,7 +5,7 @@ export default defineConfig({
     index: 'src/index.ts',
     plugin: 'src/plugin.ts',
     proctor: 'src/cli/main.ts',
-    'batch.eval': 'src/cli/batch.eval.ts',
+    'batch.eval': 'src/cli/batch-eval.ts',
   },
   fixedExtension: false,
   clean: false,

@@ -10,7 +10,7 @@ export default defineConfig(({ mode }) => ({
     ? { include: [`test/${mode}/*.test.ts`], testTimeout: 600_000, fileParallelism: false }
     : {
         include: ['{src,reporters,test}/**/*.test.ts'],
-        exclude: [...configDefaults.exclude, ...SEPARATE.map((name) => `test/${name}/**`)],
+        exclude: [...configDefaults.exclude, 'dist/**', ...SEPARATE.map((name) => `test/${name}/**`)],
         testTimeout: 120_000,
       },
 }));
