@@ -8,6 +8,7 @@ export default defineConfig({
     'batch.eval': 'src/cli/batch-eval.ts',
   },
   fixedExtension: false,
+  // A rebuild must not take chunks from under a run in progress. Packing cleans.
   clean: false,
   dts: { entry: ['src/index.ts', 'src/plugin.ts'] },
   logLevel: 'warn',

@@ -41,7 +41,7 @@ function ignore(root: string): string {
 export function init(root: string): number {
   const steps = [
     configure(root),
-    create(root, 'evals/gpqa.eval.ts', 'gpqa.eval.ts'),
+    create(root, 'evals/gpqa.eval.ts', 'eval.ts'),
     create(root, '.github/workflows/evals.yml', 'evals.yml'),
     ignore(root),
   ];

@@ -38,7 +38,7 @@ export function install() {
   );
   cpSync(new URL('contenders', import.meta.url), root, { recursive: true });
   mkdirSync(join(root, 'evals'));
-  cpSync(join(repository, 'templates/init/gpqa.eval.ts'), join(root, 'evals/gpqa.eval.ts'));
+  cpSync(join(repository, 'templates/init/eval.ts'), join(root, 'evals/gpqa.eval.ts'));
   cpSync(join(repository, 'templates/init/vitest.config.ts'), join(root, 'vitest.config.ts'));
   return root;
 }
