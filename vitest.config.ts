@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { configDefaults, defineConfig } from 'vitest/config';
 import { proctor } from './src/plugin.ts';
 
@@ -12,5 +13,7 @@ export default defineConfig(({ mode }) => ({
         include: ['{src,reporters,test}/**/*.test.ts'],
         exclude: [...configDefaults.exclude, 'dist/**', ...SEPARATE.map((name) => `test/${name}/**`)],
         testTimeout: 120_000,
+        // The end-to-end tests spend much of their time waiting, so two cores still want several at once.
+        maxWorkers: Math.max(3, availableParallelism() - 1),
       },
 }));
