@@ -37,7 +37,7 @@ test.for(sources)('installs from %s into an empty project, and runs there', asyn
     'install',
     '--save-dev',
     `vitest@${vitestVersion}`,
-    '@types/node@20',
+    `@types/node@${process.versions.node.split('.')[0]}`,
     await source(),
   ]);
   expect(
