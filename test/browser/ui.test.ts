@@ -33,9 +33,13 @@ test('the UI shows a finished debate by agent and round, and neither opening nor
   await page.goto(ui.output.match(/http:\S+__vitest__\S*/)[0]);
 
   for (const name of ['q0 Physics', 'q1 Chemistry']) {
-    await page.getByText(name, { exact: true }).first().click();
     const details = page.getByTestId('file-detail');
-    await details.getByText(`riddle #${name[1]}?`).first().waitFor();
+    // A click that lands while the list is still being drawn is lost.
+    async function opened() {
+      await page.getByText(name, { exact: true }).first().click();
+      return details.getByText(`riddle #${name[1]}?`).count();
+    }
+    await expect.poll(opened, { timeout: 60_000, interval: 1000 }).toBeGreaterThan(0);
     const text = await details.innerText();
     expect(text).toMatch(
       /debater 0 · round 1 · assistant\s+Calls calculator\s+expression: 6\*7[\s\S]*calculator result\s+42/,
