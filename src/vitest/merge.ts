@@ -4,6 +4,7 @@ import { placesOf } from '../options/environment.ts';
 import { resolveSettings } from '../options/resolve.ts';
 import { readBaseline } from '../results/baseline.ts';
 import { redacted } from '../results/redact.ts';
+import { sum } from '../results/statistics.ts';
 import { destinationOf } from '../results/store/layout.ts';
 import { openRun } from '../results/store/run-folder.ts';
 import { type Context, HEADER_VERSION, type Header, type Part } from './channel.ts';
@@ -57,7 +58,7 @@ export async function mergeShards(
     parts.push({
       setup,
       baseline: options.baseline ? await readBaseline(options.baseline, setup.topology) : undefined,
-      selected: shares.reduce((total, { selected }) => total + selected, 0),
+      selected: sum(shares.map(({ selected }) => selected)),
       seconds: Math.max(...shares.map(({ seconds }) => seconds)),
     });
   }

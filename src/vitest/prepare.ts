@@ -1,8 +1,9 @@
-import { basename, isAbsolute, join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { statusLine } from '../../reporters/status-line.ts';
 import type { StatusLine } from '../core/chat.ts';
 import { SetupError } from '../core/errors.ts';
 import { hashOf } from '../core/hash.ts';
+import { pathWithin } from '../core/paths.ts';
 import { randomFrom, shuffled } from '../core/random.ts';
 import { select } from '../core/select.ts';
 import type { Question, Task } from '../core/task.ts';
@@ -64,8 +65,7 @@ function stopsEarly({ options }: ModelSettings, sharded: boolean, { notify }: St
 }
 
 function nameOf(root: string, file: string, ordinal: number): string {
-  const path = relative(root, file);
-  const stem = (path.startsWith('..') || isAbsolute(path) ? basename(file) : path).replace(EVAL_SUFFIX, '');
+  const stem = (pathWithin(root, file) ?? basename(file)).replace(EVAL_SUFFIX, '');
   return stem.replace(/^evals[/\\]/, '').replace(/[/\\]/g, '-') + (ordinal > 0 ? `-${ordinal + 1}` : '');
 }
 
@@ -76,10 +76,8 @@ export function ownsDestination({ setBy }: Settings, own: Layer): boolean {
 
 /** `results/latest` as it was when the command began, before any of its own evals moved it. */
 function pinned(baseline: string | undefined, { root, latest }: Context): string | undefined {
-  const path = baseline && relative(join(root, 'results', 'latest'), baseline);
-  return path === undefined || !latest || path.startsWith('..') || isAbsolute(path)
-    ? baseline
-    : join(latest, path);
+  const path = baseline && pathWithin(join(root, 'results', 'latest'), baseline);
+  return path === undefined || !latest ? baseline : join(latest, path);
 }
 
 /** What the merge step needs of the options. Its machine may differ, so only the eval file's own paths carry over. */

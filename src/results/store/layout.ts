@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
-import { basename, dirname, join, parse, relative } from 'node:path';
+import { basename, dirname, join, parse } from 'node:path';
+import { pathWithin } from '../../core/paths.ts';
 import { FILES } from '../write.ts';
 
 export const MANIFEST = 'run.json';
@@ -83,6 +84,5 @@ export function takeBack(from: string, folder: string): void {
 
 /** A path as the user would type it. */
 export function shortPath(path: string): string {
-  const near = relative(process.cwd(), path);
-  return near.startsWith('..') ? path : near || '.';
+  return (pathWithin(process.cwd(), path) ?? path) || '.';
 }

@@ -10,10 +10,11 @@ import {
   statSync,
   symlinkSync,
 } from 'node:fs';
-import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
 import type { Notify } from '../../core/chat.ts';
 import { SetupError } from '../../core/errors.ts';
 import { describeWriteFailure, ignoreInGit } from '../../core/files.ts';
+import { pathWithin } from '../../core/paths.ts';
 import {
   JOURNAL,
   type Layout,
@@ -81,8 +82,8 @@ function journalOf(folder: string, id: string, { redact, cacheHome }: RunRequest
 /** `results/latest` may have come to mean this run's own first attempt, against which it could only pass. */
 function refuseOwnBaseline(folder: string, baseline: string | undefined): void {
   if (!baseline || !existsSync(baseline)) return;
-  const path = relative(realpathSync(folder), realpathSync(baseline));
-  if (/^(\.\.|previous\b)/.test(path) || isAbsolute(path)) return;
+  const path = pathWithin(realpathSync(folder), realpathSync(baseline));
+  if (path === undefined || /^previous\b/.test(path)) return;
   throw new SetupError(
     `The baseline ${shortPath(baseline)} is an earlier attempt of this very run. Name the run to compare with.`,
   );
