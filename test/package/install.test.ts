@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
@@ -31,6 +31,7 @@ test.for(sources)('installs from %s into an empty project, and runs there', asyn
     'vitest.config.ts': CONFIG,
     'evals/gpqa.eval.ts': evalFile("{ topology: 'independent', minAccuracy: 0.55 }"),
     'mistyped.ts': evalFile("// @ts-expect-error\n{ extraction: 'loose' }"),
+    'released.ts': readFileSync(join(repository, 'test/fixtures/released/program.ts')),
     'quiz.jsonl': quiz(20),
   });
   await exec(root, 'npm', [
@@ -74,5 +75,6 @@ test.for(sources)('installs from %s into an empty project, and runs there', asyn
     'vitest.config.ts',
     'evals/gpqa.eval.ts',
     'mistyped.ts',
+    'released.ts',
   ]);
 });
