@@ -11,6 +11,7 @@ const NOTES: Partial<Record<TurnTrace['finish'], string>> = {
   length: 'The token cap cut this reply short.',
   context: 'The conversation no longer fitted the context window.',
   turns: 'The agent ran out of requests before it answered.',
+  refused: "The provider's content filter stopped this request.",
   error: 'The endpoint failed during this turn.',
 };
 

@@ -60,11 +60,28 @@ export interface Usage {
   total_tokens: number;
 }
 
+/** Far above any context window. A larger count would overflow the run's totals. */
+const MAX_TOKEN_COUNT = 1e9;
+
+/** Null unless every count is believable. */
+export function toUsage(prompt: unknown, completion: unknown, total: unknown): Usage | null {
+  const isCount = (value: unknown): value is number =>
+    typeof value === 'number' && value >= 0 && value <= MAX_TOKEN_COUNT;
+  if (!isCount(prompt) || !isCount(completion)) return null;
+  const total_tokens = isCount(total) ? total : prompt + completion;
+  return { prompt_tokens: prompt, completion_tokens: completion, total_tokens };
+}
+
 /** Plain JSON, since journals and caches store it. */
 export interface Reply {
   message: AssistantMessage;
-  /** `length`: the token cap cut it. `context`: the conversation no longer fits, and the message is empty. */
-  finish: 'stop' | 'length' | 'context';
+  /**
+   * `length`: the token cap cut it. `context`: the conversation no longer fits. `refused`: the provider's content
+   * filter stopped it. After the last two the message is empty.
+   */
+  finish: 'stop' | 'length' | 'context' | 'refused';
+  /** The model itself marked its text as a refusal. */
+  declined?: true;
   usage: Usage | null;
   /** How long the successful attempt took, without time spent queued or waiting to retry. */
   seconds: number;

@@ -15,6 +15,11 @@ export class EndpointError extends Error {
   }
 }
 
+/** The provider's content filter stopped a request, which ends its whole case as `refused`. */
+export class RefusalError extends Error {
+  override name = 'RefusalError';
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

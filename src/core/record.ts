@@ -4,7 +4,7 @@ import type { Extraction, Shuffle } from './task.ts';
 /** The version of predictions, traces and summaries. Raise it only together with a migration. */
 export const RESULTS_VERSION = 1;
 
-export const STATUSES = ['correct', 'wrong', 'unextracted', 'truncated', 'error'] as const;
+export const STATUSES = ['correct', 'wrong', 'unextracted', 'truncated', 'refused', 'error'] as const;
 export type Status = (typeof STATUSES)[number];
 
 /** What some topologies add to a prediction, under the Python reference's names. */

@@ -1,5 +1,5 @@
 import type { Reply, Usage } from './chat.ts';
-import { EndpointError, SetupError } from './errors.ts';
+import { EndpointError, RefusalError, SetupError } from './errors.ts';
 import { type Extras, type Prediction, RESULTS_VERSION, type Rollout, type Tally } from './record.ts';
 import type { Question } from './task.ts';
 import { createTeam, type Ledger, type Setup } from './team.ts';
@@ -22,7 +22,7 @@ function tallyOf(replies: Reply[]): Omit<Tally, 'lenientDiffers'> {
   return {
     resumed: count(({ source }) => source === 'journal'),
     cached: count(({ source }) => source === 'cache'),
-    withoutUsage: count(({ usage, finish }) => usage === null && finish !== 'context'),
+    withoutUsage: count(({ usage, finish }) => usage === null && (finish === 'stop' || finish === 'length')),
     cutReplies: count(({ finish }) => finish === 'length'),
     adaptations: [...new Set(replies.flatMap(({ adaptations }) => adaptations ?? []))],
   };
@@ -37,8 +37,8 @@ function communicationOf({ communication }: Setup, { reports }: Ledger): Extras 
   };
 }
 
-/** Resolves with the outcome, or with the endpoint failure that voids it. Any other error is a bug, and is thrown. */
-async function settle(running: Promise<Outcome>, ledger: Ledger): Promise<Outcome | EndpointError> {
+/** Resolves with the outcome, or with the outage or refusal that voids it. Any other error is a bug, and is thrown. */
+async function settle(running: Promise<Outcome>, ledger: Ledger): Promise<Outcome | Error> {
   const outcome = await running.catch((error) => void ledger.failures.push(error));
   // Other members' requests are paid for already: let them land. The list grows while we wait.
   for (const turn of ledger.pending) await turn;
@@ -46,6 +46,8 @@ async function settle(running: Promise<Outcome>, ledger: Ledger): Promise<Outcom
   const outages = ledger.failures.filter((error) => error instanceof EndpointError);
   const outage = outages.find(({ fatal }) => fatal) ?? outages[0];
   if (outage) return outage;
+  const refusal = ledger.failures.find((error) => error instanceof RefusalError);
+  if (refusal) return refusal;
   if (ledger.failures.length > 0) throw ledger.failures[0];
   if (!Array.isArray(outcome?.turns) || outcome.turns.some((turn) => typeof turn?.content !== 'string')) {
     throw new SetupError(
@@ -69,13 +71,17 @@ export async function rollout(
   const settled = await settle((async () => topology.run(prompt, team))(), ledger);
 
   const failure = settled instanceof EndpointError ? settled : undefined;
-  const outcome: Outcome = settled instanceof EndpointError ? { rule: 'first', turns: [] } : settled;
+  const outcome: Outcome = settled instanceof Error ? { rule: 'first', turns: [] } : settled;
   const scored = outcome.turns.map(({ content }) => content);
   const answers = scored.map((text) => task.extract(text, setup.extraction));
   const winner = winnerOf(outcome.rule, answers) ?? 0;
   const answer = answers[winner] ?? null;
   const cut = Boolean(outcome.capped) || outcome.turns.some((turn) => turn.cut);
-  const status = failure ? 'error' : statusOf(answer, gold, cut);
+  const status = failure
+    ? 'error'
+    : settled instanceof RefusalError
+      ? 'refused'
+      : statusOf(answer, gold, cut);
 
   const prediction: Prediction = {
     id,
@@ -86,7 +92,7 @@ export async function rollout(
     correct: status === 'correct',
     raw: withoutThinking(scored[winner] ?? ''),
     ...outcome.extras,
-    ...(!failure && communicationOf(setup, ledger)),
+    ...(outcome === settled && communicationOf(setup, ledger)),
     latency_s: Number(ledger.seconds.toFixed(2)),
     ...usageOf(ledger.replies),
     n_llm_calls: ledger.replies.length,

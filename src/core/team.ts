@@ -1,7 +1,7 @@
 import { type Conversation, takeTurn } from './agent.ts';
 import type { Message, Model, Reply, Sampling } from './chat.ts';
 import { type Communication, handOff, REPORT_FORMATS } from './communication.ts';
-import { SetupError } from './errors.ts';
+import { RefusalError, SetupError } from './errors.ts';
 import { seedOf } from './hash.ts';
 import type { TurnTrace } from './record.ts';
 import type { Extraction, Shuffle, Task } from './task.ts';
@@ -94,7 +94,9 @@ export function createTeam(
         ledger.replies.push(reply);
         seconds += reply.seconds;
         ledger.seconds = Math.max(ledger.seconds, seconds);
-        return reply;
+        if (reply.finish !== 'refused') return reply;
+        trace.finish = 'refused';
+        throw new RefusalError();
       },
       onCall: () => ledger.toolCalls++,
     });

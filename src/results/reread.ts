@@ -66,7 +66,7 @@ export function reread(
   task: Reader,
   mode: Extraction,
 ): Prediction | undefined {
-  if (row.status === 'error') return row;
+  if (row.status === 'error' || row.status === 'refused') return row;
   if (row.redacted) return undefined;
   // A trace that lacks the row's own reply is redacted, or left over from another run.
   const trace = stored?.scored.some((text) => withoutThinking(text) === row.raw) ? stored : undefined;

@@ -11,6 +11,7 @@ export const CASE_ERRORS = {
   wrong: 'WrongAnswer',
   unextracted: 'NoAnswer',
   truncated: 'Truncated',
+  refused: 'Refused',
   error: 'EndpointError',
 };
 
@@ -36,7 +37,7 @@ export function assertLetter({
 }: Prediction): void {
   if (status === 'correct') return;
   const name = CASE_ERRORS[status];
-  const actual = predicted_letter ?? 'no letter';
+  const actual = predicted_letter ?? (status === 'refused' ? "the provider's refusal" : 'no letter');
   const details = error
     ? { message: error.replace(`${name}: `, '') }
     : {

@@ -1,14 +1,15 @@
-import type { AssistantMessage, ChatRequest, Message } from '../../core/chat.ts';
+import { type AssistantMessage, type ChatRequest, type Message, toUsage } from '../../core/chat.ts';
+import { readFinishReason } from './finish-reasons.ts';
 import {
-  FILTERED,
+  emptyReply,
   isObject,
   type Json,
+  NO_FINISH_REASON,
   objectIn,
   objectsIn,
   signed,
   textIn,
   toolCallsOf,
-  usageOf,
   validArguments,
   type Wire,
 } from './wire.ts';
@@ -21,9 +22,6 @@ export const ECHOED = [
   'thinking_blocks',
   'extra_content',
 ];
-
-const CUT_SHORT = ['length', 'model_length', 'max_tokens'];
-const FAILED = ['error', 'abort', 'insufficient_system_resource'];
 
 function without(fields: Json, dropped: ReadonlySet<string>): Json {
   return Object.fromEntries(Object.entries(fields).filter(([name]) => !dropped.has(name)));
@@ -96,15 +94,15 @@ export const chatApi: Wire = {
   read(body, request) {
     const [choice] = objectsIn(body.choices);
     if (!choice) return 'the reply has no choices';
-    const reason = textIn(choice.finish_reason);
-    if (choice.error || FAILED.includes(reason)) return `the reply ended with "${reason || 'error'}"`;
-    if (reason === 'content_filter') return FILTERED;
+    const reason = String(choice.finish_reason ?? '');
+    const finish = reason ? readFinishReason(reason) : 'stop';
+    const counts = objectIn(body.usage);
+    const usage = toUsage(counts.prompt_tokens, counts.completion_tokens, counts.total_tokens);
+    if (finish === 'refused') return { ...emptyReply(finish), usage };
+    if (choice.error || !finish) return `the reply ended with "${reason || 'error'}"`;
     if (!isObject(choice.message)) return 'the reply has no message';
-    const usage = objectIn(body.usage);
-    return {
-      message: readMessage(choice.message, request),
-      finish: CUT_SHORT.includes(reason) ? 'length' : 'stop',
-      usage: usageOf(usage.prompt_tokens, usage.completion_tokens, usage.total_tokens),
-    };
+    const message = readMessage(choice.message, request);
+    if (!reason && !message.content.trim()) return NO_FINISH_REASON;
+    return { message, finish, usage, ...(textIn(choice.message.refusal) && { declined: true }) };
   },
 };

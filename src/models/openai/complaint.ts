@@ -1,6 +1,8 @@
 import type { Message } from '../../core/chat.ts';
 import { parseJson } from '../../core/files.ts';
 import { oneLine } from '../../core/text.ts';
+import { isFilterCode } from './finish-reasons.ts';
+import type { SecretMask } from './secrets.ts';
 import { isObject, objectIn, objectsIn, textIn } from './wire.ts';
 
 const READ_CHARACTERS = 1000;
@@ -17,6 +19,8 @@ export interface Complaint {
   param: string;
   /** The HTTP status that its body names, as errors inside a 200 do. */
   status: number | undefined;
+  /** Its code says that a content filter stopped the request. */
+  filtered: boolean;
   /** Its message, safe to show. */
   shown: string;
 }
@@ -51,16 +55,6 @@ function withoutQuotes(said: string, messages: Message[]): string {
   return characters.join('');
 }
 
-function withoutSecrets(text: string, secrets: string[]): string {
-  let safe = text;
-  for (const secret of secrets) {
-    // A stand-in such as "x" or "none" is also a part of ordinary words.
-    if (secret.length >= 8) safe = safe.replaceAll(secret, '***');
-    else safe = safe.replace(/[^\s"'`:=,.]+/g, (word) => (word === secret ? '***' : word));
-  }
-  return safe.replace(/\bsk-[\w*.-]+/g, '***').replace(/\/\/[^\s/@]+@/g, '//');
-}
-
 function messageIn(error: unknown): string {
   if (typeof error === 'string') return error;
   if (Array.isArray(error)) return error.slice(0, 8).map(messageIn).join('; ');
@@ -73,19 +67,20 @@ function messageIn(error: unknown): string {
   return messageIn(message ?? detail ?? error.error) + passedOn;
 }
 
-export function complaintIn(text: string, messages: Message[], secrets: string[]): Complaint {
+export function complaintIn(text: string, messages: Message[], mask: SecretMask): Complaint {
   const parsed = parseJson(text);
   const body = objectsIn(parsed)[0] ?? objectIn(parsed);
   const error = [body.error, objectsIn(body.choices)[0]?.error].find(isObject) ?? body;
   const plain = /^\s*</.test(text) ? (/<title>([^<]*)/i.exec(text)?.[1] ?? '') : text;
   const whole = typeof parsed === 'object' ? messageIn(error) : plain;
-  const said = withoutQuotes(withoutSecrets(whole, secrets).slice(0, READ_CHARACTERS), messages);
+  const said = withoutQuotes(mask.inError(whole).slice(0, READ_CHARACTERS), messages);
   // Nothing after a quotation is shown, since parts of one can escape the comparison.
   const line = oneLine(said.replace(/…[\s\S]*/, GAP));
   return {
     words: `${said} ${textIn(error.type)} ${textIn(error.code)}`,
     param: textIn(error.param),
     status: /^[45]\d\d$/.test(String(error.code)) ? Number(error.code) : undefined,
+    filtered: [error.code, error.type, objectIn(error.innererror).code].map(textIn).some(isFilterCode),
     shown: line.length > SHOWN_CHARACTERS ? line.slice(0, SHOWN_CHARACTERS) + GAP : line.replace(/\.$/, ''),
   };
 }

@@ -1,18 +1,19 @@
 import { unescape as decode } from 'node:querystring';
 import { APIConnectionError, APIConnectionTimeoutError, APIError, OpenAI } from 'openai';
 import { EndpointError } from '../../core/errors.ts';
+import { maskSecrets, type SecretMask } from './secrets.ts';
 import { openTransport, SocketFailure } from './transport.ts';
 import type { Json } from './wire.ts';
 
 /** What came of one HTTP request. */
 export type Answer =
   | { status: number; headers: Headers; text: string }
-  | { failure: 'unreachable' | 'broken' | 'timeout'; reason: string };
+  | { failure: 'unreachable' | 'broken' | 'timeout' | 'rejected'; reason: string };
 
 export interface Connection {
   /** The base URL without its credentials or query, for messages. */
   name: string;
-  secrets: string[];
+  mask: SecretMask;
   /** Whether a connection to the server was ever made. */
   reached(): boolean;
   /** Rejects only when `signal` aborts, or when the key cannot be sent. */
@@ -75,7 +76,7 @@ export function connect(baseUrl: string, apiKey: string | undefined): Connection
 
   return {
     name,
-    secrets: [key, basic, ...login, ...url.searchParams.values()].flatMap((secret) => secret || []),
+    mask: maskSecrets([key, basic, ...login, ...url.searchParams.values()].flatMap((secret) => secret || [])),
     reached,
     post,
     close,

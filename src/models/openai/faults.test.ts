@@ -268,11 +268,11 @@ describe('faults of one question', () => {
   );
 
   test.each([
-    refusal(400, 'Invalid prompt: your prompt was flagged', { code: 'invalid_prompt' }),
     refusal(403, 'm requires moderation, and your input was flagged'),
     refusal(400, 'Something else'),
-    { body: completion({}, { finish: 'content_filter' }) },
-  ])('a refusal is not retried, and ends nothing else (%#)', async (answer) => {
+    refusal(400, 'The request was blocked'),
+    refusal(400, 'The filter failed', { code: 'content_filter_error' }),
+  ])('a rejection is not retried, and ends nothing else (%#)', async (answer) => {
     const { askMany, server } = await provider(({ text }) => (text === 'q0' ? answer : 'ok'), {
       concurrency: 1,
     });

@@ -7,9 +7,9 @@ const MAX_RETRY_AFTER_MS = 600_000;
 export interface Fault {
   /**
    * `unreachable`, `broken`, `timeout` and `limited` may pass. `invalid` may be cured by adapting the request.
-   * `refused` ends this request, and `fatal` ends them all.
+   * `rejected` ends this request, and `fatal` ends them all.
    */
-  kind: 'unreachable' | 'broken' | 'timeout' | 'limited' | 'invalid' | 'refused' | 'fatal';
+  kind: 'unreachable' | 'broken' | 'timeout' | 'limited' | 'invalid' | 'rejected' | 'fatal';
   /** Safe to show. For `fatal`, the whole message. */
   reason: string;
   /** Milliseconds that the server asked us to wait. */
@@ -92,14 +92,22 @@ function lastingCause(
   return undefined;
 }
 
+/** Only these say that the request itself is at fault. Under any other, no wording can make a failure a result. */
+const BAD_REQUEST = [400, 413, 422];
+
+/** A filter that is itself down answers with a 5xx, which is an outage. */
+export function isFiltered(http: number, { filtered, status }: Complaint): boolean {
+  return filtered && [...BAD_REQUEST, 403, 451].includes(http < 300 ? (status ?? 400) : http);
+}
+
 function kindOf(status: number, { words }: Complaint): Fault['kind'] {
   if (status === 429) return TOO_LARGE.test(words) ? 'invalid' : 'limited';
-  // llama.cpp's words for a cache that its parallel requests filled between them.
-  if (/context size has been exceeded/i.test(words)) return 'broken';
-  if (OVERFLOW.test(words)) return 'invalid';
   // A path that worked and is now gone is a proxy whose server is restarting.
   if (status >= 500 || status < 400 || [404, 408, 409].includes(status)) return 'broken';
-  return MODERATION.test(words) ? 'refused' : 'invalid';
+  if (!BAD_REQUEST.includes(status)) return 'rejected';
+  // llama.cpp's words for a cache that its parallel requests filled between them.
+  if (/context size has been exceeded/i.test(words)) return 'broken';
+  return MODERATION.test(words) && !OVERFLOW.test(words) ? 'rejected' : 'invalid';
 }
 
 /** Judges an HTTP error, or an error inside a 200. */

@@ -11,6 +11,7 @@ import { responsesApi } from './responses-api.ts';
 import { createRetries, type Retries } from './retries.ts';
 import { createSlots } from './slots.ts';
 import { stoppable } from './stoppable.ts';
+import { emptyReply } from './wire.ts';
 
 export type { EndpointOptions };
 
@@ -105,8 +106,7 @@ export function openaiEndpoint(options: EndpointOptions): Endpoint {
         version === adapter.version() ? adapter.remedy(result.complaint, request, body) : 'resend';
       if (typeof remedy === 'object') throw new EndpointError(remedy.fatal, { fatal: true });
       if (remedy === 'context' || (remedy === 'uncapped' && call.uncapped)) {
-        const seconds = (performance.now() - sentAt) / 1000;
-        return { message: { role: 'assistant', content: '' }, finish: 'context', usage: null, seconds };
+        return { ...emptyReply('context'), seconds: (performance.now() - sentAt) / 1000 };
       }
       call.uncapped ||= remedy === 'uncapped';
       if (remedy) return 0;

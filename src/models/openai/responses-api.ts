@@ -1,13 +1,14 @@
-import type { AssistantMessage, Message, ToolCall } from '../../core/chat.ts';
+import { type AssistantMessage, type Message, type ToolCall, toUsage } from '../../core/chat.ts';
+import { readFinishReason } from './finish-reasons.ts';
 import {
-  FILTERED,
+  emptyReply,
   type Json,
+  NO_FINISH_REASON,
   objectIn,
   objectsIn,
   signed,
   textIn,
   toolCallsOf,
-  usageOf,
   validArguments,
   type Wire,
 } from './wire.ts';
@@ -74,18 +75,24 @@ export const responsesApi: Wire = {
   }),
 
   read(body, request) {
-    const status = textIn(body.status) || 'completed';
-    if (status !== 'completed' && status !== 'incomplete') return `the reply ended with "${status}"`;
-    if (objectIn(body.incomplete_details).reason === 'content_filter') return FILTERED;
+    const status = textIn(body.status);
+    const reason = textIn(objectIn(body.incomplete_details).reason);
+    const ended = status === 'incomplete' ? readFinishReason(reason) : undefined;
+    const finish = status === '' || status === 'completed' ? 'stop' : ended;
+    const counts = objectIn(body.usage);
+    const usage = toUsage(counts.input_tokens, counts.output_tokens, counts.total_tokens);
+    if (finish === 'refused') return { ...emptyReply(finish), usage };
+    if (!finish) return `the reply ended with "${reason || status}"`;
     const output = objectsIn(body.output);
-    if (output.length === 0 && status === 'completed') return 'the reply has no output';
+    if (output.length === 0 && finish === 'stop') return 'the reply has no output';
+    if (!status && !spokenIn(output).trim()) return NO_FINISH_REASON;
     const calls = ofType(output, 'function_call').map((item) => ({ ...item, id: item.call_id }));
     const thoughts = ofType(output, 'reasoning');
     const reasoning = thoughts
       .flatMap((item) => [...objectsIn(item.summary), ...objectsIn(item.content)])
       .map((part) => textIn(part.text))
       .join('\n\n');
-    const usage = objectIn(body.usage);
+    const parts = ofType(output, 'message').flatMap((item) => objectsIn(item.content));
     return {
       message: {
         role: 'assistant',
@@ -94,8 +101,9 @@ export const responsesApi: Wire = {
         ...(reasoning && { reasoning }),
         ...(thoughts.length > 0 && { echo: { output } }),
       },
-      finish: status === 'incomplete' ? 'length' : 'stop',
-      usage: usageOf(usage.input_tokens, usage.output_tokens, usage.total_tokens),
+      finish,
+      usage,
+      ...(ofType(parts, 'refusal').length > 0 && { declined: true }),
     };
   },
 };

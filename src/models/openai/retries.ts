@@ -28,7 +28,7 @@ export function createRetries(patience: number): Retries {
     lastChance: ({ kind }) => kind === 'broken' && met.broken + 2 === POLICY.broken.attempts,
     after({ kind, reason, retryAfter }, server) {
       if (kind === 'fatal') throw new EndpointError(reason, { fatal: true });
-      if (kind === 'invalid' || kind === 'refused')
+      if (kind === 'invalid' || kind === 'rejected')
         throw new EndpointError(`${server} refused the request (${reason}).`);
       const count = ++met[kind];
       if (count >= POLICY[kind].attempts) {

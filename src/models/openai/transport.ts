@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { text } from 'node:stream/consumers';
 import { objectIn } from './wire.ts';
 
 /** Short enough to report a server that never accepts a connection within five seconds. */
@@ -9,17 +8,38 @@ const CONNECT_TIMEOUT_MS = 3500;
 /** Under the five seconds after which many servers close an idle connection. It never ends a request. */
 const IDLE_MS = 4000;
 
+/** A reply of 128,000 tokens is under 1 MB. */
+const MAX_REPLY_MEGABYTES = 32;
+
+class OversizedReply extends Error {}
+
+async function readBody(incoming: IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of incoming) {
+    bytes += chunk.length;
+    if (bytes > MAX_REPLY_MEGABYTES * 1e6) throw new OversizedReply();
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
 /** Has no `cause`, since the client takes any cause that mentions a time-out for its own. */
 export class SocketFailure extends Error {
-  readonly answer: { failure: 'unreachable' | 'broken'; reason: string };
+  readonly answer: { failure: 'unreachable' | 'broken' | 'rejected'; reason: string };
 
   constructor(error: unknown, connected: boolean) {
     super('socket failure');
     const { code, name } = objectIn(error);
     const reason = String(code ?? name);
-    this.answer = connected
-      ? { failure: 'broken', reason: `the connection was dropped (${reason})` }
-      : { failure: 'unreachable', reason };
+    if (error instanceof OversizedReply) {
+      this.answer = {
+        failure: 'rejected',
+        reason: `the reply is over the limit of ${MAX_REPLY_MEGABYTES} MB`,
+      };
+    } else if (connected)
+      this.answer = { failure: 'broken', reason: `the connection was dropped (${reason})` };
+    else this.answer = { failure: 'unreachable', reason };
   }
 }
 
@@ -63,7 +83,7 @@ export function openTransport({ protocol }: URL): Transport {
     try {
       const [incoming] = (await once(outgoing.end(init.body), 'response')) as [IncomingMessage];
       // Read here, so that the client's time-out covers the body too.
-      const body = await text(incoming);
+      const body = await readBody(incoming);
       const response = new Response(null, {
         status: incoming.statusCode,
         headers: incoming.headers as HeadersInit,

@@ -5,6 +5,7 @@ import { calling, completion, refusal } from '../../../test/support/server.ts';
 import { chatApi } from './chat-api.ts';
 import { complaintIn } from './complaint.ts';
 import { responsesApi } from './responses-api.ts';
+import { maskSecrets } from './secrets.ts';
 
 const QUESTION = { role: 'user', content: 'q' };
 
@@ -219,7 +220,11 @@ describe('whatever a server sends', () => {
     const fields = ['content', 'tool_calls', 'reasoning', 'reasoning_details', 'summary', 'arguments'];
     const anything = fc.dictionary(fc.constantFrom(...fields), fc.jsonValue());
     const reads = (message, type) => {
-      const body = { choices: [{ message }], output: [{ ...message, type }] };
+      const body = {
+        choices: [{ message, finish_reason: 'stop' }],
+        status: 'completed',
+        output: [{ ...message, type }],
+      };
       for (const wire of [chatApi, responsesApi]) {
         expect(wire.read(body, { messages: [] }).message.content).toBeTypeOf('string');
       }
@@ -231,7 +236,11 @@ describe('whatever a server sends', () => {
     const question = fc.stringMatching(/^[α-ω]{16}[α-ω \n"\\]{0,80}$/u);
     const hides = (content, escaped) => {
       const message = `Bad: ${escaped ? JSON.stringify(content) : content} is no good`;
-      const { shown } = complaintIn(JSON.stringify({ error: { message } }), [{ role: 'user', content }], []);
+      const { shown } = complaintIn(
+        JSON.stringify({ error: { message } }),
+        [{ role: 'user', content }],
+        maskSecrets([]),
+      );
       expect(shown).toMatch(/^Bad: "?…$/);
     };
     fc.assert(fc.property(question, fc.boolean(), hides), run);

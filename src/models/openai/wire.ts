@@ -1,4 +1,4 @@
-import type { ChatRequest, Reply, ToolCall, Usage } from '../../core/chat.ts';
+import type { ChatRequest, Reply, ToolCall } from '../../core/chat.ts';
 import { parseJson } from '../../core/files.ts';
 
 export type Json = Record<string, unknown>;
@@ -11,10 +11,14 @@ export interface Wire {
   /** Every field but the model, the token cap and `extraBody`. Message fields in `dropped` are left out. */
   write(request: ChatRequest, dropped: ReadonlySet<string>): Json;
   /** Gives a reason instead, when the body holds no usable reply. */
-  read(body: Json, request: ChatRequest): Pick<Reply, 'message' | 'finish' | 'usage'> | string;
+  read(body: Json, request: ChatRequest): Omit<Reply, 'seconds'> | string;
 }
 
-export const FILTERED = 'the reply was stopped by a content filter';
+export const NO_FINISH_REASON = 'the reply has no text and no finish reason';
+
+export function emptyReply(finish: 'context' | 'refused'): Omit<Reply, 'seconds'> {
+  return { message: { role: 'assistant', content: '' }, finish, usage: null };
+}
 
 export function isObject(value: unknown): value is Json {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -33,12 +37,6 @@ export function textIn(content: unknown): string {
   if (typeof content === 'string') return content;
   if (!Array.isArray(content)) return '';
   return content.map((part) => textIn(isObject(part) ? (part.text ?? part.refusal) : part)).join('');
-}
-
-export function usageOf(prompt: unknown, completion: unknown, total: unknown): Usage | null {
-  if (typeof prompt !== 'number' || typeof completion !== 'number') return null;
-  const total_tokens = typeof total === 'number' ? total : prompt + completion;
-  return { prompt_tokens: prompt, completion_tokens: completion, total_tokens };
 }
 
 /** A missing or repeated id is replaced by one made from the call's place, so that a rerun gets the same. */

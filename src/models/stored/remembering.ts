@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Model, Reply } from '../../core/chat.ts';
+import { type Model, type Reply, toUsage } from '../../core/chat.ts';
 import { EndpointError } from '../../core/errors.ts';
 import { describeWriteFailure, parseJson } from '../../core/files.ts';
 import { hashOf } from '../../core/hash.ts';
@@ -33,7 +33,11 @@ export function parseEntry(text: string, path: string): { key: string; reply: Re
       fatal: true,
     });
   }
-  return entrySchema.safeParse(entry).success ? entry : undefined;
+  if (!entry || !entrySchema.safeParse(entry).success) return undefined;
+  // The first release stored whatever counts a server gave.
+  const { usage } = entry.reply;
+  entry.reply.usage = toUsage(usage?.prompt_tokens, usage?.completion_tokens, usage?.total_tokens);
+  return entry;
 }
 
 /**
