@@ -13,6 +13,11 @@ export function hashOf(value: unknown): string {
   return hash('sha256', JSON.stringify(withSortedKeys(value)));
 }
 
+/** The id of a question that has none, by the Python reference's formula. */
+export function generateId(question: string): string {
+  return `gpqa_${hash('md5', question).slice(0, 10)}`;
+}
+
 /** A request seed that depends on every part, in the range that all servers accept. */
 export function seedOf(...parts: (string | number)[]): number {
   return Number.parseInt(hashOf(parts).slice(0, 12), 16) % (2 ** 31 - 1);

@@ -16,14 +16,15 @@ export function select(dataset: Dataset, { split = 'all', only, offset = 0, limi
   const where = inSplit ? `the ${split} split of ${dataset.name}` : dataset.name;
 
   const ids = new Set(pool.map(({ id }) => id));
-  const unknown = (only ?? []).filter((id) => !ids.has(id));
+  const named = only?.map((id) => dataset.aliases?.get(id) ?? id);
+  const unknown = (named ?? []).filter((id) => !ids.has(id));
   if (unknown.length > 0) {
     throw new SetupError(
       oneLine(`only: ${where} has no question ${listed(unknown)}. Its ids: ${listed([...ids], 5)}.`),
     );
   }
 
-  const wanted = only && new Set(only);
+  const wanted = named && new Set(named);
   const chosen = pool.filter(({ id }) => wanted?.has(id) ?? true).slice(offset);
   const questions = wanted ? chosen : chosen.slice(0, limit);
   if (questions.length === 0) {

@@ -8,6 +8,9 @@ export type Split = (typeof SPLITS)[number];
 export type Shuffle = (typeof SHUFFLES)[number];
 export type Extraction = (typeof EXTRACTIONS)[number];
 
+/** Raise a mode's version whenever it comes to read some reply differently. */
+export const EXTRACTOR_VERSIONS: Record<Extraction, number> = { standard: 2, lenient: 2, reference: 1 };
+
 export interface Question {
   id: string;
   domain: string;
@@ -27,6 +30,8 @@ export interface Dataset {
   skipped: number;
   /** The ids of each split, in split order. */
   splits: Record<Split, string[]>;
+  /** Our id for each id that the Python reference gives differently. */
+  aliases?: Map<string, string>;
   /** Whether the questions' authors ask that they stay off the web. */
   confidential: boolean;
 }

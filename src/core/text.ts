@@ -11,13 +11,21 @@ export function withoutThinking(reply: string): string {
   return (afterThinking(reply).split(THINKING_OPENS, 1)[0] ?? '').trim();
 }
 
+function escapeFirst(text: string): string {
+  return `\\u${text.charCodeAt(0).toString(16).padStart(4, '0')}${text.slice(1)}`;
+}
+
 /** Shows control characters as escapes, so that foreign text cannot drive a terminal. Keeps tabs and newlines. */
+export function withoutControls(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, escapeFirst);
+}
+
+/** GitHub obeys `::name::` at the start of a line. It, Azure and TeamCity obey `##[name]` and its kin anywhere. */
+const CI_COMMAND = /(?<![\w>)\]]):(?=:[\w:-])|^:(?=:)|#(?=#(?:vso|teamcity)?\[)/gim;
+
+/** Text that can drive neither a terminal nor a CI log. The escapes are JSON's, so JSON keeps its meaning. */
 export function printable(text: string): string {
-  return text
-    .replaceAll('\r\n', '\n')
-    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, (character) => {
-      return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-    });
+  return withoutControls(text).replace(CI_COMMAND, escapeFirst);
 }
 
 export function oneLine(text: string): string {

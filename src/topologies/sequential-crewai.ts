@@ -12,7 +12,8 @@ function outputOf(turn: Turn): Turn {
   const stated = /^\W*answer\b.*/gim;
   const kept = output.match(stated) ? [] : (turn.text.slice(0, start).match(stated) ?? []).slice(-1);
   const text = [...kept, output].join('\n');
-  return { ...turn, text, content: text };
+  // A marker inside thinking that was cut off must not turn a guess into an answer.
+  return { ...turn, text, content: turn.answer === null ? turn.content : text };
 }
 
 /** CrewAI's message flow: tools over text, a goal for each stage, and earlier outputs with no labels. */

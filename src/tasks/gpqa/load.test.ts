@@ -7,7 +7,7 @@ import { GPQA_COLUMNS, gpqaCsv, serveHub } from '../../../test/support/hub.ts';
 import { quiz } from '../../../test/support/quiz.ts';
 import { SetupError } from '../../core/errors.ts';
 import { gpqa } from './index.ts';
-import { mismatchOf } from './splits.ts';
+import { mismatchOf, splitsOf } from './splits.ts';
 
 const REVISION = '633f5ee89ab8ad4522a9f850766b73f62147ffdd';
 const splits = readJson('benchmarks/gpqa/gpqa_splits.json');
@@ -137,6 +137,9 @@ describe('splits', () => {
 
   test('a download matches by its ids and its first hundred', () => {
     expect(mismatchOf('gpqa_diamond', diamond)).toBeUndefined();
+    const [ours, aliases] = [diamond.with(0, 'ours'), new Map([[diamond[0], 'ours']])];
+    expect(mismatchOf('gpqa_diamond', ours, aliases)).toBeUndefined();
+    expect(splitsOf(ours, aliases).test).toContain('ours');
     expect(mismatchOf('gpqa_main', ['other', ...diamond])).toBeUndefined();
     expect(mismatchOf('gpqa_main', diamond.slice(1))).toContain(`1 id missing (${diamond[0]})`);
     expect(mismatchOf('gpqa_diamond', diamond.toReversed())).toContain('first 100');

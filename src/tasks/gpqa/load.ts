@@ -24,12 +24,12 @@ function open(source: DataSource): Promise<QuestionFile> {
 }
 
 export async function load(source: DataSource): Promise<Dataset> {
-  const { questions, skipped, warnings, hasCanary } = await open(source);
+  const { questions, aliases, skipped, warnings, hasCanary } = await open(source);
   const name = oneLine(basename(source.data));
   const ids = questions.map(({ id }) => id);
   const downloaded = HUB_SETS.includes(source.data);
-  const mismatch = downloaded ? mismatchOf(source.data, ids) : undefined;
+  const mismatch = downloaded ? mismatchOf(source.data, ids, aliases) : undefined;
   for (const warning of mismatch ? [mismatch, ...warnings] : warnings) source.notify(`${name}: ${warning}`);
-  const confidential = downloaded || hasCanary || holdsGpqa(questions);
-  return { name, questions, skipped, splits: splitsOf(ids), confidential };
+  const confidential = downloaded || hasCanary || holdsGpqa(questions, aliases);
+  return { name, questions, aliases, skipped, splits: splitsOf(ids, aliases), confidential };
 }

@@ -1,18 +1,22 @@
 import { readFileSync } from 'node:fs';
+import { generateId } from '../../core/hash.ts';
 import { shippedPath } from '../../core/paths.ts';
 import { randomFrom, shuffled } from '../../core/random.ts';
 import type { Dataset, Question } from '../../core/task.ts';
 import { counted, listed } from '../../core/text.ts';
-import { idOf } from '../multiple-choice/entry.ts';
 
 type Splits = Dataset['splits'];
 
-function manifest<T>(name: string): T {
-  return JSON.parse(readFileSync(shippedPath('benchmarks', 'gpqa', name), 'utf8'));
+type Aliases = ReadonlyMap<string, string>;
+
+/** The manifests hold the reference's ids, which `aliases` turns into ours. */
+function manifest<T>(name: string, aliases?: Aliases): T {
+  const text = readFileSync(shippedPath('benchmarks', 'gpqa', name), 'utf8');
+  return JSON.parse(text, (_, value) => aliases?.get(value) ?? value);
 }
 
-const diamondSplits = (): Splits => manifest('gpqa_splits.json');
-const diamondIds = (): string[] => Object.values(diamondSplits()).flat();
+const diamondSplits = (aliases?: Aliases): Splits => manifest('gpqa_splits.json', aliases);
+const diamondIds = (aliases?: Aliases): string[] => Object.values(diamondSplits(aliases)).flat();
 
 /** In GPQA-Diamond's proportions. The order of the rows plays no part. */
 function seededSplits(ids: string[]): Splits {
@@ -27,24 +31,24 @@ function seededSplits(ids: string[]): Splits {
 }
 
 /** The frozen splits when most of GPQA-Diamond is there, else seeded ones. */
-export function splitsOf(ids: string[]): Splits {
+export function splitsOf(ids: string[], aliases?: Aliases): Splits {
   const present = new Set(ids);
   const keep = (split: string[]): string[] => split.filter((id) => present.has(id));
-  const all = diamondIds();
+  const all = diamondIds(aliases);
   if (keep(all).length <= all.length / 2) return seededSplits(ids);
-  const { train, validation, test } = diamondSplits();
+  const { train, validation, test } = diamondSplits(aliases);
   return { train: keep(train), validation: keep(validation), test: keep(test) };
 }
 
 /** One GPQA-Diamond question is enough, even under another id. */
-export function holdsGpqa(questions: Question[]): boolean {
-  const known = new Set(diamondIds());
-  return questions.some(({ id, text }) => known.has(id) || known.has(idOf(text)));
+export function holdsGpqa(questions: Question[], aliases?: Aliases): boolean {
+  const known = new Set(diamondIds(aliases));
+  return questions.some(({ id, text }) => known.has(id) || known.has(generateId(text)));
 }
 
 /** How a download differs from the manifests, if it does. The larger sets contain GPQA-Diamond. */
-export function mismatchOf(name: string, ids: string[]): string | undefined {
-  const [present, known] = [new Set(ids), new Set(diamondIds())];
+export function mismatchOf(name: string, ids: string[], aliases?: Aliases): string | undefined {
+  const [present, known] = [new Set(ids), new Set(diamondIds(aliases))];
   const missing = [...known].filter((id) => !present.has(id));
   const differences =
     missing.length > 0 ? [`${counted(missing.length, 'id')} missing (${listed(missing, 3)})`] : [];
@@ -52,7 +56,7 @@ export function mismatchOf(name: string, ids: string[]): string | undefined {
     const unknown = ids.filter((id) => !known.has(id));
     if (unknown.length > 0)
       differences.push(`${counted(unknown.length, 'id')} unknown (${listed(unknown, 3)})`);
-    const test = new Set(manifest<string[]>('gpqa_eval_ids.json'));
+    const test = new Set(manifest<string[]>('gpqa_eval_ids.json', aliases));
     if (differences.length === 0 && !ids.slice(0, test.size).every((id) => test.has(id))) {
       differences.push(`its first ${test.size} questions are not the test split`);
     }

@@ -3,6 +3,8 @@ export interface Row {
   /** `line 7`, or `item 7` of a JSON array. */
   where: string;
   cells: Map<Column, unknown>;
+  /** A table's question, with its line ends as the file has them. */
+  writtenQuestion?: string;
 }
 
 /** A fault in a file. Whoever opened the file adds its name. It never quotes a question, an option or an answer. */

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
-import { grouped, printable } from '../../core/text.ts';
+import { generateId } from '../../core/hash.ts';
+import { grouped, withoutControls } from '../../core/text.ts';
 import { type Column, columnOf, FileFault, type Layout, layoutOf, type Row } from './columns.ts';
 import { isRecord, parseKeepingNumbers } from './json.ts';
 import { LETTERS } from './letters.ts';
@@ -13,15 +13,22 @@ export interface Entry {
   where: string;
   layout: Layout;
   id: string;
+  /** Other ids that the Python reference may have given it. */
+  aliases: string[];
   domain: string;
   text: string;
   choices: string[];
   answer: string;
 }
 
-/** The reference runner's id, so that results can be compared question by question. */
-export function idOf(question: string): string {
-  return `gpqa_${createHash('md5').update(question).digest('hex').slice(0, 10)}`;
+/**
+ * The reference hashes a question with its line ends as they are. We read them all as LF, so that saving a file on
+ * Windows changes no id.
+ */
+function referenceIds({ cells, writtenQuestion }: Row, text: string): string[] {
+  if (!text.includes('\n')) return [];
+  const forms = [(writtenQuestion ?? String(cells.get('question'))).trim(), text.replaceAll('\n', '\r\n')];
+  return forms.filter((form) => form !== text).map(generateId);
 }
 
 function textOf(value: unknown, what: string, where: string): string {
@@ -37,7 +44,7 @@ function textOf(value: unknown, what: string, where: string): string {
 
 /** Ids and subjects go into test names, terminals and summaries. */
 function nameOf(text: string, what: string, where: string): string {
-  if (text.length > MAX_NAME_LENGTH || /[\n\t]/.test(text) || printable(text) !== text) {
+  if (text.length > MAX_NAME_LENGTH || /[\n\t]/.test(text) || withoutControls(text) !== text) {
     throw new FileFault(
       `${where}: ${what} must be one line of at most ${MAX_NAME_LENGTH} characters, with no control character.`,
     );
@@ -93,8 +100,9 @@ export function entryOf(row: Row): Entry | undefined {
   const text = first('the question', 'question');
   const answer = layout === 'correct-first' ? 'A' : first('the answer', 'answer', 'correct');
   if (!text || !answer) throw new FileFault(`${where}: the ${text ? 'answer' : 'question'} is empty.`);
-  const id = nameOf(first('the id', 'id', 'questionId'), 'the id', where) || idOf(text);
+  const ownId = nameOf(first('the id', 'id', 'questionId'), 'the id', where);
+  const [id, aliases] = ownId ? [ownId, []] : [generateId(text), referenceIds(row, text)];
   const subject = first('the subject', 'subject', 'highLevelDomain', 'domain', 'category');
   const domain = nameOf(subject.replace(/\s+/g, ' '), 'the subject', where) || 'General';
-  return { where, layout, id, domain, text, choices, answer };
+  return { where, layout, id, aliases, domain, text, choices, answer };
 }

@@ -28,12 +28,44 @@ test.each([
   ['The right option is:\n\nA) 2 m', 'A', 'A'],
   ['Answer: A) 2 m\nB) is too long.', 'A', 'A'],
   ['Adoption A is rare.', null, null],
-  ['The answer is option B. Option C is too large.', 'C', 'B'],
+  ['The answer is option B. Option C is too large.', 'B', 'B'],
   ['The answer is a mixture.', null, null],
   ['So \\boxed{B = 2}.', null, null],
-  ['Some working.\nB) The entropy rises.', null, null],
+  ['Some working.\nB) The entropy rises.', null, 'B'],
+  ['Some working.\nB) would need more heat.\nSo it is hard to say.', null, null],
+  ['Answer: A\nWait, the sign flips, so the answer is C.', null, 'C'],
+  ['Answer: A\nThe answer is C.', null, null],
+  ['Answer: B\nIf the gas were ideal, the answer is C.', 'B', 'B'],
+  ['Answer: B\nA tempting answer: C', 'B', 'B'],
+  ['Answer: A\nAnswer: B and C', null, null],
+  ['Answer: (A) or (D)', null, null],
+  ['Answer: B (or maybe C)', null, null],
+  ['Answer: A B C D', null, null],
+  ['The answer is \\boxed{A, C}', null, null],
+  ['Answer: B, A is too small', 'B', 'B'],
+  ['Answer: D) A and B', 'D', 'D'],
+  ['Answer: C, a noble gas', 'C', 'C'],
+  ['Answer: A racemic mixture', null, null],
+  ['Answer: Option C', 'C', 'C'],
+  ['Option B is correct. Option D is not.', 'B', 'B'],
+  ['The best tool is a lens (option B).', 'B', 'B'],
+  ['Most use a lens (option B), and some a prism (option C).', null, null],
+  ['We can rule out option A.', null, null],
+  ['Let us look at option A.', null, null],
+  ['It is not option C.', null, null],
+  ['The result, 4 m, matches option C.', 'C', 'C'],
+  ['Answer: C\n<thinking>Or answer: A?</thinking>', 'C', 'C'],
+  ['Maybe answer: A.</thought>Hard to say.', null, null],
+  ['analysisMaybe answer: B', null, null],
+  ['Analysis: it halves.\nAnswer: B', 'B', 'B'],
+  ['<|channel|>analysis<|message|>Answer: A<|end|><|channel|>final<|message|>D<|return|>', 'D', 'D'],
 ])('%j is %s, or leniently %s', (reply, standard, lenient) => {
   expect(inEachMode(reply).slice(0, 2)).toEqual([standard, lenient]);
+});
+
+test.each(readJsonLines('test/fixtures/letters.jsonl'))('$kind: $reply', ({ reply, right }) => {
+  expect(extract(reply, 'lenient')).toBe(right);
+  expect([right, null]).toContain(extract(reply, 'standard'));
 });
 
 test('an echo of the contract is no answer', () => {
@@ -57,7 +89,10 @@ test('a reply that keeps the contract is read rightly, whatever comes before', (
   );
   fc.assert(
     fc.property(fc.array(piece), fc.constantFrom(...'ABCD'), (pieces, letter) => {
-      expect(inEachMode(`${pieces.join('')}\n${state(letter)}`).slice(0, 2)).toEqual([letter, letter]);
+      for (const ending of ['', '.\nAnswer D is wrong, and option A is too.']) {
+        const reply = `${pieces.join('')}\n${state(letter)}${ending}`;
+        expect(inEachMode(reply).slice(0, 2)).toEqual([letter, letter]);
+      }
     }),
     { seed: 1, numRuns: 1000 },
   );
@@ -74,6 +109,7 @@ test.each([
   'answer a.....',
   'option\nA) ',
   'é→',
+  '</thought>',
 ])('megabytes of %j are read to the end', (filler) => {
   const reply = `Answer${filler.repeat(2e6 / filler.length)}?</think>`;
   expect(inEachMode(`${reply}${reply.slice(0, -8).replaceAll('<think>', '')}\nAnswer: C`)).toEqual([

@@ -1,60 +1,86 @@
 import type { Extraction } from '../../core/task.ts';
-import { afterThinking, withoutThinking } from '../../core/text.ts';
+import { afterThinking } from '../../core/text.ts';
+import {
+  ANSWER_FIELD,
+  ANSWER_IS,
+  ANSWER_LINE,
+  BOXED,
+  type Form,
+  findStatements,
+  HEADING,
+  LETTERED_LINE,
+  LONE_LETTER,
+  OPTION_ASIDE,
+  OPTION_CHOICE,
+  OPTION_MENTION,
+  type Statement,
+} from './statements.ts';
+import { withoutAnyThinking } from './thinking.ts';
 
-const { raw } = String;
+// Nothing has to follow the letter, so "this answer depends" reads as D. The fault is kept on purpose.
+const REFERENCE_PATTERNS = [
+  /(?<![\p{L}\p{N}])answer(?![\p{L}\p{N}])[\s:]{0,1000}\(?([A-D])/giu,
+  /(?<![\p{L}\p{N}])(?:option|choice)(?![\p{L}\p{N}])(?:\sis)?[\s:]{0,1000}\(?([A-D])/giu,
+  /^\(?([A-D])\)? ?(?:\.|$)/gm,
+];
 
-// Every pattern reads text whose runs of white space are down to one character, and repeats
-// nothing without a bound. That keeps the time linear and the stack small.
+const STANDARD_FORMS = [ANSWER_LINE, OPTION_CHOICE, OPTION_MENTION, LONE_LETTER];
+const CONCLUDES = /\b(?:wait|actually|correct\w*|final\w*|so|therefore|thus|hence)\b/i;
+const SUPPOSES = /\b(?:if|unless|were|without|otherwise|might|may|some|many|students)\b/i;
 
-/** Either case, spelled out: a flag would blur the capital and small letters that follow. */
-function word(text: string): string {
-  const letters = text.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
-  return raw`(?<![\p{sc=Latin}\d])(?:${letters})(?![\p{sc=Latin}\d])`;
-}
-
-const WRAPPER = raw`\\(?:boxed|text(?:bf|rm)?|math(?:bf|rm)) ?\{`;
-const DECORATION = raw`(?:[\s:：$[(（]|\\[[(]|${WRAPPER}){0,40}`;
-const CLOSING = raw`[ .,;:!?。)）\]}$\\"'”’]{0,40}$`;
-/** What makes a letter the start of something else: Don't, C2H4, D-glucose, C=O, B^2, C(CH3)3, D.C., `$B = 2$`. */
-const CONTINUES = raw`[\p{sc=Latin}\p{sc=Greek}\p{N}\p{M}=≡^{+⁺⁻]|[-‐‑–/]\S|\([A-Z]|\.[A-Z]\.|(?<=[$\{] ?.) (?:[=+]|\\(?:times|cdot|approx|propto))`;
-/** An A that heads a list of the options, as in "Take each option:\nA) ...\nB) ...", is not a pick. */
-const LIST = raw`(?<=^\(?)A[.):] (?:[^\n]{0,2000}\n){1,4}\(?B[.):] `;
-const LETTER = raw`(?!${LIST})([A-D](?!${CONTINUES})|(?<=[[(（{])[a-d](?=[\])）}])|[a-d](?=${CLOSING}))`;
-
-function pattern(source: string): RegExp {
-  return new RegExp(source, 'gmu');
-}
-
-const ANSWER = pattern(word('answer') + DECORATION + LETTER);
-const ANSWER_IS = pattern(
-  raw`${word('answer is')}${DECORATION}(?:${word('option|choice')}${DECORATION})?${LETTER}`,
-);
-const BOXED = pattern(raw`\\boxed ?\{${DECORATION}([A-D])(?=\)| ?\})`);
-const OPTION = pattern(raw`${word('option|choice')}(?: ${word('is')})?[\s:：]{0,4}[(（]?${LETTER}`);
-const BARE = pattern(raw`^\(?([A-Da-d])\)?\.?$`);
-const OPENING = pattern(raw`(?<![^])\(?(?!${LIST})([A-D])\) `);
-
-const PATTERNS: Record<Extraction, RegExp[]> = {
-  standard: [ANSWER, OPTION, BARE],
-  lenient: [ANSWER, ANSWER_IS, BOXED, OPTION, BARE, OPENING],
-  // Nothing has to follow the letter, so "this answer depends" reads as D. The fault is kept on purpose.
-  reference: [
-    /(?<![\p{L}\p{N}])answer(?![\p{L}\p{N}])[\s:]{0,1000}\(?([A-D])/giu,
-    /(?<![\p{L}\p{N}])(?:option|choice)(?![\p{L}\p{N}])(?:\sis)?[\s:]{0,1000}\(?([A-D])/giu,
-    /^\(?([A-D])\)? ?(?:\.|$)/gm,
-  ],
-};
-
-/** The first pattern that matches decides, by its last match. */
-export function extract(reply: string, mode: Extraction): string | null {
-  const text = (mode === 'reference' ? afterThinking(reply) : withoutThinking(reply))
+function normalize(text: string): string {
+  return text
     .replace(/[*_`]+/g, '')
     .replace(/\s{2,}|[^\S \n]/g, (run) => (run.includes('\n') ? '\n' : ' '))
     .trim();
-  for (const candidate of PATTERNS[mode]) {
+}
+
+function readAsReference(reply: string): string | null {
+  const text = normalize(afterThinking(reply));
+  for (const pattern of REFERENCE_PATTERNS) {
     let letter: string | undefined;
-    for (const match of text.matchAll(candidate)) letter = match[1];
+    for (const match of text.matchAll(pattern)) letter = match[1];
     if (letter) return letter.toUpperCase();
   }
   return null;
+}
+
+/** Several such lines are a list of the options, and one in the middle of a reply is a remark. */
+function readLetteredLine(text: string, lines: Statement[]): string | null {
+  const [first] = lines;
+  if (!first) return null;
+  const isEdge = ({ index }: Statement): boolean => index === 0 || !text.includes('\n', index);
+  return lines.every(({ letter }) => letter === first.letter) && lines.some(isEdge) ? first.letter : null;
+}
+
+/** The reply's pick by every form that we know, the clearest first. */
+function readPick(text: string, find: (form: Form) => Statement[]): string | null {
+  const last = (...forms: Form[]): Statement | undefined =>
+    forms.flatMap(find).reduce<Statement | undefined>((a, b) => (a && a.index >= b.index ? a : b), undefined);
+  const labelled = last(ANSWER_LINE, ANSWER_FIELD);
+  const spoken = last(ANSWER_IS, BOXED);
+  if (labelled) {
+    const contradicts = spoken && spoken.index > labelled.index && spoken.letter !== labelled.letter;
+    if (!contradicts || SUPPOSES.test(spoken.before)) return labelled.letter;
+    return CONCLUDES.test(spoken.before) ? spoken.letter : null;
+  }
+  const statement = spoken ?? last(OPTION_CHOICE, LONE_LETTER, HEADING);
+  if (statement) return statement.letter;
+  const aside = last(OPTION_ASIDE)?.letter;
+  const isOnlyMention = aside && find(OPTION_MENTION).every(({ letter }) => letter === aside);
+  return readLetteredLine(text, find(LETTERED_LINE)) ?? (isOnlyMention ? aside : null);
+}
+
+/** `standard` gives a letter only where one of its own three patterns finds the reply's pick. */
+export function extract(reply: string, mode: Extraction): string | null {
+  if (mode === 'reference') return readAsReference(reply);
+  const text = normalize(
+    withoutAnyThinking(reply).replace(/<\|(?:return|end|im_end|eot_id)\|>/g, ''),
+  ).replace(/[Ａ-Ｄ]/g, (letter) => letter.normalize('NFKC'));
+  // Most replies keep the contract, and need no search.
+  const kept = /(?:^|\n)Answer: ([A-D])$/.exec(text.slice(-10))?.[1];
+  if (kept) return kept;
+  const pick = readPick(text, (form) => findStatements(text, form));
+  if (mode === 'lenient') return pick;
+  return STANDARD_FORMS.some((form) => findStatements(text, form).at(-1)?.letter === pick) ? pick : null;
 }

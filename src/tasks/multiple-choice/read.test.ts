@@ -65,7 +65,13 @@ describe('one set, however it is saved', () => {
     ['small.jsonl', changed(({ answer }) => ({ answer: `(${answer.toLowerCase()})` }))],
     ['keyed.jsonl', changed(({ choices: [A, B, C, D] }) => ({ choices: { D, C, B, A } }))],
   ])('%s', async (name, text) => {
-    expect(await read(name, text)).toEqual({ questions, skipped: 0, warnings: [], hasCanary: false });
+    expect(await read(name, text)).toEqual({
+      questions,
+      aliases: expect.any(Map),
+      skipped: 0,
+      warnings: [],
+      hasCanary: false,
+    });
   });
 
   test('any cell survives any separator', async () => {

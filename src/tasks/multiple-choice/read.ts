@@ -16,6 +16,8 @@ const JSONS = ['.jsonl', '.ndjson', '.json'];
 
 export interface QuestionFile {
   questions: Question[];
+  /** Our id for each id that the Python reference gives differently. */
+  aliases: Map<string, string>;
   skipped: number;
   warnings: string[];
   /** Whether it carries a canary string, by which authors ask that it stay out of training data. */
@@ -24,7 +26,7 @@ export interface QuestionFile {
 
 function decode(bytes: Uint8Array): string {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r+\n?/g, '\n');
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {
     throw new FileFault('it is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).');
   }
@@ -52,7 +54,7 @@ async function questionsIn(text: string, extension: string, shuffle: Shuffle): P
   };
 
   if (!text.trim()) throw new FileFault('it is empty.');
-  if (JSONS.includes(extension)) for (const row of jsonRows(text)) take(row);
+  if (JSONS.includes(extension)) for (const row of jsonRows(text.replace(/\r+\n?/g, '\n'))) take(row);
   else (await import('./table.ts')).readTable(text, take);
 
   const usable = [...entries.values()];
@@ -68,7 +70,14 @@ async function questionsIn(text: string, extension: string, shuffle: Shuffle): P
     const domain = spellings.get(entry.domain.toLowerCase()) ?? entry.domain;
     return { id, domain, text, choices, answer: letterOf(entry) };
   });
-  return { questions, skipped: skipped.length, warnings: warningsAbout(usable, skipped, shuffle), hasCanary };
+  const aliases = new Map(usable.flatMap(({ id, aliases }) => aliases.map((alias) => [alias, id] as const)));
+  return {
+    questions,
+    aliases,
+    skipped: skipped.length,
+    warnings: warningsAbout(usable, skipped, shuffle),
+    hasCanary,
+  };
 }
 
 /** `name` gives the format, and starts every message. */

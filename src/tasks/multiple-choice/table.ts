@@ -2,6 +2,7 @@ import { CsvError, parse } from 'csv-parse/sync';
 import { cellsOf, columnOf, columnsOf, FileFault, layoutOf, type Row } from './columns.ts';
 
 const DELIMITERS = [',', ';', '\t', '|'];
+const LINE_END = /\r+\n?|\n/g;
 const MAX_LINES_ABOVE_HEADER = 50;
 const FORGIVING = { relax_column_count: true, relax_quotes: true, ltrim: true, record_delimiter: '\n' };
 
@@ -32,7 +33,9 @@ function findHeader(text: string): { line: number; offset: number; delimiter: st
 }
 
 /** Reads CSV or TSV, handing over each row as it is parsed, so that a fault or a limit stops the reading at once. */
-export function readTable(text: string, take: (row: Row) => void): void {
+export function readTable(written: string, take: (row: Row) => void): void {
+  const text = written.replace(LINE_END, '\n');
+  const lineEnds = written.includes('\r') ? written.match(LINE_END) : undefined;
   const { line: headerLine, offset, delimiter, headers } = findHeader(text);
   const columns = columnsOf(headers, `line ${headerLine}`);
   layoutOf((column) => columns.includes(column), `line ${headerLine}`);
@@ -47,6 +50,10 @@ export function readTable(text: string, take: (row: Row) => void): void {
     }
     start = bytes;
     const where = `line ${line}`;
+    let ended = line - 1;
+    const asWritten =
+      lineEnds && values.map((value) => value.replaceAll('\n', () => lineEnds[ended++] ?? '\n'));
+    const writtenQuestion = asWritten?.[columns.indexOf('question')];
     line = headerLine + lines + 1;
     if (values.slice(headers.length).some((value) => value.trim())) {
       throw new FileFault(
@@ -55,7 +62,7 @@ export function readTable(text: string, take: (row: Row) => void): void {
     }
     const blank = values.every((value) => !value.trim());
     const headerAgain = headers.every((header, index) => header.trim() === values[index]?.trim());
-    if (!blank && !headerAgain) take({ where, cells: cellsOf(columns, values) });
+    if (!blank && !headerAgain) take({ where, cells: cellsOf(columns, values), writtenQuestion });
     return null;
   };
   try {

@@ -1,0 +1,45 @@
+import { withoutThinking } from '../../core/text.ts';
+
+const { raw } = String;
+
+const TAGS = 'thinking|thought|thoughts|reasoning|seed:think';
+
+const OPENS = [
+  `<(?:${TAGS})>`,
+  raw`\[THINK\]`,
+  '◁think▷',
+  raw`<\|(?:begin_of_thought|START_THINKING)\|>`,
+  raw`<\|channel\|?>(?:analysis|thought)`,
+  // A server that strips gpt-oss's markers leaves the channel's name glued to the text.
+  '^analysis(?=[^\\s:,.])',
+];
+
+const CLOSES = [
+  `</(?:${TAGS})>`,
+  raw`\[/THINK\]`,
+  '◁/think▷',
+  raw`<\|(?:end_of_thought|END_THINKING)\|>`,
+  raw`<\|channel\|>final(?:<\|message\|>)?`,
+  raw`<channel\|>`,
+  'assistantfinal',
+];
+
+const MARKER = new RegExp(`(${OPENS.join('|')})|${CLOSES.join('|')}`, 'gi');
+
+/**
+ * A reply without thinking in any model's notation. Agents are shown `withoutThinking`, which knows `<think>` alone:
+ * what they are shown is part of the requests by which replies are stored.
+ */
+export function withoutAnyThinking(reply: string): string {
+  const text = withoutThinking(reply);
+  let kept: string[] = [];
+  /** Undefined while the model is thinking. */
+  let from: number | undefined = 0;
+  for (const { 0: marker, 1: opens, index } of text.matchAll(MARKER)) {
+    if (opens && from !== undefined) kept.push(text.slice(from, index));
+    // A chat template may have opened the thinking before the reply began.
+    if (!opens && from !== undefined) kept = [];
+    from = opens ? undefined : index + marker.length;
+  }
+  return [...kept, from === undefined ? '' : text.slice(from)].join('\n');
+}
