@@ -55,6 +55,15 @@ describe('reflection', () => {
   });
 });
 
+test.each([
+  ['--shuffle none', 'unshuffled options'],
+  ['--extraction lenient', 'its own extraction'],
+])('a job with %s is not protocol-conformant', async (flags, reason) => {
+  const shop = await small();
+  await shop.optimize(`--method identity ${flags}`);
+  expect(shop.read('result.json').nonconformities).toContain(reason);
+});
+
 describe('paid work', () => {
   const noisy = plantedModel({ noisy: true });
 

@@ -2,7 +2,7 @@ import type { Message, Model, Reply, Sampling } from '../core/chat.ts';
 import { EndpointError, SetupError } from '../core/errors.ts';
 import { seedOf } from '../core/hash.ts';
 import { withoutThinking } from '../core/text.ts';
-import type { Spending } from './artifacts.ts';
+import type { Readings, Spending } from './artifacts.ts';
 import { clip, paragraphs } from './feedback.ts';
 import type { Search } from './method.ts';
 import { askFor, readProposals } from './proposals.ts';
@@ -17,6 +17,11 @@ interface Voice {
   sampling: Sampling;
 }
 
+interface Said {
+  text: string;
+  cut: boolean;
+}
+
 export interface Reflector extends Voice {
   /** In tokens, for a request and its reply together. */
   contextLimit: number;
@@ -25,10 +30,9 @@ export interface Reflector extends Voice {
 }
 
 /** The requests that a search makes outside its rollouts. */
-interface Advisers extends Pick<Search, 'reflect' | 'propose' | 'consult'> {
+interface Advisers extends Pick<Search, 'reflect' | 'propose' | 'consult' | 'askVerdict' | 'askRating'> {
   usage(): Record<'judge' | 'reflection', Spending>;
-  /** How many requests for prompts there were, and how many got none. */
-  proposals: { asked: number; empty: number };
+  readings: Readings;
 }
 
 function ask(
@@ -79,40 +83,56 @@ export async function checkReflector(reflector: Reflector): Promise<void> {
 
 export function createAdvisers(task: Voice, reflector: Reflector, runner: Runner): Advisers {
   const spent = { judge: [] as Spending[], reflection: [] as Spending[] };
-  const proposals = { asked: 0, empty: 0 };
+  const readings = { proposals: { asked: 0, unreadable: 0 }, verdicts: { asked: 0, unreadable: 0 } };
 
-  async function textOf(
-    kind: keyof typeof spent,
-    send: () => Promise<Reply>,
-  ): Promise<{ text: string; cut: boolean }> {
-    const { usage, message, finish } = await runner.start(send);
+  async function textOf(kind: keyof typeof spent, send: () => Promise<Reply>): Promise<Said> {
+    const { usage, message, finish, declined } = await runner.start(send);
     spent[kind].push({ ...(usage ?? spendingOf([])), n_llm_calls: 1 });
-    return { text: withoutThinking(message.content), cut: finish === 'length' };
+    return { text: declined ? '' : withoutThinking(message.content), cut: finish === 'length' };
   }
 
-  const reflect: Search['reflect'] = async (request, { step, temperature }) =>
-    (await textOf('reflection', () => askReflector(reflector, request, step, temperature))).text;
+  function counting<T>(kind: keyof Readings, reading: T | undefined): T | undefined {
+    readings[kind].asked++;
+    if (reading === undefined) readings[kind].unreadable++;
+    return reading;
+  }
+
+  function reflect(request: string, { step, temperature }: Parameters<Search['reflect']>[1]): Promise<Said> {
+    return textOf('reflection', () => askReflector(reflector, request, step, temperature));
+  }
+
+  async function consult(request: string, asking: Parameters<Search['consult']>[1]): Promise<Said> {
+    const { step, system, temperature = task.sampling.temperature, maxTokens } = asking;
+    const messages: Message[] = [{ role: 'user', content: request }];
+    if (system) messages.unshift({ role: 'system', content: system });
+    const within = (cap: number): Promise<Said> =>
+      textOf('judge', () => ask(task, 'judge', step, messages, { temperature, maxTokens: cap }));
+    const said = await within(Math.min(maxTokens, task.sampling.maxTokens));
+    // A model that thinks first can spend a short cap before it says anything.
+    return said.cut && !said.text && maxTokens < task.sampling.maxTokens
+      ? within(task.sampling.maxTokens)
+      : said;
+  }
 
   return {
-    reflect,
+    reflect: async (...asked) => (await reflect(...asked)).text,
+    consult: async (...asked) => (await consult(...asked)).text,
     async propose(request, { count = 1, ...asking }) {
-      const prompts = readProposals(await reflect(paragraphs(request, askFor(count)), asking), count);
-      proposals.asked++;
-      if (prompts.length === 0) proposals.empty++;
+      const { text, cut } = await reflect(paragraphs(request, askFor(count)), asking);
+      const prompts = readProposals(text, count, cut);
+      counting('proposals', prompts[0]);
       return prompts;
     },
-    async consult(request, { step, system, temperature = task.sampling.temperature, maxTokens }) {
-      const messages: Message[] = [{ role: 'user', content: request }];
-      if (system) messages.unshift({ role: 'system', content: system });
-      const within = (cap: number): ReturnType<typeof textOf> =>
-        textOf('judge', () => ask(task, 'judge', step, messages, { temperature, maxTokens: cap }));
-      const { text, cut } = await within(Math.min(maxTokens, task.sampling.maxTokens));
-      // A model that thinks first can spend a short cap before it says anything.
-      return cut && !text && maxTokens < task.sampling.maxTokens
-        ? (await within(task.sampling.maxTokens)).text
-        : text;
+    async askVerdict(request, asking, read) {
+      const { text, cut } = await reflect(request, asking);
+      return counting('verdicts', cut ? undefined : read(text));
+    },
+    async askRating(request, asking, read) {
+      const { text, cut } = await consult(request, asking);
+      // A short cap often cuts the explanation that follows a number. A number at the very cut may be half of one.
+      return counting('verdicts', read(cut ? text.replace(/[\d./ ]{1,20}(?:out(?: of)?)?$/, '') : text));
     },
     usage: () => ({ judge: spendingOf(spent.judge), reflection: spendingOf(spent.reflection) }),
-    proposals,
+    readings,
   };
 }

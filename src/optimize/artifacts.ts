@@ -79,6 +79,9 @@ export interface Job {
   split_sizes: Record<Split, number>;
 }
 
+/** How many replies were asked for, and how many were cut, refused or unclear. */
+export type Readings = Record<'proposals' | 'verdicts', { asked: number; unreadable: number }>;
+
 export interface Optimization {
   status: 'completed';
   /** An outage stops the job until it is run again, so a finished search has none. */
@@ -87,10 +90,14 @@ export interface Optimization {
   incumbent_bundle: Bundle;
   usage: Record<'task' | 'judge' | 'reflection', Spending>;
   budget: Budget;
+  /** The first release did not count these. */
+  readings?: Readings;
 }
 
 interface Evaluation {
   identity: { condition_id: string; split: Split; optimizer_seed: number; bundle: string };
+  /** Absent means 1. */
+  extractor_version?: number;
   records: ScoreRecord[];
   usage: Spending;
 }

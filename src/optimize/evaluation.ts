@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Model, StatusLine } from '../core/chat.ts';
 import { hashOf, seedOf } from '../core/hash.ts';
-import type { Question, Split } from '../core/task.ts';
+import { EXTRACTOR_VERSIONS, type Question, type Split } from '../core/task.ts';
 import type { Plan } from '../setup/teams.ts';
 import { type Bundle, type Job, readArtifact, writeArtifact } from './artifacts.ts';
 import { createRunner, outageAt, persist, scoreRecordOf, spendingOf } from './runner.ts';
@@ -37,6 +37,7 @@ export async function evaluatePair(
   const bundles = rival.metadata.hash === seed_bundle.metadata.hash ? [seed_bundle] : [seed_bundle, rival];
   const sampling = { ...plan.sampling, seed: seedOf('evaluation', optimizer_seed, split) };
   const runner = createRunner(concurrency);
+  const extractor_version = EXTRACTOR_VERSIONS[plan.extraction];
   let outage: string | undefined;
   let done = 0;
 
@@ -44,7 +45,8 @@ export async function evaluatePair(
     const identity = { condition_id, split, optimizer_seed, bundle: metadata.hash };
     const path = join(folder, `${hashOf(identity).slice(0, 24)}.json`);
     const stored = readArtifact(path, 'evaluation');
-    if (stored) {
+    // Scores from two extractors would differ even where the prompts do not.
+    if (stored && (stored.extractor_version ?? 1) === extractor_version) {
       done += questions.length;
       return stored.records.map(({ score }) => score);
     }
@@ -61,7 +63,7 @@ export async function evaluatePair(
     const records = await Promise.all(running);
     const scores = records.map(({ score }) => score);
     if (!scores.includes(null))
-      writeArtifact(path, 'evaluation', { identity, records, usage: spendingOf(records) });
+      writeArtifact(path, 'evaluation', { identity, extractor_version, records, usage: spendingOf(records) });
     return scores;
   }
 

@@ -49,6 +49,7 @@ function differences(stored: Job, wanted: Job, searched: boolean): string[] {
   }: Job): Record<string, unknown> => ({
     ...setup,
     ...cell,
+    extractor_version: null,
     seed: optimizer_seed,
     budget,
     margin,
@@ -96,5 +97,7 @@ export function checkFolder(folder: JobFolder, job: Job, phase: Phase): Job {
   if (phase === 'test' && !(searched && folder.read('selection'))) {
     throw new SetupError(`--phase test needs selection.json in ${root}. Run --phase validate first.`);
   }
-  return begun ? stored : job;
+  if (!begun) return job;
+  // The first release overlooked some of these.
+  return { ...stored, nonconformities: [...new Set([...stored.nonconformities, ...job.nonconformities])] };
 }

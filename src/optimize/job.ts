@@ -15,7 +15,17 @@ export type Splits = Record<Split, Question[]>;
 
 const DIAMOND_SIZES = { train: 48, validation: 50, test: 100 };
 /** The options whose defaults are part of the reference's protocol. */
-const PROTOCOL_OPTIONS: OptionName[] = ['topP', 'maxTokens', 'tools', 'rounds', 'prompts', 'data'];
+const PROTOCOL_OPTIONS: OptionName[] = [
+  'topP',
+  'maxTokens',
+  'api',
+  'tools',
+  'rounds',
+  'prompts',
+  'data',
+  'shuffleSeed',
+  'extraction',
+];
 
 /** Each way in which a cell is outside the reference's grid. */
 export function offGrid(cell: Cell, method: Method, seed: number): string[] {
@@ -76,7 +86,11 @@ export function describeJob({
   splits,
 }: JobInputs): Job {
   const { options, setBy } = settings;
-  const { seed: _, ...evaluation } = recordOf(evaluationPlan(plan, settings), settings, data);
+  const {
+    seed: _,
+    extractor_version: _version,
+    ...evaluation
+  } = recordOf(evaluationPlan(plan, settings), settings, data);
   const condition_id = hashOf([evaluation, splits]).slice(0, 24);
   const reflector = reflection
     ? { model: reflection.modelName, context_limit: reflection.contextLimit }
@@ -91,6 +105,7 @@ export function describeJob({
     ...outside,
     budget !== FULL_BUDGET && `a budget of ${budget}`,
     margin > 0 && 'a margin',
+    options.shuffle === 'none' && 'unshuffled options',
     reflector !== null &&
       reflector.model !== REFERENCE_REFLECTOR &&
       `the reflection model ${reflector.model}`,

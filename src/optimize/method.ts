@@ -64,6 +64,18 @@ export interface Search {
   propose(request: string, asking: Asking & { count?: number }): Promise<string[]>;
   /** One tool-free request to the task model, outside the budget. */
   consult(request: string, asking: Asking & { system?: string; maxTokens: number }): Promise<string>;
+  /** As `reflect`, for a judge's verdict. One that `read` cannot make out is undefined, and is counted. */
+  askVerdict<T>(
+    request: string,
+    asking: Asking,
+    read: (reply: string) => T | undefined,
+  ): Promise<T | undefined>;
+  /** The same, from the task model. */
+  askRating<T>(
+    request: string,
+    asking: Asking & { maxTokens: number },
+    read: (reply: string) => T | undefined,
+  ): Promise<T | undefined>;
   /** Adds a candidate to the learning curve. */
   log(prompts: Prompts, score: number): void;
   /** As `log`, and makes it the incumbent: the last one adopted goes on to validation. */

@@ -16,7 +16,21 @@ test.each([
   ['<prompt>...</prompt>', 1, []],
   ['<think>Never done', 1, []],
   [askFor(1), 1, []],
+  ["I'm sorry, but I can't help with that.", 1, []],
+  ['I cannot assist with this request.', 1, []],
+  ['That would be cheating, so I must decline.', 1, []],
+  ['<prompt>Unfortunately, that is not possible.</prompt>', 1, []],
+  ['Solve it. Never say "I cannot".', 1, ['Solve it. Never say "I cannot".']],
 ])('%j holds its prompts', (reply, count, prompts) => expect(readProposals(reply, count)).toEqual(prompts));
+
+test.each([
+  ['<prompt>Think, and then', []],
+  ['Think, and then', []],
+  ['```\nThink, and then', []],
+  ['<prompt>One</prompt><prompt>Tw', ['One']],
+])('%j, cut by the cap, holds only %j', (reply, prompts) => {
+  expect(readProposals(reply, 4, true)).toEqual(prompts);
+});
 
 test('any proposal reads back from a prompt file as it was scored', () => {
   const piece = fc.oneof(

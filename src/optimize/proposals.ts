@@ -15,12 +15,16 @@ export function askFor(count: number): string {
   return `The team will meet other questions, so quote no question, option or answer. The format of the answer line is fixed elsewhere: leave it out. ${form}`;
 }
 
-function inTags(text: string): string[] {
+/** A prompt speaks to the agent. A reply that opens by speaking of itself, or by apologizing, is no prompt. */
+const REFUSAL =
+  /^\W*(?:(?:sorry|apolog|unfortunately|regrettably|as an? (?:AI|language model))|(?:[^.!?\n]{0,80}\b)?I(?:['’]m| am)? (?:\w+ )?(?:sorry|afraid|apologi[sz]e|can['’]?t|cannot|can not|won['’]t|will not|unable|not able|declin|refuse|do not|don['’]t))/i;
+
+function inTags(text: string, cut: boolean): string[] {
   const pieces = text.split(CLOSES);
   // The last opening tag counts, since a model may name the tag before it uses it.
   const inside = (piece: string): string[] => piece.split(OPENS).slice(1).slice(-1);
   const closed = pieces.slice(0, -1).flatMap(inside);
-  return closed.length > 0 ? closed : inside(pieces.at(-1) ?? '');
+  return closed.length > 0 || cut ? closed : inside(pieces.at(-1) ?? '');
 }
 
 function inFences(text: string, count: number): string[] {
@@ -42,16 +46,20 @@ function unwrapped(text: string): string {
 
 /**
  * Up to `count` prompts from a reply: those in tags, else those in fences, else the reply itself.
+ * Of a reply that was `cut`, only a closed tag shows that a prompt is whole.
  * Each is in the form in which a prompt file reads back, so that what was scored is what gets deployed.
  */
-export function readProposals(reply: string, count: number): string[] {
+export function readProposals(reply: string, count: number, cut = false): string[] {
   const text = withoutThinking(reply)
     .replace(/\r\n?/g, '\n')
     .replace(/[^\P{Cc}\n\t]|\p{Cs}/gu, '');
-  const found = [inTags(text), inFences(text, count)].find((prompts) => prompts.length > 0);
+  const found = cut
+    ? inTags(text, cut)
+    : [inTags(text, cut), inFences(text, count)].find((prompts) => prompts.length > 0);
   const prompts = (found ?? text.split(CLOSES, 1))
     .map(unwrapped)
     // "between <prompt> and </prompt>" is the request's own wording, said back.
-    .filter((prompt) => /\p{L}/u.test(prompt) && prompt !== 'and' && prompt.length <= MAX_PROMPT_LENGTH);
+    .filter((prompt) => /\p{L}/u.test(prompt) && prompt !== 'and' && prompt.length <= MAX_PROMPT_LENGTH)
+    .filter((prompt) => !REFUSAL.test(prompt));
   return [...new Set(prompts)].slice(0, count);
 }

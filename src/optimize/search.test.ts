@@ -16,15 +16,18 @@ const questions = (prefix, count) =>
     answer: 'A',
   }));
 const saying = (say) => ({
-  chat: async (request) => ({
-    message: { role: 'assistant', content: say(request) },
-    finish: 'stop',
-    usage: null,
-    seconds: 0,
-  }),
+  async chat(request) {
+    const said = say(request);
+    const { content, ...rest } = typeof said === 'string' ? { content: said } : said;
+    return { message: { role: 'assistant', content }, finish: 'stop', usage: null, seconds: 0, ...rest };
+  },
 });
 
-function search(method, budget, { rows = 12, status = {} } = {}) {
+function search(
+  method,
+  budget,
+  { rows = 12, status = {}, reflect = ({ seed }) => 'Go'.padEnd(seed % 97, '!') } = {},
+) {
   const [plan] = planTeams(gpqa(), { ...DEFAULTS, topology: ['sequential'], teamSize: 2 }, () => {});
   return runSearch({
     method,
@@ -36,7 +39,7 @@ function search(method, budget, { rows = 12, status = {} } = {}) {
     concurrency: 4,
     model: saying(({ seed, messages }) => `Answer: ${'ABCD'[(seed + messages[0].content.length) % 4]}`),
     reflector: {
-      model: saying(({ seed }) => 'Go'.padEnd(seed % 97, '!')),
+      model: saying(reflect),
       sampling: plan.sampling,
       contextLimit: 8192,
     },
@@ -49,9 +52,49 @@ test.each(Object.keys(METHODS))('%s stays within any budget, on any number of ro
   const { method } = await METHODS[name]();
   for (const budget of [1, 2, 3, 5, 8, 13, 31, 77]) {
     for (const rows of [1, 2, 12]) {
-      expect((await search(method, budget, { rows })).budget.charged).toBeLessThanOrEqual(budget);
+      // The search stops a method that overspends, which would hide a method that miscounts.
+      const optimize = (given) => method.optimize(given).catch(() => 'overspent');
+      const found = await search({ optimize }, budget, { rows });
+      expect(found.stop_reason).not.toBe('overspent');
+      expect(found.budget.charged).toBeLessThanOrEqual(budget);
     }
   }
+});
+
+test('remaining() falls by each new rollout, and not by a repeated one', async () => {
+  const seen = [];
+  async function optimize({ run, remaining, train, seedPrompts }) {
+    for (const step of ['a', 'a', 'b']) {
+      await run(seedPrompts, train, step);
+      seen.push(remaining());
+    }
+  }
+  await search({ optimize }, 30);
+  expect(seen).toEqual([18, 18, 6]);
+});
+
+test.each([
+  ['cut by the cap', { content: '<prompt>Always check the', finish: 'length' }],
+  ['marked as a refusal', { content: 'Das geht leider nicht.', declined: true }],
+  ['stopped by a filter', { content: '', finish: 'refused' }],
+])('a reflection that is %s is no candidate, and is counted', async (_, reply) => {
+  const { method } = await METHODS.gepa();
+  const found = await search(method, 200, { reflect: () => reply });
+  expect(found).toMatchObject({
+    stop_reason: 'no_proposals',
+    readings: { proposals: { asked: 5, unreadable: 5 } },
+  });
+});
+
+test.each(['mapro', 'maspo'])("%s counts and reports its judge's unreadable verdicts", async (name) => {
+  const notices = [];
+  const { method } = await METHODS[name]();
+  const { verdicts } = (await search(method, 60, { status: { notify: (line) => notices.push(line) } }))
+    .readings;
+  expect(verdicts.unreadable).toBeGreaterThan(0);
+  expect(notices.join()).toContain(
+    `${verdicts.asked} of the judge's ${verdicts.asked} verdicts could not be read`,
+  );
 });
 
 test('a method that overspends is stopped, and keeps what it had adopted', async () => {

@@ -119,6 +119,8 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
     reflect: advisers.reflect,
     propose: advisers.propose,
     consult: advisers.consult,
+    askVerdict: advisers.askVerdict,
+    askRating: advisers.askRating,
     log: note,
     adopt(prompts, score) {
       incumbent = { prompts: checked(prompts), score };
@@ -133,14 +135,23 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
   const account = log.close(charged, curve, budget);
   if (outcome.status === 'rejected' && !(outcome.reason instanceof BudgetSpent)) throw outcome.reason;
 
-  const { asked, empty } = advisers.proposals;
-  if (empty > 0)
-    status.notify(`Warning: ${empty} of the reflection model's ${asked} replies held no prompt.`);
+  const { readings } = advisers;
+  const { proposals, verdicts } = readings;
+  if (proposals.unreadable > 0) {
+    status.notify(
+      `Warning: ${proposals.unreadable} of the reflection model's ${proposals.asked} replies held no prompt.`,
+    );
+  }
+  if (verdicts.unreadable > 0) {
+    status.notify(
+      `Warning: ${verdicts.unreadable} of the judge's ${verdicts.asked} verdicts could not be read, and favoured neither side.`,
+    );
+  }
   const found = {
     stop_reason: outcome.status === 'fulfilled' ? outcome.value : 'rollout_budget_spent',
     incumbent_bundle: bundleOf(incumbent.prompts),
   };
   writeArtifact(join(folder, 'optimizer_result.json'), 'optimizer_result', found);
   const usage = { task: spendingOf(charged), ...advisers.usage() };
-  return { status: 'completed', failure_kind: null, ...found, usage, budget: account };
+  return { status: 'completed', failure_kind: null, ...found, usage, budget: account, readings };
 }

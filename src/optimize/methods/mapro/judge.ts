@@ -4,7 +4,9 @@ import { clip, contextOf, paragraphs, tagged } from '../../feedback.ts';
 import { edgesOf } from '../../flow.ts';
 import type { Prompts, Run, Search } from '../../method.ts';
 import { bestAssignment, bestForPeers } from './assignment.ts';
+import { readRating } from './rating.ts';
 
+const NEUTRAL = 0.5;
 const SCALE = 'Reply with one number from 0 (useless) to 1 (ideal), and nothing else.';
 
 /** Outputs that earlier rounds showed to be good or bad, to steady the judge's scale. */
@@ -19,12 +21,6 @@ interface Probe {
   prompt: string;
   outputs: string[];
   score: number;
-}
-
-/** The first number, on a scale of 1, 10 or 100. A reply without one says nothing either way. */
-export function readScore(reply: string): number {
-  const value = Number(reply.match(/\d*\.?\d+/)?.[0] ?? 0.5);
-  return value > 100 ? 0.5 : value / ([1, 10, 100].find((scale) => value <= scale) as number);
 }
 
 /** The latest three, alternating good and bad as far as there are both. */
@@ -64,9 +60,10 @@ export async function selectPrompts(
         ask,
         SCALE,
       );
-      return search.consult(request, { step, temperature: 0.2, maxTokens: 16 });
+      return search.askRating(request, { step, temperature: 0.2, maxTokens: 16 }, readRating);
     });
-    return clamp(mean((await Promise.all(replies)).map(readScore)), 1e-6, 1);
+    const ratings = (await Promise.all(replies)).filter((rating) => rating !== undefined);
+    return ratings.length > 0 ? clamp(mean(ratings), 1e-6, 1) : NEUTRAL;
   }
 
   async function probe(role: string, prompt: string): Promise<Probe> {

@@ -3,7 +3,7 @@ import { randomFrom } from '../../../core/random.ts';
 import { times } from '../../draws.ts';
 import { edgesOf } from '../../flow.ts';
 import { bestAssignment, bestForPeers } from './assignment.ts';
-import { readScore } from './judge.ts';
+import { readRating } from './rating.ts';
 
 test('an edge can outweigh the best nodes', () => {
   // 0.9 × 0.9 × 0.1 is less than 0.5 × 0.9 × 0.8.
@@ -54,6 +54,23 @@ test.each([
   ['1', 1],
   ['7/10', 0.7],
   ['85%', 0.85],
-  ['2024', 0.5],
-  ['Good.', 0.5],
-])('the judge says %s, which is %d', (reply, score) => expect(readScore(reply)).toBe(score));
+  ['1/10', 0.1],
+  ['1 out of 10', 0.1],
+  ['4/5', 0.8],
+  ['1%', 0.01],
+  ['0,8', 0.8],
+  ['Score (0-1): 0.9', 0.9],
+  ['Rating (1 to 10): 1', 0.1],
+  ['Score (out of 5): 4', 0.8],
+  ['On a scale from 0 (useless) to 1 (ideal): 0.3', 0.3],
+  ['0.8, since step 2 is sound', 0.8],
+  ['Step 2 is sound. Score: 0.7', 0.7],
+  ['It deserves a 0.6.', 0.6],
+  ['Step 2 is sound.', undefined],
+  ['1. The output is sound', undefined],
+  ['Score: 0.2. Score: 0.9.', undefined],
+  ['11/10', undefined],
+  ['-1', undefined],
+  ['2024', undefined],
+  ['Good.', undefined],
+])('the judge says %s, which is %s', (reply, score) => expect(readRating(reply)).toBe(score));

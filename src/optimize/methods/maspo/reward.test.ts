@@ -33,7 +33,7 @@ test('a judge that always picks the first output gives no reward', async () => {
       score: 1,
       turns: [{ role: 'critic', messages: [{ role: 'assistant', content }] }],
     }));
-  const search = { random: randomFrom, reflect: async () => 'A' };
+  const search = { random: randomFrom, askVerdict: async () => 'A' };
   const outcomes = await compare(search, {
     child: runs('new'),
     parent: runs('old'),
@@ -53,6 +53,13 @@ test.each([
   ['**B**', 'B'],
   ['Both are close.\nVerdict: a.', 'A'],
   ['B\nIt checks the units.', 'B'],
-  ['TIE', undefined],
+  ['Output A is better.', 'A'],
+  ['**Output B** is clearly stronger than output A.', 'B'],
+  ['I prefer output_B, for its units.', 'B'],
+  ['TIE', 'TIE'],
+  ["It's a tie.", 'TIE'],
+  ['A is better on units, but B is better on facts.', undefined],
+  ['Output A is not better.', undefined],
+  ['Neither A nor B is better.', undefined],
   ['A hard call.', undefined],
 ])('the verdict %j is %s', (reply, verdict) => expect(readVerdict(reply)).toBe(verdict));

@@ -40,12 +40,26 @@ export function misalignedOf(outcomes: Outcome[]): Row[] {
     .map(({ row }) => row);
 }
 
-/** Undefined for a tie, or for a reply that names neither. */
-export function readVerdict(reply: string): 'A' | 'B' | undefined {
-  const lone = /^\W*(?:(?:verdict|winner|answer|output)\W*){0,2}([AB])\W*$/i;
-  const lines = reply.trim().split('\n');
-  const letter = [lines.at(-1), lines[0]].map((line) => line?.slice(0, 80).match(lone)?.[1]).find(Boolean);
-  return letter?.toUpperCase() as 'A' | 'B' | undefined;
+const NAME = String.raw`(?:(?:[Oo]utput|[Rr]esponse|[Cc]andidate) ?)?([AB])\b`;
+const PREFERENCES = [
+  new RegExp(
+    String.raw`(?<!than |[Ii]f |[Nn]or )\b${NAME} (?:is (?:\w+ly |much |far )?(?:the )?(?:better|stronger|superior|winner|preferable)|wins|does more)\b`,
+    'g',
+  ),
+  new RegExp(String.raw`\b(?:I (?:prefer|choose|pick)|(?:better (?:one|output)|winner) is:?) ${NAME}`, 'g'),
+];
+
+/** Undefined for a reply that is unclear, or that prefers each in turn. */
+export function readVerdict(reply: string): 'A' | 'B' | 'TIE' | undefined {
+  const text = reply.replace(/[*_`]/g, '').trim();
+  const lone = /^\W*(?:(?:final|verdict|winner|answer|output|it['’]?s a|it is a)\W*){0,3}([AB]|TIE)\W*$/i;
+  const lines = text.split('\n');
+  const stated = [lines.at(-1), lines[0]].map((line) => line?.slice(0, 80).match(lone)?.[1]).find(Boolean);
+  const preferred = new Set(
+    PREFERENCES.flatMap((pattern) => [...text.matchAll(pattern)].map((match) => match[1])),
+  );
+  const verdict = stated ?? (preferred.size === 1 ? [...preferred][0] : undefined);
+  return verdict?.toUpperCase() as 'A' | 'B' | 'TIE' | undefined;
 }
 
 function outputOf(run: Run, role: string): string {
@@ -82,8 +96,8 @@ async function judge(
         'Which does more to bring the team to the right answer? Weigh whether its facts and principles are true, its steps and units sound, and its treatment of the options fair. Length and style count for nothing.',
         'Reply with A, B or TIE, and nothing else.',
       );
-      const verdict = readVerdict(await search.reflect(request, { step, temperature: 0 }));
-      return verdict ? Number(verdict === child) : TIE;
+      const verdict = await search.askVerdict(request, { step, temperature: 0 }, readVerdict);
+      return verdict && verdict !== 'TIE' ? Number(verdict === child) : TIE;
     }),
   );
 }
