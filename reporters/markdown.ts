@@ -30,6 +30,7 @@ function rowOf(summary: Summary): string {
     `${n_correct}/${n}`,
     by_status.unextracted,
     by_status.truncated,
+    by_status.refused,
     by_status.error,
     grouped(summary.total_tokens),
   ]);
@@ -67,8 +68,8 @@ export function markdownSummary(summaries: Summary[]): string {
     ...(setup.repeats > 1 ? [`${setup.repeats} repeats`] : []),
   ];
   const table = [
-    '| Topology | Verdict | Accuracy | 95% interval | Correct | No letter | Truncated | Errors | Tokens |',
-    '|---|---|--:|--:|--:|--:|--:|--:|--:|',
+    '| Topology | Verdict | Accuracy | 95% interval | Correct | No letter | Truncated | Refused | Errors | Tokens |',
+    '|---|---|--:|--:|--:|--:|--:|--:|--:|--:|',
     ...summaries.map(rowOf),
   ];
   const details = summaries.length === 1 ? [detailsOf(first)] : summaries.map(sectionOf);

@@ -25,6 +25,8 @@ export interface Conclusion {
   run: RunFolder;
   /** False for a run that was only shown again. */
   written: boolean;
+  /** The same command would start a new run. */
+  over: boolean;
 }
 
 type Colors = ReturnType<typeof picocolors.createColors>;
@@ -45,7 +47,7 @@ function fractions(groups: Record<string, Accuracy>): string {
 function misses({ rollouts }: TeamResult, colors: Colors): Line[] {
   const rows = rollouts
     .map(({ prediction }) => prediction)
-    .filter(({ status }) => status !== 'correct' && status !== 'error');
+    .filter(({ status }) => !['correct', 'refused', 'error'].includes(status));
   const lines = rows.slice(0, MOST_MISSES).map(({ id, domain, correct_letter, predicted_letter }) => {
     return `${colors.red('×')} ${oneLine(`${id} ${domain}`)}: expected ${correct_letter}, received ${predicted_letter ?? 'no letter'}`;
   });
@@ -60,7 +62,9 @@ function figures(team: TeamResult, colors: Colors): Line[] {
   const { summary } = team;
   const { n, n_correct, n_extracted, by_gold_position, changed_between_repeats, communication_parse_rate } =
     summary;
-  const statuses = Object.entries(summary.by_status).map(([status, count]) => `${count} ${status}`);
+  const statuses = Object.entries(summary.by_status)
+    .filter(([status, count]) => count > 0 || status !== 'refused')
+    .map(([status, count]) => `${count} ${status}`);
   const [prompt, completion] = [summary.prompt_tokens, summary.completion_tokens].map(grouped);
   const accuracy = `${colors.bold(summary.accuracy.toFixed(3))}  ${n_correct}/${n}, 95% interval ${range(summary.accuracy_ci95)}`;
   return [
@@ -103,16 +107,23 @@ function table(teams: TeamResult[]): Line[] {
   return aligned(rows);
 }
 
-function notes(teams: TeamResult[], colors: Colors): Line[] {
+function notes({ teams, over }: Conclusion, colors: Colors): Line[] {
   const summaries = teams.map(({ summary }) => summary);
   const total = (name: keyof Summary): number => sum(summaries.map((summary) => Number(summary[name])));
   const replies = (name: keyof Summary, rest: string): Line =>
     total(name) > 0 && `${counted(total(name), 'reply', 'replies')} ${rest}`;
   const { setup, n_skipped } = summaries[0] as Summary;
   const failures = teams.flatMap(({ rollouts }) => rollouts).filter(({ prediction }) => prediction.error);
+  const refused = teams.flatMap(({ rollouts }) =>
+    rollouts.flatMap(({ prediction: { id, status } }) => (status === 'refused' ? [id] : [])),
+  );
   const causes = [...new Set(failures.map(({ prediction, tally }) => tally.fatal ?? prediction.error ?? ''))];
   return [
     n_skipped > 0 && `${counted(n_skipped, 'row')} of the data skipped for a missing option.`,
+    refused.length > 0 &&
+      oneLine(
+        `The provider's filter refused ${counted(refused.length, 'row')}, counted as not right: ${listed([...new Set(refused)], 5)}.`,
+      ),
     replies('n_resumed', 'reused from the earlier attempt.'),
     replies(
       'n_cached',
@@ -128,7 +139,7 @@ function notes(teams: TeamResult[], colors: Colors): Line[] {
     ),
     ...causes.slice(0, MOST_ERRORS).map((cause) => colors.yellow(oneLine(cause))),
     failures.length > 0 &&
-      `${counted(failures.length, 'row')} ended in an error. The same command retries only those.`,
+      `${counted(failures.length, 'row')} ended in an error. ${over ? 'EVAL_RESUME=1' : 'The same command'} retries only those.`,
   ];
 }
 
@@ -150,10 +161,12 @@ function verdicts(teams: TeamResult[], colors: Colors): Line[] {
 }
 
 /** The one screen that ends a run. */
-export function terminalSummary(
-  { teams, run: { folder, out }, written }: Conclusion,
-  inTerminal: boolean,
-): string {
+export function terminalSummary(conclusion: Conclusion, inTerminal: boolean): string {
+  const {
+    teams,
+    run: { folder, out },
+    written,
+  } = conclusion;
   const colors = picocolors.createColors(inTerminal && picocolors.isColorSupported);
   const [first] = teams;
   if (!first) return '';
@@ -181,7 +194,7 @@ export function terminalSummary(
       written ? 'results' : 'shown from',
       [folder, ...(out && written ? [out] : [])].map(shortPath).join(', '),
     ),
-    ...notes(teams, colors),
+    ...notes(conclusion, colors),
     '',
     ...verdicts(teams, colors),
   ];

@@ -69,6 +69,7 @@ describe('earlyStop', () => {
     };
     const run = await quizProject(198, script, { env: { ...env, EVAL_CONCURRENCY: '150' } });
     expect((await run.run()).code).toBe(1);
+    expect(run.summary()).toMatchObject({ verdict: 'fail', stopped_early: true, n_errors: 0 });
   });
 
   test('runs on beside a gate that it cannot settle', async () => {

@@ -74,7 +74,23 @@ test('a baseline still gates', async () => {
   const isRight = (n, { body }) => n < Number(body.model);
   const run = restore(await quizProject(8, answering(isRight)), 'baseline.json');
   const gate = (right) => run.run({ EVAL_BASELINE: 'baseline.json', MODEL_ID: right });
-  expect([(await gate('6')).code, (await gate('1')).code]).toEqual([0, 1]);
+  expect(await gate('6')).toMatchObject({
+    code: 0,
+    output: expect.stringMatching(/Set-up changes: .*extractor_version 1 → 2[\s\S]*holds no question hashes/),
+  });
+  expect((await gate('1')).code).toBe(1);
+});
+
+test('a run that passed with an error is over, and resume asks only that error', async () => {
+  const env = { EVAL_OUT_DIR: 'passed-with-error', EVAL_MIN_ACCURACY: '0.5' };
+  for (const [more, requests] of [
+    [{}, 3],
+    [{ EVAL_RESUME: '1' }, 1],
+  ]) {
+    const run = restore(await quizProject(3, answering(), { env }), 'passed-with-error');
+    expect((await run.run(more)).code).toBe(0);
+    expect(run.server.requests).toHaveLength(requests);
+  }
 });
 
 // Vitest itself merges only blobs of its own version.

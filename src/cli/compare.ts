@@ -1,30 +1,29 @@
 import { SetupError } from '../core/errors.ts';
 import { RESULTS_VERSION } from '../core/record.ts';
-import { oneLine } from '../core/text.ts';
-import { type Baseline, comparisonOf, sideOf } from '../results/comparison.ts';
+import { oneLine, printable } from '../core/text.ts';
+import { comparisonOf, sideOf } from '../results/comparison.ts';
 import { type NamedRun, readNamedRuns } from '../results/names.ts';
+import { withOurIds } from '../results/read.ts';
 import { reaches } from '../results/statistics.ts';
 import { holm } from '../results/statistics-paired.ts';
 import { comparisonLines, pValue, SIGNIFICANCE } from '../results/wording.ts';
 
-function side({ name, summary, scores, rows }: NamedRun): Baseline {
-  return sideOf(name, summary?.setup ?? null, scores, rows);
-}
-
 /** Sets each later run against the first. It reports and never gates, so a difference is still exit code 0. */
 export async function compare(paths: string[], { json }: { json?: boolean }): Promise<number> {
-  const [first, ...others] = await readNamedRuns(paths);
+  const [first, ...others] = (await readNamedRuns(paths)).map(withOurIds) as [NamedRun, ...NamedRun[]];
   if (others.length === 0) {
     throw new SetupError(
       'There is only one run to compare. Name two or more, or a folder with several topologies.',
     );
   }
   const pairs = others.map((run) => {
-    const comparison = comparisonOf(side(first), side(run));
+    const comparison = comparisonOf(sideOf(first.name, first), sideOf(run.name, run));
     if (comparison.n_overlap > 0)
       return { run: run.name, partial: first.partial || run.partial, ...comparison };
+    const rewritten =
+      comparison.n_changed > 0 ? ` (${comparison.n_changed} kept their ids, but were rewritten)` : '';
     throw new SetupError(
-      `No question was answered in both ${first.path} and ${run.path}. Compare runs on the same data.`,
+      `No question was answered in both ${first.path} and ${run.path}${rewritten}. Compare runs on the same data.`,
     );
   });
   const adjusted = holm(pairs.map(({ p_two_sided }) => p_two_sided));
@@ -33,7 +32,7 @@ export async function compare(paths: string[], { json }: { json?: boolean }): Pr
     return { ...pair, p_holm, significant: reaches(SIGNIFICANCE, p_holm) };
   });
   if (json) {
-    console.log(JSON.stringify({ format_version: RESULTS_VERSION, comparisons }, null, 2));
+    console.log(printable(JSON.stringify({ format_version: RESULTS_VERSION, comparisons }, null, 2)));
     return 0;
   }
 

@@ -7,7 +7,7 @@ import { addOptionFlags, flagsOf } from './flags.ts';
 /** The ordinary options that mean nothing to a job. */
 // biome-ignore format: a list of names reads best on few lines
 const UNUSED: OptionName[] = [
-  'split', 'repeats', 'outDir', 'out', 'fresh', 'redact',
+  'split', 'repeats', 'outDir', 'out', 'fresh', 'resume', 'redact',
   'minAccuracy', 'minExtractionRate', 'minQuestions', 'baseline', 'maxDrop', 'earlyStop',
 ];
 const LOG_LEVELS = ['DEBUG', 'INFO', 'WARNING', 'ERROR', 'CRITICAL'];

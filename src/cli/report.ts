@@ -6,6 +6,7 @@ import { SetupError } from '../core/errors.ts';
 import { writeWhole } from '../core/files.ts';
 import { counted } from '../core/text.ts';
 import { readNamedRuns } from '../results/names.ts';
+import { withOurIds } from '../results/read.ts';
 
 /** Writes one HTML file. By default it goes beside the first run's files, where git already ignores question text. */
 export async function report(
@@ -17,7 +18,7 @@ export async function report(
       `--out names the report, and ${out} looks like a result file. Give a name that ends in .html.`,
     );
   }
-  const runs = await readNamedRuns(paths);
+  const runs = (await readNamedRuns(paths)).map(withOurIds);
   const [first = '.'] = paths;
   const file = out ?? join(statSync(first).isDirectory() ? first : dirname(first), 'report.html');
   const data = await reportOf(runs, redact);

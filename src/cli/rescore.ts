@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { SetupError } from '../core/errors.ts';
 import { ignoreInGit, writeJson, writeJsonLines } from '../core/files.ts';
 import { type Prediction, RESULTS_VERSION } from '../core/record.ts';
-import type { Extraction } from '../core/task.ts';
+import { EXTRACTOR_VERSIONS, type Extraction } from '../core/task.ts';
 import { counted, listed, oneLine, percent } from '../core/text.ts';
 import { accuracyOf, figuresOf, scoresOf } from '../results/figures.ts';
 import { nameOf } from '../results/names.ts';
@@ -57,7 +57,7 @@ async function rescoreRun(run: Run, extraction: Extraction): Promise<Rescored> {
 
 function write(folder: string, { run, rows, kept }: Rescored, extraction: Extraction): void {
   // The verdict, the comparison and this count all rested on the old reading.
-  const { baseline: _, n_lenient_differs: __, setup, ...facts } = run.summary ?? {};
+  const { baseline: _, n_lenient_differs: __, setup, question_hashes, ...facts } = run.summary ?? {};
   writeJsonLines(join(folder, FILES.predictions), rows);
   if (run.tracesPath) copyFileSync(run.tracesPath, join(folder, FILES.traces));
   writeJson(join(folder, FILES.summary), {
@@ -69,8 +69,9 @@ function write(folder: string, { run, rows, kept }: Rescored, extraction: Extrac
     ...figuresOf(rows),
     baseline: null,
     not_rescored: idsOf(kept),
-    setup: setup ? { ...setup, extraction } : null,
+    setup: setup ? { ...setup, extraction, extractor_version: EXTRACTOR_VERSIONS[extraction] } : null,
     scores: Object.fromEntries(scoresOf(rows)),
+    question_hashes: question_hashes && Object.fromEntries(question_hashes),
   });
 }
 

@@ -1,6 +1,8 @@
 import { SetupError } from '../core/errors.ts';
-import { type Layer, resolveSettings } from '../options/resolve.ts';
+import { findGate } from '../options/gates.ts';
+import { findOutDir, type Layer, resolveSettings, type Settings } from '../options/resolve.ts';
 import { OPTIONS, type OptionName } from '../options/schema.ts';
+import { setAsideOldPass } from '../results/store/run-folder.ts';
 
 /** Without `--batch` these would do nothing, and a gate that does nothing must not exit 0. */
 const BATCH_ONLY: OptionName[] = [
@@ -12,6 +14,7 @@ const BATCH_ONLY: OptionName[] = [
   'repeats',
   'outDir',
   'out',
+  'resume',
   'minAccuracy',
   'minExtractionRate',
   'minQuestions',
@@ -20,13 +23,27 @@ const BATCH_ONLY: OptionName[] = [
   'earlyStop',
 ];
 
-export async function run(flags: Layer, { batch, ui }: { batch?: boolean; ui?: boolean }): Promise<number> {
-  const settings = resolveSettings({ root: process.cwd(), flags });
+function readSettings(root: string, flags: Layer, batch: boolean): Settings {
+  try {
+    return resolveSettings({ root, flags });
+  } catch (error) {
+    const outDir = batch && findOutDir(root, flags);
+    if (outDir) setAsideOldPass(outDir, console.error);
+    throw error;
+  }
+}
+
+export async function run(
+  flags: Layer,
+  { batch = false, ui }: { batch?: boolean; ui?: boolean },
+): Promise<number> {
+  const settings = readSettings(process.cwd(), flags, batch);
   if (batch) return (await import('../vitest/start.ts')).startEvals(settings.root, flags, Boolean(ui));
 
   const misplaced = ui
     ? '--ui'
-    : OPTIONS.find(({ name }) => BATCH_ONLY.includes(name) && name in flags)?.flag;
+    : (OPTIONS.find(({ name }) => BATCH_ONLY.includes(name) && name in flags)?.flag ??
+      findGate(settings.variables, {}));
   if (misplaced)
     throw new SetupError(
       `${misplaced} needs --batch. Without it, proctor run answers one built-in question.`,

@@ -55,13 +55,21 @@ export function writeJsonLines(path: string, values: Iterable<unknown>): void {
   writeWhole(path, jsonLines(values));
 }
 
+/** Just under the longest string. */
+const MAX_LINE_LENGTH = 500e6;
+
 /** Not `readline`, which from Node 24 also ends a line at U+2028, a character that JSON leaves unescaped. */
-export async function* linesOf(path: string): AsyncIterable<string> {
+export async function* linesOf(path: string, maxLength = MAX_LINE_LENGTH): AsyncIterable<string> {
   let partial = '';
   for await (const chunk of createReadStream(path, 'utf8')) {
     const lines: string[] = chunk.split('\n');
     lines[0] = partial + lines[0];
     partial = lines.pop() ?? '';
+    if (partial.length > maxLength) {
+      throw new SetupError(
+        `${path} has a line of over ${maxLength / 1e6} MB. Name a file as a run wrote it.`,
+      );
+    }
     yield* lines;
   }
   if (partial) yield partial;

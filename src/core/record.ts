@@ -1,4 +1,5 @@
 import type { Message, Reply, Usage } from './chat.ts';
+import { hashOf } from './hash.ts';
 import type { Extraction, Shuffle } from './task.ts';
 
 /** The version of predictions, traces and summaries. Raise it only together with a migration. */
@@ -43,6 +44,12 @@ export interface Prediction extends Extras, Usage {
   partial?: true;
 }
 
+/** Covers the text, the options in any order, and which is right. Undefined for a redacted row. */
+export function hashQuestion({ question, choices, correct_letter }: Prediction): string | undefined {
+  const right = choices[correct_letter.charCodeAt(0) - 'A'.charCodeAt(0)];
+  return question ? hashOf([question, choices.toSorted(), right]).slice(0, 12) : undefined;
+}
+
 /** One agent's turn: what it was told that it had not seen before, then its replies and tool results. */
 export interface TurnTrace {
   role: string;
@@ -84,6 +91,8 @@ export interface Tally {
   /** Scored replies that `lenient` extraction reads differently. */
   lenientDiffers: number;
   adaptations: string[];
+  /** Taken before `redact` removes the text. */
+  questionHash?: string;
   /** Set when the row's error ends the whole run. */
   fatal?: string;
 }
@@ -115,6 +124,8 @@ export interface SetupRecord {
   shuffle_seed: number;
   repeats: number;
   extraction: Extraction;
+  /** Absent means 1. */
+  extractor_version?: number;
   /** A hash of each role's prompt, and of the output contract under `contract`. */
   prompts: Record<string, string>;
 }

@@ -1,6 +1,13 @@
 import type { Reply, Usage } from './chat.ts';
 import { EndpointError, RefusalError, SetupError } from './errors.ts';
-import { type Extras, type Prediction, RESULTS_VERSION, type Rollout, type Tally } from './record.ts';
+import {
+  type Extras,
+  hashQuestion,
+  type Prediction,
+  RESULTS_VERSION,
+  type Rollout,
+  type Tally,
+} from './record.ts';
 import type { Question } from './task.ts';
 import { createTeam, type Ledger, type Setup } from './team.ts';
 import { withoutThinking } from './text.ts';
@@ -118,6 +125,7 @@ export async function rollout(
     },
     tally: {
       ...tallyOf(ledger.replies),
+      questionHash: hashQuestion(prediction),
       lenientDiffers: scored.filter((text, index) => task.extract(text, 'lenient') !== answers[index]).length,
       ...(failure?.fatal && { fatal: failure.message }),
     },

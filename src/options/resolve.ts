@@ -58,6 +58,15 @@ function refuseUnknown(names: string[], known: string[], kind: string): void {
   throw new SetupError(`${oneLine(unknown)} is not ${kind} of vitest-proctor. ${hint}`);
 }
 
+/** The `outDir` that a command was given. It is read without any check, for use after a check has failed. */
+export function findOutDir(root: string, flags: Layer, ...code: Layer[]): string | undefined {
+  const layers = [flags, { outDir: readVariables(root).EVAL_OUT_DIR }, ...code];
+  const outDir = layers
+    .map((layer) => layer.outDir)
+    .find((value) => typeof value === 'string' && value.trim());
+  return outDir ? resolve(root, String(outDir).trim()) : undefined;
+}
+
 /** Flags win over variables, and those over `code`, whose layers go from the strongest to the weakest. */
 export function resolveSettings({
   root,

@@ -74,6 +74,7 @@ const optionsSchema = z.object({
   outDir: option(text.optional(), 'folder', "The run's folder, in place of a new one under `results/`"),
   out: option(text.optional(), 'file', 'The predictions file'),
   fresh: option(toggle.default(false), undefined, 'Start over, rather than resume an unfinished run'),
+  resume: option(toggle.default(false), undefined, 'Reopen the last such run although it has a verdict, and ask only what it lacks'),
   redact: option(toggle.default(false), undefined, 'Leave question, option and reply text out of results, blobs and reports'),
   quiet: option(toggle.default(false), undefined, 'Show no progress; `LOG_LEVEL=WARNING` or `ERROR` does the same'),
   cache: option(text.optional(), 'folder', 'A folder of model replies, shared between runs'),

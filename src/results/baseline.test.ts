@@ -1,10 +1,11 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { scratch } from '../../test/support/fixtures.ts';
 import { madeUp, referenceFile, SETUP, summaryOf, writeRun } from '../../test/support/results.ts';
 import { SetupError } from '../core/errors.ts';
-import { readBaseline } from './baseline.ts';
+import { isRollingBaseline, readBaseline } from './baseline.ts';
 
 const outcomesOf = ({ questions }) => questions.map(({ id, outcomes }) => [id, ...outcomes]);
 const read = (content) => readBaseline(join(scratch({ base: content }), 'base'), 'single');
@@ -91,6 +92,11 @@ it.each([
   [referenceFile([{ correct: 'false' }]), /Line 1 .*correct: /],
   [referenceFile([{ status: 'wrong' }]), /status wrong, but "correct" is true/],
   [referenceFile([{ repeat: 1e9 }]), /repeat: /],
+  ['{"n":2,"scores":{"q0":["wrong"]}}', /contradicts itself: its n is 2, but its scores give 1/],
+  ['{"n_correct":1,"scores":{"q0":["wrong"]}}', /its n_correct is 1, but its scores give 0/],
+  ['{"accuracy":0.7,"scores":{"q0":["wrong"]}}', /its accuracy is 0.7/],
+  ['{"by_status":{"error":0},"scores":{"q0":["error"]}}', /its error is 0/],
+  ['{"scores":{"q0":["refused"],"q1":["refused"],"q2":["correct"]}}', /mostly refused/],
 ])('refuses %j', async (content, message) => {
   const error = await read(content).catch((error) => error);
   expect(error).toBeInstanceOf(SetupError);
@@ -102,4 +108,34 @@ it('names a missing file and an empty folder', async () => {
     /baseline.*gone\.json: it does not exist/,
   );
   await expect(readBaseline(scratch(), 'single')).rejects.toThrow('holds no summary.json');
+});
+
+it.each([
+  [3e9, /over the limit of 2 GB/],
+  [2e8, /a line of over 100 MB/],
+])('refuses a file of %i bytes', async (size, message) => {
+  const path = join(scratch({ base: '' }), 'base');
+  truncateSync(path, size);
+  await expect(readBaseline(path, 'single')).rejects.toThrow(message);
+});
+
+it("pairs the reference's id for a question that holds CRLF with ours", async () => {
+  const idOf = (text) => `gpqa_${createHash('md5').update(text).digest('hex').slice(0, 10)}`;
+  const question = 'One.\r\nTwo.\nThree?';
+  const baseline = await read(referenceFile([{ id: idOf(question), question }]));
+  expect(outcomesOf(baseline)).toEqual([[idOf('One.\nTwo.\nThree?'), 'correct']]);
+});
+
+it.each([
+  ['results/latest', {}, true],
+  ['results/latest/single/summary.json', {}, true],
+  ['out/predictions.jsonl', { outDir: 'out' }, true],
+  ['p.jsonl', { out: 'p.jsonl' }, true],
+  ['out/accepted.json', { outDir: 'out' }, false],
+  ['out/previous/then', { outDir: 'out' }, false],
+  ['results/some-run', {}, false],
+])('%s, with %j, is taken over by each run: %s', (baseline, options, rolling) => {
+  const root = scratch({ 'out/accepted.json': '{}' });
+  const paths = Object.entries({ baseline, ...options }).map(([name, path]) => [name, join(root, path)]);
+  expect(isRollingBaseline(Object.fromEntries(paths), root)).toBe(rolling);
 });

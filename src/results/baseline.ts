@@ -1,9 +1,15 @@
-import { basename, resolve } from 'node:path';
+import { statSync } from 'node:fs';
+import { basename, join, resolve, sep } from 'node:path';
 import { SetupError } from '../core/errors.ts';
+import { pathWithin } from '../core/paths.ts';
 import { listed } from '../core/text.ts';
 import { type Baseline, sideOf } from './comparison.ts';
+import { accuracyOf, countStatuses } from './figures.ts';
+import { isMostlyRefused } from './gate.ts';
 import { nameOf } from './names.ts';
-import { type Run, readRuns } from './read.ts';
+import { type Run, readRuns, withOurIds } from './read.ts';
+import { PREVIOUS } from './store/layout.ts';
+import { FILES } from './write.ts';
 
 export type { Baseline };
 
@@ -16,12 +22,56 @@ function runFor(topology: string, runs: Run[], path: string): Run {
   );
 }
 
-/** Takes a summary, a predictions file (the Python reference's too) or a run folder. */
-export async function readBaseline(path: string, topology: string): Promise<Baseline> {
+/** Whether each run takes over the baseline's path. A copy under a name of its own stays, as does `previous/`. */
+export function isRollingBaseline(
+  { baseline, outDir, out }: { baseline?: string; outDir?: string; out?: string },
+  root: string,
+): boolean {
+  if (!baseline) return false;
+  const isCopy =
+    !Object.values(FILES).includes(basename(baseline)) &&
+    statSync(baseline, { throwIfNoEntry: false })?.isFile();
+  const holds = (folder: string | undefined): boolean => {
+    const path = folder && pathWithin(folder, baseline);
+    return path !== undefined && !path.split(sep).includes(PREVIOUS) && !isCopy;
+  };
+  return baseline === out || holds(join(root, 'results', 'latest')) || holds(outDir);
+}
+
+/** The gate reads `scores` alone, and a reviewer reads the counts, so a bad merge or edit would mislead one of them. */
+function checkCounts({ summary, scores }: Run, path: string): void {
+  const { n, n_correct, n_errors, accuracy } = accuracyOf(scores);
+  const figures = { n, n_questions: scores.size, n_correct, n_errors, accuracy, ...countStatuses(scores) };
+  const stated: Record<string, unknown> = { ...summary, ...summary?.by_status };
+  for (const [field, actual] of Object.entries(figures)) {
+    // A person may have rounded the accuracy.
+    if (stated[field] === undefined || Math.abs(Number(stated[field]) - actual) < 0.006) continue;
+    throw new SetupError(
+      `The baseline ${path} contradicts itself: its ${field} is ${Number(stated[field])}, but its scores give ${actual}. Copy it again from its run.`,
+    );
+  }
+}
+
+/**
+ * Takes a summary, a predictions file (the Python reference's too) or a run folder. A `rolling` path is one that each
+ * run takes over, such as `results/latest`, so nobody chose the run that it holds.
+ */
+export async function readBaseline(
+  path: string,
+  topology: string,
+  { rolling = false } = {},
+): Promise<Baseline> {
   const runs = await readRuns(path, { detail: false }).catch((error) => {
     throw error instanceof SetupError ? new SetupError(`Unusable baseline. ${error.message}`) : error;
   });
-  const { summary, scores, rows, partial } = runFor(topology, runs, path);
+  const run = runFor(topology, runs, path);
+  const { summary, scores, partial } = run;
+  const rejected = summary?.verdict === 'fail' || (summary?.verdict === 'inconclusive' && summary.baseline);
+  if (rolling && rejected) {
+    throw new SetupError(
+      `The baseline is the last run, ${path}, and that ${summary.verdict === 'fail' ? 'failed' : 'did not pass'} its gate. Name an earlier run. To accept this one, copy its summary.json and name the copy.`,
+    );
+  }
   if (summary?.shard) {
     throw new SetupError(
       `The baseline ${path} is only shard ${summary.shard}. Merge the shards, and name the merged run.`,
@@ -32,5 +82,9 @@ export async function readBaseline(path: string, topology: string): Promise<Base
       `The baseline ${path} is partial: its run was stopped early or unfinished, or is one shard. Finish that run, without earlyStop.`,
     );
   }
-  return sideOf(basename(resolve(path)), summary?.setup ?? null, scores, rows);
+  checkCounts(run, path);
+  if (isMostlyRefused({ n: accuracyOf(scores).n, by_status: countStatuses(scores) })) {
+    throw new SetupError(`The baseline ${path} is mostly refused, so any run would pass against it.`);
+  }
+  return sideOf(basename(resolve(path)), withOurIds(run));
 }

@@ -1,8 +1,8 @@
-import type { Prediction, SetupRecord } from '../core/record.ts';
+import { hashQuestion, type Prediction, type SetupRecord } from '../core/record.ts';
 import { counted, listed } from '../core/text.ts';
 import { type Outcomes, pointOf, type Scores } from './figures.ts';
 import { type Interval, mean, sum } from './statistics.ts';
-import { detectableDrop, pairedDifference, signFlip } from './statistics-paired.ts';
+import { detectableDrop, FEWEST_LOSSES, pairedDifference, signFlip } from './statistics-paired.ts';
 
 /** One side of a comparison. Plain JSON, with no question text or path, since it travels in blobs. */
 export interface Baseline {
@@ -10,27 +10,42 @@ export interface Baseline {
   /** Null for a lone predictions file. */
   setup: SetupRecord | null;
   /** `gold` is the right letter in the first repeat, where it is known. */
-  questions: { id: string; outcomes: Outcomes; gold?: string }[];
+  questions: { id: string; outcomes: Outcomes; gold?: string; hash?: string }[];
+}
+
+/** What a gate needs of a comparison. */
+export interface Regression {
+  difference: number;
+  /** One-sided: the chance of a result this bad when nothing has changed. */
+  p_regression: number;
 }
 
 /** A run against an earlier one. A pair is one question in one repeat, answered on both sides. */
-export interface Comparison {
+export interface Comparison extends Regression {
   name: string;
-  /** This run's questions; those that the earlier run has too; and those of them with a pair. */
+  /** This run's questions; those that the earlier run has too, unchanged; and those of them with a pair. */
   n_questions: number;
   n_shared: number;
   n_overlap: number;
   n_pairs: number;
+  /** Questions whose id is in both runs, with other content. They do not pair. */
+  n_changed: number;
+  /** False when a run is too old to hold its questions' hashes, so that only ids could be compared. */
+  questions_checked: boolean;
+  /** Shared questions that the earlier run got right at least once. Only those can be lost. */
+  n_losable: number;
+  /** The earlier run's errors on the shared questions. */
+  n_errors_before: number;
+  /** Over all shared questions, with each error on either side counted against this run, and for it. */
+  worst_case: Regression;
+  best_case: Regression;
   /** How many repeats both runs have, and how many more one of them has. */
   repeats: number;
   unpaired_repeats: number;
   /** Over the pairs only. */
   accuracy_before: number;
   accuracy_after: number;
-  difference: number;
   difference_ci95: Interval;
-  /** One-sided: the chance of a result this bad when nothing has changed. */
-  p_regression: number;
   p_two_sided: number;
   detectable_drop: number | null;
   lost: string[];
@@ -41,19 +56,32 @@ export interface Comparison {
 
 export function sideOf(
   name: string,
-  setup: SetupRecord | null,
-  scores: Scores,
-  rows: Prediction[],
+  {
+    summary,
+    scores,
+    rows,
+  }: {
+    summary: { setup: SetupRecord | null; question_hashes?: Map<string, string> } | undefined;
+    scores: Scores;
+    rows: Prediction[];
+  },
 ): Baseline {
-  const golds = new Map(rows.filter(({ repeat }) => repeat === 0).map((row) => [row.id, row.correct_letter]));
+  const firsts = new Map(rows.filter(({ repeat }) => repeat === 0).map((row) => [row.id, row]));
   const questions = [...scores].map(([id, outcomes]) => {
-    const gold = golds.get(id);
-    return { id, outcomes, ...(gold && { gold }) };
+    const row = firsts.get(id);
+    const gold = row?.correct_letter;
+    // The reference's rows have no domain. It spells options its own way, and its ids are hashes already.
+    const hash = summary?.question_hashes?.get(id) ?? (row?.domain ? hashQuestion(row) : undefined);
+    return { id, outcomes, ...(gold && { gold }), ...(hash && { hash }) };
   });
-  return { name, setup, questions };
+  return { name, setup: summary?.setup ?? null, questions };
 }
 
-function setupChanges(before: SetupRecord, after: SetupRecord): string[] {
+function setupChanges(earlier: SetupRecord, later: SetupRecord): string[] {
+  const [before, after] = [
+    { extractor_version: 1, ...earlier },
+    { extractor_version: 1, ...later },
+  ];
   const shown = (value: unknown): string =>
     typeof value === 'string' ? value : JSON.stringify(value ?? null);
   const fields = (Object.keys(after) as (keyof SetupRecord)[]).filter(
@@ -82,25 +110,58 @@ function repeatsOf({ questions }: Baseline): number {
   return questions.reduce((most, { outcomes }) => Math.max(most, outcomes.length), 1);
 }
 
+/** One question's points in the repeats that both runs asked. An error has none. */
+interface SharedQuestion {
+  id: string;
+  answers: { was: number | undefined; is: number | undefined }[];
+}
+
+/** The p-value can only fall as a question's net falls, so the two extremes bound every way to fill the errors. */
+function extremeCase(shared: SharedQuestion[], errorPoint: 0 | 1): Regression {
+  const nets = shared.map(({ answers }) =>
+    sum(answers.map(({ was, is }) => (is ?? errorPoint) - (was ?? 1 - errorPoint))),
+  );
+  return {
+    difference: mean(shared.map(({ answers }, index) => (nets[index] as number) / (answers.length || 1))),
+    p_regression: signFlip(nets).worse,
+  };
+}
+
 export function comparisonOf(before: Baseline, after: Baseline): Comparison {
-  const earlier = new Map(before.questions.map(({ id, outcomes }) => [id, outcomes]));
-  const paired = after.questions.flatMap(({ id, outcomes }) => {
-    const pairs = outcomes.flatMap((status, repeat) => {
-      const [was, is] = [pointOf(earlier.get(id)?.[repeat]), pointOf(status)];
-      return was === undefined || is === undefined ? [] : [{ was, is }];
+  const earlier = new Map(before.questions.map((question) => [question.id, question]));
+  const known = after.questions.filter(({ id }) => earlier.has(id));
+  const shared = known
+    .filter(({ id, hash }) => !hash || (earlier.get(id)?.hash ?? hash) === hash)
+    .map(({ id, outcomes }): SharedQuestion => {
+      const answers = outcomes.flatMap((status, repeat) => {
+        const old = earlier.get(id)?.outcomes[repeat];
+        return old && status ? [{ was: pointOf(old), is: pointOf(status) }] : [];
+      });
+      return { id, answers };
     });
+  const paired = shared.flatMap(({ id, answers }) => {
+    const pairs = answers.flatMap(({ was, is }) =>
+      was === undefined || is === undefined ? [] : [{ was, is }],
+    );
     const [was, is] = [sum(pairs.map((pair) => pair.was)), sum(pairs.map((pair) => pair.is))];
     return pairs.length === 0 ? [] : [{ id, was, is, net: is - was, count: pairs.length }];
   });
   const differences = paired.map(({ net, count }) => net / count);
   const { difference, interval } = pairedDifference(differences);
   const { worse, twoSided } = signFlip(paired.map(({ net }) => net));
+  const n_changed = known.length - shared.length;
+  const n_losable = shared.filter(({ answers }) => answers.some(({ was }) => was === 1)).length;
+  const changes = changesOf(before, after);
   return {
     name: before.name,
     n_questions: after.questions.length,
-    n_shared: after.questions.filter(({ id }) => earlier.has(id)).length,
+    n_shared: shared.length,
     n_overlap: paired.length,
     n_pairs: sum(paired.map(({ count }) => count)),
+    n_changed,
+    questions_checked: known.every(({ id, hash }) => hash && earlier.get(id)?.hash),
+    n_losable,
+    n_errors_before: shared.flatMap(({ answers }) => answers).filter(({ was }) => was === undefined).length,
     repeats: Math.min(repeatsOf(before), repeatsOf(after)),
     unpaired_repeats: Math.abs(repeatsOf(before) - repeatsOf(after)),
     accuracy_before: mean(paired.map(({ was, count }) => was / count)),
@@ -109,9 +170,12 @@ export function comparisonOf(before: Baseline, after: Baseline): Comparison {
     difference_ci95: interval,
     p_regression: worse,
     p_two_sided: twoSided,
-    detectable_drop: detectableDrop(differences),
+    worst_case: extremeCase(shared, 0),
+    best_case: extremeCase(shared, 1),
+    detectable_drop: n_losable < FEWEST_LOSSES ? null : detectableDrop(differences),
     lost: paired.filter(({ net }) => net < 0).map(({ id }) => id),
     won: paired.filter(({ net }) => net > 0).map(({ id }) => id),
-    setup_changes: changesOf(before, after),
+    setup_changes:
+      n_changed > 0 ? [`${counted(n_changed, 'question')} rewritten`, ...(changes ?? [])] : changes,
   };
 }

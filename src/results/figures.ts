@@ -61,6 +61,12 @@ export function accuracyOf(scores: Scores): Accuracy {
   };
 }
 
+export function countStatuses(scores: Scores): Figures['by_status'] {
+  const outcomes = [...scores.values()].flat();
+  const counts = STATUSES.map((status) => [status, outcomes.filter((outcome) => outcome === status).length]);
+  return Object.fromEntries(counts);
+}
+
 function accuracyBy(field: 'domain' | 'correct_letter', rows: Prediction[]): Record<string, Accuracy> {
   const groups = new Map<string, Prediction[]>(rows.map((row) => [row[field], []]));
   for (const row of rows) groups.get(row[field])?.push(row);
@@ -84,21 +90,21 @@ export function figuresOf(rows: Prediction[]): Figures {
   const scores = scoresOf(rows);
   const total = (field: keyof Usage | 'n_llm_calls' | 'n_tool_calls'): number =>
     sum(rows.map((row) => row[field]));
-  const count = (wanted: Status): number => rows.filter(({ status }) => status === wanted).length;
-  const n_extracted = count('correct') + count('wrong');
+  const by_status = countStatuses(scores);
+  const n_extracted = by_status.correct + by_status.wrong;
   const parseRates = rows.flatMap((row) => row.communication_parse_rate ?? []);
   return {
     ...accuracyOf(scores),
     n_questions: scores.size,
     n_extracted,
-    n_truncated: count('truncated'),
-    extracted_acc: count('correct') / (n_extracted || 1),
+    n_truncated: by_status.truncated,
+    extracted_acc: by_status.correct / (n_extracted || 1),
     prompt_tokens: total('prompt_tokens'),
     completion_tokens: total('completion_tokens'),
     total_tokens: total('total_tokens'),
     n_llm_calls: total('n_llm_calls'),
     n_tool_calls: total('n_tool_calls'),
-    by_status: Object.fromEntries(STATUSES.map((status) => [status, count(status)])) as Figures['by_status'],
+    by_status,
     by_domain: accuracyBy('domain', rows),
     ...repeatFigures(rows),
     ...(parseRates.length > 0 && { communication_parse_rate: mean(parseRates) }),

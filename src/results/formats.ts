@@ -6,7 +6,8 @@ import type { Scores } from './figures.ts';
 import type { Summary } from './summary.ts';
 
 /** A summary as read back: a rescored run of the reference has no set-up, and people trim baselines. */
-export type StoredSummary = Partial<Omit<Summary, 'setup' | 'scores'>> & {
+export type StoredSummary = Partial<Omit<Summary, 'setup' | 'scores' | 'question_hashes'>> & {
+  question_hashes?: Map<string, string>;
   setup: SetupRecord | null;
   scores: Scores;
 };
@@ -75,12 +76,18 @@ const accuracy = z.looseObject({
   accuracy_ci95: z.tuple([z.number(), z.number()]),
 });
 
+/** By way of a Map, since a record's parser drops an id such as `__proto__`. */
+function byId<T>(value: z.ZodType<T>, what: string): z.ZodType<Map<string, T>> {
+  return z.preprocess(
+    (record) =>
+      record instanceof Object && !Array.isArray(record) ? new Map(Object.entries(record)) : record,
+    z.map(z.string(), value, `expected each question's ${what} by id`),
+  );
+}
+
 const summary = z.looseObject({
-  // By way of a Map, since a record's parser drops an id such as `__proto__`.
-  scores: z.preprocess(
-    (value) => (value instanceof Object && !Array.isArray(value) ? new Map(Object.entries(value)) : value),
-    z.map(z.string(), z.array(status.nullable()).min(1), "expected each question's outcomes by id"),
-  ),
+  scores: byId(z.array(status.nullable()).min(1), 'outcomes'),
+  question_hashes: byId(z.string(), 'hash').optional(),
   setup: z
     .looseObject({ topology: z.string(), model: z.string(), prompts: z.record(z.string(), z.string()) })
     .nullable()

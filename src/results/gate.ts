@@ -1,7 +1,8 @@
 import { counted, percent } from '../core/text.ts';
-import type { Baseline, Comparison } from './comparison.ts';
+import type { Baseline, Comparison, Regression } from './comparison.ts';
 import type { Figures } from './figures.ts';
 import { reaches } from './statistics.ts';
+import { FEWEST_LOSSES } from './statistics-paired.ts';
 import { hundredths, hundredthsNear, pValue, SIGNIFICANCE } from './wording.ts';
 
 export interface Gates {
@@ -19,6 +20,8 @@ export interface Evidence {
   figures: Figures;
   comparison: Comparison | undefined;
   selected: number;
+  /** Questions with at least one row that is no error. */
+  answered: number;
   available: number;
   /** Rows that were never finished. */
   missing: number;
@@ -35,6 +38,11 @@ const EXIT_CODES = { pass: 0, ungated: 0, fail: 1, inconclusive: 2 } as const;
 
 export function exitCodeOf({ verdict }: { verdict: Verdict }): 0 | 1 | 2 {
   return EXIT_CODES[verdict];
+}
+
+/** Of the rows that were no error, more than half. */
+export function isMostlyRefused({ n, by_status }: Pick<Figures, 'n' | 'by_status'>): boolean {
+  return by_status.refused > (n - by_status.error) / 2;
 }
 
 function scopeOf({ selected, available }: Evidence): string {
@@ -73,7 +81,7 @@ function judgeEarly(early: 'pass' | 'fail', minAccuracy: number, evidence: Evide
 }
 
 function judgeCount(minQuestions: number, alone: boolean, evidence: Evidence): Finding {
-  const { comparison, selected, available, figures } = evidence;
+  const { comparison, selected, answered, available, figures } = evidence;
   const gate = `minQuestions ${minQuestions}`;
   if (selected < minQuestions) return ['fail', `The run covers ${scopeOf(evidence)}, fewer than ${gate}.`];
   if (comparison && comparison.n_overlap < minQuestions) {
@@ -83,7 +91,7 @@ function judgeCount(minQuestions: number, alone: boolean, evidence: Evidence): F
       : ['inconclusive', `${overlap}, because of errors.`];
   }
   // With no other gate to weigh the errors, an outage would pass.
-  if (alone && selected - figures.n_errors < minQuestions) {
+  if (alone && answered < minQuestions) {
     return [
       'inconclusive',
       `The run covers ${scopeOf(evidence)}, but ${gate} is undecided after ${counted(figures.n_errors, 'error')}.`,
@@ -92,31 +100,58 @@ function judgeCount(minQuestions: number, alone: boolean, evidence: Evidence): F
   return ['pass', `The run covers ${scopeOf(evidence)}, which meets ${gate}.`];
 }
 
+/** As with a rate, an error on either side must not be able to change the finding. */
+function judgeExtremes(
+  comparison: Comparison,
+  fails: (regression: Regression) => boolean,
+  reasons: Record<'pass' | 'fail' | 'inconclusive', string>,
+): Finding {
+  if (!fails(comparison.worst_case)) return ['pass', reasons.pass];
+  if (fails(comparison.best_case)) return ['fail', reasons.fail];
+  const { n_errors_before: before } = comparison;
+  const cure =
+    before > 0 ? ` The baseline itself has ${counted(before, 'error')}: finish its run with resume.` : '';
+  return ['inconclusive', reasons.inconclusive + cure];
+}
+
 function judgeBaseline(
   comparison: Comparison,
   maxDrop: number | undefined,
   { available }: Evidence,
 ): Finding[] {
-  const { n_overlap, n_questions, n_pairs, repeats, lost, won, p_regression, difference } = comparison;
+  const { n_overlap, n_questions, n_pairs, n_losable, repeats, lost, won, worst_case, best_case } =
+    comparison;
   if (!reaches(n_pairs / (n_questions * repeats), MIN_OVERLAP)) {
     const overlap = `${n_pairs} of ${counted(n_questions * repeats, repeats > 1 ? 'answer' : 'question')}`;
     return [['inconclusive', `Only ${overlap} can be paired with the baseline, and a verdict needs 90%.`]];
   }
   const scope = `on ${n_overlap} of ${counted(available, 'question')}`;
-  const flips = `from the baseline ${scope}: ${lost.length} lost, ${won.length} won, ${pValue(p_regression)}.`;
-  const test: Finding = reaches(SIGNIFICANCE, p_regression)
-    ? ['fail', `A significant regression ${flips}`]
-    : ['pass', `No significant regression ${flips}`];
+  if (n_losable < FEWEST_LOSSES && maxDrop === undefined) {
+    return [
+      [
+        'inconclusive',
+        `No drop could be detected ${scope}: the baseline has ${n_losable} of them right, and the test needs ${FEWEST_LOSSES}. Ask more questions, or set maxDrop.`,
+      ],
+    ];
+  }
+  const flips = `from the baseline ${scope}: ${lost.length} lost, ${won.length} won, ${pValue(comparison.p_regression)}.`;
+  const test = judgeExtremes(comparison, ({ p_regression }) => reaches(SIGNIFICANCE, p_regression), {
+    pass: `No significant regression ${flips}`,
+    fail: `A significant regression ${flips}`,
+    inconclusive: `Errors leave a regression undecided: ${pValue(worst_case.p_regression)} at worst, and ${pValue(best_case.p_regression)} at best.`,
+  });
   if (maxDrop === undefined) return [test];
 
-  const drop = Math.max(0, -difference);
-  const figure = `A drop of ${hundredthsNear(drop, maxDrop)} points ${scope}`;
+  const drop = ({ difference }: Regression): string => hundredthsNear(Math.max(0, -difference), maxDrop);
   const gate = `maxDrop (${hundredths(maxDrop)} points)`;
+  const exact = worst_case.difference === best_case.difference;
   return [
     test,
-    reaches(maxDrop, drop)
-      ? ['pass', `${figure} is within ${gate}.`]
-      : ['fail', `${figure} exceeds ${gate}.`],
+    judgeExtremes(comparison, ({ difference }) => !reaches(maxDrop, -difference), {
+      pass: `A drop of ${exact ? '' : 'at most '}${drop(worst_case)} points ${scope} is within ${gate}.`,
+      fail: `A drop of ${exact ? '' : 'at least '}${drop(best_case)} points ${scope} exceeds ${gate}.`,
+      inconclusive: `Errors leave ${gate} undecided: the drop is from ${drop(best_case)} to ${drop(worst_case)} points.`,
+    }),
   ];
 }
 
@@ -182,6 +217,12 @@ function findingsOf(gates: Gates, evidence: Evidence): Finding[] {
   if (figures.n === 0) return [['inconclusive', `The run covers ${scope}, so there is nothing to judge.`]];
   if (figures.n_errors === figures.n) {
     return [['inconclusive', `Every request on ${scope} ended in an error, so there is nothing to judge.`]];
+  }
+  if (isMostlyRefused(figures)) {
+    const refused = `${figures.by_status.refused} of ${counted(figures.n, 'answer')}`;
+    return [
+      ['inconclusive', `The provider's filter refused ${refused}, so the run says little about the model.`],
+    ];
   }
   if (gated) return judgeGates(gates, evidence);
   return figures.n_errors > 0

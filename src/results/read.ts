@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { messageOf, SetupError } from '../core/errors.ts';
 import { linesOf, parseJson } from '../core/files.ts';
+import { generateId } from '../core/hash.ts';
 import type { Prediction, Trace } from '../core/record.ts';
 import { oneLine } from '../core/text.ts';
 import { type Scores, scoresOf } from './figures.ts';
@@ -24,14 +25,16 @@ export interface Run {
 
 /** Well above 20,000 questions with ten repeats, and well below the longest string. */
 const MAX_SUMMARY_BYTES = 100e6;
+/** 20,000 questions with 100 KB replies. */
+const MAX_PREDICTIONS_BYTES = 2e9;
 
 export function keyOf({ id, repeat }: { id: string; repeat: number }): string {
   return `${repeat} ${id}`;
 }
 
-async function* recordsOf(path: string): AsyncGenerator<[value: unknown, where: string]> {
+async function* recordsOf(path: string, maxLength?: number): AsyncGenerator<[value: unknown, where: string]> {
   let number = 0;
-  for await (const line of linesOf(path)) {
+  for await (const line of linesOf(path, maxLength)) {
     number++;
     // Trimming takes a byte order mark too.
     const text = line.trim();
@@ -41,7 +44,7 @@ async function* recordsOf(path: string): AsyncGenerator<[value: unknown, where: 
 
 async function readPredictions(path: string): Promise<Prediction[]> {
   const rows = new Map<string, Prediction>();
-  for await (const [value, where] of recordsOf(path)) {
+  for await (const [value, where] of recordsOf(path, MAX_SUMMARY_BYTES)) {
     const row = parsePrediction(value, where);
     if (rows.has(keyOf(row))) {
       throw new SetupError(
@@ -64,7 +67,8 @@ function readSummary(path: string): StoredSummary {
 
 /** Files may have any name, so the first line decides. */
 async function holdsPredictions(path: string): Promise<boolean> {
-  for await (const [value] of recordsOf(path)) return value instanceof Object && !('scores' in value);
+  for await (const [value] of recordsOf(path, MAX_SUMMARY_BYTES))
+    return value instanceof Object && !('scores' in value);
   return true;
 }
 
@@ -87,6 +91,9 @@ async function neighbour<T>(path: string, read: (path: string) => T | Promise<T>
 }
 
 async function readFile(file: string, path: string, detail: boolean): Promise<Run> {
+  if (statSync(file).size > MAX_PREDICTIONS_BYTES) {
+    throw new SetupError(`${file} is over the limit of 2 GB. Name the run's ${FILES.summary} instead.`);
+  }
   const beside = (name: string): string => join(dirname(file), name);
   let rows: Prediction[] = [];
   let summary: StoredSummary | undefined;
@@ -142,6 +149,17 @@ export async function readRuns(path: string, { detail = true } = {}): Promise<[R
       `Cannot read ${path}: ${cause}. Name a run folder, a ${FILES.summary} or a predictions file.`,
     );
   }
+}
+
+/** The reference gives a question that holds CRLF another id than we do. Under ours, its runs pair with ours. */
+export function withOurIds<T extends Pick<Run, 'rows' | 'scores'>>(run: T): T {
+  const differs = ({ id, question }: Prediction): boolean =>
+    question.includes('\r') && id === generateId(question.trim());
+  if (!run.rows.some(differs)) return run;
+  const rows = run.rows.map((row) =>
+    differs(row) ? { ...row, id: generateId(row.question.replace(/\r+\n?/g, '\n').trim()) } : row,
+  );
+  return { ...run, rows, scores: scoresOf(rows) };
 }
 
 /** One at a time, since traces are the bulk of a run. */

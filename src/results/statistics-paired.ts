@@ -58,7 +58,7 @@ export function pairedDifference(differences: readonly number[]): { difference: 
 /** The normal quantiles of a one-sided test at 5% and of 80% power, added. */
 const Z_POWER = 1.6448536269514722 + 0.8416212335729143;
 /** Five losses and no win are the least that is significant at 5%. */
-const FEWEST_LOSSES = 5;
+export const FEWEST_LOSSES = 5;
 
 /**
  * About the smallest true drop that the one-sided test would catch four times in five, given how much

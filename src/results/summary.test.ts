@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { madeUp, SETUP, statuses, summaryOf } from '../../test/support/results.ts';
+import { baselineOf, madeUp, statuses, summaryOf } from '../../test/support/results.ts';
 import { STATUSES } from '../core/record.ts';
 import { exitCodeOf } from './gate.ts';
 import { comparisonLines } from './wording.ts';
@@ -73,15 +73,21 @@ describe('thresholds', () => {
     [{ wrong: 10 }, {}, 0],
     [{ correct: 10 }, { maxDrop: 0.1 }, 2],
     [{}, { minAccuracy: 0 }, 2],
+    [{ correct: 9, refused: 1 }, {}, 0],
+    [{ correct: 5, refused: 5 }, { minAccuracy: 0.5 }, 0],
+    [{ correct: 5, refused: 5 }, { minAccuracy: 0.6 }, 1],
+    [{ correct: 4, refused: 6 }, { minAccuracy: 0.3 }, 2],
+    [{ correct: 4, refused: 6 }, {}, 2],
   ])('%j under %j exits %i', (counts, gates, code) => {
     expect(codeOf(statuses(counts), gates)).toBe(code);
   });
 
   it('gives a verdict with errors only if both extremes agree on it', () => {
     const property = fc.property(
-      fc.array(fc.constantFrom(...STATUSES), { minLength: 1 }),
+      fc.array(fc.constantFrom(...STATUSES.filter((status) => status !== 'refused'))),
       fc.nat(100),
-      (run, gate) => {
+      (rest, gate) => {
+        const run = ['wrong', ...rest];
         const codeAs = (fill) =>
           codeOf(
             run.map((status) => (status === 'error' ? fill : status)),
@@ -91,6 +97,11 @@ describe('thresholds', () => {
       },
     );
     fc.assert(property, { seed: 1 });
+  });
+
+  it('counts questions for minQuestions, however many of their repeats were errors', () => {
+    const run = [...Array(8).fill(['correct', 'correct', 'error']), Array(3).fill('error')];
+    expect([8, 9].map((minQuestions) => codeOf(run, { minQuestions }))).toEqual([0, 2]);
   });
 
   it('says n of N, with digits that agree with the verdict', () => {
@@ -125,11 +136,6 @@ describe('thresholds', () => {
 });
 
 describe('against a baseline', () => {
-  const baselineOf = (items, setup = SETUP) => ({
-    name: 'main.json',
-    setup,
-    questions: items.map((item, n) => ({ id: `q${n}`, outcomes: [item].flat() })),
-  });
   const baseline = baselineOf(statuses({ correct: 100, wrong: 100 }));
   const changed = (lost, won, error = 0) => [
     ...statuses({ wrong: lost, correct: 100 - lost + won }),
@@ -149,6 +155,89 @@ describe('against a baseline', () => {
     [[0, 0, 3], { minQuestions: 198 }, 2],
   ])('lost, won and errors %j under %j exits %i', (counts, gates, code) => {
     expect(codeOf(changed(...counts), { baseline, ...gates })).toBe(code);
+  });
+
+  it.each([
+    [{ wrong: 4, error: 8 }, {}, 2],
+    [{ error: 19 }, { maxDrop: 0 }, 2],
+    [{ error: 1 }, { maxDrop: 0 }, 2],
+    [{ error: 4 }, {}, 0],
+    [{ wrong: 12, error: 8 }, {}, 1],
+    [{ wrong: 2, error: 2 }, { maxDrop: 0.005 }, 1],
+  ])(
+    'weighs both ways the errors among right answers that became %j, under %j: exit %i',
+    (became, gates, code) => {
+      const run = statuses({ correct: 140, wrong: 58 }).toSpliced(
+        0,
+        statuses(became).length,
+        ...statuses(became),
+      );
+      expect(codeOf(run, { baseline: baselineOf(statuses({ correct: 140, wrong: 58 })), ...gates })).toBe(
+        code,
+      );
+    },
+  );
+
+  it("weighs the baseline's own errors, and says so", () => {
+    const gates = { baseline: baselineOf(statuses({ error: 6, correct: 94 })) };
+    expect(codeOf(statuses({ correct: 100 }), gates)).toBe(0);
+    expect(summaryOf(statuses({ wrong: 6, correct: 94 }), gates)).toMatchObject({
+      verdict: 'inconclusive',
+      reasons: [expect.stringContaining('The baseline itself has 6 errors')],
+    });
+  });
+
+  it.each([
+    [1, {}, 2],
+    [4, {}, 2],
+    [5, {}, 1],
+    [1, { maxDrop: 0.5 }, 1],
+    [1, { maxDrop: 1 }, 0],
+  ])('losing all of %i right answers under %j exits %i', (count, gates, code) => {
+    expect(codeOf(statuses({ wrong: count }), { baseline, ...gates })).toBe(code);
+  });
+
+  it('pairs no question that was rewritten, but one whose options were only reordered', () => {
+    const edited = (prediction) =>
+      statuses({ correct: 20 }).map((status, n) => madeUp(n, status, { prediction }));
+    for (const edit of [{ question: 'New?' }, { choices: [...'wxyz'] }, { correct_letter: 'B' }]) {
+      expect(summaryOf(edited(edit), { baseline })).toMatchObject({
+        verdict: 'inconclusive',
+        baseline: { n_changed: 20, n_overlap: 0, setup_changes: ['20 questions rewritten'] },
+      });
+    }
+    const choices = ['decoy one', 'sound', 'decoy two', 'decoy three'];
+    expect(codeOf(edited({ choices, correct_letter: 'B' }), { baseline })).toBe(0);
+  });
+
+  it('never passes or fails, whichever rows of either run become errors, unless the true runs would', () => {
+    const answer = fc.record({
+      was: fc.constantFrom('correct', 'correct', 'wrong'),
+      is: fc.constantFrom('correct', 'wrong', 'truncated'),
+      fault: fc.nat(60),
+    });
+    const gates = fc.record(
+      {
+        maxDrop: fc.constantFrom(0, 0.1, 0.3),
+        minAccuracy: fc.constantFrom(0.2, 0.4),
+        minQuestions: fc.nat(30),
+      },
+      { requiredKeys: [] },
+    );
+    const questions = fc.array(fc.tuple(answer, answer), { minLength: 10, maxLength: 50, size: 'max' });
+    const seen = new Set();
+    const property = fc.property(questions, fc.constantFrom(1, 2), gates, (items, repeats, options) => {
+      const side = (name, failing) =>
+        items.map((answers) =>
+          answers.slice(0, repeats).map((item) => (item.fault === failing ? 'error' : item[name])),
+        );
+      const truth = codeOf(side('is'), { ...options, baseline: baselineOf(side('was')) });
+      const code = codeOf(side('is', 30), { ...options, baseline: baselineOf(side('was', 31)) });
+      seen.add(`${truth}${code}`);
+      expect([truth, 2]).toContain(code);
+    });
+    fc.assert(property, { seed: 1, numRuns: 600 });
+    expect([...seen]).toEqual(expect.arrayContaining(['00', '02', '11', '12']));
   });
 
   it('applies minQuestions to the overlap', () => {

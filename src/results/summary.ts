@@ -1,4 +1,4 @@
-import { RESULTS_VERSION, type Rollout, type SetupRecord, type Tally } from '../core/record.ts';
+import { hashQuestion, RESULTS_VERSION, type Rollout, type SetupRecord, type Tally } from '../core/record.ts';
 import { type Comparison, comparisonOf, sideOf } from './comparison.ts';
 import { type Figures, figuresOf, type Outcomes, scoresOf } from './figures.ts';
 import { type Gates, judge, type Verdict } from './gate.ts';
@@ -49,6 +49,7 @@ export interface Summary extends Figures {
   baseline: Comparison | null;
   setup: SetupRecord;
   scores: Record<string, Outcomes>;
+  question_hashes: Record<string, string>;
 }
 
 export function summarize(facts: RunFacts, gates: Gates): Summary {
@@ -58,12 +59,21 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
   const scores = scoresOf(rows);
   const missing = Math.max(0, selected * setup.repeats - rows.length);
   const baseline = shard || fallback ? undefined : gates.baseline;
-  const comparison = baseline && comparisonOf(baseline, sideOf(setup.topology, setup, scores, rows));
-  const total = (field: Exclude<keyof Tally, 'adaptations' | 'fatal'>): number =>
+  const question_hashes = new Map(
+    rollouts.flatMap(({ prediction, tally }) => {
+      const hash = tally.questionHash ?? hashQuestion(prediction);
+      return hash ? [[prediction.id, hash] as const] : [];
+    }),
+  );
+  const comparison =
+    baseline &&
+    comparisonOf(baseline, sideOf(setup.topology, { summary: { setup, question_hashes }, scores, rows }));
+  const answered = scoresOf(rows.filter(({ status }) => status !== 'error')).size;
+  const total = (field: Exclude<keyof Tally, 'adaptations' | 'fatal' | 'questionHash'>): number =>
     sum(rollouts.map(({ tally }) => tally[field]));
   return {
     format_version: RESULTS_VERSION,
-    ...judge(gates, { figures, comparison, selected, available, missing, fallback, shard, early }),
+    ...judge(gates, { figures, comparison, selected, answered, available, missing, fallback, shard, early }),
     partial: missing > 0,
     stopped_early: missing > 0 && early !== undefined,
     shard: shard ?? null,
@@ -82,5 +92,6 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
     baseline: comparison ?? null,
     setup,
     scores: Object.fromEntries(scores),
+    question_hashes: Object.fromEntries(question_hashes),
   };
 }

@@ -4,6 +4,9 @@ import type { Interval } from './statistics.ts';
 
 export const SIGNIFICANCE = 0.05;
 
+const UNCHECKED =
+  'An older run holds no question hashes, so a rewritten question would go unnoticed. Record that run again.';
+
 /** The fewest decimals, from `least` up, that show which side of `bound` the value is on. */
 function digitsApart(value: number, bound: number, least: number): number {
   let digits = least;
@@ -36,9 +39,17 @@ export function range([low, high]: Interval): string {
   return `${percent(low)} to ${percent(high)}`;
 }
 
-function overlapLine({ n_questions, n_shared, n_overlap, repeats, unpaired_repeats }: Comparison): string {
+function overlapLine({
+  n_questions,
+  n_shared,
+  n_changed,
+  n_overlap,
+  repeats,
+  unpaired_repeats,
+}: Comparison): string {
   const notes = [
-    n_shared < n_questions && `${n_questions - n_shared} not in the other run`,
+    n_shared + n_changed < n_questions && `${n_questions - n_shared - n_changed} not in the other run`,
+    n_changed > 0 && `${n_changed} rewritten`,
     n_overlap < n_shared && `${n_shared - n_overlap} left out for errors`,
     unpaired_repeats > 0 && `only the ${counted(repeats, 'repeat')} that both runs have`,
   ].filter(Boolean);
@@ -58,8 +69,9 @@ export function comparisonLines(comparison: Comparison, most = 8): string[] {
     ...(won.length > 0 ? [`Won ${won.length}: ${listed(won, most)}`] : []),
     `Set-up changes: ${setup_changes ? setup_changes.join('; ') || 'none' : 'unknown, as a predictions file alone records no set-up'}.`,
     overlapLine(comparison),
+    ...(comparison.questions_checked ? [] : [UNCHECKED]),
     detectable_drop === null
-      ? 'These are too few questions for the test to detect any drop.'
+      ? 'These are too few right answers for the test to detect any drop.'
       : `Smallest detectable drop: about ${(detectable_drop * 100).toFixed(1)} points (80% power).`,
   ].map(oneLine);
 }

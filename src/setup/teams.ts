@@ -6,7 +6,7 @@ import { hashOf } from '../core/hash.ts';
 import { shippedPath } from '../core/paths.ts';
 import { readPrompts } from '../core/prompts.ts';
 import type { SetupRecord } from '../core/record.ts';
-import type { Task } from '../core/task.ts';
+import { EXTRACTOR_VERSIONS, type Task } from '../core/task.ts';
 import type { Setup } from '../core/team.ts';
 import { roleNames, type Topology } from '../core/topology.ts';
 import type { Options } from '../options/schema.ts';
@@ -167,6 +167,7 @@ export function recordOf(plan: Plan, { options, modelName }: ModelSettings, data
     shuffle_seed: plan.shuffleSeed,
     repeats: options.repeats,
     extraction: plan.extraction,
+    extractor_version: EXTRACTOR_VERSIONS[plan.extraction],
     prompts: Object.fromEntries(
       Object.entries(texts).map(([role, text]) => [role, hashOf(text).slice(0, 16)]),
     ),

@@ -10,8 +10,6 @@ export const CONTEXT_KEY = 'vitest-proctor';
 export const EVAL_FILES = '**/*.eval.{ts,mts,cts,js,mjs,cjs}';
 export const EVAL_SUFFIX = /\.eval\.[cm]?[jt]s$/;
 
-export const GATES = ['minAccuracy', 'minExtractionRate', 'minQuestions', 'maxDrop', 'baseline'] as const;
-
 /** The version of the headers and cases that blobs carry. */
 export const HEADER_VERSION = 1;
 
@@ -35,8 +33,12 @@ export interface Context {
   shard: Shard | undefined;
   /** The `-t` filter, on which the shards of one run must agree. */
   pattern: string;
-  /** More than one eval file was named, so they cannot all have the same `outDir`. */
-  severalFiles: boolean;
+  /** The eval files that the command names. */
+  files: string[];
+  /** A hash of those, the filter and the shard. */
+  command: string;
+  /** A blob is being written, so a merge can judge this shard. */
+  blob: boolean;
   /** The terminal's width, which a worker cannot see. */
   columns: number | undefined;
 }

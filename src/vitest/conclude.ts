@@ -4,9 +4,9 @@ import type { Conclusion } from '../../reporters/terminal.ts';
 import type { Options } from '../options/schema.ts';
 import { pathsOf, setAside } from '../results/store/layout.ts';
 
-import { setFinished } from '../results/store/manifest.ts';
+import { updateManifest } from '../results/store/manifest.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
-import { summarize } from '../results/summary.ts';
+import { type Summary, summarize } from '../results/summary.ts';
 import { FILES, writeResults } from '../results/write.ts';
 import type { Row } from './channel.ts';
 import type { Harvest } from './harvest.ts';
@@ -17,8 +17,17 @@ function shouldWrite({ state }: RunFolder, rows: Row[]): boolean {
   return state === 'shown' ? paid : state !== 'excerpt';
 }
 
+/** A verdict ends a run, whatever its errors. Without one, a run is over only when nothing is left to ask. */
+function isOver(summaries: Summary[]): boolean {
+  if (summaries.some(({ partial, stopped_early }) => partial && !stopped_early)) return false;
+  return (
+    summaries.some(({ verdict }) => verdict === 'fail') ||
+    summaries.every(({ verdict, n_errors }) => verdict === 'pass' || n_errors === 0)
+  );
+}
+
 /** Judges one eval and writes its files. */
-export function conclude({ header, rows }: Harvest, run: RunFolder): Conclusion {
+export function conclude({ header, rows }: Harvest, run: RunFolder, command: string): Conclusion {
   const { available, skipped, demo, shard } = header;
   const { minAccuracy, minExtractionRate, minQuestions, maxDrop } = header.options as Partial<Options>;
   const ordered = rows.toSorted(
@@ -42,9 +51,11 @@ export function conclude({ header, rows }: Harvest, run: RunFolder): Conclusion 
       };
     });
 
+  const summaries = teams.map(({ summary }) => summary);
+  const over = isOver(summaries);
   const written = shouldWrite(run, rows);
   if (written) {
-    setFinished(run, false);
+    updateManifest(run, { finished: false });
     setAside(run);
     for (const { rollouts, summary } of teams) {
       const paths = pathsOf(run, summary.setup.topology);
@@ -52,18 +63,19 @@ export function conclude({ header, rows }: Harvest, run: RunFolder): Conclusion 
       if (paths.predictions && run.named)
         copyFileSync(paths.predictions, join(paths.folder, FILES.predictions));
     }
+    const stopped_early = summaries.some((summary) => summary.stopped_early);
+    updateManifest(run, { finished: over, stopped_early, open_command: command });
   }
 
-  return { teams, run, written };
+  return { teams, run, written, over };
 }
 
 /**
- * Left to the end of the command. While any of its evals has errors, the same command is a resume, and must not pay
- * again for those that had none.
+ * A command that was cut short, or left an eval undecided, is resumed as a whole, so that its finished evals are not
+ * paid for again. Any other command is closed here, and asks afresh when it is repeated.
  */
-export function markFinished(conclusions: Conclusion[]): void {
-  if (conclusions.some(({ teams }) => teams.some(({ summary }) => summary.n_errors > 0))) return;
-  for (const { teams, run, written } of conclusions) {
-    if (written && teams.every(({ summary }) => !summary.partial)) setFinished(run, true);
-  }
+export function closeCommand(conclusions: Conclusion[], cutShort: boolean): void {
+  const failed = conclusions.some(({ teams }) => teams.some(({ summary }) => summary.verdict === 'fail'));
+  if (!failed && (cutShort || conclusions.some(({ over }) => !over))) return;
+  for (const { run, written } of conclusions) if (written) updateManifest(run, { open_command: undefined });
 }

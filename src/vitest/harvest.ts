@@ -11,10 +11,14 @@ export interface Harvest {
 
 export interface Findings {
   evals: Harvest[];
-  /** The messages of set-up errors. */
-  refusals: string[];
+  /** Set-up errors. One from `describeEval` names the `outDir` that it was given. */
+  refusals: { message: string; outDir?: unknown }[];
   /** Any failure that is neither an answer's nor the set-up's: a hook, an import, a bug in a topology. */
   faults: { where: string; error: SerializedError }[];
+}
+
+export function isRefusal({ name }: SerializedError): boolean {
+  return name === 'SetupError' || name === 'EndpointError';
 }
 
 function rowsOf(suite: TestSuite): Row[] {
@@ -53,13 +57,12 @@ export function harvest(module: TestModule): Findings {
       return errors.map((error) => ({ where: `${module.relativeModuleId} > ${test.fullName}`, error }));
     }),
   ];
-  const isRefusal = ({ name }: SerializedError): boolean => name === 'SetupError' || name === 'EndpointError';
   return {
     evals: suites.flatMap((suite) => {
       const header = (suite.meta() as Meta).proctorRun;
-      return header ? [{ header, rows: rowsOf(suite) }] : [];
+      return header?.parts ? [{ header, rows: rowsOf(suite) }] : [];
     }),
-    refusals: failures.flatMap(({ error }) => (isRefusal(error) ? [error.message] : [])),
+    refusals: failures.flatMap(({ error }) => (isRefusal(error) ? [error] : [])),
     faults: failures.filter(({ error }) => !isRefusal(error)),
   };
 }

@@ -1,5 +1,6 @@
 import { type Reporter, ReportersMap, type TestModule, type Vitest } from 'vitest/node';
 import { EVAL_SUFFIX } from './channel.ts';
+import { isRefusal } from './harvest.ts';
 
 type Entry = Vitest['config']['reporters'][number];
 
@@ -31,7 +32,8 @@ export function withoutEvals(entry: Entry, vitest: Vitest): Entry {
       const counted = files.filter(({ filepath }) => process.exitCode || !EVAL_SUFFIX.test(filepath));
       return inner.onWatcherStart?.(counted, errors);
     },
-    onTestRunEnd(modules: readonly TestModule[], errors, reason) {
+    onTestRunEnd(modules: readonly TestModule[], unhandled, reason) {
+      const errors = unhandled.filter((error) => !isRefusal(error));
       const hosts = modules.filter((module) => !isEval(module));
       if (hosts.length > 0 || errors.length > 0) return inner.onTestRunEnd?.(hosts, errors, reason);
     },

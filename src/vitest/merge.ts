@@ -2,7 +2,7 @@ import { SetupError } from '../core/errors.ts';
 import { listed } from '../core/text.ts';
 import { placesOf } from '../options/environment.ts';
 import { resolveSettings } from '../options/resolve.ts';
-import { readBaseline } from '../results/baseline.ts';
+import { isRollingBaseline, readBaseline } from '../results/baseline.ts';
 import { redacted } from '../results/redact.ts';
 import { sum } from '../results/statistics.ts';
 import { destinationOf } from '../results/store/layout.ts';
@@ -52,12 +52,15 @@ export async function mergeShards(
   const settings = resolveSettings({ root, flags, code: [first.options, pluginOptions] });
   const { options, variables } = settings;
 
+  const rolling = isRollingBaseline(options, root);
   const parts: Part[] = [];
   for (const [index, { setup }] of first.parts.entries()) {
     const shares = headers.flatMap((header) => header.parts[index] ?? []);
     parts.push({
       setup,
-      baseline: options.baseline ? await readBaseline(options.baseline, setup.topology) : undefined,
+      baseline: options.baseline
+        ? await readBaseline(options.baseline, setup.topology, { rolling })
+        : undefined,
       selected: sum(shares.map(({ selected }) => selected)),
       seconds: Math.max(...shares.map(({ seconds }) => seconds)),
     });
@@ -75,6 +78,9 @@ export async function mergeShards(
       topologies: parts.map(({ setup }) => setup.topology),
       selection: [],
       fresh: true,
+      resume: false,
+      earlyStop: false,
+      command: '',
       watching: false,
       redact: false,
       cacheHome: placesOf(variables).cacheHome,

@@ -7,12 +7,14 @@ import { pathWithin } from '../core/paths.ts';
 import { randomFrom, shuffled } from '../core/random.ts';
 import { select } from '../core/select.ts';
 import type { Question, Task } from '../core/task.ts';
+import { oneLine } from '../core/text.ts';
+import { GATES } from '../options/gates.ts';
 import { type Layer, resolveSettings, type Settings } from '../options/resolve.ts';
-import { readBaseline } from '../results/baseline.ts';
+import { isRollingBaseline, readBaseline } from '../results/baseline.ts';
 import { loadDataset } from '../setup/data.ts';
 import { chooseModel, type ModelSettings } from '../setup/model.ts';
 import { type Plan, planTeams, recordOf } from '../setup/teams.ts';
-import { type Context, EVAL_SUFFIX, GATES, HEADER_VERSION, type Header, type Part } from './channel.ts';
+import { type Context, EVAL_SUFFIX, HEADER_VERSION, type Header, type Part } from './channel.ts';
 
 const MAX_CASES = 200_000;
 
@@ -26,30 +28,41 @@ export interface Case {
   repeat: number;
 }
 
-/** An eval that has been checked and laid out, and has cost nothing yet. */
-export interface Prepared {
+interface Configured {
   title: string;
   context: Context;
   settings: ModelSettings;
   status: StatusLine;
   /** What `describeEval` itself was given. */
   own: Layer;
+}
+
+/** An eval that has been checked and laid out, and has cost nothing yet. */
+export interface Prepared extends Configured {
   earlyStop: boolean;
   header: Header;
   teams: { plan: Plan; cases: Case[] }[];
 }
 
-function checkGates({ options, setBy, fallback }: ModelSettings, sharded: boolean): void {
+function checkGates({ options, setBy, fallback }: ModelSettings, { shard, blob }: Context): void {
   const gate = GATES.find((name) => name in setBy);
   if (gate && fallback) {
     throw new SetupError(
       `${setBy[gate]} is set, but no model is, and a gate never judges the demo. Set MODEL_ID and an endpoint, or MODEL_ID=local.`,
     );
   }
+  if (gate && shard && !blob) {
+    throw new SetupError(
+      `${setBy[gate]} is set, but a shard is judged only when its blob is merged. Add --reporter=blob, then run vitest --merge-reports.`,
+    );
+  }
+  if (options.fresh && options.resume) {
+    throw new SetupError(`${setBy.fresh} starts over and ${setBy.resume} goes on. Set one of them.`);
+  }
   if (options.earlyStop && options.minAccuracy === undefined) {
     throw new SetupError(`${setBy.earlyStop} needs minAccuracy: that is the verdict which it settles.`);
   }
-  if (options.maxDrop !== undefined && !options.baseline && !sharded) {
+  if (options.maxDrop !== undefined && !options.baseline && !shard) {
     throw new SetupError(`${setBy.maxDrop} needs a baseline to drop from. Set EVAL_BASELINE.`);
   }
 }
@@ -64,7 +77,7 @@ function stopsEarly({ options }: ModelSettings, sharded: boolean, { notify }: St
   return options.earlyStop && !obstacle;
 }
 
-function nameOf(root: string, file: string, ordinal: number): string {
+export function nameOf(root: string, file: string, ordinal: number): string {
   const stem = (pathWithin(root, file) ?? basename(file)).replace(EVAL_SUFFIX, '');
   return stem.replace(/^evals[/\\]/, '').replace(/[/\\]/g, '-') + (ordinal > 0 ? `-${ordinal + 1}` : '');
 }
@@ -92,21 +105,28 @@ function carried({ options, root }: ModelSettings, { outDir, out }: Layer): Laye
   };
 }
 
-/** Refuses all that can be refused before a request. */
-export async function prepareEval(
-  task: Task,
-  own: Layer,
-  context: Context,
-  { file, ordinal }: { file: string; ordinal: number },
-): Promise<Prepared> {
-  const { root, flags, pluginOptions, shard, columns } = context;
+/** The part of the preparation that needs no waiting, and gives the suite its title. */
+export function configureEval(own: Layer, context: Context): Configured {
+  const { root, flags, pluginOptions, columns } = context;
   const given = resolveSettings({ root, flags, code: [own, pluginOptions], restored: context.shadowed });
   const status = statusLine({ columns, quiet: given.options.quiet });
   const settings = chooseModel(given, status.notify);
+  return { title: oneLine(basename(settings.options.data)), context, settings, status, own };
+}
+
+/** Refuses all that can be refused before a request. */
+export async function prepareEval(
+  task: Task,
+  configured: Configured,
+  { file, ordinal }: { file: string; ordinal: number },
+): Promise<Prepared> {
+  const { context, settings, status, own } = configured;
+  const { root, shard } = context;
   const { options } = settings;
+  const rolling = isRollingBaseline(options, root);
   const merged = carried(settings, own);
   options.baseline = pinned(options.baseline, context);
-  checkGates(settings, Boolean(shard));
+  checkGates(settings, context);
   const plans = planTeams(task, options, status.notify);
   const dataset = await loadDataset(task, settings, status.notify);
   const questions = select(dataset, options).map((question, position) => ({
@@ -134,7 +154,9 @@ export async function prepareEval(
   for (const plan of plans) {
     // Read now, since the run may be about to move that very file aside.
     const baseline =
-      options.baseline && !shard ? await readBaseline(options.baseline, plan.topology.name) : undefined;
+      options.baseline && !shard
+        ? await readBaseline(options.baseline, plan.topology.name, { rolling })
+        : undefined;
     const part = { setup: recordOf(plan, settings, dataset.name), baseline, selected: 0, seconds: 0 };
     parts.push(part);
     teams.push({ plan, cases: ordered.map((item) => ({ ...item, plan, part })) });
@@ -156,5 +178,5 @@ export async function prepareEval(
     demo: settings.fallback,
     parts,
   };
-  return { title: dataset.name, context, settings, status, own, earlyStop, header, teams };
+  return { ...configured, earlyStop, header, teams };
 }

@@ -1,16 +1,17 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join, relative } from 'node:path';
 import { escapePath } from 'tinyglobby';
 import type { Plugin, TestProjectInlineConfiguration, ViteUserConfig } from 'vitest/config';
 import type { BaseSequencer, TestProject, TestSpecification, Vitest } from 'vitest/node';
 import { terminalColumns } from '../../reporters/status-line.ts';
 import { SetupError } from '../core/errors.ts';
+import { hashOf } from '../core/hash.ts';
 import { shippedPath } from '../core/paths.ts';
 import { processVariables } from '../options/environment.ts';
 import { CONTEXT_KEY, type Context, EVAL_SUFFIX } from './channel.ts';
 import { withoutEvals } from './host-reporters.ts';
 import { evalReporter } from './reporter.ts';
-import { PROJECT, type Scope, shardProjectName } from './scope.ts';
+import { PROJECT, projectRoot, type Scope, shardProjectName } from './scope.ts';
 
 type Layers = Pick<Context, 'flags' | 'pluginOptions'>;
 
@@ -33,15 +34,9 @@ function shardByQuestion({ config }: Vitest): void {
   };
 }
 
-/** Run from a subfolder, Vitest finds the config above but makes the subfolder its root, where there is no `.env`. */
-function projectRoot({ config: { root }, vite }: Vitest): string {
-  const folder = dirname(vite.config.configFile ?? join(root, 'none'));
-  return root.startsWith(`${folder}/`) ? folder : root;
-}
-
 function configure(vitest: Vitest, project: TestProject, scope: Scope, layers: Layers): void {
   const { shard, watch, ui, reporters, env = {} } = vitest.config;
-  const root = projectRoot(vitest);
+  const root = projectRoot(vitest.config.root, vitest.vite.config.configFile);
   const latest = join(root, 'results', 'latest');
   if ([layers.pluginOptions.topology].flat().some((topology) => typeof topology === 'object')) {
     throw new SetupError(
@@ -66,6 +61,7 @@ function configure(vitest: Vitest, project: TestProject, scope: Scope, layers: L
     project.config.name = shardProjectName(shard.index, shard.count);
   }
 
+  const pattern = String(vitest.config.testNamePattern ?? '');
   const context: Context = {
     ...layers,
     root,
@@ -77,8 +73,12 @@ function configure(vitest: Vitest, project: TestProject, scope: Scope, layers: L
       watch ||
       ui ||
       reporters.some((entry) => Array.isArray(entry) && /html|blob|@vitest\/ui/.test(entry[0])),
-    pattern: String(vitest.config.testNamePattern ?? ''),
-    severalFiles: scope.files.length > 1,
+    pattern,
+    files: scope.files,
+    command: hashOf([scope.files.map((file) => relative(root, file)), pattern, shard ?? null]).slice(0, 16),
+    blob: reporters.some((entry) =>
+      Array.isArray(entry) ? entry[0] === 'blob' : /^Blob/.test(entry.constructor.name),
+    ),
     columns: terminalColumns(),
   };
   project.provide(CONTEXT_KEY as never, context as never);

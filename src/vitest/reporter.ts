@@ -1,17 +1,24 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readdirSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import type { Reporter, Vitest } from 'vitest/node';
 import { markdownSummary } from '../../reporters/markdown.ts';
 import { statusLine } from '../../reporters/status-line.ts';
 import { type Conclusion, terminalSummary } from '../../reporters/terminal.ts';
 import { messageOf } from '../core/errors.ts';
+import { printable } from '../core/text.ts';
 import { readVariables } from '../options/environment.ts';
+import { findGate } from '../options/gates.ts';
+import { findOutDir } from '../options/resolve.ts';
 import { exitCodeOf } from '../results/gate.ts';
 import { unlockFolder } from '../results/store/lock.ts';
+import { updateManifest } from '../results/store/manifest.ts';
+import { setAsideOldPass } from '../results/store/run-folder.ts';
 import { demoNotice } from '../setup/model.ts';
 import { type Context, EVAL_SUFFIX, type Header } from './channel.ts';
-import { conclude, markFinished } from './conclude.ts';
-import { type Findings, type Harvest, harvest, shareText } from './harvest.ts';
+import { closeCommand, conclude } from './conclude.ts';
+import { type Findings, type Harvest, harvest, isRefusal, shareText } from './harvest.ts';
 import { mergeShards } from './merge.ts';
+import { nameOf } from './prepare.ts';
 
 const MOST_FAULTS = 3;
 const NOTHING_SELECTED =
@@ -23,6 +30,8 @@ interface RunState extends Findings {
   conclusions: Conclusion[];
   /** Whole evals, and the folders that they hold until the command ends. */
   headers: Header[];
+  /** The eval files that declared an eval. */
+  files: string[];
   hostFailed: boolean;
   /** What others had set before Vitest counted our red cases. */
   exitCode: typeof process.exitCode;
@@ -35,6 +44,7 @@ function emptyState(): RunState {
     faults: [],
     conclusions: [],
     headers: [],
+    files: [],
     hostFailed: false,
     exitCode: undefined,
   };
@@ -44,12 +54,16 @@ function hasCases({ header }: Harvest): boolean {
   return header.parts.some(({ selected }) => selected > 0);
 }
 
-/** A filter that leaves a whole eval or topology with nothing must not slip past its `minQuestions`. */
+/** A filter or a skip must not let an eval slip past its gates, or a topology past `minQuestions`. */
 function emptiedGates({ name, parts, options, shard }: Header): string[] {
-  const emptied = options.minQuestions && !shard ? parts.filter(({ selected }) => selected === 0) : [];
-  return emptied.map(
-    ({ setup }) =>
-      `No question of ${name} (${setup.topology}) was selected, and its minQuestions is ${options.minQuestions}.`,
+  const emptied = shard ? [] : parts.filter(({ selected }) => selected === 0);
+  const gate = options.minQuestions
+    ? 'minQuestions'
+    : emptied.length === parts.length && findGate({}, options);
+  return emptied.flatMap(({ setup }) =>
+    gate
+      ? `No question of ${name} (${setup.topology}) was selected, so its ${gate} cannot be judged. Check -t, skip and only.`
+      : [],
   );
 }
 
@@ -68,7 +82,7 @@ export function evalReporter(vitest: Vitest, context: Context): Reporter {
   function finish(found: Harvest): void {
     state.headers.push(found.header);
     try {
-      if (found.header.run) state.conclusions.push(conclude(found, found.header.run));
+      if (found.header.run) state.conclusions.push(conclude(found, found.header.run, context.command));
     } catch (error) {
       refuse(error);
     }
@@ -79,17 +93,49 @@ export function evalReporter(vitest: Vitest, context: Context): Reporter {
     for (const [name, first] of firsts) {
       const shards = state.evals.filter(({ header }) => header.name === name);
       finish(await mergeShards(first, shards, context, { shared: firsts.size > 1, notify }));
+      // A shard with errors would otherwise be resumed for ever, although the merge has judged it.
+      if (!state.conclusions.at(-1)?.over) continue;
+      for (const { header } of shards)
+        if (header.run) updateManifest(header.run, { finished: true, open_command: undefined });
     }
   }
 
   function refuse(error: unknown): void {
-    state.refusals.push(messageOf(error));
+    state.refusals.push({ message: messageOf(error) });
+  }
+
+  /** As when `--changed` drops a file that the command names. */
+  function unjudgedFiles(): string[] {
+    const { root, files, flags, pluginOptions } = context;
+    const gate = findGate(readVariables(root), { ...pluginOptions, ...flags });
+    return files
+      .filter((file) => gate && !state.files.includes(file))
+      .map((file) => `${gate} is set, but no eval of ${relative(root, file)} ran, so it cannot be judged.`);
+  }
+
+  function clearOldPasses(): void {
+    const { root, files, flags, pluginOptions } = context;
+    const names = [
+      ...files.map((file) => nameOf(root, file, 0)),
+      ...state.evals.map(({ header }) => header.name),
+    ];
+    for (const own of [{}, ...state.refusals, ...state.evals.map(({ header }) => header.options)]) {
+      const outDir = findOutDir(root, flags, own, pluginOptions);
+      if (!outDir || !existsSync(`${outDir}/`)) continue;
+      const subfolders = readdirSync(outDir).filter(
+        (name) => names.includes(name) || names.includes(name.replace(/-\d+$/, '')),
+      );
+      for (const name of ['', ...subfolders]) setAsideOldPass(join(outDir, name), notify);
+    }
   }
 
   function print(): void {
     for (const { where, error } of state.faults.slice(0, MOST_FAULTS)) {
       notify(`\nFAIL ${where}`);
-      vitest.logger.printError(error, { project: vitest.getRootProject() });
+      vitest.logger.printError(
+        { ...error, message: printable(error.message) },
+        { project: vitest.getRootProject() },
+      );
     }
     if (state.faults.length > MOST_FAULTS)
       notify(`and ${state.faults.length - MOST_FAULTS} more failures like these`);
@@ -118,6 +164,7 @@ export function evalReporter(vitest: Vitest, context: Context): Reporter {
       }
       const { evals, refusals, faults } = harvest(module);
       state.evals.push(...evals);
+      if (evals.length + refusals.length + faults.length > 0) state.files.push(module.moduleId);
       state.refusals = state.refusals.concat(refusals);
       state.faults = state.faults.concat(faults);
       // Written at once, so that a later eval file cannot take these results down with it.
@@ -126,7 +173,8 @@ export function evalReporter(vitest: Vitest, context: Context): Reporter {
 
     async onTestRunEnd(modules, unhandledErrors, reason) {
       process.off('exit', onInterrupt);
-      const crashed = unhandledErrors.length > 0 && !vitest.config.dangerouslyIgnoreUnhandledErrors;
+      state.refusals.push(...unhandledErrors.filter(isRefusal));
+      const crashed = !unhandledErrors.every(isRefusal) && !vitest.config.dangerouslyIgnoreUnhandledErrors;
       const hostFailed =
         state.hostFailed || modules.some((module) => !EVAL_SUFFIX.test(module.moduleId) && !module.ok());
       const otherFailure = crashed || hostFailed || state.faults.length > 0 || reason === 'interrupted';
@@ -136,15 +184,17 @@ export function evalReporter(vitest: Vitest, context: Context): Reporter {
       const emptyShard = context.shard && state.evals.length > 0;
       if (!state.evals.some(hasCases) && !emptyShard && !otherFailure && state.refusals.length === 0) {
         refuse(merging ? NOTHING_MERGED : NOTHING_SELECTED);
-      } else if (!context.watching) state.refusals.push(...state.headers.flatMap(emptiedGates));
+      } else if (!context.watching)
+        [...state.headers.flatMap(emptiedGates), ...unjudgedFiles()].forEach(refuse);
       try {
-        if (state.refusals.length === 0 && reason !== 'interrupted') markFinished(state.conclusions);
+        closeCommand(state.conclusions, state.refusals.length > 0 || reason === 'interrupted');
+        if (!context.watching && (state.refusals.length > 0 || otherFailure)) clearOldPasses();
         print();
       } catch (error) {
         refuse(error);
       }
       for (const { run } of state.headers) if (run) unlockFolder(run.folder);
-      for (const message of new Set(state.refusals)) notify(`\n${message}`);
+      for (const message of new Set(state.refusals.map(({ message }) => message))) notify(`\n${message}`);
 
       const codes = state.conclusions.flatMap(({ teams }) => teams.map(({ summary }) => exitCodeOf(summary)));
       if (otherFailure || codes.includes(1)) process.exitCode = 1;

@@ -1,9 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { basename, isAbsolute, join, relative, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { parseCLI } from 'vitest/node';
-import { readVariables } from '../options/environment.ts';
-import { EVAL_FILES, GATES } from './channel.ts';
+import { EVAL_FILES } from './channel.ts';
 
 export const PROJECT = 'evals';
 
@@ -18,8 +17,14 @@ export function shardProjectName(index: number, count: number): string {
   return `${PROJECT} ${index}/${count}`;
 }
 
+/** Run from a subfolder, Vitest finds the config above but makes the subfolder its root, where there is no `.env`. */
+export function projectRoot(root: string, configFile: string | false | undefined): string {
+  const folder = configFile ? dirname(resolve(configFile)) : root;
+  return root.startsWith(`${folder}/`) ? folder : root;
+}
+
 /** Stricter than Vitest's own rule: `.` names nothing, and `test` does not name `latest.eval.ts`. */
-function names(filter: string, file: string, root: string): boolean {
+export function names(filter: string, file: string, root: string): boolean {
   const path = relative(root, filter.replace(/:\d+$/, ''));
   if (/^[./\\]*$/.test(path)) return false;
   const candidates = [isAbsolute(filter) ? path : filter, /[/\\]$/.test(filter) ? join(path, '/') : path];
@@ -28,7 +33,7 @@ function names(filter: string, file: string, root: string): boolean {
   return candidates.some((part) => starts.some((start) => target.startsWith(part.toLowerCase(), start)));
 }
 
-function scopeOfBlobs(folder: string, root: string): Scope | undefined {
+function scopeOfBlobs(folder: string, gated: boolean): Scope | undefined {
   const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
   const blobs = entries.filter((entry) => entry.isFile()).map(({ name }) => readFileSync(join(folder, name)));
   const projects = blobs.flatMap((blob) => {
@@ -37,22 +42,26 @@ function scopeOfBlobs(folder: string, root: string): Scope | undefined {
     );
   });
   // A merge that was given a gate must not pass for want of anything to judge.
-  const variables = Object.keys(readVariables(root)).map((name) => name.replaceAll('_', ''));
-  const gated = GATES.some((gate) => variables.includes(`EVAL${gate.toUpperCase()}`));
   return projects.length > 0 || gated
     ? { files: [], shardProjects: [...new Set(projects)].filter(Boolean) }
     : undefined;
 }
 
-/**
- * Undefined unless the command names an eval. Plugins are configured before Vitest has its file filters, so this
- * reads them from the command line.
- */
-export function scopeOfCommand(root: string, hostExclude: string[]): Scope | undefined {
+export type CommandLine = ReturnType<typeof parseCLI>;
+
+/** Plugins are configured before Vitest has its file filters, so they are read from the process's arguments. */
+export function readCommandLine(): CommandLine | undefined {
   const [, script = '', ...args] = process.argv;
   if (!/^vitest(\.mjs)?$/.test(basename(script))) return undefined;
-  const { filter, options } = parseCLI(['vitest', ...args], { allowUnknownOptions: true });
-  if (options.mergeReports) return scopeOfBlobs(resolve(options.mergeReports), root);
+  return parseCLI(['vitest', ...args], { allowUnknownOptions: true });
+}
+
+/** Undefined unless the command names an eval. */
+export function scopeOfCommand(
+  { filter, options }: CommandLine,
+  { root, hostExclude, gated }: { root: string; hostExclude: string[]; gated: boolean },
+): Scope | undefined {
+  if (options.mergeReports) return scopeOfBlobs(resolve(options.mergeReports), gated);
 
   const byProject = [options.project].flat().includes(PROJECT);
   if (!byProject && filter.length === 0) return undefined;

@@ -21,13 +21,15 @@ export interface Session {
 }
 
 function openFolder(
-  { settings, header, context, own, title, status }: Prepared,
+  { settings, header, context, own, title, status, earlyStop }: Prepared,
   cases: Case[],
   shared: boolean,
 ): RunFolder {
   const { options, root, variables } = settings;
   // How replies are read, and what the file is called, change no request.
-  const setups = header.parts.map(({ setup: { extraction: _, data: __, ...setup } }) => setup);
+  const setups = header.parts.map(
+    ({ setup: { extraction: _, extractor_version: _version, data: _data, ...setup } }) => setup,
+  );
   const topologies = setups.map(({ topology }) => topology);
   const keys = cases.map(
     ({ part, content, repeat }) => `${content.slice(0, 12)}:${header.parts.indexOf(part)}:${repeat}`,
@@ -45,6 +47,9 @@ function openFolder(
       selection: keys,
       baseline: options.baseline,
       fresh: options.fresh,
+      resume: options.resume,
+      earlyStop,
+      command: context.command,
       watching: context.watching,
       redact: options.redact,
       cacheHome: placesOf(variables).cacheHome,

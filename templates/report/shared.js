@@ -19,7 +19,7 @@ const COLOURS = ['#4477dd', '#e8832a', '#2aa174', '#d9557f', '#9068d8', '#21a5c4
 export const colourOf = (index) => COLOURS[index % COLOURS.length];
 
 /** Each status has a sign as well as a colour. */
-export const SIGNS = { correct: '✓', wrong: '✗', unextracted: '?', truncated: '…', error: '!' };
+export const SIGNS = { correct: '✓', wrong: '✗', unextracted: '?', truncated: '…', refused: '⊘', error: '!' };
 
 /** A column head for each run, which may wrap after an underscore or a slash. */
 export function runHeads() {

@@ -24,6 +24,7 @@ export const SETUP = {
   shuffle_seed: 0,
   repeats: 1,
   extraction: 'standard',
+  extractor_version: 2,
   prompts: { solver: 'aaaa', contract: 'bbbb' },
 };
 
@@ -96,6 +97,17 @@ export function summaryOf(items, gates = {}, { setup = {}, ...facts } = {}) {
   const repeats = Array.isArray(items[0]) ? items[0].length : 1;
   const whole = { selected: items.length, available: items.length, skipped: 0, seconds: 1.5, ...facts };
   return summarize({ setup: { ...SETUP, repeats, ...setup }, rollouts: rolloutsOf(items), ...whole }, gates);
+}
+
+/** The run of `items`, as a baseline. */
+export function baselineOf(items, setup = {}) {
+  const { scores, question_hashes, ...summary } = summaryOf(items, {}, { setup });
+  const questions = Object.entries(scores).map(([id, outcomes]) => ({
+    id,
+    outcomes,
+    hash: question_hashes[id],
+  }));
+  return { name: 'main.json', setup: summary.setup, questions };
 }
 
 /** Writes a run's three files, and returns its folder. */

@@ -1,6 +1,8 @@
-import { existsSync, mkdirSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { basename, dirname, join, parse } from 'node:path';
+import { parseJson } from '../../core/files.ts';
 import { pathWithin } from '../../core/paths.ts';
+import type { Summary } from '../summary.ts';
 import { FILES } from '../write.ts';
 
 export const MANIFEST = 'run.json';
@@ -41,6 +43,12 @@ export function pathsOf(
 ): { folder: string; predictions?: string } {
   const subfolder = topologies.length > 1 ? topology : '';
   return { folder: join(folder, subfolder), predictions: destinationOf({ out }, subfolder).out };
+}
+
+/** The summaries that a run's folder holds, unchecked. */
+export function readVerdicts(folder: string, topologies: string[]): Partial<Summary>[] {
+  const paths = ['', ...topologies].map((subfolder) => join(folder, subfolder, FILES.summary));
+  return paths.filter(existsSync).map((path) => Object(parseJson(readFileSync(path, 'utf8'))));
 }
 
 function move(from: string, to: string): boolean {

@@ -15,19 +15,30 @@ const SILENCE_MS = 30_000;
 
 function isRunning(pid: number): boolean {
   try {
-    process.kill(pid, 0);
-    // In a container with no init, a killed process lingers as a zombie.
-    const stat = `/proc/${pid}/stat`;
-    return !(existsSync(stat) && readFileSync(stat, 'utf8').includes(') Z '));
+    return process.kill(pid, 0);
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === 'EPERM';
   }
 }
 
-/** Another machine's process cannot be asked, so its heartbeat speaks for it. */
+/** Tells a process from a later one with the same id. Empty where the system does not say. */
+function startStamp(pid: number): string {
+  try {
+    const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)?.split(' ') ?? [];
+    // In a container with no init, a killed process lingers as a zombie.
+    if (fields[0] === 'Z') return 'zombie';
+    return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()} ${fields[19]}`;
+  } catch {
+    return '';
+  }
+}
+
+/** Where a claim's process cannot be identified, as on another machine, its heartbeat speaks for it. */
 function isLive(path: string, host: string | undefined, pid: number): boolean {
-  if (host === HOST) return isRunning(pid);
-  return Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) < SILENCE_MS;
+  const touched = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
+  if (touched === undefined || (host === HOST && !isRunning(pid))) return false;
+  const [claimed, actual] = host === HOST ? [readFileSync(path, 'utf8'), startStamp(pid)] : [];
+  return claimed && actual ? claimed === actual : Date.now() - touched < SILENCE_MS;
 }
 
 /** A claim older than this process is a dead one's: in a container, each run may get the same process id. */
@@ -44,7 +55,7 @@ export function unlockFolder(folder: string): void {
 /** Claims first and looks second, so that of two processes which race, at most one goes on. */
 export function lockFolder(folder: string): () => void {
   const own = join(folder, OWN_CLAIM);
-  writeWhole(own, '');
+  writeWhole(own, startStamp(process.pid));
   for (const name of readdirSync(folder)) {
     const claim = CLAIM.exec(name);
     if (!claim || name === OWN_CLAIM) continue;

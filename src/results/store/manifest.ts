@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { SetupError } from '../../core/errors.ts';
 import { parseJson, writeWhole } from '../../core/files.ts';
-import { MANIFEST } from './layout.ts';
+import { MANIFEST, readVerdicts } from './layout.ts';
 
 const VERSION = 1;
 
@@ -12,8 +12,12 @@ const manifestSchema = z.object({
   /** A hash of all that shapes a request, the questions aside. */
   identity: z.string(),
   topologies: z.array(z.string().regex(/^[\w-]+$/)),
-  /** Every row has a result, and none is an error. */
+  /** It reached pass or fail, or has nothing left to ask. */
   finished: z.boolean(),
+  /** Only the first release leaves this out. */
+  stopped_early: z.boolean().optional(),
+  /** A command that finished this run but not its other evals. Resuming that command reuses this run. */
+  open_command: z.string().optional(),
   /** A hash for each question that each topology is asked. */
   selection: z.array(z.string()),
 });
@@ -23,6 +27,10 @@ export type Manifest = z.infer<typeof manifestSchema>;
 
 export interface Wanted extends Pick<Manifest, 'identity' | 'selection'> {
   fresh: boolean;
+  resume: boolean;
+  earlyStop: boolean;
+  /** A hash of the evals that the command names. */
+  command: string;
   /** Under the UI or watch mode, a run that holds these questions is shown again. */
   watching: boolean;
 }
@@ -37,7 +45,19 @@ export function readManifest(folder: string): Manifest | undefined {
   if (Number(content?.format_version) > VERSION) {
     throw new SetupError(`${path} was written by a newer vitest-proctor. Upgrade, or choose another folder.`);
   }
-  return manifestSchema.safeParse(content).data;
+  const manifest = manifestSchema.safeParse(content).data;
+  return manifest && manifest.stopped_early === undefined ? migrate(manifest, folder) : manifest;
+}
+
+/** The first release called a run unfinished when it had errors or stopped early, even with a verdict. */
+function migrate(manifest: Manifest, folder: string): Manifest {
+  const summaries = readVerdicts(folder, manifest.topologies);
+  const judged =
+    summaries.length === manifest.topologies.length &&
+    summaries.every(({ verdict }) => verdict === 'pass' || verdict === 'fail') &&
+    summaries.some(({ n_errors, stopped_early }) => n_errors || stopped_early);
+  const stopped_early = summaries.some((summary) => summary.stopped_early);
+  return { ...manifest, finished: manifest.finished || judged, stopped_early };
 }
 
 export function writeManifest(folder: string, manifest: Manifest): void {
@@ -50,8 +70,9 @@ export function stateOf(earlier: Manifest | undefined, wanted: Wanted): RunState
   const held = new Set(earlier.selection);
   if (!wanted.selection.every((question) => held.has(question))) return undefined;
   if (wanted.selection.length < held.size) return wanted.watching ? 'excerpt' : undefined;
-  if (!earlier.finished) return 'resumed';
-  return wanted.watching ? 'shown' : 'new';
+  if (!earlier.finished || wanted.resume || (earlier.stopped_early && !wanted.earlyStop)) return 'resumed';
+  if (wanted.watching) return 'shown';
+  return earlier.open_command === wanted.command ? 'resumed' : 'new';
 }
 
 /** Of the time-stamped folders in `parent` that `accepts` lets in, the newest of this run, if it can be taken up. */
@@ -68,8 +89,11 @@ export function findEarlier(
   return undefined;
 }
 
-/** An unfinished run is resumed by the same command, and a finished one is run anew. */
-export function setFinished({ folder, id }: { folder: string; id: string }, finished: boolean): void {
+/** Does nothing when the folder has since been given to another run. */
+export function updateManifest(
+  { folder, id }: { folder: string; id: string },
+  changes: Partial<Manifest>,
+): void {
   const manifest = readManifest(folder);
-  if (manifest?.id === id && manifest.finished !== finished) writeManifest(folder, { ...manifest, finished });
+  if (manifest?.id === id) writeManifest(folder, { ...manifest, ...changes });
 }

@@ -21,13 +21,22 @@ import {
   MANIFEST,
   OWN_FILES,
   PREVIOUS,
+  readVerdicts,
   setAside,
   shortPath,
   takeBack,
   timestamp,
 } from './layout.ts';
 import { isLockedByUs, lockFolder } from './lock.ts';
-import { findEarlier, type RunState, readManifest, stateOf, type Wanted, writeManifest } from './manifest.ts';
+import {
+  findEarlier,
+  type RunState,
+  readManifest,
+  stateOf,
+  updateManifest,
+  type Wanted,
+  writeManifest,
+} from './manifest.ts';
 
 export interface RunRequest extends Wanted, Omit<Layout, 'folder'> {
   root: string;
@@ -110,11 +119,13 @@ function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFol
   const id = earlier?.id ?? randomUUID();
 
   if (state === 'new') {
-    writeManifest(folder, { id, identity, topologies, finished: false, selection });
+    if (request.resume) notify('There is no run with this set-up to resume, so a new one starts.');
+    writeManifest(folder, { id, identity, topologies, finished: false, stopped_early: false, selection });
   } else if (state === 'resumed') {
+    updateManifest({ folder, id }, { finished: false, open_command: undefined });
     setAside(layout);
     notify(
-      `Resuming the unfinished run in ${shortPath(folder)}: its replies are reused. EVAL_FRESH=1 starts over.`,
+      `Resuming the ${earlier?.finished ? '' : 'unfinished '}run in ${shortPath(folder)}: its replies are reused. EVAL_FRESH=1 starts over.`,
     );
   } else {
     notify(
@@ -159,5 +170,20 @@ export function openRun(request: RunRequest, notify: Notify): RunFolder {
   } catch (error) {
     unlock?.();
     throw new SetupError(describeWriteFailure(request.outDir ?? results, error));
+  }
+}
+
+/** After a command that gave no verdict, an earlier `pass` in its `outDir` would be read as this command's. */
+export function setAsideOldPass(folder: string, notify: Notify): void {
+  try {
+    const topologies = readManifest(folder)?.topologies ?? [];
+    if (isLockedByUs(folder) || !readVerdicts(folder, topologies).some(({ verdict }) => verdict === 'pass'))
+      return;
+    const unlock = lockFolder(folder);
+    const moved = setAside({ folder, out: undefined, topologies });
+    unlock();
+    notify(`Earlier results moved to ${moved.map(shortPath).join(', ')}`);
+  } catch {
+    // The folder is another run's, or cannot be written. The error that brought us here is the one to show.
   }
 }

@@ -1,0 +1,50 @@
+import { existsSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import { globSync } from 'tinyglobby';
+import { configDefaults, type ViteUserConfig } from 'vitest/config';
+import { pathWithin } from '../core/paths.ts';
+import { EVAL_FILES } from './channel.ts';
+import { type CommandLine, names, PROJECT } from './scope.ts';
+
+/** Projects have configs of their own that are not loaded yet, so any script outside `evals/` may be a test. */
+function listHostTests(root: string, test: NonNullable<ViteUserConfig['test']>): string[] {
+  const glob = (patterns: string[], ...ignore: string[]): string[] =>
+    globSync(patterns, { cwd: root, dot: true, ignore: [...configDefaults.exclude, EVAL_FILES, ...ignore] });
+  const own = [
+    ...(test.include ?? configDefaults.include),
+    ...(test.includeSource ?? []),
+    '**/*.{test-d,spec-d,bench,benchmark}.*',
+  ];
+  return [
+    ...glob(own),
+    ...(test.projects || test.dir ? glob(['**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts}'], 'evals/**') : []),
+  ];
+}
+
+/**
+ * Why a gated command would leave unjudged an eval that it was meant to run. Vitest passes over a filter that matches
+ * nothing, as long as another matches something.
+ */
+export function findStrayFilter(
+  { filter: filters, options }: CommandLine,
+  { root, evalFiles, test }: { root: string; evalFiles: string[]; test: NonNullable<ViteUserConfig['test']> },
+): string | undefined {
+  if (options.watch || options.ui || options.mergeReports) return undefined;
+  const projects = [options.project ?? []].flat();
+  if (
+    evalFiles.length > 0 &&
+    projects.length > 0 &&
+    !projects.some((name) => name === PROJECT || /[*!]/.test(name))
+  ) {
+    return `--project leaves out the evals. Add --project ${PROJECT}.`;
+  }
+  const others = filters.filter((filter) => !evalFiles.some((file) => names(filter, file, root)));
+  const hostTests = others.length > 0 ? listHostTests(root, test).map((file) => file.toLowerCase()) : [];
+  const stray = others.find((filter) => {
+    const path = filter.replace(/:\d+$/, '');
+    if (pathWithin(root, resolve(path)) === undefined && existsSync(path)) return false;
+    const parts = [path, relative(root, path)].map((part) => part.replaceAll('\\', '/').toLowerCase());
+    return !hostTests.some((file) => parts.some((part) => file.includes(part)));
+  });
+  return stray && `the filter "${stray}" matches no eval and no test. Check its spelling.`;
+}
