@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { conversationOf } from './conversation.ts';
+import { formatConversation } from './conversation.ts';
 
 const turn = (role, seat, round, messages, finish = 'stop') => ({
   role,
@@ -20,7 +20,7 @@ it('shows reasoning, tool calls and their results readably', () => {
     { role: 'assistant', content: 'Let me see.', reasoning: 'Hmm.', tool_calls },
     { role: 'tool', content: '6', tool_call_id: '1' },
   ];
-  expect(conversationOf({ turns: [turn('solver', 0, 0, messages, 'length')] })).toEqual([
+  expect(formatConversation({ turns: [turn('solver', 0, 0, messages, 'length')] })).toEqual([
     {
       label: 'assistant',
       text: '[reasoning]\nHmm.\n[end of reasoning]\n\nLet me see.\n\nCalls calculator\n  expression: 2 * 3\n\nCalls calculator: {broken',
@@ -37,7 +37,7 @@ it('names the seat and round only where they tell turns apart', () => {
     turn('debater', 0, 1, says('c')),
     turn('judge', 0, 0, [], 'error'),
   ];
-  expect(conversationOf({ turns }).map(({ label }) => label)).toEqual([
+  expect(formatConversation({ turns }).map(({ label }) => label)).toEqual([
     'debater 0 · round 1 · assistant',
     'debater 1 · round 1 · assistant',
     'debater 0 · round 2 · assistant',

@@ -1,6 +1,6 @@
+import type { Prediction, Trace, TurnTrace } from '../src/core/case-result.ts';
 import type { AssistantMessage, Message, ToolCall } from '../src/core/chat.ts';
-import { parseJson } from '../src/core/files.ts';
-import type { Prediction, Trace, TurnTrace } from '../src/core/record.ts';
+import { parseJson } from '../src/util/files.ts';
 
 export interface Block {
   label: string;
@@ -15,7 +15,7 @@ const NOTES: Partial<Record<TurnTrace['finish'], string>> = {
   error: 'The endpoint failed during this turn.',
 };
 
-function callText({ name, arguments: written }: ToolCall): string {
+function formatToolCall({ name, arguments: written }: ToolCall): string {
   const args = parseJson(written);
   if (!(args instanceof Object) || Array.isArray(args)) return `Calls ${name}${written && `: ${written}`}`;
   const lines = Object.entries(args).map(([key, value]) => {
@@ -24,12 +24,12 @@ function callText({ name, arguments: written }: ToolCall): string {
   return [`Calls ${name}`, ...lines].join('\n');
 }
 
-function replyText({ reasoning, content, tool_calls = [] }: AssistantMessage): string {
+function formatReply({ reasoning, content, tool_calls = [] }: AssistantMessage): string {
   const thought = reasoning && `[reasoning]\n${reasoning}\n[end of reasoning]`;
-  return [thought, content, ...tool_calls.map(callText)].filter(Boolean).join('\n\n');
+  return [thought, content, ...tool_calls.map(formatToolCall)].filter(Boolean).join('\n\n');
 }
 
-function kindOf(message: Message, earlier: Message[]): string {
+function labelMessage(message: Message, earlier: Message[]): string {
   if (message.role === 'user' && message.name) return `from ${message.name}`;
   if (message.role !== 'tool') return message.role;
   const calls = earlier.flatMap((other) => (other.role === 'assistant' && other.tool_calls) || []);
@@ -37,7 +37,7 @@ function kindOf(message: Message, earlier: Message[]): string {
 }
 
 /** Only what tells this turn from the others. Seats keep their number in the files; rounds count from 1. */
-function speakerOf({ role, seat, round }: TurnTrace, turns: TurnTrace[]): string[] {
+function labelSpeaker({ role, seat, round }: TurnTrace, turns: TurnTrace[]): string[] {
   if (turns.length === 1) return [];
   const sameRole = turns.filter((turn) => turn.role === role);
   const agent = sameRole.some((turn) => turn.seat !== seat) ? `${role} ${seat}` : role;
@@ -45,14 +45,14 @@ function speakerOf({ role, seat, round }: TurnTrace, turns: TurnTrace[]): string
 }
 
 /** A trace as labelled plain text in reading order, one block for each message. Nothing in it is escaped. */
-export function conversationOf({ turns, redacted }: Trace): Block[] {
+export function formatConversation({ turns, redacted }: Trace): Block[] {
   return turns.flatMap((turn) => {
-    const speaker = speakerOf(turn, turns);
+    const speaker = labelSpeaker(turn, turns);
     const block = (kind: string, text: string): Block => ({ label: [...speaker, kind].join(' · '), text });
     const blocks = turn.messages.map((message, index) => {
-      const text = message.role === 'assistant' ? replyText(message) : message.content;
+      const text = message.role === 'assistant' ? formatReply(message) : message.content;
       return block(
-        kindOf(message, turn.messages.slice(0, index)),
+        labelMessage(message, turn.messages.slice(0, index)),
         text || (redacted ? '(redacted)' : '(empty)'),
       );
     });
@@ -62,7 +62,7 @@ export function conversationOf({ turns, redacted }: Trace): Block[] {
 }
 
 /** The replies that a prediction itself holds, for a run without traces, such as the Python reference's. */
-export function excerptsOf({ per_agent = [], per_peer = [], by_stage = {}, raw }: Prediction): Block[] {
+export function formatExcerpts({ per_agent = [], per_peer = [], by_stage = {}, raw }: Prediction): Block[] {
   return [
     ...per_agent.map((agent, seat) => ({ label: `agent ${seat}`, text: agent.raw })),
     ...per_peer.map((peer, seat) => ({ label: `peer ${seat} · end of its last reply`, text: peer.raw_tail })),
@@ -72,13 +72,13 @@ export function excerptsOf({ per_agent = [], per_peer = [], by_stage = {}, raw }
 }
 
 /** The question with its lettered options. Empty when redacted. */
-export function questionOf({ question, choices }: Prediction): string {
+export function formatQuestion({ question, choices }: Prediction): string {
   const options = choices.map((choice, index) => `${String.fromCharCode(65 + index)}) ${choice}`);
   return question && `${question}\n\n${options.join('\n')}`.trim();
 }
 
 /** As in `wrong: expected B, got C (votes: C 3, B 1)`. */
-export function outcomeOf({
+export function formatOutcome({
   status,
   correct_letter,
   predicted_letter,

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { madeUp, SETUP, statuses, summaryOf } from '../test/support/results.ts';
-import { markdownSummary } from './markdown.ts';
+import { formatMarkdownSummary } from './markdown.ts';
 
 const baselineOf = (ids) => ({
   name: 'main.json',
@@ -10,7 +10,7 @@ const baselineOf = (ids) => ({
 
 it('gives the verdict and the ids that flipped on one screen, with no question text', () => {
   const baseline = baselineOf(Array.from({ length: 198 }, (_, n) => `q${n}`));
-  const text = markdownSummary([summaryOf(statuses({ wrong: 80, correct: 118 }), { baseline })]);
+  const text = formatMarkdownSummary([summaryOf(statuses({ wrong: 80, correct: 118 }), { baseline })]);
   expect(text).toContain('### made-up: ❌ fail');
   expect(text).toContain('| single | ❌ fail | **59.6%** | 52.6% to 66.2% | 118/198 |');
   expect(text).toMatch(/- Lost 80: q0, q1, .* and 60 more/);
@@ -20,7 +20,7 @@ it('gives the verdict and the ids that flipped on one screen, with no question t
 
 it('heads several topologies with the gravest verdict, and unfolds only that one', () => {
   const of = (topology, status) => summaryOf([status], { minAccuracy: 0.5 }, { setup: { topology } });
-  const text = markdownSummary([of('single', 'correct'), of('sequential_crewai', 'error')]);
+  const text = formatMarkdownSummary([of('single', 'correct'), of('sequential_crewai', 'error')]);
   expect(text).toMatch(/^### .*inconclusive/);
   expect(text).toContain('<details><summary>single: pass');
   expect(text).toContain('<details open><summary>sequential_crewai: inconclusive');
@@ -28,7 +28,7 @@ it('heads several topologies with the gravest verdict, and unfolds only that one
 
 it('keeps foreign text from becoming markup', () => {
   const id = '<img src=x>|[a](http://b)\n# _c_';
-  const text = markdownSummary([
+  const text = formatMarkdownSummary([
     summaryOf([madeUp(0, 'wrong', { prediction: { id } })], { baseline: baselineOf([id]) }),
   ]);
   expect(text).toContain(String.raw`Lost 1: \<img src=x\>\|\[a\](http\://b) \# \_c\_`);

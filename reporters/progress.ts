@@ -1,11 +1,11 @@
+import type { Rollout } from '../src/core/case-result.ts';
 import type { StatusLine } from '../src/core/chat.ts';
-import type { Rollout } from '../src/core/record.ts';
-import { counted, percent } from '../src/core/text.ts';
+import { formatPercent, pluralize } from '../src/util/text.ts';
 
 const TICK_MS = 250;
 
 /** `75` as `1m 15s`. */
-export function duration(seconds: number): string {
+export function formatDuration(seconds: number): string {
   const whole = Math.round(seconds);
   if (whole < 60) return `${seconds < 10 ? seconds.toFixed(1) : whole}s`;
   const minutes = Math.floor(whole / 60);
@@ -13,7 +13,7 @@ export function duration(seconds: number): string {
 }
 
 /** Keeps one line up to date: rows done, running accuracy, tokens and time left. */
-export function progressMeter(
+export function createProgressMeter(
   total: number,
   status: StatusLine,
 ): { add(rollout: Rollout): void; stop(): void } {
@@ -30,11 +30,11 @@ export function progressMeter(
     const parts = [
       `${done}/${total}`,
       // An outage must not look like falling accuracy.
-      done > errors && `accuracy ${percent(correct / (done - errors))}`,
-      errors > 0 && counted(errors, 'error'),
-      counted(tokens, 'token'),
+      done > errors && `accuracy ${formatPercent(correct / (done - errors))}`,
+      errors > 0 && pluralize(errors, 'error'),
+      pluralize(tokens, 'token'),
       // Rows read back from disk take no time, and say nothing of the pace.
-      paid > 0 && `about ${duration((elapsed / paid) * (total - done))} left`,
+      paid > 0 && `about ${formatDuration((elapsed / paid) * (total - done))} left`,
     ];
     status.progress(parts.filter(Boolean).join(' · '));
   }

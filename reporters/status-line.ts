@@ -1,5 +1,5 @@
 import type { StatusLine } from '../src/core/chat.ts';
-import { printable } from '../src/core/text.ts';
+import { printable } from '../src/util/text.ts';
 
 const CLEAR = '\r\x1b[2K';
 const REDRAW_MS = 80;
@@ -9,7 +9,13 @@ const LOG_MS = 10_000;
  * Writes to stderr, since stdout may carry a JSON report. `columns` is the terminal's width; without one,
  * progress is an occasional line for a log.
  */
-export function statusLine({ columns, quiet }: { columns: number | undefined; quiet: boolean }): StatusLine {
+export function createStatusLine({
+  columns,
+  quiet,
+}: {
+  columns: number | undefined;
+  quiet: boolean;
+}): StatusLine {
   let drawn = columns ? 0 : Date.now();
   return {
     notify(message) {
@@ -24,6 +30,6 @@ export function statusLine({ columns, quiet }: { columns: number | undefined; qu
   };
 }
 
-export function terminalColumns(): number | undefined {
+export function getTerminalColumns(): number | undefined {
   return process.stderr.isTTY ? process.stderr.columns || 80 : undefined;
 }

@@ -1,14 +1,14 @@
 import picocolors from 'picocolors';
-import type { Rollout } from '../src/core/record.ts';
-import { counted, grouped, listed, oneLine, percent } from '../src/core/text.ts';
-import type { Accuracy } from '../src/results/figures.ts';
+import type { Rollout } from '../src/core/case-result.ts';
+import { formatComparison, formatInterval } from '../src/results/format-numbers.ts';
+import type { Accuracy } from '../src/results/metrics.ts';
 import { sum } from '../src/results/statistics.ts';
 import { shortPath } from '../src/results/store/layout.ts';
 import type { RunFolder } from '../src/results/store/run-folder.ts';
 import type { Summary } from '../src/results/summary.ts';
-import { comparisonLines, range } from '../src/results/wording.ts';
-import { duration } from './progress.ts';
-import { aligned } from './table.ts';
+import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
+import { formatDuration } from './progress.ts';
+import { alignColumns } from './table.ts';
 
 const MOST_MISSES = 5;
 const MOST_ERRORS = 3;
@@ -32,19 +32,19 @@ export interface Conclusion {
 type Colors = ReturnType<typeof picocolors.createColors>;
 type Line = string | false | undefined;
 
-function field(label: string, value: string): string {
+function formatField(label: string, value: string): string {
   return `${label.padEnd(15)}${value}`;
 }
 
-function fractions(groups: Record<string, Accuracy>): string {
+function formatGroups(groups: Record<string, Accuracy>): string {
   const parts = Object.entries(groups).map(
-    ([name, { n, n_correct, accuracy }]) => `${name} ${percent(accuracy)} (${n_correct}/${n})`,
+    ([name, { n, n_correct, accuracy }]) => `${name} ${formatPercent(accuracy)} (${n_correct}/${n})`,
   );
-  return oneLine(listed(parts, 6));
+  return oneLine(formatList(parts, 6));
 }
 
 /** Ids and domains only: question text stays off the terminal, and so out of CI logs. */
-function misses({ rollouts }: TeamResult, colors: Colors): Line[] {
+function formatMisses({ rollouts }: TeamResult, colors: Colors): Line[] {
   const rows = rollouts
     .map(({ prediction }) => prediction)
     .filter(({ status }) => !['correct', 'refused', 'error'].includes(status));
@@ -58,60 +58,63 @@ function misses({ rollouts }: TeamResult, colors: Colors): Line[] {
   ];
 }
 
-function figures(team: TeamResult, colors: Colors): Line[] {
+function formatMetrics(team: TeamResult, colors: Colors): Line[] {
   const { summary } = team;
   const { n, n_correct, n_extracted, by_gold_position, changed_between_repeats, communication_parse_rate } =
     summary;
   const statuses = Object.entries(summary.by_status)
     .filter(([status, count]) => count > 0 || status !== 'refused')
     .map(([status, count]) => `${count} ${status}`);
-  const [prompt, completion] = [summary.prompt_tokens, summary.completion_tokens].map(grouped);
-  const accuracy = `${colors.bold(summary.accuracy.toFixed(3))}  ${n_correct}/${n}, 95% interval ${range(summary.accuracy_ci95)}`;
+  const [prompt, completion] = [summary.prompt_tokens, summary.completion_tokens].map(formatCount);
+  const accuracy = `${colors.bold(summary.accuracy.toFixed(3))}  ${n_correct}/${n}, 95% interval ${formatInterval(summary.accuracy_ci95)}`;
   return [
-    ...misses(team, colors),
-    field('accuracy', accuracy + (summary.partial ? ' (partial)' : '')),
-    field('extracted_acc', `${summary.extracted_acc.toFixed(3)}  ${n_correct}/${n_extracted}`),
-    field('status', statuses.join(', ')),
-    field('domains', fractions(summary.by_domain)),
-    by_gold_position && field('gold position', fractions(by_gold_position)),
+    ...formatMisses(team, colors),
+    formatField('accuracy', accuracy + (summary.partial ? ' (partial)' : '')),
+    formatField('extracted_acc', `${summary.extracted_acc.toFixed(3)}  ${n_correct}/${n_extracted}`),
+    formatField('status', statuses.join(', ')),
+    formatField('domains', formatGroups(summary.by_domain)),
+    by_gold_position && formatField('gold position', formatGroups(by_gold_position)),
     changed_between_repeats !== undefined &&
-      field('repeats', `the outcome changes on ${percent(changed_between_repeats)} of questions`),
+      formatField('repeats', `the outcome changes on ${formatPercent(changed_between_repeats)} of questions`),
     communication_parse_rate !== undefined &&
-      field('reports', `${percent(communication_parse_rate)} kept to ${summary.setup.communication}`),
-    field(
+      formatField(
+        'reports',
+        `${formatPercent(communication_parse_rate)} kept to ${summary.setup.communication}`,
+      ),
+    formatField(
       'tokens',
-      `${prompt} in, ${completion} out, ${counted(summary.n_llm_calls, 'call')}, ${counted(summary.n_tool_calls, 'tool call')}`,
+      `${prompt} in, ${completion} out, ${pluralize(summary.n_llm_calls, 'call')}, ${pluralize(summary.n_tool_calls, 'tool call')}`,
     ),
-    field('time', duration(summary.total_s)),
+    formatField('time', formatDuration(summary.total_s)),
   ];
 }
 
-function table(teams: TeamResult[]): Line[] {
+function formatComparisonTable(teams: TeamResult[]): Line[] {
   const optional = ({
     changed_between_repeats: changed,
     communication_parse_rate: parsed,
   }: Summary): Record<string, string> => ({
-    ...(changed !== undefined && { changes: percent(changed) }),
-    ...(parsed !== undefined && { parsed: percent(parsed) }),
+    ...(changed !== undefined && { changes: formatPercent(changed) }),
+    ...(parsed !== undefined && { parsed: formatPercent(parsed) }),
   });
   const rows: Record<string, string>[] = teams.map(({ summary }) => ({
     topology: summary.setup.topology,
-    accuracy: percent(summary.accuracy) + (summary.partial ? ' (partial)' : ''),
-    '95% interval': range(summary.accuracy_ci95),
+    accuracy: formatPercent(summary.accuracy) + (summary.partial ? ' (partial)' : ''),
+    '95% interval': formatInterval(summary.accuracy_ci95),
     errors: String(summary.n_errors),
     ...optional(summary),
-    tokens: grouped(summary.total_tokens),
-    time: duration(summary.total_s),
+    tokens: formatCount(summary.total_tokens),
+    time: formatDuration(summary.total_s),
     verdict: summary.verdict,
   }));
-  return aligned(rows);
+  return alignColumns(rows);
 }
 
-function notes({ teams, over }: Conclusion, colors: Colors): Line[] {
+function formatNotes({ teams, over }: Conclusion, colors: Colors): Line[] {
   const summaries = teams.map(({ summary }) => summary);
   const total = (name: keyof Summary): number => sum(summaries.map((summary) => Number(summary[name])));
   const replies = (name: keyof Summary, rest: string): Line =>
-    total(name) > 0 && `${counted(total(name), 'reply', 'replies')} ${rest}`;
+    total(name) > 0 && `${pluralize(total(name), 'reply', 'replies')} ${rest}`;
   const { setup, n_skipped } = summaries[0] as Summary;
   const failures = teams.flatMap(({ rollouts }) => rollouts).filter(({ prediction }) => prediction.error);
   const refused = teams.flatMap(({ rollouts }) =>
@@ -119,15 +122,15 @@ function notes({ teams, over }: Conclusion, colors: Colors): Line[] {
   );
   const causes = [...new Set(failures.map(({ prediction, tally }) => tally.fatal ?? prediction.error ?? ''))];
   return [
-    n_skipped > 0 && `${counted(n_skipped, 'row')} of the data skipped for a missing option.`,
+    n_skipped > 0 && `${pluralize(n_skipped, 'row')} of the data skipped for a missing option.`,
     refused.length > 0 &&
       oneLine(
-        `The provider's filter refused ${counted(refused.length, 'row')}, counted as not right: ${listed([...new Set(refused)], 5)}.`,
+        `The provider's filter refused ${pluralize(refused.length, 'row')}, counted as not right: ${formatList([...new Set(refused)], 5)}.`,
       ),
     replies('n_resumed', 'reused from the earlier attempt.'),
     replies(
       'n_cached',
-      `from the cache (${total('n_cached')} hits in ${counted(total('n_llm_calls'), 'call')}).`,
+      `from the cache (${total('n_cached')} hits in ${pluralize(total('n_llm_calls'), 'call')}).`,
     ),
     replies('n_cut_replies', `hit the token cap. Raise maxTokens (now ${setup.max_tokens}) for longer ones.`),
     replies('n_without_usage', 'came without token counts, so the totals are low.'),
@@ -139,29 +142,29 @@ function notes({ teams, over }: Conclusion, colors: Colors): Line[] {
     ),
     ...causes.slice(0, MOST_ERRORS).map((cause) => colors.yellow(oneLine(cause))),
     failures.length > 0 &&
-      `${counted(failures.length, 'row')} ended in an error. ${over ? 'EVAL_RESUME=1' : 'The same command'} retries only those.`,
+      `${pluralize(failures.length, 'row')} ended in an error. ${over ? 'EVAL_RESUME=1' : 'The same command'} retries only those.`,
   ];
 }
 
-function verdicts(teams: TeamResult[], colors: Colors): Line[] {
+function formatVerdicts(teams: TeamResult[], colors: Colors): Line[] {
   const several = teams.length > 1;
   return teams.flatMap(({ summary: { verdict, reasons, baseline, setup } }) => {
     // The table has the verdicts. One without a gate needs no reason.
     if (several && verdict === 'ungated') return [];
     const badge = colors.bold(colors[VERDICT_COLORS[verdict]](verdict.toUpperCase().padEnd(14)));
     const [first, ...rest] = reasons.map(oneLine);
-    const comparison = baseline ? comparisonLines(baseline, several ? 3 : 8) : [];
+    const comparison = baseline ? formatComparison(baseline, several ? 3 : 8) : [];
     return [
       `${badge} ${several ? `${setup.topology}: ` : ''}${first}`,
       ...[...rest, ...comparison.slice(0, several && verdict === 'pass' ? 1 : undefined)].map((line) =>
-        field('', line),
+        formatField('', line),
       ),
     ];
   });
 }
 
 /** The one screen that ends a run. */
-export function terminalSummary(conclusion: Conclusion, inTerminal: boolean): string {
+export function formatTerminalSummary(conclusion: Conclusion, inTerminal: boolean): string {
   const {
     teams,
     run: { folder, out },
@@ -181,7 +184,7 @@ export function terminalSummary(conclusion: Conclusion, inTerminal: boolean): st
     setup.data,
     teams.length === 1 && setup.topology,
     setup.model,
-    `${n_selected} of ${counted(n_available, 'question')}`,
+    `${n_selected} of ${pluralize(n_available, 'question')}`,
     setup.repeats > 1 && `${setup.repeats} repeats`,
     shard && `shard ${shard}`,
   ];
@@ -189,14 +192,14 @@ export function terminalSummary(conclusion: Conclusion, inTerminal: boolean): st
     '',
     colors.bold(oneLine(heading.filter(Boolean).join(' · '))),
     '',
-    ...(teams.length === 1 ? figures(first, colors) : [...table(teams), '']),
-    field(
+    ...(teams.length === 1 ? formatMetrics(first, colors) : [...formatComparisonTable(teams), '']),
+    formatField(
       written ? 'results' : 'shown from',
       [folder, ...(out && written ? [out] : [])].map(shortPath).join(', '),
     ),
-    ...notes(conclusion, colors),
+    ...formatNotes(conclusion, colors),
     '',
-    ...verdicts(teams, colors),
+    ...formatVerdicts(teams, colors),
   ];
   return `${lines
     .filter((line) => typeof line === 'string')

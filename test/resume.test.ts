@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { randomFrom } from '../src/core/random.ts';
+import { createRandom } from '../src/util/random.ts';
 import { evalFile, quizProject } from './support/project.ts';
 import { answering, quiz } from './support/quiz.ts';
 import { refusal } from './support/server.ts';
@@ -32,7 +32,7 @@ test('20 kills at random moments of a debate each resume to the predictions of a
   const run = await killable(6, { EVAL_TOPOLOGY: 'decentralized', EVAL_CONCURRENCY: '3' });
   await run.run();
   const unbroken = timeless(run.predictions());
-  const random = randomFrom('kills');
+  const random = createRandom('kills');
   for (let kill = 0; kill < 20; kill++) {
     run.server.requests.length = 0;
     const nth = 1 + Math.floor(random() * 48);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { seedOf } from '../src/core/hash.ts';
+import { deriveSeed } from '../src/util/hash.ts';
 import { ask, inTurn, POSED } from './support/ask.ts';
 import { calling, completion, refusal } from './support/server.ts';
 
@@ -19,7 +19,7 @@ const sum = calling([['calculator', { expression: '6*7' }]]);
 /** Requests of one round arrive in any order, so a seat is known by its seed. */
 function placeOf({ body, role }) {
   const places = [0, 1].flatMap((round) => [0, 1, 2, 3].map((seat) => ({ seat, round })));
-  return places.find(({ seat, round }) => seedOf(0, 'q', 0, role, seat, round) === body.seed);
+  return places.find(({ seat, round }) => deriveSeed(0, 'q', 0, role, seat, round) === body.seed);
 }
 const find = (requests, seat, round) =>
   requests.find((request) => placeOf(request).seat === seat && placeOf(request).round === round);

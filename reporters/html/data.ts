@@ -1,13 +1,19 @@
-import { SetupError } from '../../src/core/errors.ts';
-import type { Prediction, Status } from '../../src/core/record.ts';
-import { type Accuracy, accuracyOf, figuresOf } from '../../src/results/figures.ts';
+import type { Prediction, Status } from '../../src/core/case-result.ts';
+import { type Accuracy, computeAccuracy, computeMetrics } from '../../src/results/metrics.ts';
 import { allDiffer, type NamedRun } from '../../src/results/names.ts';
-import { keyOf, tracesOf } from '../../src/results/read.ts';
+import { caseKey, readTraces } from '../../src/results/read.ts';
 import { redactedPrediction } from '../../src/results/redact.ts';
-import { type Block, conversationOf, excerptsOf, outcomeOf, questionOf } from '../conversation.ts';
+import { SetupError } from '../../src/util/errors.ts';
+import {
+  type Block,
+  formatConversation,
+  formatExcerpts,
+  formatOutcome,
+  formatQuestion,
+} from '../conversation.ts';
 
 /** One answer of one run. Its texts are indexes into the report's `texts`. */
-interface Cell {
+interface Answer {
   repeat: number;
   status: Status;
   letter: string | null;
@@ -32,7 +38,7 @@ interface RunView extends Accuracy {
 export interface Report {
   runs: RunView[];
   /** `cells` has a list for each run, with a cell for each repeat. */
-  questions: { id: string; domain: string; text: string; cells: Cell[][] }[];
+  questions: { id: string; domain: string; text: string; cells: Answer[][] }[];
   /** Each text once, since prompts and questions recur in every conversation. */
   texts: string[];
   holdsText: boolean;
@@ -41,7 +47,7 @@ export interface Report {
 /** Of distinct text. A browser has to hold all of it. */
 const MAX_CHARACTERS = 400e6;
 
-function textTable(): { indexes: Map<string, number>; store(blocks: Block[]): Cell['blocks'] } {
+function createTextTable(): { indexes: Map<string, number>; store(blocks: Block[]): Answer['blocks'] } {
   const indexes = new Map<string, number>();
   let characters = 0;
   function indexOf(text: string): number {
@@ -57,15 +63,15 @@ function textTable(): { indexes: Map<string, number>; store(blocks: Block[]): Ce
   return { indexes, store: (blocks) => blocks.map(({ label, text }) => [label, indexOf(text)]) };
 }
 
-function viewOf(
+function describeRun(
   { summary, rows, scores, partial }: NamedRun,
   name: string,
   domains: Map<string, string>,
 ): RunView {
-  const accuracy = accuracyOf(scores);
+  const accuracy = computeAccuracy(scores);
   // The reference records no domain, but another run may know it.
   const placed = rows.map((row) => ({ ...row, domain: domains.get(row.id) ?? '' }));
-  const { total_tokens, by_domain = {} } = rows.length > 0 ? figuresOf(placed) : (summary ?? {});
+  const { total_tokens, by_domain = {} } = rows.length > 0 ? computeMetrics(placed) : (summary ?? {});
   return {
     ...accuracy,
     name,
@@ -85,29 +91,29 @@ function firstKnown(rows: Prediction[], field: 'domain' | 'question'): Map<strin
   return new Map(rows.toReversed().flatMap((row) => (row[field] ? [[row.id, row[field]]] : [])));
 }
 
-export async function reportOf(given: NamedRun[], redact: boolean): Promise<Report> {
+export async function buildReport(given: NamedRun[], redact: boolean): Promise<Report> {
   const runs = redact
     ? given.map((run) => ({ ...run, rows: run.rows.map(redactedPrediction), tracesPath: undefined }))
     : given;
   const everyRow = runs.flatMap(({ rows }) => rows);
   const [domains, questionTexts] = [firstKnown(everyRow, 'domain'), firstKnown(everyRow, 'question')];
   const questions = [...new Set(runs.flatMap(({ scores }) => [...scores.keys()]))].map((id) => {
-    return { id, domain: domains.get(id) ?? '', text: questionTexts.get(id) ?? '', cells: [] as Cell[][] };
+    return { id, domain: domains.get(id) ?? '', text: questionTexts.get(id) ?? '', cells: [] as Answer[][] };
   });
 
-  const { indexes, store } = textTable();
+  const { indexes, store } = createTextTable();
   for (const run of runs) {
-    const rows = new Map(run.rows.map((row) => [keyOf(row), row]));
-    const traced = new Map<string, Cell['blocks']>();
-    for await (const trace of tracesOf(run)) {
-      if (!trace.redacted) traced.set(keyOf(trace), store(conversationOf(trace)));
+    const rows = new Map(run.rows.map((row) => [caseKey(row), row]));
+    const traced = new Map<string, Answer['blocks']>();
+    for await (const trace of readTraces(run)) {
+      if (!trace.redacted) traced.set(caseKey(trace), store(formatConversation(trace)));
     }
     for (const { id, cells } of questions) {
-      const cellOf = (status: Status, repeat: number): Cell => {
-        const row = rows.get(keyOf({ id, repeat }));
-        const asked = row?.question ? [{ label: 'question', text: questionOf(row) }] : [];
-        const replies = traced.get(keyOf({ id, repeat })) ?? store(row ? excerptsOf(row) : []);
-        const outcome = row ? outcomeOf(row) : status;
+      const buildAnswer = (status: Status, repeat: number): Answer => {
+        const row = rows.get(caseKey({ id, repeat }));
+        const asked = row?.question ? [{ label: 'question', text: formatQuestion(row) }] : [];
+        const replies = traced.get(caseKey({ id, repeat })) ?? store(row ? formatExcerpts(row) : []);
+        const outcome = row ? formatOutcome(row) : status;
         return {
           repeat,
           status,
@@ -117,7 +123,7 @@ export async function reportOf(given: NamedRun[], redact: boolean): Promise<Repo
         };
       };
       cells.push(
-        (run.scores.get(id) ?? []).flatMap((status, repeat) => (status ? [cellOf(status, repeat)] : [])),
+        (run.scores.get(id) ?? []).flatMap((status, repeat) => (status ? [buildAnswer(status, repeat)] : [])),
       );
     }
   }
@@ -125,7 +131,7 @@ export async function reportOf(given: NamedRun[], redact: boolean): Promise<Repo
   const topologies = runs.map(({ summary, name }) => summary?.setup?.topology ?? name);
   const names = allDiffer(topologies) ? topologies : runs.map(({ name }) => name);
   return {
-    runs: runs.map((run, index) => viewOf(run, names[index] ?? run.name, domains)),
+    runs: runs.map((run, index) => describeRun(run, names[index] ?? run.name, domains)),
     questions,
     texts: [...indexes.keys()],
     holdsText: indexes.size > 0,

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { shippedPath } from '../../src/core/paths.ts';
+import { shippedPath } from '../../src/util/paths.ts';
 import type { Report } from './data.ts';
 
 const SCRIPTS = ['shared.js', 'tables.js', 'charts.js', 'transcript.js', 'grid.js'];
@@ -21,22 +21,22 @@ function chartLibrary(): string {
   return source(join(folder, 'chart.umd.min.js')).replace(/^\/\/# sourceMappingURL=.*$/m, '');
 }
 
-function allowed(code: string): string {
+function hashForPolicy(code: string): string {
   return `'sha256-${createHash('sha256').update(code).digest('base64')}'`;
 }
 
 /** With no `<` in it, nothing in the value can end the element. */
-function dataElement(attribute: string, value: unknown): string {
+function renderData(attribute: string, value: unknown): string {
   return `<script type="application/json" ${attribute}>${JSON.stringify(value).replaceAll('<', '\\u003c')}</script>\n`;
 }
 
 /** The page, in pieces. Its policy lets it run our own code and nothing else, and fetch nothing. */
-export function* pageOf({ texts, ...report }: Report): Generator<string> {
+export function* renderPage({ texts, ...report }: Report): Generator<string> {
   const style = template('style.css');
   const library = chartLibrary();
   // The scripts become one module, so their imports of each other go.
   const script = SCRIPTS.map((name) => template(name).replace(/^import [^;]*;\n/gm, '')).join('\n');
-  const policy = `default-src 'none'; base-uri 'none'; form-action 'none'; style-src ${allowed(style)}; script-src ${allowed(library)} ${allowed(script)}`;
+  const policy = `default-src 'none'; base-uri 'none'; form-action 'none'; style-src ${hashForPolicy(style)}; script-src ${hashForPolicy(library)} ${hashForPolicy(script)}`;
   yield `<!doctype html>
 <html lang="en">
 <head>
@@ -48,8 +48,8 @@ export function* pageOf({ texts, ...report }: Report): Generator<string> {
 </head>
 <body>
 ${template('body.html')}`;
-  yield dataElement('id="report"', report);
+  yield renderData('id="report"', report);
   // One element each, so that the page parses a text only when it is opened.
-  for (const [index, text] of texts.entries()) yield dataElement(`id="text-${index}"`, text);
+  for (const [index, text] of texts.entries()) yield renderData(`id="text-${index}"`, text);
   yield `<script>${library}</script>\n<script type="module">${script}</script>\n</body>\n</html>\n`;
 }

@@ -1,14 +1,14 @@
 import { existsSync, statSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { glob } from 'tinyglobby';
-import { messageOf, SetupError } from '../core/errors.ts';
-import { writeJson } from '../core/files.ts';
-import { counted, oneLine } from '../core/text.ts';
 import { aggregateResults, type CellSummary } from '../optimize/aggregate.ts';
 import { JOB_VERSION, type Result, readArtifact } from '../optimize/artifacts.ts';
 import type { HolmFamily } from '../optimize/grid.ts';
-import { whole } from '../options/kinds.ts';
 import { checkValue } from '../options/resolve.ts';
+import { whole } from '../options/value-types.ts';
+import { errorMessage, SetupError } from '../util/errors.ts';
+import { writeJson } from '../util/files.ts';
+import { oneLine, pluralize } from '../util/text.ts';
 
 interface AggregateFlags {
   out?: string;
@@ -70,7 +70,7 @@ export async function aggregate(roots: string[], flags: AggregateFlags): Promise
         oneLine(`Skipped: ${path} is not protocol-conformant (${result.nonconformities.join(', ')}).`),
       );
     } catch (error) {
-      console.error(oneLine(`Skipped: ${messageOf(error)}`));
+      console.error(oneLine(`Skipped: ${errorMessage(error)}`));
     }
     return [];
   });
@@ -79,7 +79,7 @@ export async function aggregate(roots: string[], flags: AggregateFlags): Promise
       files.length > 0 && !includeNonconformant
         ? ' --include-nonconformant pools jobs outside the protocol too.'
         : '';
-    const found = `found ${counted(files.length, 'result.json file')} in ${roots.join(', ')}`;
+    const found = `found ${pluralize(files.length, 'result.json file')} in ${roots.join(', ')}`;
     console.error(oneLine(`No job to pool: ${found}.${cure}`));
     // The Python reference's exit code for this, which scripts may test.
     return 1;

@@ -1,12 +1,12 @@
-import { SetupError } from '../core/errors.ts';
-import { RESULTS_VERSION } from '../core/record.ts';
-import { oneLine, printable } from '../core/text.ts';
-import { comparisonOf, sideOf } from '../results/comparison.ts';
+import { RESULTS_VERSION } from '../core/case-result.ts';
+import { compareRuns, toComparisonSide } from '../results/comparison.ts';
+import { formatComparison, formatPValue, SIGNIFICANCE } from '../results/format-numbers.ts';
 import { type NamedRun, readNamedRuns } from '../results/names.ts';
 import { withOurIds } from '../results/read.ts';
 import { reaches } from '../results/statistics.ts';
 import { holm } from '../results/statistics-paired.ts';
-import { comparisonLines, pValue, SIGNIFICANCE } from '../results/wording.ts';
+import { SetupError } from '../util/errors.ts';
+import { oneLine, printable } from '../util/text.ts';
 
 /** Sets each later run against the first. It reports and never gates, so a difference is still exit code 0. */
 export async function compare(paths: string[], { json }: { json?: boolean }): Promise<number> {
@@ -17,7 +17,7 @@ export async function compare(paths: string[], { json }: { json?: boolean }): Pr
     );
   }
   const pairs = others.map((run) => {
-    const comparison = comparisonOf(sideOf(first.name, first), sideOf(run.name, run));
+    const comparison = compareRuns(toComparisonSide(first.name, first), toComparisonSide(run.name, run));
     if (comparison.n_overlap > 0)
       return { run: run.name, partial: first.partial || run.partial, ...comparison };
     const rewritten =
@@ -41,10 +41,10 @@ export async function compare(paths: string[], { json }: { json?: boolean }): Pr
     const finding = significant
       ? `significantly ${difference < 0 ? 'worse' : 'better'}`
       : 'no significant difference';
-    const correction = others.length > 1 ? `; ${pValue(p_holm)} after Holm's correction` : '';
+    const correction = others.length > 1 ? `; ${formatPValue(p_holm)} after Holm's correction` : '';
     return [
-      oneLine(`${run}: ${finding} (two-sided ${pValue(p_two_sided)}${correction})`),
-      ...comparisonLines(comparison),
+      oneLine(`${run}: ${finding} (two-sided ${formatPValue(p_two_sided)}${correction})`),
+      ...formatComparison(comparison),
       ...(partial ? ['One of the two is partial, so these figures may not hold for the whole run.'] : []),
     ].join('\n  ');
   });

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { Layer } from '../options/resolve.ts';
+import type { OptionLayer } from '../options/resolve.ts';
 import { DEFAULTS, OPTIONS, type OptionName } from '../options/schema.ts';
 
 const declared = new WeakMap<Command, OptionName[]>();
@@ -21,7 +21,7 @@ export function addOptionFlags(command: Command, names: OptionName[]): Command {
 }
 
 /** The options that were typed, so that a flag's default never hides a variable. */
-export function flagsOf(command: Command): Layer {
+export function readFlags(command: Command): OptionLayer {
   const typed = (declared.get(command) ?? []).filter((name) => command.getOptionValueSource(name) === 'cli');
   return Object.fromEntries(typed.map((name) => [name, command.getOptionValue(name)]));
 }

@@ -1,14 +1,14 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeWhole } from '../core/files.ts';
-import { shippedPath } from '../core/paths.ts';
+import { writeAtomically } from '../util/files.ts';
+import { shippedPath } from '../util/paths.ts';
 
 /** Results, optimizer jobs and blobs hold question text, and `.env` holds keys. */
 const IGNORED = ['/results/', '/runs/', '/.vitest-reports/', '/.vitest/', '.env'];
 
 function create(root: string, path: string, template: string): string {
   if (existsSync(join(root, path))) return `kept     ${path}`;
-  writeWhole(join(root, path), readFileSync(shippedPath('templates', 'init', template), 'utf8'));
+  writeAtomically(join(root, path), readFileSync(shippedPath('templates', 'init', template), 'utf8'));
   return `created  ${path}`;
 }
 

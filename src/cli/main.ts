@@ -1,12 +1,12 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { EndpointError, SetupError } from '../core/errors.ts';
-import { shippedPath } from '../core/paths.ts';
 import { EXTRACTIONS } from '../core/task.ts';
-import { printable } from '../core/text.ts';
 import { OPTIONS } from '../options/schema.ts';
-import { addOptionFlags, flagsOf } from './flags.ts';
+import { EndpointError, SetupError } from '../util/errors.ts';
+import { shippedPath } from '../util/paths.ts';
+import { printable } from '../util/text.ts';
+import { addOptionFlags, readFlags } from './flags.ts';
 import { declareOptimizerCommands } from './optimizer-commands.ts';
 
 // Each command's code is imported when it runs, which keeps `--help` quick.
@@ -38,7 +38,7 @@ addOptionFlags(
   run,
   OPTIONS.map(({ name }) => name),
 ).action(async (options) => {
-  process.exitCode = await (await import('./run.ts')).run(flagsOf(run), options);
+  process.exitCode = await (await import('./run.ts')).run(readFlags(run), options);
 });
 
 program

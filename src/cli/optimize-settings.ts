@@ -1,8 +1,8 @@
-import { SetupError } from '../core/errors.ts';
 import { MODEL_ALIASES } from '../optimize/grid.ts';
-import { urls } from '../options/kinds.ts';
-import { checkValue, type Layer, resolveSettings, type Settings } from '../options/resolve.ts';
-import { familyOf, TOPOLOGY_KEYS, type TopologyKey } from '../topologies/index.ts';
+import { checkValue, type OptionLayer, resolveSettings, type Settings } from '../options/resolve.ts';
+import { urls } from '../options/value-types.ts';
+import { TOPOLOGY_KEYS, type TopologyKey, topologyFamily } from '../topologies/index.ts';
+import { SetupError } from '../util/errors.ts';
 
 // Reads the Python reference's spellings of the ordinary options.
 
@@ -10,7 +10,7 @@ const TOPOLOGY_KEY = /^(.*?)(?:_r(\d+))?(?:_communications_(\w+))?$/s;
 export const PLAIN_FRAMEWORK = 'langgraph';
 
 /** Takes the size and the format out of a key such as `sequential_r8`. */
-function spelledOut(flags: Layer): Layer {
+function expandTopologyKey(flags: OptionLayer): OptionLayer {
   if (typeof flags.topology !== 'string') return flags;
   const [, topology, teamSize, communication] = flags.topology.match(TOPOLOGY_KEY) ?? [];
   const implied = [
@@ -30,12 +30,12 @@ function spelledOut(flags: Layer): Layer {
   };
 }
 
-function keyOf({ options, setBy }: Settings, framework: string | undefined): TopologyKey {
+function resolveTopologyKey({ options, setBy }: Settings, framework: string | undefined): TopologyKey {
   const [key, ...more] = options.topology as [TopologyKey, ...TopologyKey[]];
   if (more.length > 0)
     throw new SetupError(`A job optimizes one topology, and ${setBy.topology} names several.`);
   if (!framework) return key;
-  const family = familyOf(key);
+  const family = topologyFamily(key);
   const wanted = framework === PLAIN_FRAMEWORK ? family : `${family}_${framework}`;
   if (key !== family && key !== wanted)
     throw new SetupError(`${setBy.topology} ${key} contradicts --framework ${framework}.`);
@@ -46,14 +46,14 @@ function keyOf({ options, setBy }: Settings, framework: string | undefined): Top
   );
 }
 
-export function optimizerSettings(
-  flags: Layer,
+export function resolveOptimizerSettings(
+  flags: OptionLayer,
   { framework, taskEndpoints }: { framework?: string; taskEndpoints?: string },
 ): Settings & { key: TopologyKey } {
   if (taskEndpoints && flags.baseUrl)
     throw new SetupError('--task-endpoints and --base-url both name the server. Give one.');
-  const settings = resolveSettings({ root: process.cwd(), flags: spelledOut(flags) });
-  const key = keyOf(settings, framework);
+  const settings = resolveSettings({ root: process.cwd(), flags: expandTopologyKey(flags) });
+  const key = resolveTopologyKey(settings, framework);
   const options = { ...settings.options, topology: [key] };
   // The seed is the optimizer's. Those of requests are ours, so a server may refuse them.
   const { seed: _, ...setBy } = settings.setBy;

@@ -1,36 +1,36 @@
 import { join, resolve, sep } from 'node:path';
-import { statusLine, terminalColumns } from '../../reporters/status-line.ts';
-import { SetupError } from '../core/errors.ts';
-import { shippedPath } from '../core/paths.ts';
+import {
+  diffPrompts,
+  formatCurve,
+  formatSelection,
+  formatTest,
+  warnOfQuotes,
+  withoutQuotes,
+} from '../../reporters/optimizer.ts';
+import { createStatusLine, getTerminalColumns } from '../../reporters/status-line.ts';
 import { roleNames } from '../core/topology.ts';
+import { loadDataset } from '../engine/data.ts';
+import { chooseModel, demoNotice } from '../engine/model.ts';
+import { planVariants, type Variant } from '../engine/variants.ts';
 import { readArtifact } from '../optimize/artifacts.ts';
 import { FULL_BUDGET, type Phase } from '../optimize/grid.ts';
-import { describeJob, offGrid, splitsOf } from '../optimize/job.ts';
+import { describeJob, findGridViolations, selectSplits } from '../optimize/job.ts';
 import { jobFolder } from '../optimize/job-folder.ts';
 import type { Family } from '../optimize/method.ts';
 import { METHODS, type MethodName } from '../optimize/methods/index.ts';
-import { type Order, type Progress, runJob } from '../optimize/protocol.ts';
-import { quoteFinder } from '../optimize/quotes.ts';
+import { type JobProgress, type JobRequest, runJob } from '../optimize/protocol.ts';
+import { createQuoteFinder } from '../optimize/quotes.ts';
 import { reflectionSettings } from '../optimize/reflection-settings.ts';
-import {
-  curveLines,
-  diffsOf,
-  quoteWarnings,
-  selectionLine,
-  testLines,
-  withoutQuotes,
-} from '../optimize/report.ts';
 import { curvePath } from '../optimize/search-log.ts';
-import { ids, rate, text, whole } from '../options/kinds.ts';
-import { checkValue, type Layer } from '../options/resolve.ts';
+import { checkValue, type OptionLayer } from '../options/resolve.ts';
 import type { OptionName } from '../options/schema.ts';
+import { ids, rate, text, whole } from '../options/value-types.ts';
 import { shortPath } from '../results/store/layout.ts';
-import { loadDataset } from '../setup/data.ts';
-import { chooseModel, demoNotice } from '../setup/model.ts';
-import { type Plan, planTeams } from '../setup/teams.ts';
 import { gpqa } from '../tasks/gpqa/index.ts';
-import { familyOf } from '../topologies/index.ts';
-import { optimizerSettings, PLAIN_FRAMEWORK } from './optimize-settings.ts';
+import { topologyFamily } from '../topologies/index.ts';
+import { SetupError } from '../util/errors.ts';
+import { shippedPath } from '../util/paths.ts';
+import { PLAIN_FRAMEWORK, resolveOptimizerSettings } from './optimize-settings.ts';
 
 interface OptimizeFlags {
   method: MethodName;
@@ -50,9 +50,9 @@ interface OptimizeFlags {
 /** Checks all that can be checked without a request, and touches no job folder. */
 async function prepare(
   own: OptimizeFlags,
-  flags: Layer,
+  flags: OptionLayer,
   unused: OptionName[],
-): Promise<Order & { confidential: boolean }> {
+): Promise<JobRequest & { confidential: boolean }> {
   const budget = checkValue(whole(1, FULL_BUDGET), '--budget', own.budget ?? FULL_BUDGET);
   const margin = checkValue(rate, '--margin', own.margin ?? 0);
   const exclude = own.exclude === undefined ? [] : checkValue(ids, '--exclude', own.exclude);
@@ -63,13 +63,13 @@ async function prepare(
     );
   }
   const loud = own.logLevel && { quiet: !/DEBUG|INFO/.test(own.logLevel) };
-  const { key, ...given } = optimizerSettings({ ...loud, ...flags }, own);
-  const status = statusLine({ columns: terminalColumns(), quiet: given.options.quiet });
+  const { key, ...given } = resolveOptimizerSettings({ ...loud, ...flags }, own);
+  const status = createStatusLine({ columns: getTerminalColumns(), quiet: given.options.quiet });
   const settings = chooseModel(given, status.notify);
   const { method } = await METHODS[own.method]();
-  const [plan] = planTeams(gpqa(), settings.options, status.notify) as [Plan];
+  const [plan] = planVariants(gpqa(), settings.options, status.notify) as [Variant];
 
-  const family = familyOf(key) as Family;
+  const family = topologyFamily(key) as Family;
   const cell = {
     method: own.method,
     dataset: own.dataset,
@@ -79,7 +79,7 @@ async function prepare(
     communication: plan.communication,
     model: settings.modelName,
   };
-  const outside = offGrid(cell, method, settings.options.seed);
+  const outside = findGridViolations(cell, method, settings.options.seed);
   if (settings.fallback) status.notify(demoNotice('a few questions'));
   if (outside.length > 0 && !own.allowAnyCell) {
     throw new SetupError(
@@ -92,7 +92,7 @@ async function prepare(
   const searching = own.phase === 'all' || own.phase === 'optimize';
   const reflection = method.reflects && searching ? reflectionSettings(settings, status.notify) : undefined;
   const dataset = await loadDataset(plan.task, settings, status.notify);
-  const splits = splitsOf(dataset, settings.options, exclude);
+  const splits = selectSplits(dataset, settings.options, exclude);
   return {
     job: describeJob({
       cell,
@@ -119,19 +119,23 @@ async function prepare(
   };
 }
 
-function story({ folder, plan }: Order, progress: Progress, quotes: (text: string) => string[]): string[] {
+function formatReport(
+  { folder, plan }: JobRequest,
+  progress: JobProgress,
+  quotes: (text: string) => string[],
+): string[] {
   const { job, optimization, selection, test } = progress;
-  const curve = curveLines(
+  const curve = formatCurve(
     readArtifact(curvePath(folder.search), 'learning_curve')?.points ?? [],
     optimization,
   );
   if (!selection) return curve;
-  const diffs = diffsOf(selection.seed_bundle, selection.deployed_bundle);
+  const diffs = diffPrompts(selection.seed_bundle, selection.deployed_bundle);
   return [
     ...diffs.map((diff) => `${withoutQuotes(diff, quotes, shortPath(folder.diff))}\n`),
     ...curve,
-    selectionLine(selection),
-    ...(test ? testLines(selection, test) : []),
+    formatSelection(selection),
+    ...(test ? formatTest(selection, test) : []),
     ...(job.nonconformities.length > 0
       ? [`Not protocol-conformant: ${job.nonconformities.join(', ')}.`]
       : []),
@@ -140,16 +144,20 @@ function story({ folder, plan }: Order, progress: Progress, quotes: (text: strin
 }
 
 /** `flags` are the ordinary options, of which the `unused` can still arrive as variables. */
-export async function optimize(own: OptimizeFlags, flags: Layer, unused: OptionName[]): Promise<number> {
+export async function optimize(
+  own: OptimizeFlags,
+  flags: OptionLayer,
+  unused: OptionName[],
+): Promise<number> {
   const order = await prepare(own, flags, unused);
   const { settings, splits, status } = order;
   const progress = await runJob(order);
   const { job, optimization, selection, test, outage } = progress;
 
-  const quotes = quoteFinder([...splits.train, ...splits.validation]);
+  const quotes = createQuoteFinder([...splits.train, ...splits.validation]);
   const lines = [
-    ...(settings.options.quiet ? [] : story(order, progress, quotes)),
-    ...quoteWarnings(optimization.incumbent_bundle, quotes, order.confidential),
+    ...(settings.options.quiet ? [] : formatReport(order, progress, quotes)),
+    ...warnOfQuotes(optimization.incumbent_bundle, quotes, order.confidential),
     ...(settings.fallback ? [demoNotice('a few questions')] : []),
     ...(outage ? [`The test has no result: ${outage}`] : []),
   ];

@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { FRAMEWORKS, FULL_BUDGET, HOLM_FAMILIES, PHASES } from '../optimize/grid.ts';
 import { METHODS } from '../optimize/methods/index.ts';
 import { OPTIONS, type OptionName } from '../options/schema.ts';
-import { addOptionFlags, flagsOf } from './flags.ts';
+import { addOptionFlags, readFlags } from './flags.ts';
 
 /** The ordinary options that mean nothing to a job. */
 // biome-ignore format: a list of names reads best on few lines
@@ -44,7 +44,7 @@ export function declareOptimizerCommands(program: Command): void {
     .addHelpText('after', MORE_HELP);
   const ordinary = OPTIONS.map(({ name }) => name).filter((name) => !UNUSED.includes(name));
   addOptionFlags(optimize, ordinary).action(async (own) => {
-    process.exitCode = await (await import('./optimize.ts')).optimize(own, flagsOf(optimize), UNUSED);
+    process.exitCode = await (await import('./optimize.ts')).optimize(own, readFlags(optimize), UNUSED);
   });
 
   program

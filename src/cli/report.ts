@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { reportOf } from '../../reporters/html/data.ts';
-import { pageOf } from '../../reporters/html/page.ts';
-import { SetupError } from '../core/errors.ts';
-import { writeWhole } from '../core/files.ts';
-import { counted } from '../core/text.ts';
+import { buildReport } from '../../reporters/html/data.ts';
+import { renderPage } from '../../reporters/html/page.ts';
 import { readNamedRuns } from '../results/names.ts';
 import { withOurIds } from '../results/read.ts';
+import { SetupError } from '../util/errors.ts';
+import { writeAtomically } from '../util/files.ts';
+import { pluralize } from '../util/text.ts';
 
 /** Writes one HTML file. By default it goes beside the first run's files, where git already ignores question text. */
 export async function report(
@@ -21,11 +21,11 @@ export async function report(
   const runs = (await readNamedRuns(paths)).map(withOurIds);
   const [first = '.'] = paths;
   const file = out ?? join(statSync(first).isDirectory() ? first : dirname(first), 'report.html');
-  const data = await reportOf(runs, redact);
-  writeWhole(file, pageOf(data));
+  const data = await buildReport(runs, redact);
+  writeAtomically(file, renderPage(data));
 
   console.log(
-    `Wrote ${file}: ${counted(runs.length, 'run')}, ${counted(data.questions.length, 'question')}.`,
+    `Wrote ${file}: ${pluralize(runs.length, 'run')}, ${pluralize(data.questions.length, 'question')}.`,
   );
   if (data.holdsText) console.log('It holds question and reply text. Add --redact for a copy to publish.');
   return 0;

@@ -1,29 +1,29 @@
 import { copyFileSync, existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { SetupError } from '../core/errors.ts';
-import { ignoreInGit, writeJson, writeJsonLines } from '../core/files.ts';
-import { type Prediction, RESULTS_VERSION } from '../core/record.ts';
+import { type Prediction, RESULTS_VERSION } from '../core/case-result.ts';
 import { EXTRACTOR_VERSIONS, type Extraction } from '../core/task.ts';
-import { counted, listed, oneLine, percent } from '../core/text.ts';
-import { accuracyOf, figuresOf, scoresOf } from '../results/figures.ts';
-import { nameOf } from '../results/names.ts';
-import { keyOf, type Run, readRuns, tracesOf } from '../results/read.ts';
-import { reread, type Scored } from '../results/reread.ts';
+import { computeAccuracy, computeMetrics, groupStatuses } from '../results/metrics.ts';
+import { nameRun } from '../results/names.ts';
+import { caseKey, readRuns, readTraces, type StoredRun } from '../results/read.ts';
+import { rescoreCase, type Scored } from '../results/rescore.ts';
 import { FILES } from '../results/write.ts';
 import { gpqa } from '../tasks/gpqa/index.ts';
+import { SetupError } from '../util/errors.ts';
+import { ignoreInGit, writeJson, writeJsonLines } from '../util/files.ts';
+import { formatList, formatPercent, oneLine, pluralize } from '../util/text.ts';
 
 interface Rescored {
-  run: Run;
+  run: StoredRun;
   rows: Prediction[];
   /** Rows that keep their old score, for lack of text. */
   kept: Prediction[];
 }
 
-function idsOf(rows: Prediction[]): string[] {
+function listIds(rows: Prediction[]): string[] {
   return [...new Set(rows.map(({ id }) => id))];
 }
 
-async function rescoreRun(run: Run, extraction: Extraction): Promise<Rescored> {
+async function rescoreRun(run: StoredRun, extraction: Extraction): Promise<Rescored> {
   if (run.rows.length === 0) {
     throw new SetupError(
       `${run.path} has a summary but not its predictions. Name the run's predictions file.`,
@@ -38,11 +38,11 @@ async function rescoreRun(run: Run, extraction: Extraction): Promise<Rescored> {
     throw new SetupError(`${run.path} has rows with no correct_letter. Name a file as a run wrote it.`);
   }
   const traces = new Map<string, Scored>();
-  for await (const { rule, scored, cut, ...trace } of tracesOf(run))
-    traces.set(keyOf(trace), { rule, scored, cut });
+  for await (const { rule, scored, cut, ...trace } of readTraces(run))
+    traces.set(caseKey(trace), { rule, scored, cut });
 
   const task = gpqa();
-  const fresh = run.rows.map((row) => reread(row, traces.get(keyOf(row)), task, extraction));
+  const fresh = run.rows.map((row) => rescoreCase(row, traces.get(caseKey(row)), task, extraction));
   if (fresh.every((row) => !row || row.status === 'error')) {
     throw new SetupError(
       `${run.path} holds too little text to rescore any question. That takes whole replies, or the run's ${FILES.traces} beside it.`,
@@ -66,33 +66,33 @@ function write(folder: string, { run, rows, kept }: Rescored, extraction: Extrac
     verdict: 'ungated',
     reasons: [`Rescored with ${extraction} extraction. No gate was applied.`],
     partial: run.summary?.partial ?? run.partial,
-    ...figuresOf(rows),
+    ...computeMetrics(rows),
     baseline: null,
-    not_rescored: idsOf(kept),
+    not_rescored: listIds(kept),
     setup: setup ? { ...setup, extraction, extractor_version: EXTRACTOR_VERSIONS[extraction] } : null,
-    scores: Object.fromEntries(scoresOf(rows)),
+    scores: Object.fromEntries(groupStatuses(rows)),
     question_hashes: question_hashes && Object.fromEntries(question_hashes),
   });
 }
 
-function linesAbout({ run, rows, kept }: Rescored, extraction: Extraction): string[] {
-  const [before, after] = [run.scores, scoresOf(rows)].map((scores) => {
-    const { accuracy, n_correct, n } = accuracyOf(scores);
-    return `${percent(accuracy)} (${n_correct}/${n})`;
+function describeChanges({ run, rows, kept }: Rescored, extraction: Extraction): string[] {
+  const [before, after] = [run.scores, groupStatuses(rows)].map((scores) => {
+    const { accuracy, n_correct, n } = computeAccuracy(scores);
+    return `${formatPercent(accuracy)} (${n_correct}/${n})`;
   });
   const changed = rows.filter((row, index) => row.predicted_letter !== run.rows[index]?.predicted_letter);
-  const ids = (some: Prediction[]): string => (some.length > 0 ? `: ${listed(idsOf(some))}` : '.');
+  const ids = (some: Prediction[]): string => (some.length > 0 ? `: ${formatList(listIds(some))}` : '.');
   return [
-    `${nameOf(run)}: accuracy ${before} → ${after} with ${extraction} extraction${run.partial ? ', on a partial run' : ''}.`,
-    `The letter changed in ${counted(changed.length, 'row')}${ids(changed)}`,
+    `${nameRun(run)}: accuracy ${before} → ${after} with ${extraction} extraction${run.partial ? ', on a partial run' : ''}.`,
+    `The letter changed in ${pluralize(changed.length, 'row')}${ids(changed)}`,
     ...(kept.length > 0
-      ? [`Too little text is stored for ${counted(kept.length, 'row')}, left as scored before${ids(kept)}`]
+      ? [`Too little text is stored for ${pluralize(kept.length, 'row')}, left as scored before${ids(kept)}`]
       : []),
   ];
 }
 
 /** Beside the run, and named after it. */
-function defaultFolder(path: string, extraction: Extraction): string {
+function chooseFolder(path: string, extraction: Extraction): string {
   const real = realpathSync(path);
   const standard = Object.values(FILES).includes(basename(real));
   const stem = statSync(real).isDirectory() ? real : real.replace(/\.jsonl?$/, '');
@@ -105,8 +105,8 @@ export async function rescore(
   { extraction, outDir }: { extraction: Extraction; outDir?: string },
 ): Promise<number> {
   const runs = await readRuns(path);
-  const target = outDir ?? defaultFolder(path, extraction);
-  const folderOf = (run: Run): string => (runs.length > 1 ? join(target, nameOf(run)) : target);
+  const target = outDir ?? chooseFolder(path, extraction);
+  const folderOf = (run: StoredRun): string => (runs.length > 1 ? join(target, nameRun(run)) : target);
   const taken = runs
     .flatMap((run) => Object.values(FILES).map((name) => join(folderOf(run), name)))
     .find(existsSync);
@@ -117,7 +117,7 @@ export async function rescore(
   ignoreInGit(target);
   for (const result of results) {
     write(folderOf(result.run), result, extraction);
-    console.log(linesAbout(result, extraction).map(oneLine).join('\n  '));
+    console.log(describeChanges(result, extraction).map(oneLine).join('\n  '));
   }
   console.log(`Wrote ${target}`);
   return 0;

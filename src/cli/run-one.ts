@@ -1,13 +1,13 @@
-import { conversationOf } from '../../reporters/conversation.ts';
-import { statusLine, terminalColumns } from '../../reporters/status-line.ts';
-import { EndpointError } from '../core/errors.ts';
+import { formatConversation } from '../../reporters/conversation.ts';
+import { createStatusLine, getTerminalColumns } from '../../reporters/status-line.ts';
 import { rollout } from '../core/rollout.ts';
 import type { Question } from '../core/task.ts';
-import { printable } from '../core/text.ts';
+import { chooseModel, connect, demoNotice } from '../engine/model.ts';
+import { planVariants } from '../engine/variants.ts';
 import type { Settings } from '../options/resolve.ts';
-import { chooseModel, connect, demoNotice } from '../setup/model.ts';
-import { planTeams } from '../setup/teams.ts';
 import { gpqa } from '../tasks/gpqa/index.ts';
+import { EndpointError } from '../util/errors.ts';
+import { printable } from '../util/text.ts';
 
 /** Model-written. The period goes as the square root of the length. */
 const QUESTION: Question = {
@@ -20,9 +20,9 @@ const QUESTION: Question = {
 
 /** A check of the endpoint and the wiring: one question, its whole trace, and no files. */
 export async function runOne(given: Settings): Promise<number> {
-  const status = statusLine({ columns: terminalColumns(), quiet: given.options.quiet });
+  const status = createStatusLine({ columns: getTerminalColumns(), quiet: given.options.quiet });
   const settings = chooseModel(given, status.notify);
-  const plans = planTeams(gpqa(), { ...settings.options, shuffle: 'none' }, status.notify);
+  const plans = planVariants(gpqa(), { ...settings.options, shuffle: 'none' }, status.notify);
   if (settings.fallback) status.notify(demoNotice('one built-in question'));
 
   const model = await connect(settings, status);
@@ -35,7 +35,7 @@ export async function runOne(given: Settings): Promise<number> {
         new AbortController().signal,
       );
       if (prediction.error) throw new EndpointError(prediction.error);
-      for (const { label, text } of conversationOf(trace))
+      for (const { label, text } of formatConversation(trace))
         console.log(printable(`--- ${label} ---\n${text}\n`));
       const letter = prediction.predicted_letter ?? 'none';
       console.log(

@@ -1,8 +1,8 @@
-import { SetupError } from '../core/errors.ts';
 import { findGate } from '../options/gates.ts';
-import { findOutDir, type Layer, resolveSettings, type Settings } from '../options/resolve.ts';
+import { findOutDir, type OptionLayer, resolveSettings, type Settings } from '../options/resolve.ts';
 import { OPTIONS, type OptionName } from '../options/schema.ts';
-import { setAsideOldPass } from '../results/store/run-folder.ts';
+import { archiveOldPass } from '../results/store/run-folder.ts';
+import { SetupError } from '../util/errors.ts';
 
 /** Without `--batch` these would do nothing, and a gate that does nothing must not exit 0. */
 const BATCH_ONLY: OptionName[] = [
@@ -23,18 +23,18 @@ const BATCH_ONLY: OptionName[] = [
   'earlyStop',
 ];
 
-function readSettings(root: string, flags: Layer, batch: boolean): Settings {
+function readSettings(root: string, flags: OptionLayer, batch: boolean): Settings {
   try {
     return resolveSettings({ root, flags });
   } catch (error) {
     const outDir = batch && findOutDir(root, flags);
-    if (outDir) setAsideOldPass(outDir, console.error);
+    if (outDir) archiveOldPass(outDir, console.error);
     throw error;
   }
 }
 
 export async function run(
-  flags: Layer,
+  flags: OptionLayer,
   { batch = false, ui }: { batch?: boolean; ui?: boolean },
 ): Promise<number> {
   const settings = readSettings(process.cwd(), flags, batch);

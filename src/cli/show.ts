@@ -1,26 +1,26 @@
 import {
   type Block,
-  conversationOf,
-  excerptsOf,
-  outcomeOf,
-  questionOf,
+  formatConversation,
+  formatExcerpts,
+  formatOutcome,
+  formatQuestion,
 } from '../../reporters/conversation.ts';
-import { SetupError } from '../core/errors.ts';
-import type { Prediction } from '../core/record.ts';
-import { listed, oneLine, printable } from '../core/text.ts';
+import type { Prediction } from '../core/case-result.ts';
 import { readNamedRuns } from '../results/names.ts';
-import { type Run, tracesOf } from '../results/read.ts';
+import { readTraces, type StoredRun } from '../results/read.ts';
+import { SetupError } from '../util/errors.ts';
+import { formatList, oneLine, printable } from '../util/text.ts';
 
 /** By repeat. */
-async function conversationsOf(run: Run, id: string): Promise<Map<number, Block[]>> {
+async function readConversations(run: StoredRun, id: string): Promise<Map<number, Block[]>> {
   const conversations = new Map<number, Block[]>();
-  for await (const trace of tracesOf(run)) {
-    if (trace.id === id) conversations.set(trace.repeat, conversationOf(trace));
+  for await (const trace of readTraces(run)) {
+    if (trace.id === id) conversations.set(trace.repeat, formatConversation(trace));
   }
   return conversations;
 }
 
-function withoutTrace(run: Run, row: Prediction | undefined): Block[] {
+function formatWithoutTrace(run: StoredRun, row: Prediction | undefined): Block[] {
   if (!row)
     throw new SetupError(
       `${run.path} is a summary alone, which holds no text. Name the run's folder or its predictions file.`,
@@ -30,8 +30,8 @@ function withoutTrace(run: Run, row: Prediction | undefined): Block[] {
     : 'This run has no traces: these are the replies that its predictions keep.';
   return [
     { label: 'note', text: note },
-    { label: 'question', text: questionOf(row) },
-    ...excerptsOf(row),
+    { label: 'question', text: formatQuestion(row) },
+    ...formatExcerpts(row),
   ].filter(({ text }) => text);
 }
 
@@ -45,23 +45,23 @@ export async function show(
   const runs = all.filter(({ scores }) => scores.has(id));
   if (runs.length === 0) {
     throw new SetupError(
-      oneLine(`${path} has no question ${id}. Its ids: ${listed([...all[0].scores.keys()], 5)}.`),
+      oneLine(`${path} has no question ${id}. Its ids: ${formatList([...all[0].scores.keys()], 5)}.`),
     );
   }
-  const repeatsOf = ({ scores }: Run): number[] =>
+  const listRepeats = ({ scores }: StoredRun): number[] =>
     (scores.get(id) ?? []).flatMap((status, repeat) => (status ? [repeat] : []));
-  const known = [...new Set(runs.flatMap(repeatsOf))];
+  const known = [...new Set(runs.flatMap(listRepeats))];
   if (wanted !== undefined && !known.includes(wanted)) {
     throw new SetupError(
-      `${path} has no repeat ${wanted} of ${id}. Its repeats: ${listed(known.map(String))}.`,
+      `${path} has no repeat ${wanted} of ${id}. Its repeats: ${formatList(known.map(String))}.`,
     );
   }
 
   for (const run of runs) {
-    const conversations = await conversationsOf(run, id);
-    for (const repeat of repeatsOf(run).filter((repeat) => repeat === (wanted ?? repeat))) {
+    const conversations = await readConversations(run, id);
+    for (const repeat of listRepeats(run).filter((repeat) => repeat === (wanted ?? repeat))) {
       const row = run.rows.find((row) => row.id === id && row.repeat === repeat);
-      const blocks = conversations.get(repeat) ?? withoutTrace(run, row);
+      const blocks = conversations.get(repeat) ?? formatWithoutTrace(run, row);
       const title = [
         id,
         row?.domain,
@@ -70,7 +70,7 @@ export async function show(
       ];
       console.log(oneLine(`=== ${title.filter(Boolean).join(' · ')} ===`));
       for (const { label, text } of blocks) console.log(`--- ${oneLine(label)} ---\n${printable(text)}\n`);
-      console.log(`${oneLine(row ? outcomeOf(row) : String(run.scores.get(id)?.[repeat]))}\n`);
+      console.log(`${oneLine(row ? formatOutcome(row) : String(run.scores.get(id)?.[repeat]))}\n`);
     }
   }
   return 0;

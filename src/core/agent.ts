@@ -1,6 +1,6 @@
+import { withoutThinking } from '../util/text.ts';
+import type { TurnTrace } from './case-result.ts';
 import type { AssistantMessage, ChatRequest, Message, Reply, Tool } from './chat.ts';
-import type { TurnTrace } from './record.ts';
-import { withoutThinking } from './text.ts';
 import { runCall, type ToolProtocol } from './tool-protocols.ts';
 import type { AgentOptions, Turn } from './topology.ts';
 
@@ -14,14 +14,14 @@ export interface Conversation {
   options: AgentOptions;
 }
 
-interface Wire {
+interface TurnHooks {
   send(request: Pick<ChatRequest, 'messages' | 'tools' | 'stop'>): Promise<Reply>;
   /** Told of each tool call as it runs, so that a turn which fails later is still counted. */
   onCall(): void;
 }
 
 /** A closing reply as later turns see it. Servers refuse calls that have no result, and empty messages. */
-function settled(message: AssistantMessage): AssistantMessage {
+function toHistoryMessage(message: AssistantMessage): AssistantMessage {
   const { tool_calls, echo, ...rest } = message;
   const content = withoutThinking(message.content) || '(no reply)';
   return { ...rest, content, ...(echo && !tool_calls && { echo }) };
@@ -32,18 +32,18 @@ export async function takeTurn(
   { history, tools, protocol, options }: Conversation,
   incoming: Message[],
   trace: TurnTrace,
-  { send, onCall }: Wire,
+  { send, onCall }: TurnHooks,
 ): Promise<Pick<Turn, 'content' | 'calls' | 'requests'>> {
   const { maxRequests = DEFAULT_MAX_REQUESTS, lastCall, stepwise, stopWhen } = options;
   const calls: Turn['calls'] = [];
   let lastSaid = '';
 
-  function hear(...messages: Message[]): void {
+  function addMessages(...messages: Message[]): void {
     history.push(...messages);
     trace.messages.push(...messages);
   }
 
-  hear(...incoming);
+  addMessages(...incoming);
   for (let requests = 1; ; requests++) {
     const reply = await send({ messages: [...history], ...protocol.fields });
     const { message, calls: wanted } = protocol.read(reply.message);
@@ -53,7 +53,7 @@ export async function takeTurn(
     if (text) lastSaid = message.content;
 
     if (reply.finish !== 'stop' || wanted.length === 0 || stopWhen?.(text)) {
-      history.push(settled(message));
+      history.push(toHistoryMessage(message));
       trace.finish = reply.finish;
       // Some models state their answer beside a tool call, and then have nothing to add.
       const content = reply.finish === 'stop' ? lastSaid || message.content : message.content;
@@ -65,14 +65,14 @@ export async function takeTurn(
       const done = await runCall(call, tools);
       calls.push(done);
       onCall();
-      hear(protocol.result(call, done.result));
+      addMessages(protocol.result(call, done.result));
     }
 
     if (stepwise) {
       trace.finish = 'stop';
       return { content: message.content, calls, requests };
     }
-    if (requests === maxRequests && lastCall) hear({ role: 'user', content: lastCall });
+    if (requests === maxRequests && lastCall) addMessages({ role: 'user', content: lastCall });
     else if (requests >= maxRequests) {
       // Text written on the way to a tool call is working, not an answer.
       trace.finish = 'turns';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseJson } from './files.ts';
+import { parseJson } from '../util/files.ts';
 
 export const COMMUNICATIONS = ['freeform', 'semi_structured', 'structured_soft'] as const;
 export type Communication = (typeof COMMUNICATIONS)[number];

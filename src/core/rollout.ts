@@ -1,5 +1,5 @@
-import type { Reply, Usage } from './chat.ts';
-import { EndpointError, RefusalError, SetupError } from './errors.ts';
+import { EndpointError, RefusalError, SetupError } from '../util/errors.ts';
+import { withoutThinking } from '../util/text.ts';
 import {
   type Extras,
   hashQuestion,
@@ -7,12 +7,12 @@ import {
   RESULTS_VERSION,
   type Rollout,
   type Tally,
-} from './record.ts';
+} from './case-result.ts';
+import type { Reply, Usage } from './chat.ts';
 import type { Question } from './task.ts';
-import { createTeam, type Ledger, type Setup } from './team.ts';
-import { withoutThinking } from './text.ts';
+import { createTeam, type Recording, type Setup } from './team.ts';
 import type { Outcome } from './topology.ts';
-import { statusOf, winnerOf } from './vote.ts';
+import { findWinner, statusOf } from './vote.ts';
 
 function usageOf(replies: Reply[]): Usage {
   const sum = (field: keyof Usage): number =>
@@ -35,7 +35,7 @@ function tallyOf(replies: Reply[]): Omit<Tally, 'lenientDiffers'> {
   };
 }
 
-function communicationOf({ communication }: Setup, { reports }: Ledger): Extras {
+function communicationOf({ communication }: Setup, { reports }: Recording): Extras {
   if (communication === 'freeform' || reports.length === 0) return {};
   return {
     communication_format: communication,
@@ -45,7 +45,7 @@ function communicationOf({ communication }: Setup, { reports }: Ledger): Extras 
 }
 
 /** Resolves with the outcome, or with the outage or refusal that voids it. Any other error is a bug, and is thrown. */
-async function settle(running: Promise<Outcome>, ledger: Ledger): Promise<Outcome | Error> {
+async function settle(running: Promise<Outcome>, ledger: Recording): Promise<Outcome | Error> {
   const outcome = await running.catch((error) => void ledger.failures.push(error));
   // Other members' requests are paid for already: let them land. The list grows while we wait.
   for (const turn of ledger.pending) await turn;
@@ -81,7 +81,7 @@ export async function rollout(
   const outcome: Outcome = settled instanceof Error ? { rule: 'first', turns: [] } : settled;
   const scored = outcome.turns.map(({ content }) => content);
   const answers = scored.map((text) => task.extract(text, setup.extraction));
-  const winner = winnerOf(outcome.rule, answers) ?? 0;
+  const winner = findWinner(outcome.rule, answers) ?? 0;
   const answer = answers[winner] ?? null;
   const cut = Boolean(outcome.capped) || outcome.turns.some((turn) => turn.cut);
   const status = failure

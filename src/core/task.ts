@@ -47,7 +47,7 @@ export interface DataSource {
 }
 
 /** A question as one repeat asks it. */
-export interface Problem {
+export interface PosedQuestion {
   prompt: string;
   choices: string[];
   gold: string;
@@ -61,7 +61,7 @@ export interface Task {
   contract: { opening: string; reminder: string };
   tools: Tool[];
   load(source: DataSource): Promise<Dataset>;
-  pose(question: Question, order: { shuffle: Shuffle; shuffleSeed: number; repeat: number }): Problem;
+  pose(question: Question, order: { shuffle: Shuffle; shuffleSeed: number; repeat: number }): PosedQuestion;
   /** Takes a reply as the model wrote it, thinking included. */
   extract(reply: string, mode: Extraction): string | null;
   /** The line that states an answer in the contract's form. */

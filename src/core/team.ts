@@ -1,11 +1,11 @@
+import { RefusalError, SetupError } from '../util/errors.ts';
+import { deriveSeed } from '../util/hash.ts';
+import { withoutThinking } from '../util/text.ts';
 import { type Conversation, takeTurn } from './agent.ts';
+import type { TurnTrace } from './case-result.ts';
 import type { Message, Model, Reply, Sampling } from './chat.ts';
 import { type Communication, handOff, REPORT_FORMATS } from './communication.ts';
-import { RefusalError, SetupError } from './errors.ts';
-import { seedOf } from './hash.ts';
-import type { TurnTrace } from './record.ts';
 import type { Extraction, Shuffle, Task } from './task.ts';
-import { withoutThinking } from './text.ts';
 import { nativeProtocol, type ToolMode, textProtocol } from './tool-protocols.ts';
 import type { Agent, AgentOptions, Team, Topology, Turn } from './topology.ts';
 
@@ -28,7 +28,7 @@ export interface Setup {
 }
 
 /** What a team did on one question, kept whether or not the topology gets to finish. */
-export interface Ledger {
+export interface Recording {
   turns: TurnTrace[];
   replies: Reply[];
   pending: Promise<unknown>[];
@@ -40,7 +40,7 @@ export interface Ledger {
   seconds: number;
 }
 
-function systemPrompt(setup: Setup, role: string, additions: (string | undefined)[]): string {
+function buildSystemPrompt(setup: Setup, role: string, additions: (string | undefined)[]): string {
   const { task, topology, prompts, communication } = setup;
   const prompt = prompts[role];
   if (typeof prompt !== 'string') {
@@ -63,9 +63,9 @@ export function createTeam(
   setup: Setup,
   { question, repeat }: { question: string; repeat: number },
   signal: AbortSignal,
-): { team: Team; ledger: Ledger } {
+): { team: Team; ledger: Recording } {
   const { task, sampling, communication } = setup;
-  const ledger: Ledger = {
+  const ledger: Recording = {
     turns: [],
     replies: [],
     pending: [],
@@ -75,14 +75,14 @@ export function createTeam(
     seconds: 0,
   };
 
-  async function play(
+  async function runTurn(
     role: string,
     seat: number,
     conversation: Conversation,
     incoming: Message[],
   ): Promise<Turn> {
     const round = ledger.turns.filter((turn) => turn.role === role && turn.seat === seat).length;
-    const seed = seedOf(sampling.seed, question, repeat, role, seat, round);
+    const seed = deriveSeed(sampling.seed, question, repeat, role, seat, round);
     const trace: TurnTrace = { role, seat, round, seed, messages: [], finish: 'error' };
     const origin = { topology: setup.topology.name, question, repeat, role, seat };
     let seconds = ledger.seconds;
@@ -114,12 +114,12 @@ export function createTeam(
     const additions = [options.note, conversation.protocol.instructions];
     const opening: Message[] = options.bare
       ? []
-      : [{ role: 'system', content: systemPrompt(setup, role, additions) }];
+      : [{ role: 'system', content: buildSystemPrompt(setup, role, additions) }];
     return {
       ask(message) {
         const heard = typeof message === 'string' ? [{ content: message }] : message;
         const incoming = [...opening.splice(0), ...heard.map((item): Message => ({ role: 'user', ...item }))];
-        const turn = play(role, seat, conversation, incoming);
+        const turn = runTurn(role, seat, conversation, incoming);
         // Noted here, so that a topology which swallows a failure still cannot turn it into a smaller vote.
         ledger.pending.push(turn.catch((error) => ledger.failures.push(error)));
         return turn;

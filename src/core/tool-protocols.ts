@@ -1,6 +1,6 @@
+import { parseJson } from '../util/files.ts';
+import { afterThinking } from '../util/text.ts';
 import type { AssistantMessage, ChatRequest, Message, Tool, ToolCall, ToolSpec } from './chat.ts';
-import { parseJson } from './files.ts';
-import { afterThinking } from './text.ts';
 import type { Turn } from './topology.ts';
 
 export const TOOL_MODES = ['native', 'text', 'off'] as const;
@@ -35,7 +35,7 @@ function describeTool({ name, description, parameters }: ToolSpec): string {
 }
 
 /** Models fence the JSON, talk after it, or leave it out and write the one argument bare. */
-function argumentsIn(input: string, tool: ToolSpec | undefined): string {
+function parseActionInput(input: string, tool: ToolSpec | undefined): string {
   const start = input.indexOf('{');
   if (start !== -1) return input.slice(start, input.lastIndexOf('}') + 1) || input;
   const [only] = tool?.parameters.required ?? [];
@@ -62,7 +62,7 @@ export function textProtocol(tools: ToolSpec[]): ToolProtocol {
       const tool = tools.find((candidate) => candidate.name === name);
       return {
         message: { ...message, content: message.content.slice(0, start) + input },
-        calls: [{ id: name, name, arguments: argumentsIn(input, tool) }],
+        calls: [{ id: name, name, arguments: parseActionInput(input, tool) }],
       };
     },
     result: (_call, text) => ({ role: 'user', content: `Observation: ${text}` }),

@@ -1,5 +1,5 @@
+import type { Extras, Rule } from './case-result.ts';
 import type { Tool } from './chat.ts';
-import type { Extras, Rule } from './record.ts';
 
 /** What an agent made of one `ask`. */
 export interface Turn {

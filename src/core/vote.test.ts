@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { winnerOf } from './vote.ts';
+import { findWinner } from './vote.ts';
 
 test('the winner is the earliest member whose answer no other outnumbers', () => {
   const property = fc.property(
@@ -10,8 +10,8 @@ test('the winner is the earliest member whose answer no other outnumbers', () =>
         answer ? answers.filter((other) => other === answer).length : 0,
       );
       const expected = support.some(Boolean) ? support.indexOf(Math.max(...support)) : null;
-      expect(winnerOf('vote', answers)).toBe(expected);
-      expect(winnerOf('first', answers) ?? -1).toBe(answers.findIndex(Boolean));
+      expect(findWinner('vote', answers)).toBe(expected);
+      expect(findWinner('first', answers) ?? -1).toBe(answers.findIndex(Boolean));
     },
   );
   fc.assert(property, { seed: 1, numRuns: 500 });

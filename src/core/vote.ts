@@ -1,4 +1,4 @@
-import type { Rule, Status } from './record.ts';
+import type { Rule, Status } from './case-result.ts';
 
 type Answer = string | null;
 
@@ -12,7 +12,7 @@ export function countVotes(answers: Answer[]): Map<string, number> {
 }
 
 /** The index of the member whose answer stands, or null when nobody has one. */
-export function winnerOf(rule: Rule, answers: Answer[]): number | null {
+export function findWinner(rule: Rule, answers: Answer[]): number | null {
   const votes = countVotes(answers);
   const needed = rule === 'vote' ? Math.max(...votes.values()) : 1;
   const index = answers.findIndex((answer) => answer !== null && (votes.get(answer) ?? 0) >= needed);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { aggregateResults, bootstrapInterval } from './aggregate.ts';
-import { times } from './draws.ts';
+import { times } from './sampling.ts';
 
 const flips = (wins, losses) => times(100, (row) => (row < wins ? 1 : row < wins + losses ? -1 : 0));
 

@@ -1,12 +1,12 @@
-import { randomFrom } from '../core/random.ts';
 import { type Interval, mean, variance } from '../results/statistics.ts';
 import { holm } from '../results/statistics-paired.ts';
+import { createRandom } from '../util/random.ts';
 import type { Cell, Result } from './artifacts.ts';
-import { pick, times } from './draws.ts';
 import { GRID_SEEDS, type HolmFamily } from './grid.ts';
-import { differencesOf, flipsOf, inPoints } from './verdicts.ts';
+import { pick, times } from './sampling.ts';
+import { countFlips, inPoints, subtractScores } from './selection.ts';
 
-interface SeedSummary extends ReturnType<typeof flipsOf> {
+interface SeedSummary extends ReturnType<typeof countFlips> {
   optimizer_seed: number;
   baseline_mean: number | null;
   deployed_mean: number | null;
@@ -35,7 +35,7 @@ export interface CellSummary {
  * questions with replacement, and gives every seed the same questions, since they were tested on the same.
  */
 export function bootstrapInterval(differences: number[][], replicates: number): Interval {
-  const random = randomFrom('bootstrap');
+  const random = createRandom('bootstrap');
   const rows = [...(differences[0] ?? []).keys()];
   const gains = times(replicates, () => {
     const drawn = rows.map(() => pick(rows, random));
@@ -48,7 +48,7 @@ export function bootstrapInterval(differences: number[][], replicates: number): 
   ];
 }
 
-function problemsOf(jobs: Result[], valid: Result[]): string[] {
+function findProblems(jobs: Result[], valid: Result[]): string[] {
   const seeds = new Set([...GRID_SEEDS, ...jobs.map(({ optimizer_seed }) => optimizer_seed)]);
   const problems = [...seeds].flatMap((seed) => {
     const count = valid.filter(({ optimizer_seed }) => optimizer_seed === seed).length;
@@ -63,9 +63,9 @@ function summarize(jobs: Result[], replicates: number): CellSummary {
   const valid = jobs
     .filter(({ test }) => test.valid_for_aggregation)
     .sort((a, b) => a.optimizer_seed - b.optimizer_seed);
-  const problems = problemsOf(jobs, valid);
+  const problems = findProblems(jobs, valid);
   const complete = problems.length === 0;
-  const differences = valid.map(({ test }) => differencesOf(test.baseline_scores, test.deployed_scores));
+  const differences = valid.map(({ test }) => subtractScores(test.baseline_scores, test.deployed_scores));
   const gains = differences.map(mean);
   return {
     cell_id,
@@ -80,7 +80,7 @@ function summarize(jobs: Result[], replicates: number): CellSummary {
       deployed_mean: test.deployed_mean,
       delta_pp: test.delta_pp,
       fallback_reason: selection.fallback_reason,
-      ...flipsOf(differences[index] as number[]),
+      ...countFlips(differences[index] as number[]),
       holm_p: null,
     })),
     fallbacks: valid.filter(({ selection }) => selection.fallback_reason).length,
@@ -92,7 +92,7 @@ function summarize(jobs: Result[], replicates: number): CellSummary {
   };
 }
 
-function grouped<T>(items: T[], keyOf: (item: T) => string): T[][] {
+function groupBy<T>(items: T[], keyOf: (item: T) => string): T[][] {
   const groups = new Map<string, T[]>();
   for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
   return [...groups.values()];
@@ -106,13 +106,13 @@ const FAMILY_KEYS: Record<HolmFamily, (cell: CellSummary, seed: SeedSummary) => 
 
 /** Pools each cell's seeds, and corrects the per-seed McNemar tests within each family. */
 export function aggregateResults(results: Result[], replicates: number, family: HolmFamily): CellSummary[] {
-  const cells = grouped(results, ({ cell_id }) => cell_id).map((jobs) => summarize(jobs, replicates));
+  const cells = groupBy(results, ({ cell_id }) => cell_id).map((jobs) => summarize(jobs, replicates));
   const tests = cells
     .filter(({ status }) => status === 'complete')
     .flatMap((cell) =>
       cell.seeds.map((seed) => ({ seed, key: JSON.stringify(FAMILY_KEYS[family](cell, seed)) })),
     );
-  for (const members of grouped(tests, ({ key }) => key)) {
+  for (const members of groupBy(tests, ({ key }) => key)) {
     const adjusted = holm(members.map(({ seed }) => seed.mcnemar_p));
     for (const [index, { seed }] of members.entries()) seed.holm_p = adjusted[index] as number;
   }

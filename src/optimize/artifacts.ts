@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
+import type { SetupRecord, Status } from '../core/case-result.ts';
 import type { Usage } from '../core/chat.ts';
-import { SetupError } from '../core/errors.ts';
-import { parseJson, writeJson } from '../core/files.ts';
-import { hashOf } from '../core/hash.ts';
-import type { SetupRecord, Status } from '../core/record.ts';
 import type { Split } from '../core/task.ts';
 import type { Interval } from '../results/statistics.ts';
+import { SetupError } from '../util/errors.ts';
+import { parseJson, writeJson } from '../util/files.ts';
+import { hashJson } from '../util/hash.ts';
 import type { Prompts } from './method.ts';
 
 /** The version of every file in a job folder. Raise it only together with a migration. */
@@ -18,8 +18,8 @@ export interface Bundle {
   metadata: { hash: string };
 }
 
-export function bundleOf(roles: Prompts): Bundle {
-  return { roles, demos: [], metadata: { hash: hashOf(roles).slice(0, 16) } };
+export function createBundle(roles: Prompts): Bundle {
+  return { roles, demos: [], metadata: { hash: hashJson(roles).slice(0, 16) } };
 }
 
 export interface Cell {
@@ -161,7 +161,7 @@ export function writeArtifact<Kind extends keyof Artifacts>(
   content: Artifacts[Kind],
 ): void {
   const body = { schema: `vitest-proctor/${kind}`, format_version: JOB_VERSION, ...content };
-  writeJson(path, { ...body, sha256: hashOf(body) });
+  writeJson(path, { ...body, sha256: hashJson(body) });
 }
 
 /** Undefined when there is no such file. */
@@ -175,7 +175,7 @@ export function readArtifact<Kind extends keyof Artifacts>(
   if (Number(format_version) > JOB_VERSION) {
     throw new SetupError(`${path} was written by a newer vitest-proctor. Upgrade to use it.`);
   }
-  if (schema !== `vitest-proctor/${kind}` || sha256 !== hashOf(body)) {
+  if (schema !== `vitest-proctor/${kind}` || sha256 !== hashJson(body)) {
     throw new SetupError(
       `${path} is damaged, edited or not ours: it does not match its seal. Restore it, or use another folder.`,
     );

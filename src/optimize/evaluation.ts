@@ -1,14 +1,14 @@
 import { join } from 'node:path';
 import type { Model, StatusLine } from '../core/chat.ts';
-import { hashOf, seedOf } from '../core/hash.ts';
 import { EXTRACTOR_VERSIONS, type Question, type Split } from '../core/task.ts';
-import type { Plan } from '../setup/teams.ts';
+import type { Variant } from '../engine/variants.ts';
+import { deriveSeed, hashJson } from '../util/hash.ts';
 import { type Bundle, type Job, readArtifact, writeArtifact } from './artifacts.ts';
-import { createRunner, outageAt, persist, scoreRecordOf, spendingOf } from './runner.ts';
+import { createRunner, describeOutage, rolloutWithRetries, sumUsage, toScoreRecord } from './rollouts.ts';
 
 interface EvaluationInputs {
   job: Job;
-  plan: Plan;
+  plan: Variant;
   model: Model;
   concurrency: number;
   status: StatusLine;
@@ -17,7 +17,7 @@ interface EvaluationInputs {
 }
 
 /** Two bundles' scores on the same rows. A rollout that met an outage has none, and `outage` says why. */
-export interface Pair {
+export interface PairedScores {
   baseline: (number | null)[];
   rival: (number | null)[];
   outage: string | undefined;
@@ -32,18 +32,18 @@ export async function evaluatePair(
   split: Split,
   questions: Question[],
   rival: Bundle,
-): Promise<Pair> {
+): Promise<PairedScores> {
   const { condition_id, optimizer_seed, seed_bundle } = job;
   const bundles = rival.metadata.hash === seed_bundle.metadata.hash ? [seed_bundle] : [seed_bundle, rival];
-  const sampling = { ...plan.sampling, seed: seedOf('evaluation', optimizer_seed, split) };
+  const sampling = { ...plan.sampling, seed: deriveSeed('evaluation', optimizer_seed, split) };
   const runner = createRunner(concurrency);
   const extractor_version = EXTRACTOR_VERSIONS[plan.extraction];
   let outage: string | undefined;
   let done = 0;
 
-  async function scoresOf({ roles, metadata }: Bundle): Promise<(number | null)[]> {
+  async function scoreBundle({ roles, metadata }: Bundle): Promise<(number | null)[]> {
     const identity = { condition_id, split, optimizer_seed, bundle: metadata.hash };
-    const path = join(folder, `${hashOf(identity).slice(0, 24)}.json`);
+    const path = join(folder, `${hashJson(identity).slice(0, 24)}.json`);
     const stored = readArtifact(path, 'evaluation');
     // Scores from two extractors would differ even where the prompts do not.
     if (stored && (stored.extractor_version ?? 1) === extractor_version) {
@@ -52,23 +52,23 @@ export async function evaluatePair(
     }
     const running = questions.map(async (question) => {
       const { prediction } = await runner.start(() =>
-        persist({ ...plan, prompts: roles, sampling }, model, question),
+        rolloutWithRetries({ ...plan, prompts: roles, sampling }, model, question),
       );
-      if (prediction.error) outage ??= outageAt(prediction);
+      if (prediction.error) outage ??= describeOutage(prediction);
       status.progress(
         `Scoring the ${split} split: ${++done} of ${bundles.length * questions.length} rollouts`,
       );
-      return scoreRecordOf(prediction);
+      return toScoreRecord(prediction);
     });
     const records = await Promise.all(running);
     const scores = records.map(({ score }) => score);
     if (!scores.includes(null))
-      writeArtifact(path, 'evaluation', { identity, extractor_version, records, usage: spendingOf(records) });
+      writeArtifact(path, 'evaluation', { identity, extractor_version, records, usage: sumUsage(records) });
     return scores;
   }
 
   try {
-    const [baseline = [], other = baseline] = await Promise.all(bundles.map(scoresOf));
+    const [baseline = [], other = baseline] = await Promise.all(bundles.map(scoreBundle));
     return { baseline, rival: other, outage };
   } finally {
     await runner.drain();

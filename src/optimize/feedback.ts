@@ -1,7 +1,7 @@
 import type { Message } from '../core/chat.ts';
-import { withoutThinking } from '../core/text.ts';
-import { describeTeam } from './flow.ts';
-import type { Run, TeamShape } from './method.ts';
+import { withoutThinking } from '../util/text.ts';
+import type { ScoredRollout, TeamShape } from './method.ts';
+import { describeTeam } from './team-graph.ts';
 
 const CUT = '\n[...]\n';
 
@@ -23,13 +23,13 @@ export function tagged(tag: string, text: string): string {
   return `<${tag}>\n${text}\n</${tag}>`;
 }
 
-function messagesOf({ turns }: Run, role: string): Message[] {
+function listMessages({ turns }: ScoredRollout, role: string): Message[] {
   return turns.filter((turn) => turn.role === role).flatMap(({ messages }) => messages);
 }
 
 /** What a role said, message by message, with its tool calls. A shared prompt's seats all count. */
-export function repliesOf(run: Run, role: string): string[] {
-  return messagesOf(run, role).flatMap((message) => {
+export function listReplies(run: ScoredRollout, role: string): string[] {
+  return listMessages(run, role).flatMap((message) => {
     if (message.role !== 'assistant') return [];
     const calls = (message.tool_calls ?? []).map((call) => `[calls ${call.name} with ${call.arguments}]`);
     return [withoutThinking(message.content), ...calls].filter(Boolean).join('\n') || [];
@@ -37,14 +37,14 @@ export function repliesOf(run: Run, role: string): string[] {
 }
 
 /** What a role was told beside the question, such as earlier stages' work or a delegation. */
-export function contextOf(run: Run, role: string): string {
-  const heard = messagesOf(run, role).filter((message) => message.role === 'user');
+export function describeContext(run: ScoredRollout, role: string): string {
+  const heard = listMessages(run, role).filter((message) => message.role === 'user');
   const texts = heard.map(({ content }) => content.replace(run.row.question, '(see above)').trim());
   return clip(paragraphs(...new Set(texts.filter((text) => text !== '(see above)'))), 3000);
 }
 
 /** The scorer's explanation: a wrong letter, no letter and a cut reply each call for another cure. */
-export function verdictOf({ status, answer, row }: Run): string {
+export function explainScore({ status, answer, row }: ScoredRollout): string {
   if (status === 'correct') return `Correct: the team answered ${answer}.`;
   const expected = `The right answer is ${row.gold}.`;
   if (status === 'wrong') return `Wrong: the team answered ${answer}. ${expected}`;
@@ -53,9 +53,9 @@ export function verdictOf({ status, answer, row }: Run): string {
 }
 
 /** One rollout, as evidence about one role. */
-export function caseOf(run: Run, role: string): string {
-  const context = contextOf(run, role);
-  const said = paragraphs(...repliesOf(run, role));
+export function describeCase(run: ScoredRollout, role: string): string {
+  const context = describeContext(run, role);
+  const said = paragraphs(...listReplies(run, role));
   return tagged(
     'case',
     paragraphs(
@@ -63,13 +63,13 @@ export function caseOf(run: Run, role: string): string {
       context && `What ${role} was also told:\n${context}`,
       `What ${role} wrote:\n${clip(said, 3000) || '(nothing)'}`,
       !said.endsWith(run.output) && `The team's final reply:\n${clip(run.output, 2000)}`,
-      `Result: ${verdictOf(run)}`,
+      `Result: ${explainScore(run)}`,
     ),
   );
 }
 
 /** How every request for a new prompt opens. */
-export function briefing(team: TeamShape, role: string, prompt: string): string {
+export function introduceRole(team: TeamShape, role: string, prompt: string): string {
   return paragraphs(
     describeTeam(team),
     `You are improving the system prompt of the role "${role}". It now reads:`,

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { SetupError } from '../core/errors.ts';
-import { hashOf } from '../core/hash.ts';
-import { listed } from '../core/text.ts';
+import { SetupError } from '../util/errors.ts';
+import { hashJson } from '../util/hash.ts';
+import { formatList } from '../util/text.ts';
 import { type Artifacts, type Job, readArtifact, writeArtifact } from './artifacts.ts';
 import type { Phase } from './grid.ts';
 
@@ -38,8 +38,8 @@ export function jobFolder(root: string): JobFolder {
   };
 }
 
-function differences(stored: Job, wanted: Job, searched: boolean): string[] {
-  const factsOf = ({
+function findDifferences(stored: Job, wanted: Job, searched: boolean): string[] {
+  const listFacts = ({
     cell,
     setup,
     optimizer_seed,
@@ -56,9 +56,9 @@ function differences(stored: Job, wanted: Job, searched: boolean): string[] {
     // The later phases do not need the reflection model, so they need not name it.
     reflection: searched ? null : reflection,
   });
-  const [before, now] = [factsOf(stored), factsOf(wanted)];
+  const [before, now] = [listFacts(stored), listFacts(wanted)];
   const changed = Object.keys(now).filter(
-    (name) => hashOf(before[name] ?? null) !== hashOf(now[name] ?? null),
+    (name) => hashJson(before[name] ?? null) !== hashJson(now[name] ?? null),
   );
   if (changed.length === 0 && stored.condition_id !== wanted.condition_id)
     return ['other questions or sampling'];
@@ -78,17 +78,17 @@ export function checkFolder(folder: JobFolder, job: Job, phase: Phase): Job {
   const foreign = names.filter((name) => !/^\.|\.log$/.test(name) && join(root, name) !== folder.journals);
   if (!stored && foreign.length > 0) {
     throw new SetupError(
-      `${root} holds files of something else (${listed(foreign, 3)}). Give --out a new or empty folder.`,
+      `${root} holds files of something else (${formatList(foreign, 3)}). Give --out a new or empty folder.`,
     );
   }
 
   const searched = folder.read('optimization') !== undefined;
   // A job that never got a reply, as after a mistyped model, gives way to its correction.
   const begun = stored && (searched || existsSync(folder.taskJournal));
-  const changed = begun ? differences(stored, job, phase === 'validate' || phase === 'test') : [];
+  const changed = begun ? findDifferences(stored, job, phase === 'validate' || phase === 'test') : [];
   if (changed.length > 0) {
     throw new SetupError(
-      `${root} holds another job (${listed(changed, 3)}). Give --out a new folder, or repeat that job's options.`,
+      `${root} holds another job (${formatList(changed, 3)}). Give --out a new folder, or repeat that job's options.`,
     );
   }
   if (phase === 'validate' && !searched) {

@@ -1,12 +1,12 @@
-import { SetupError } from '../core/errors.ts';
-import { hashOf } from '../core/hash.ts';
-import { select } from '../core/select.ts';
 import { type Dataset, type Question, SPLITS, type Split } from '../core/task.ts';
-import { counted } from '../core/text.ts';
+import type { ModelSettings } from '../engine/model.ts';
+import { select } from '../engine/select.ts';
+import { recordSetup, type Variant } from '../engine/variants.ts';
 import { DEFAULTS, type OptionName, type Options } from '../options/schema.ts';
-import type { ModelSettings } from '../setup/model.ts';
-import { type Plan, recordOf } from '../setup/teams.ts';
-import { bundleOf, type Cell, type Job } from './artifacts.ts';
+import { SetupError } from '../util/errors.ts';
+import { hashJson } from '../util/hash.ts';
+import { pluralize } from '../util/text.ts';
+import { type Cell, createBundle, type Job } from './artifacts.ts';
 import { FULL_BUDGET, GRID_SEEDS, MODEL_ALIASES } from './grid.ts';
 import type { Family, Method } from './method.ts';
 import { REFERENCE_REFLECTOR, type ReflectionSettings } from './reflection-settings.ts';
@@ -28,7 +28,7 @@ const PROTOCOL_OPTIONS: OptionName[] = [
 ];
 
 /** Each way in which a cell is outside the reference's grid. */
-export function offGrid(cell: Cell, method: Method, seed: number): string[] {
+export function findGridViolations(cell: Cell, method: Method, seed: number): string[] {
   return [
     !method.grid.includes(cell.topology as Family) && `${cell.method} on ${cell.topology}`,
     cell.model !== MODEL_ALIASES.qwen && `the model ${cell.model}`,
@@ -39,7 +39,7 @@ export function offGrid(cell: Cell, method: Method, seed: number): string[] {
 }
 
 /** Each split's questions, in split order. `only` and `exclude` filter them; `offset` and `limit` cut each split. */
-export function splitsOf(dataset: Dataset, { only, offset, limit }: Options, exclude: string[]): Splits {
+export function selectSplits(dataset: Dataset, { only, offset, limit }: Options, exclude: string[]): Splits {
   const known = new Set(dataset.questions.map(({ id }) => id));
   const unknown = exclude.find((id) => !known.has(id));
   if (unknown) throw new SetupError(`--exclude: ${dataset.name} has no question ${unknown}.`);
@@ -50,14 +50,14 @@ export function splitsOf(dataset: Dataset, { only, offset, limit }: Options, exc
     const chosen = only ? questions : questions.slice(0, limit);
     if (chosen.length > 0) return [split, chosen];
     throw new SetupError(
-      `No ${split} question is selected: ${dataset.name} has ${counted(known.size, 'question')}, and each of the three splits needs one. Add questions, or check only, offset and limit.`,
+      `No ${split} question is selected: ${dataset.name} has ${pluralize(known.size, 'question')}, and each of the three splits needs one. Add questions, or check only, offset and limit.`,
     );
   });
   return Object.fromEntries(entries);
 }
 
 /** Validation and test are greedy, unless the user has chosen a temperature. */
-export function evaluationPlan(plan: Plan, { setBy }: ModelSettings): Plan {
+export function evaluationVariant(plan: Variant, { setBy }: ModelSettings): Variant {
   return setBy.temperature ? plan : { ...plan, sampling: { ...plan.sampling, temperature: 0 } };
 }
 
@@ -67,7 +67,7 @@ interface JobInputs {
   outside: string[];
   budget: number;
   margin: number;
-  plan: Plan;
+  plan: Variant;
   settings: ModelSettings;
   reflection: ReflectionSettings | undefined;
   data: string;
@@ -90,8 +90,8 @@ export function describeJob({
     seed: _,
     extractor_version: _version,
     ...evaluation
-  } = recordOf(evaluationPlan(plan, settings), settings, data);
-  const condition_id = hashOf([evaluation, splits]).slice(0, 24);
+  } = recordSetup(evaluationVariant(plan, settings), settings, data);
+  const condition_id = hashJson([evaluation, splits]).slice(0, 24);
   const reflector = reflection
     ? { model: reflection.modelName, context_limit: reflection.contextLimit }
     : null;
@@ -109,22 +109,25 @@ export function describeJob({
     reflector !== null &&
       reflector.model !== REFERENCE_REFLECTOR &&
       `the reflection model ${reflector.model}`,
-    hashOf(split_sizes) !== hashOf(DIAMOND_SIZES) && 'other split sizes',
+    hashJson(split_sizes) !== hashJson(DIAMOND_SIZES) && 'other split sizes',
     ...[...changed, ...(['temperature', 'extraBody'] as const).filter((name) => setBy[name])].map(
       (name) => `its own ${name}`,
     ),
   ].filter((reason) => reason !== false);
   return {
     cell,
-    cell_id: hashOf([cell, condition_id, plan.sampling.temperature, budget, margin, reflector]).slice(0, 24),
+    cell_id: hashJson([cell, condition_id, plan.sampling.temperature, budget, margin, reflector]).slice(
+      0,
+      24,
+    ),
     optimizer_seed: options.seed,
     in_grid: outside.length === 0,
     nonconformities,
     budget,
     margin,
     reflection: reflector,
-    setup: recordOf(plan, settings, data),
-    seed_bundle: bundleOf(plan.prompts),
+    setup: recordSetup(plan, settings, data),
+    seed_bundle: createBundle(plan.prompts),
     condition_id,
     split_sizes,
   };

@@ -1,5 +1,5 @@
-import type { Random } from '../core/random.ts';
-import type { Status, TurnTrace } from '../core/record.ts';
+import type { Status, TurnTrace } from '../core/case-result.ts';
+import type { Random } from '../util/random.ts';
 
 /** Each role's editable text. The output contract is added inside `rollout`. */
 export type Prompts = Readonly<Record<string, string>>;
@@ -15,15 +15,15 @@ export interface TeamShape {
 }
 
 /** A train or validation question, as the team is asked it. */
-export interface Row {
+export interface Example {
   id: string;
   question: string;
   gold: string;
 }
 
 /** One rollout that the model answered. An outage never becomes one. */
-export interface Run {
-  row: Row;
+export interface ScoredRollout {
+  row: Example;
   status: Status;
   score: number;
   answer: string | null;
@@ -47,8 +47,8 @@ interface Asking {
 export interface Search {
   team: TeamShape;
   seedPrompts: Prompts;
-  train: readonly Row[];
-  validation: readonly Row[];
+  train: readonly Example[];
+  validation: readonly Example[];
   budget: number;
   remaining(): number;
   /** A stream of its own for each name. */
@@ -57,13 +57,13 @@ export interface Search {
    * Runs the team on all rows at once. Rivals run under one `step` share their seeds, and the same prompts on the
    * same row and step are charged once. A batch that does not fit the budget ends the search.
    */
-  run(prompts: Prompts, rows: readonly Row[], step: string): Promise<Run[]>;
+  run(prompts: Prompts, rows: readonly Example[], step: string): Promise<ScoredRollout[]>;
   /** Asks the reflection model. The middle of a request that is too long is cut, so put evidence there. */
   reflect(request: string, asking: Asking): Promise<string>;
   /** Asks the reflection model for up to `count` prompts. It may give fewer, or none. */
   propose(request: string, asking: Asking & { count?: number }): Promise<string[]>;
   /** One tool-free request to the task model, outside the budget. */
-  consult(request: string, asking: Asking & { system?: string; maxTokens: number }): Promise<string>;
+  askTaskModel(request: string, asking: Asking & { system?: string; maxTokens: number }): Promise<string>;
   /** As `reflect`, for a judge's verdict. One that `read` cannot make out is undefined, and is counted. */
   askVerdict<T>(
     request: string,

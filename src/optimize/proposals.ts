@@ -1,4 +1,4 @@
-import { withoutThinking } from '../core/text.ts';
+import { withoutThinking } from '../util/text.ts';
 
 /** Far above any useful prompt, and far below what a prompt file may hold. */
 const MAX_PROMPT_LENGTH = 50_000;

@@ -1,28 +1,28 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { diffPrompts } from '../../reporters/optimizer.ts';
 import type { Endpoint, StatusLine } from '../core/chat.ts';
-import { EndpointError } from '../core/errors.ts';
-import { ignoreInGit, writeWhole } from '../core/files.ts';
+import { connect, type ModelSettings } from '../engine/model.ts';
+import type { Variant } from '../engine/variants.ts';
 import { lockFolder } from '../results/store/lock.ts';
-import { connect, type ModelSettings } from '../setup/model.ts';
-import type { Plan } from '../setup/teams.ts';
-import { checkReflector } from './advisers.ts';
+import { EndpointError } from '../util/errors.ts';
+import { ignoreInGit, writeAtomically } from '../util/files.ts';
 import type { Job, Optimization, Selection, Test } from './artifacts.ts';
+import { checkReflector } from './auxiliary-models.ts';
 import { evaluatePair } from './evaluation.ts';
 import type { Phase } from './grid.ts';
-import { evaluationPlan, type Splits } from './job.ts';
+import { evaluationVariant, type Splits } from './job.ts';
 import { checkFolder, type JobFolder } from './job-folder.ts';
 import type { Method, TeamShape } from './method.ts';
 import type { ReflectionSettings } from './reflection-settings.ts';
-import { diffsOf } from './report.ts';
 import { runSearch } from './search.ts';
-import { resultOf, selectionOf, testOf } from './verdicts.ts';
+import { selectPrompts, summarizeJob, summarizeTest } from './selection.ts';
 
-export interface Order {
+export interface JobRequest {
   job: Job;
   phase: Phase;
   method: Method;
-  plan: Plan;
+  plan: Variant;
   team: TeamShape;
   splits: Splits;
   settings: ModelSettings;
@@ -33,7 +33,7 @@ export interface Order {
 }
 
 /** As far as the job has got. `outage` says why the test has no figures. */
-export interface Progress {
+export interface JobProgress {
   job: Job;
   optimization: Optimization;
   selection?: Selection;
@@ -41,7 +41,7 @@ export interface Progress {
   outage?: string;
 }
 
-async function optimize(order: Order, job: Job, model: Endpoint): Promise<Optimization> {
+async function optimize(order: JobRequest, job: Job, model: Endpoint): Promise<Optimization> {
   const { method, plan, team, splits, settings, reflection, folder, status } = order;
   const own =
     reflection && !reflection.shared && (await connect(reflection, status, folder.reflectionJournal));
@@ -76,19 +76,19 @@ async function optimize(order: Order, job: Job, model: Endpoint): Promise<Optimi
 }
 
 /** A folder that `EVAL_PROMPTS` runs as it is, and how it differs from the seed prompts. */
-function deploy({ folder, plan }: Order, { seed_bundle, deployed_bundle }: Selection): void {
+function deploy({ folder, plan }: JobRequest, { seed_bundle, deployed_bundle }: Selection): void {
   for (const [role, prompt] of Object.entries(deployed_bundle.roles)) {
-    writeWhole(join(folder.prompts, plan.topology.name, plan.task.name, `${role}.txt`), `${prompt}\n`);
+    writeAtomically(join(folder.prompts, plan.topology.name, plan.task.name, `${role}.txt`), `${prompt}\n`);
   }
-  writeWhole(folder.diff, diffsOf(seed_bundle, deployed_bundle));
+  writeAtomically(folder.diff, diffPrompts(seed_bundle, deployed_bundle));
 }
 
-async function runPhases(order: Order, job: Job, model: Endpoint): Promise<Progress> {
+async function runPhases(order: JobRequest, job: Job, model: Endpoint): Promise<JobProgress> {
   const { phase, splits, settings, folder, status } = order;
   const optimization = folder.read('optimization') ?? (await optimize(order, job, model));
   if (phase === 'optimize') return { job, optimization };
 
-  const plan = evaluationPlan(order.plan, settings);
+  const plan = evaluationVariant(order.plan, settings);
   const inputs = {
     job,
     plan,
@@ -102,7 +102,7 @@ async function runPhases(order: Order, job: Job, model: Endpoint): Promise<Progr
     const scores = await evaluatePair(inputs, 'validation', splits.validation, optimization.incumbent_bundle);
     // A decision is sealed for ever, so it waits for every row.
     if (scores.outage) throw new EndpointError(scores.outage);
-    selection = selectionOf(job, optimization.incumbent_bundle, scores);
+    selection = selectPrompts(job, optimization.incumbent_bundle, scores);
     deploy(order, selection);
     folder.write('selection', selection);
   }
@@ -113,15 +113,15 @@ async function runPhases(order: Order, job: Job, model: Endpoint): Promise<Progr
   if (!test?.valid_for_aggregation || test.selection_id !== selection.selection_id) {
     const scores = await evaluatePair(inputs, 'test', splits.test, selection.deployed_bundle);
     const ids = splits.test.map(({ id }) => id);
-    test = folder.write('test', testOf(selection, ids, scores));
+    test = folder.write('test', summarizeTest(selection, ids, scores));
     outage = scores.outage;
   }
-  folder.write('result', resultOf(job, optimization, selection, test));
+  folder.write('result', summarizeJob(job, optimization, selection, test));
   return { job, optimization, selection, test, outage };
 }
 
 /** Does whatever the folder lacks of the phases asked for: search, validate and seal, then test. */
-export async function runJob(order: Order): Promise<Progress> {
+export async function runJob(order: JobRequest): Promise<JobProgress> {
   const { folder, phase, settings, status } = order;
   checkFolder(folder, order.job, phase);
   ignoreInGit(folder.root);

@@ -3,29 +3,29 @@ import type { Question } from '../core/task.ts';
 /** This many words in a row are a quotation, not a turn of phrase. */
 const RUN = 10;
 
-function wordsOf(text: string): string[] {
+function splitWords(text: string): string[] {
   return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 }
 
 /** Returns the ids of the questions that a text quotes: ten words in a row, or all of a shorter question. */
-export function quoteFinder(questions: Question[]): (text: string) => string[] {
+export function createQuoteFinder(questions: Question[]): (text: string) => string[] {
   const owners = new Map<string, string>();
   const lengths = new Set<number>();
-  const runsOf = (words: string[], length: number): string[] =>
+  const listPhrases = (words: string[], length: number): string[] =>
     words.slice(length - 1).map((_, start) => words.slice(start, start + length).join(' '));
   for (const { id, text, choices } of questions) {
-    const long = choices.map(wordsOf).filter(({ length }) => length >= RUN);
-    for (const words of [wordsOf(text), ...long].filter(({ length }) => length > 0)) {
+    const long = choices.map(splitWords).filter(({ length }) => length >= RUN);
+    for (const words of [splitWords(text), ...long].filter(({ length }) => length > 0)) {
       const length = Math.min(RUN, words.length);
       lengths.add(length);
-      for (const run of runsOf(words, length)) owners.set(run, id);
+      for (const run of listPhrases(words, length)) owners.set(run, id);
     }
   }
   return (text) => {
-    const words = wordsOf(text);
+    const words = splitWords(text);
     return [
       ...new Set(
-        [...lengths].flatMap((length) => runsOf(words, length).flatMap((run) => owners.get(run) ?? [])),
+        [...lengths].flatMap((length) => listPhrases(words, length).flatMap((run) => owners.get(run) ?? [])),
       ),
     ];
   };

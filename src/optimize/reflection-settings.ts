@@ -1,7 +1,7 @@
 import type { Notify } from '../core/chat.ts';
-import { urls, whole } from '../options/kinds.ts';
+import { chooseModel, type ModelSettings } from '../engine/model.ts';
 import { checkValue, type Settings } from '../options/resolve.ts';
-import { chooseModel, type ModelSettings } from '../setup/model.ts';
+import { urls, whole } from '../options/value-types.ts';
 
 export const REFERENCE_REFLECTOR = 'Qwen/Qwen3.5-122B-A10B-FP8';
 const SAMPLING = { temperature: 1, topP: 1, maxTokens: 48_000 };

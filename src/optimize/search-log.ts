@@ -1,8 +1,8 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { SetupError } from '../core/errors.ts';
-import { describeWriteFailure, ignoreInGit, parseJson, writeJsonLines } from '../core/files.ts';
-import type { Status } from '../core/record.ts';
+import type { Status } from '../core/case-result.ts';
+import { SetupError } from '../util/errors.ts';
+import { describeWriteFailure, ignoreInGit, parseJson, writeJsonLines } from '../util/files.ts';
 import {
   type Budget,
   type Bundle,

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { scratch } from '../../test/support/fixtures.ts';
+import { planVariants } from '../engine/variants.ts';
 import { DEFAULTS } from '../options/schema.ts';
-import { planTeams } from '../setup/teams.ts';
 import { gpqa } from '../tasks/gpqa/index.ts';
-import { times } from './draws.ts';
 import { METHODS } from './methods/index.ts';
+import { times } from './sampling.ts';
 import { runSearch } from './search.ts';
 
 const questions = (prefix, count) =>
@@ -28,7 +28,7 @@ function search(
   budget,
   { rows = 12, status = {}, reflect = ({ seed }) => 'Go'.padEnd(seed % 97, '!') } = {},
 ) {
-  const [plan] = planTeams(gpqa(), { ...DEFAULTS, topology: ['sequential'], teamSize: 2 }, () => {});
+  const [plan] = planVariants(gpqa(), { ...DEFAULTS, topology: ['sequential'], teamSize: 2 }, () => {});
   return runSearch({
     method,
     plan,

@@ -1,22 +1,22 @@
 import { join } from 'node:path';
 import type { Model, StatusLine } from '../core/chat.ts';
-import { EndpointError } from '../core/errors.ts';
-import { seedOf } from '../core/hash.ts';
-import { randomFrom } from '../core/random.ts';
 import type { Question } from '../core/task.ts';
-import { percent } from '../core/text.ts';
-import type { Plan } from '../setup/teams.ts';
-import { createAdvisers, type Reflector } from './advisers.ts';
-import { bundleOf, type CurvePoint, type Optimization, writeArtifact } from './artifacts.ts';
-import type { Method, Prompts, Row, Run, Search, TeamShape } from './method.ts';
-import { createRunner, outageAt, persist, scoreRecordOf, spendingOf } from './runner.ts';
+import type { Variant } from '../engine/variants.ts';
+import { EndpointError } from '../util/errors.ts';
+import { deriveSeed } from '../util/hash.ts';
+import { createRandom } from '../util/random.ts';
+import { formatPercent } from '../util/text.ts';
+import { type CurvePoint, createBundle, type Optimization, writeArtifact } from './artifacts.ts';
+import { createAuxiliaryModels, type Reflector } from './auxiliary-models.ts';
+import type { Example, Method, Prompts, ScoredRollout, Search, TeamShape } from './method.ts';
+import { createRunner, describeOutage, rolloutWithRetries, sumUsage, toScoreRecord } from './rollouts.ts';
 import { openSearchLog, type SearchRecord } from './search-log.ts';
 
 /** The test split is not among these, so nothing built from them can reach it. */
 interface SearchInputs {
   method: Method;
   /** Its sampling seed is the optimizer's. */
-  plan: Plan;
+  plan: Variant;
   team: TeamShape;
   train: Question[];
   validation: Question[];
@@ -38,43 +38,47 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
     [...inputs.train, ...inputs.validation].map((question) => [question.id, question]),
   );
   const runner = createRunner(inputs.concurrency);
-  const advisers = createAdvisers({ model, sampling: plan.sampling }, inputs.reflector, runner);
+  const auxiliary = createAuxiliaryModels({ model, sampling: plan.sampling }, inputs.reflector, runner);
   const log = openSearchLog(folder);
   /** Every rollout that has been given a share of the budget, in the order asked. */
-  const granted = new Map<string, Promise<Run>>();
+  const granted = new Map<string, Promise<ScoredRollout>>();
   const records = new Map<string, SearchRecord>();
   const curve: CurvePoint[] = [];
   let incumbent: { prompts: Prompts; score?: number } = { prompts: plan.prompts };
 
   function showProgress(): void {
-    const best = incumbent.score === undefined ? 'none yet' : percent(incumbent.score);
+    const best = incumbent.score === undefined ? 'none yet' : formatPercent(incumbent.score);
     status.progress(`Searching: ${records.size} of ${budget} rollouts spent, best score ${best}`);
   }
 
-  function rowOf(question: Question): Row {
+  function toExample(question: Question): Example {
     const { prompt, gold } = plan.task.pose(question, { ...plan, repeat: 0 });
     return { id: question.id, question: prompt, gold };
   }
 
   /** A copy that holds the team's roles and nothing else. */
-  function checked(prompts: Prompts): Prompts {
+  function checkPrompts(prompts: Prompts): Prompts {
     const blank = team.roles.find((role) => !prompts[role]?.trim());
     if (blank) throw new Error(`The method gave the role ${blank} no prompt.`);
     return Object.fromEntries(team.roles.map((role) => [role, (prompts[role] as string).trim()]));
   }
 
-  function run(candidate: Prompts, rows: readonly Row[], step: string): Promise<Run[]> {
-    const prompts = checked(candidate);
-    const bundle = bundleOf(prompts).metadata.hash;
-    const keyOf = ({ id }: Row): string => JSON.stringify([step, bundle, id]);
+  function run(candidate: Prompts, rows: readonly Example[], step: string): Promise<ScoredRollout[]> {
+    const prompts = checkPrompts(candidate);
+    const bundle = createBundle(prompts).metadata.hash;
+    const keyOf = ({ id }: Example): string => JSON.stringify([step, bundle, id]);
     const stray = rows.find(({ id }) => !questions.has(id));
     if (stray) throw new Error(`The method asked for ${stray.id}, which is no train or validation question.`);
     const unpaid = new Map(rows.filter((row) => !granted.has(keyOf(row))).map((row) => [keyOf(row), row]));
     if (granted.size + unpaid.size > budget) throw new BudgetSpent();
 
-    const setup = { ...plan, prompts, sampling: { ...plan.sampling, seed: seedOf('search', seed, step) } };
-    async function play(row: Row): Promise<Run> {
-      const { prediction, trace } = await persist(
+    const setup = {
+      ...plan,
+      prompts,
+      sampling: { ...plan.sampling, seed: deriveSeed('search', seed, step) },
+    };
+    async function scoreExample(row: Example): Promise<ScoredRollout> {
+      const { prediction, trace } = await rolloutWithRetries(
         setup,
         model,
         questions.get(row.id) as Question,
@@ -82,21 +86,21 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
           log.attempted({ step, bundle, id: row.id, attempt, status: done.prediction.status }),
       );
       const { status, correct, predicted_letter: answer, raw: output } = prediction;
-      if (status === 'error') throw new EndpointError(outageAt(prediction));
-      records.set(keyOf(row), { step, bundle, ...scoreRecordOf(prediction) });
+      if (status === 'error') throw new EndpointError(describeOutage(prediction));
+      records.set(keyOf(row), { step, bundle, ...toScoreRecord(prediction) });
       showProgress();
       return { row, status, score: Number(correct), answer, output, turns: trace.turns };
     }
     for (const [key, row] of unpaid)
       granted.set(
         key,
-        runner.start(() => play(row)),
+        runner.start(() => scoreExample(row)),
       );
-    return Promise.all(rows.map((row) => granted.get(keyOf(row)) as Promise<Run>));
+    return Promise.all(rows.map((row) => granted.get(keyOf(row)) as Promise<ScoredRollout>));
   }
 
   function note(prompts: Prompts, score: number): void {
-    const bundle = bundleOf(checked(prompts));
+    const bundle = createBundle(checkPrompts(prompts));
     log.keep(bundle);
     curve.push({
       rollouts: granted.size,
@@ -110,20 +114,20 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
   const search: Search = {
     team,
     seedPrompts: { ...plan.prompts },
-    train: inputs.train.map(rowOf),
-    validation: inputs.validation.map(rowOf),
+    train: inputs.train.map(toExample),
+    validation: inputs.validation.map(toExample),
     budget,
     remaining: () => budget - granted.size,
-    random: (name) => randomFrom('optimize', seed, name),
+    random: (name) => createRandom('optimize', seed, name),
     run: async (...batch) => run(...batch),
-    reflect: advisers.reflect,
-    propose: advisers.propose,
-    consult: advisers.consult,
-    askVerdict: advisers.askVerdict,
-    askRating: advisers.askRating,
+    reflect: auxiliary.reflect,
+    propose: auxiliary.propose,
+    askTaskModel: auxiliary.askTaskModel,
+    askVerdict: auxiliary.askVerdict,
+    askRating: auxiliary.askRating,
     log: note,
     adopt(prompts, score) {
-      incumbent = { prompts: checked(prompts), score };
+      incumbent = { prompts: checkPrompts(prompts), score };
       note(prompts, score);
     },
   };
@@ -135,7 +139,7 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
   const account = log.close(charged, curve, budget);
   if (outcome.status === 'rejected' && !(outcome.reason instanceof BudgetSpent)) throw outcome.reason;
 
-  const { readings } = advisers;
+  const { readings } = auxiliary;
   const { proposals, verdicts } = readings;
   if (proposals.unreadable > 0) {
     status.notify(
@@ -149,9 +153,9 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
   }
   const found = {
     stop_reason: outcome.status === 'fulfilled' ? outcome.value : 'rollout_budget_spent',
-    incumbent_bundle: bundleOf(incumbent.prompts),
+    incumbent_bundle: createBundle(incumbent.prompts),
   };
   writeArtifact(join(folder, 'optimizer_result.json'), 'optimizer_result', found);
-  const usage = { task: spendingOf(charged), ...advisers.usage() };
+  const usage = { task: sumUsage(charged), ...auxiliary.usage() };
   return { status: 'completed', failure_kind: null, ...found, usage, budget: account, readings };
 }

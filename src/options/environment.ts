@@ -6,7 +6,7 @@ import type { DataSource } from '../core/task.ts';
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 
-function filled(variables: Variables): [string, string][] {
+function listNonEmpty(variables: Variables): [string, string][] {
   return Object.entries(variables).flatMap(([name, value]) =>
     value?.trim() ? [[name, value.trim()] as [string, string]] : [],
   );
@@ -18,7 +18,7 @@ export function readVariables(root: string, restored: Variables = {}): Variables
   // `.env` is also a common name for a Python virtual environment.
   const exists = statSync(file, { throwIfNoEntry: false })?.isFile();
   const fromFile = exists ? (parseEnv(new TextDecoder().decode(readFileSync(file))) as Variables) : {};
-  return Object.fromEntries([...filled(fromFile), ...filled({ ...process.env, ...restored })]);
+  return Object.fromEntries([...listNonEmpty(fromFile), ...listNonEmpty({ ...process.env, ...restored })]);
 }
 
 /** This process's own values for `names`, empty where it has none. */
@@ -27,7 +27,7 @@ export function processVariables(names: string[]): Variables {
 }
 
 /** Where downloads come from and where they are kept, by the conventions of Hugging Face's own clients. */
-export function placesOf(variables: Variables): Pick<DataSource, 'hub' | 'cacheHome'> {
+export function resolveDownloadPaths(variables: Variables): Pick<DataSource, 'hub' | 'cacheHome'> {
   const caches = variables.XDG_CACHE_HOME ?? join(homedir(), '.cache');
   return {
     cacheHome: join(caches, 'vitest-proctor'),

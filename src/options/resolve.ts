@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { SetupError } from '../core/errors.ts';
-import { parseJson } from '../core/files.ts';
-import { oneLine } from '../core/text.ts';
+import { SetupError } from '../util/errors.ts';
+import { parseJson } from '../util/files.ts';
+import { oneLine } from '../util/text.ts';
 import { readVariables, type Variables } from './environment.ts';
 import { DEFAULTS, OPTIONS, type OptionName, type Options } from './schema.ts';
 
 /** Options by name, not yet checked. A flag's value may still be text. */
-export type Layer = Readonly<Record<string, unknown>>;
+export type OptionLayer = Readonly<Record<string, unknown>>;
 
 export interface Settings {
   options: Options;
@@ -23,7 +23,7 @@ const PATHS = ['prompts', 'outDir', 'out', 'cache', 'baseline'] as const;
 const UNQUOTED: OptionName[] = ['baseUrl', 'extraBody'];
 
 /** What a piece of text could stand for, since variables and flags carry nothing else. */
-function readings(value: unknown): unknown[] {
+function listInterpretations(value: unknown): unknown[] {
   if (typeof value !== 'string' || !value.trim()) return [value];
   const meanings = [Number(value), z.stringbool().safeParse(value).data, parseJson(value)];
   return [value, ...meanings.filter((meaning) => meaning !== undefined && meaning !== null)];
@@ -36,7 +36,7 @@ export function checkValue<T>(
   value: unknown,
   { secret = false } = {},
 ): T {
-  const results = readings(value).map((reading) => schema.safeParse(reading));
+  const results = listInterpretations(value).map((reading) => schema.safeParse(reading));
   const accepted = results.find(({ success }) => success);
   if (accepted?.success) return accepted.data;
   const quotable = typeof value !== 'object' && !secret;
@@ -59,7 +59,7 @@ function refuseUnknown(names: string[], known: string[], kind: string): void {
 }
 
 /** The `outDir` that a command was given. It is read without any check, for use after a check has failed. */
-export function findOutDir(root: string, flags: Layer, ...code: Layer[]): string | undefined {
+export function findOutDir(root: string, flags: OptionLayer, ...code: OptionLayer[]): string | undefined {
   const layers = [flags, { outDir: readVariables(root).EVAL_OUT_DIR }, ...code];
   const outDir = layers
     .map((layer) => layer.outDir)
@@ -75,8 +75,8 @@ export function resolveSettings({
   restored,
 }: {
   root: string;
-  flags?: Layer;
-  code?: Layer[];
+  flags?: OptionLayer;
+  code?: OptionLayer[];
   /** Variables to read in place of the process's. */
   restored?: Variables;
 }): Settings {

@@ -16,7 +16,7 @@ import {
   topologies,
   urls,
   whole,
-} from './kinds.ts';
+} from './value-types.ts';
 
 interface About {
   help: string;

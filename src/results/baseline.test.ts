@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { scratch } from '../../test/support/fixtures.ts';
 import { madeUp, referenceFile, SETUP, summaryOf, writeRun } from '../../test/support/results.ts';
-import { SetupError } from '../core/errors.ts';
+import { SetupError } from '../util/errors.ts';
 import { isRollingBaseline, readBaseline } from './baseline.ts';
 
 const outcomesOf = ({ questions }) => questions.map(({ id, outcomes }) => [id, ...outcomes]);

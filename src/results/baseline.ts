@@ -1,24 +1,24 @@
 import { statSync } from 'node:fs';
 import { basename, join, resolve, sep } from 'node:path';
-import { SetupError } from '../core/errors.ts';
-import { pathWithin } from '../core/paths.ts';
-import { listed } from '../core/text.ts';
-import { type Baseline, sideOf } from './comparison.ts';
-import { accuracyOf, countStatuses } from './figures.ts';
+import { SetupError } from '../util/errors.ts';
+import { pathWithin } from '../util/paths.ts';
+import { formatList } from '../util/text.ts';
+import { type ComparisonSide, toComparisonSide } from './comparison.ts';
 import { isMostlyRefused } from './gate.ts';
-import { nameOf } from './names.ts';
-import { type Run, readRuns, withOurIds } from './read.ts';
+import { computeAccuracy, countStatuses } from './metrics.ts';
+import { nameRun } from './names.ts';
+import { readRuns, type StoredRun, withOurIds } from './read.ts';
 import { PREVIOUS } from './store/layout.ts';
 import { FILES } from './write.ts';
 
-export type { Baseline };
+export type { ComparisonSide as Baseline };
 
 /** A single run serves whatever its topology, which is how one team is gated against another. */
-function runFor(topology: string, runs: Run[], path: string): Run {
-  const run = runs.length === 1 ? runs[0] : runs.find((candidate) => nameOf(candidate) === topology);
+function runFor(topology: string, runs: StoredRun[], path: string): StoredRun {
+  const run = runs.length === 1 ? runs[0] : runs.find((candidate) => nameRun(candidate) === topology);
   if (run) return run;
   throw new SetupError(
-    `The baseline ${path} has no results for ${topology}, only for ${listed(runs.map((other) => nameOf(other)))}. Name one of those subfolders, or run ${topology} for the baseline.`,
+    `The baseline ${path} has no results for ${topology}, only for ${formatList(runs.map((other) => nameRun(other)))}. Name one of those subfolders, or run ${topology} for the baseline.`,
   );
 }
 
@@ -39,8 +39,8 @@ export function isRollingBaseline(
 }
 
 /** The gate reads `scores` alone, and a reviewer reads the counts, so a bad merge or edit would mislead one of them. */
-function checkCounts({ summary, scores }: Run, path: string): void {
-  const { n, n_correct, n_errors, accuracy } = accuracyOf(scores);
+function checkCounts({ summary, scores }: StoredRun, path: string): void {
+  const { n, n_correct, n_errors, accuracy } = computeAccuracy(scores);
   const figures = { n, n_questions: scores.size, n_correct, n_errors, accuracy, ...countStatuses(scores) };
   const stated: Record<string, unknown> = { ...summary, ...summary?.by_status };
   for (const [field, actual] of Object.entries(figures)) {
@@ -60,7 +60,7 @@ export async function readBaseline(
   path: string,
   topology: string,
   { rolling = false } = {},
-): Promise<Baseline> {
+): Promise<ComparisonSide> {
   const runs = await readRuns(path, { detail: false }).catch((error) => {
     throw error instanceof SetupError ? new SetupError(`Unusable baseline. ${error.message}`) : error;
   });
@@ -83,8 +83,8 @@ export async function readBaseline(
     );
   }
   checkCounts(run, path);
-  if (isMostlyRefused({ n: accuracyOf(scores).n, by_status: countStatuses(scores) })) {
+  if (isMostlyRefused({ n: computeAccuracy(scores).n, by_status: countStatuses(scores) })) {
     throw new SetupError(`The baseline ${path} is mostly refused, so any run would pass against it.`);
   }
-  return sideOf(basename(resolve(path)), withOurIds(run));
+  return toComparisonSide(basename(resolve(path)), withOurIds(run));
 }

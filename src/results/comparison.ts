@@ -1,16 +1,16 @@
-import { hashQuestion, type Prediction, type SetupRecord } from '../core/record.ts';
-import { counted, listed } from '../core/text.ts';
-import { type Outcomes, pointOf, type Scores } from './figures.ts';
+import { hashQuestion, type Prediction, type SetupRecord } from '../core/case-result.ts';
+import { formatList, pluralize } from '../util/text.ts';
+import { type RepeatStatuses, type StatusesById, toPoint } from './metrics.ts';
 import { type Interval, mean, sum } from './statistics.ts';
 import { detectableDrop, FEWEST_LOSSES, pairedDifference, signFlip } from './statistics-paired.ts';
 
 /** One side of a comparison. Plain JSON, with no question text or path, since it travels in blobs. */
-export interface Baseline {
+export interface ComparisonSide {
   name: string;
   /** Null for a lone predictions file. */
   setup: SetupRecord | null;
   /** `gold` is the right letter in the first repeat, where it is known. */
-  questions: { id: string; outcomes: Outcomes; gold?: string; hash?: string }[];
+  questions: { id: string; outcomes: RepeatStatuses; gold?: string; hash?: string }[];
 }
 
 /** What a gate needs of a comparison. */
@@ -54,7 +54,7 @@ export interface Comparison extends Regression {
   setup_changes: string[] | null;
 }
 
-export function sideOf(
+export function toComparisonSide(
   name: string,
   {
     summary,
@@ -62,10 +62,10 @@ export function sideOf(
     rows,
   }: {
     summary: { setup: SetupRecord | null; question_hashes?: Map<string, string> } | undefined;
-    scores: Scores;
+    scores: StatusesById;
     rows: Prediction[];
   },
-): Baseline {
+): ComparisonSide {
   const firsts = new Map(rows.filter(({ repeat }) => repeat === 0).map((row) => [row.id, row]));
   const questions = [...scores].map(([id, outcomes]) => {
     const row = firsts.get(id);
@@ -77,7 +77,7 @@ export function sideOf(
   return { name, setup: summary?.setup ?? null, questions };
 }
 
-function setupChanges(earlier: SetupRecord, later: SetupRecord): string[] {
+function listSetupChanges(earlier: SetupRecord, later: SetupRecord): string[] {
   const [before, after] = [
     { extractor_version: 1, ...earlier },
     { extractor_version: 1, ...later },
@@ -95,18 +95,18 @@ function setupChanges(earlier: SetupRecord, later: SetupRecord): string[] {
       const change = `${field} ${shown(before[field])} → ${shown(after[field])}`;
       return field.startsWith('shuffle') ? `option order (${change})` : change;
     }),
-    ...(roles.length > 0 ? [`prompts (${listed(roles)})`] : []),
+    ...(roles.length > 0 ? [`prompts (${formatList(roles)})`] : []),
   ];
 }
 
-function changesOf(before: Baseline, after: Baseline): string[] | null {
-  if (before.setup && after.setup) return setupChanges(before.setup, after.setup);
+function listChanges(before: ComparisonSide, after: ComparisonSide): string[] | null {
+  if (before.setup && after.setup) return listSetupChanges(before.setup, after.setup);
   const golds = new Map(before.questions.map(({ id, gold }) => [id, gold]));
   const moved = after.questions.filter(({ id, gold }) => gold && (golds.get(id) ?? gold) !== gold).length;
-  return moved > 0 ? [`option order (the right letter moved in ${counted(moved, 'question')})`] : null;
+  return moved > 0 ? [`option order (the right letter moved in ${pluralize(moved, 'question')})`] : null;
 }
 
-function repeatsOf({ questions }: Baseline): number {
+function countRepeats({ questions }: ComparisonSide): number {
   return questions.reduce((most, { outcomes }) => Math.max(most, outcomes.length), 1);
 }
 
@@ -127,7 +127,7 @@ function extremeCase(shared: SharedQuestion[], errorPoint: 0 | 1): Regression {
   };
 }
 
-export function comparisonOf(before: Baseline, after: Baseline): Comparison {
+export function compareRuns(before: ComparisonSide, after: ComparisonSide): Comparison {
   const earlier = new Map(before.questions.map((question) => [question.id, question]));
   const known = after.questions.filter(({ id }) => earlier.has(id));
   const shared = known
@@ -135,7 +135,7 @@ export function comparisonOf(before: Baseline, after: Baseline): Comparison {
     .map(({ id, outcomes }): SharedQuestion => {
       const answers = outcomes.flatMap((status, repeat) => {
         const old = earlier.get(id)?.outcomes[repeat];
-        return old && status ? [{ was: pointOf(old), is: pointOf(status) }] : [];
+        return old && status ? [{ was: toPoint(old), is: toPoint(status) }] : [];
       });
       return { id, answers };
     });
@@ -151,7 +151,7 @@ export function comparisonOf(before: Baseline, after: Baseline): Comparison {
   const { worse, twoSided } = signFlip(paired.map(({ net }) => net));
   const n_changed = known.length - shared.length;
   const n_losable = shared.filter(({ answers }) => answers.some(({ was }) => was === 1)).length;
-  const changes = changesOf(before, after);
+  const changes = listChanges(before, after);
   return {
     name: before.name,
     n_questions: after.questions.length,
@@ -162,8 +162,8 @@ export function comparisonOf(before: Baseline, after: Baseline): Comparison {
     questions_checked: known.every(({ id, hash }) => hash && earlier.get(id)?.hash),
     n_losable,
     n_errors_before: shared.flatMap(({ answers }) => answers).filter(({ was }) => was === undefined).length,
-    repeats: Math.min(repeatsOf(before), repeatsOf(after)),
-    unpaired_repeats: Math.abs(repeatsOf(before) - repeatsOf(after)),
+    repeats: Math.min(countRepeats(before), countRepeats(after)),
+    unpaired_repeats: Math.abs(countRepeats(before) - countRepeats(after)),
     accuracy_before: mean(paired.map(({ was, count }) => was / count)),
     accuracy_after: mean(paired.map(({ is, count }) => is / count)),
     difference,
@@ -176,6 +176,6 @@ export function comparisonOf(before: Baseline, after: Baseline): Comparison {
     lost: paired.filter(({ net }) => net < 0).map(({ id }) => id),
     won: paired.filter(({ net }) => net > 0).map(({ id }) => id),
     setup_changes:
-      n_changed > 0 ? [`${counted(n_changed, 'question')} rewritten`, ...(changes ?? [])] : changes,
+      n_changed > 0 ? [`${pluralize(n_changed, 'question')} rewritten`, ...(changes ?? [])] : changes,
   };
 }

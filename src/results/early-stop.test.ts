@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { statuses } from '../../test/support/results.ts';
-import { earlyJudge } from './early-stop.ts';
+import { createEarlyStopTest } from './early-stop.ts';
 
-const verdictOf = (total, gate, outcomes) => outcomes.map(earlyJudge(total, gate)).at(-1);
+const verdictOf = (total, gate, outcomes) => outcomes.map(createEarlyStopTest(total, gate)).at(-1);
 
 /** For each number of rows seen, how many of `status` it takes to get a verdict. Found from outside, by asking. */
 function thresholds(total, gate, status) {

@@ -1,4 +1,4 @@
-import type { Status } from '../core/record.ts';
+import type { Status } from '../core/case-result.ts';
 import { logChooser, reaches } from './statistics.ts';
 
 /** How often an early verdict may differ from the full run's. */
@@ -29,7 +29,7 @@ function boundaryAt({ total, hits, logChoose }: Urn, level: number): Int32Array 
 }
 
 /** The chance of ever touching the boundary. Paths too unlikely to follow count as touching it. */
-function riskOf({ total, hits }: Urn, boundary: Int32Array): number {
+function computeRisk({ total, hits }: Urn, boundary: Int32Array): number {
   const alive = new Float64Array(hits + 2).fill(1, 0, 1);
   let [low, high, risk] = [0, 0, 0];
   for (let seen = 0; seen < total && risk <= RISK; seen++) {
@@ -54,7 +54,7 @@ function calibrate(urn: Urn): Int32Array {
   let [safe, bold] = [RISK / urn.total, RISK];
   for (let step = 0; step < BISECTIONS; step++) {
     const level = Math.sqrt(safe * bold);
-    if (riskOf(urn, boundaryAt(urn, level)) <= RISK) safe = level;
+    if (computeRisk(urn, boundaryAt(urn, level)) <= RISK) safe = level;
     else bold = level;
   }
   return boundaryAt(urn, safe);
@@ -64,7 +64,7 @@ function calibrate(urn: Urn): Int32Array {
  * Judges a `minAccuracy` gate on `total` rows from a prefix of them. Feed it their outcomes one at a time, in a
  * random order fixed beforehand. It returns the verdict from the moment that is settled. An error supports neither.
  */
-export function earlyJudge(
+export function createEarlyStopTest(
   total: number,
   minAccuracy: number,
 ): (status: Status) => 'pass' | 'fail' | undefined {

@@ -1,23 +1,23 @@
-import { counted, percent } from '../core/text.ts';
-import type { Baseline, Comparison, Regression } from './comparison.ts';
-import type { Figures } from './figures.ts';
+import { formatPercent, pluralize } from '../util/text.ts';
+import type { Comparison, ComparisonSide, Regression } from './comparison.ts';
+import { formatNearThreshold, formatPValue, formatThreshold, SIGNIFICANCE } from './format-numbers.ts';
+import type { Metrics } from './metrics.ts';
 import { reaches } from './statistics.ts';
 import { FEWEST_LOSSES } from './statistics-paired.ts';
-import { hundredths, hundredthsNear, pValue, SIGNIFICANCE } from './wording.ts';
 
 export interface Gates {
   minAccuracy?: number;
   minExtractionRate?: number;
   minQuestions?: number;
   maxDrop?: number;
-  baseline?: Baseline;
+  baseline?: ComparisonSide;
 }
 
 export type Verdict = 'pass' | 'fail' | 'inconclusive' | 'ungated';
 
 /** What the gates judge. `RunFacts` explains the fields. */
 export interface Evidence {
-  figures: Figures;
+  metrics: Metrics;
   comparison: Comparison | undefined;
   selected: number;
   /** Questions with at least one row that is no error. */
@@ -36,17 +36,17 @@ const MIN_OVERLAP = 0.9;
 const GRAVEST_FIRST: Verdict[] = ['fail', 'inconclusive', 'pass', 'ungated'];
 const EXIT_CODES = { pass: 0, ungated: 0, fail: 1, inconclusive: 2 } as const;
 
-export function exitCodeOf({ verdict }: { verdict: Verdict }): 0 | 1 | 2 {
+export function toExitCode({ verdict }: { verdict: Verdict }): 0 | 1 | 2 {
   return EXIT_CODES[verdict];
 }
 
 /** Of the rows that were no error, more than half. */
-export function isMostlyRefused({ n, by_status }: Pick<Figures, 'n' | 'by_status'>): boolean {
+export function isMostlyRefused({ n, by_status }: Pick<Metrics, 'n' | 'by_status'>): boolean {
   return by_status.refused > (n - by_status.error) / 2;
 }
 
-function scopeOf({ selected, available }: Evidence): string {
-  return `${selected} of ${counted(available, 'question')}`;
+function describeScope({ selected, available }: Evidence): string {
+  return `${selected} of ${pluralize(available, 'question')}`;
 }
 
 /** Passes only if it would with every error against it, and fails only if it would with every error for it. */
@@ -57,12 +57,12 @@ function judgeRate(
   bound: number,
   evidence: Evidence,
 ): Finding {
-  const { n, n_errors } = evidence.figures;
+  const { n, n_errors } = evidence.metrics;
   const [worst, best] = [hits / n, (hits + n_errors) / n];
-  const shown = (rate: number): string => `${hundredthsNear(rate, bound)}%`;
-  const figure = `${subject} ${shown(worst)} (${hits}/${n}) on ${scopeOf(evidence)}`;
-  const gate = `${option} ${hundredths(bound)}%`;
-  const errors = counted(n_errors, 'error');
+  const shown = (rate: number): string => `${formatNearThreshold(rate, bound)}%`;
+  const figure = `${subject} ${shown(worst)} (${hits}/${n}) on ${describeScope(evidence)}`;
+  const gate = `${option} ${formatThreshold(bound)}%`;
+  const errors = pluralize(n_errors, 'error');
   if (reaches(worst, bound))
     return ['pass', `${figure} meets ${gate}${n_errors > 0 ? `, despite ${errors}` : ''}.`];
   if (n_errors === 0) return ['fail', `${figure} is below ${gate}.`];
@@ -72,20 +72,21 @@ function judgeRate(
 }
 
 function judgeEarly(early: 'pass' | 'fail', minAccuracy: number, evidence: Evidence): Finding {
-  const { n, accuracy } = evidence.figures;
-  const outcome = `${early === 'pass' ? 'meets' : 'is below'} minAccuracy ${hundredths(minAccuracy)}%`;
+  const { n, accuracy } = evidence.metrics;
+  const outcome = `${early === 'pass' ? 'meets' : 'is below'} minAccuracy ${formatThreshold(minAccuracy)}%`;
   return [
     early,
-    `Stopped early: accuracy on ${scopeOf(evidence)} ${outcome}, with at most a 1% risk. The accuracy of ${percent(accuracy)} is partial, from ${n} of ${n + evidence.missing} answers.`,
+    `Stopped early: accuracy on ${describeScope(evidence)} ${outcome}, with at most a 1% risk. The accuracy of ${formatPercent(accuracy)} is partial, from ${n} of ${n + evidence.missing} answers.`,
   ];
 }
 
 function judgeCount(minQuestions: number, alone: boolean, evidence: Evidence): Finding {
-  const { comparison, selected, answered, available, figures } = evidence;
+  const { comparison, selected, answered, available, metrics } = evidence;
   const gate = `minQuestions ${minQuestions}`;
-  if (selected < minQuestions) return ['fail', `The run covers ${scopeOf(evidence)}, fewer than ${gate}.`];
+  if (selected < minQuestions)
+    return ['fail', `The run covers ${describeScope(evidence)}, fewer than ${gate}.`];
   if (comparison && comparison.n_overlap < minQuestions) {
-    const overlap = `The overlap with the baseline is ${comparison.n_overlap} of ${counted(available, 'question')}, fewer than ${gate}`;
+    const overlap = `The overlap with the baseline is ${comparison.n_overlap} of ${pluralize(available, 'question')}, fewer than ${gate}`;
     return comparison.n_shared < minQuestions
       ? ['fail', `${overlap}.`]
       : ['inconclusive', `${overlap}, because of errors.`];
@@ -94,10 +95,10 @@ function judgeCount(minQuestions: number, alone: boolean, evidence: Evidence): F
   if (alone && answered < minQuestions) {
     return [
       'inconclusive',
-      `The run covers ${scopeOf(evidence)}, but ${gate} is undecided after ${counted(figures.n_errors, 'error')}.`,
+      `The run covers ${describeScope(evidence)}, but ${gate} is undecided after ${pluralize(metrics.n_errors, 'error')}.`,
     ];
   }
-  return ['pass', `The run covers ${scopeOf(evidence)}, which meets ${gate}.`];
+  return ['pass', `The run covers ${describeScope(evidence)}, which meets ${gate}.`];
 }
 
 /** As with a rate, an error on either side must not be able to change the finding. */
@@ -110,7 +111,7 @@ function judgeExtremes(
   if (fails(comparison.best_case)) return ['fail', reasons.fail];
   const { n_errors_before: before } = comparison;
   const cure =
-    before > 0 ? ` The baseline itself has ${counted(before, 'error')}: finish its run with resume.` : '';
+    before > 0 ? ` The baseline itself has ${pluralize(before, 'error')}: finish its run with resume.` : '';
   return ['inconclusive', reasons.inconclusive + cure];
 }
 
@@ -122,10 +123,10 @@ function judgeBaseline(
   const { n_overlap, n_questions, n_pairs, n_losable, repeats, lost, won, worst_case, best_case } =
     comparison;
   if (!reaches(n_pairs / (n_questions * repeats), MIN_OVERLAP)) {
-    const overlap = `${n_pairs} of ${counted(n_questions * repeats, repeats > 1 ? 'answer' : 'question')}`;
+    const overlap = `${n_pairs} of ${pluralize(n_questions * repeats, repeats > 1 ? 'answer' : 'question')}`;
     return [['inconclusive', `Only ${overlap} can be paired with the baseline, and a verdict needs 90%.`]];
   }
-  const scope = `on ${n_overlap} of ${counted(available, 'question')}`;
+  const scope = `on ${n_overlap} of ${pluralize(available, 'question')}`;
   if (n_losable < FEWEST_LOSSES && maxDrop === undefined) {
     return [
       [
@@ -134,16 +135,16 @@ function judgeBaseline(
       ],
     ];
   }
-  const flips = `from the baseline ${scope}: ${lost.length} lost, ${won.length} won, ${pValue(comparison.p_regression)}.`;
+  const flips = `from the baseline ${scope}: ${lost.length} lost, ${won.length} won, ${formatPValue(comparison.p_regression)}.`;
   const test = judgeExtremes(comparison, ({ p_regression }) => reaches(SIGNIFICANCE, p_regression), {
     pass: `No significant regression ${flips}`,
     fail: `A significant regression ${flips}`,
-    inconclusive: `Errors leave a regression undecided: ${pValue(worst_case.p_regression)} at worst, and ${pValue(best_case.p_regression)} at best.`,
+    inconclusive: `Errors leave a regression undecided: ${formatPValue(worst_case.p_regression)} at worst, and ${formatPValue(best_case.p_regression)} at best.`,
   });
   if (maxDrop === undefined) return [test];
 
-  const drop = ({ difference }: Regression): string => hundredthsNear(Math.max(0, -difference), maxDrop);
-  const gate = `maxDrop (${hundredths(maxDrop)} points)`;
+  const drop = ({ difference }: Regression): string => formatNearThreshold(Math.max(0, -difference), maxDrop);
+  const gate = `maxDrop (${formatThreshold(maxDrop)} points)`;
   const exact = worst_case.difference === best_case.difference;
   return [
     test,
@@ -157,13 +158,13 @@ function judgeBaseline(
 
 function judgeGates(gates: Gates, evidence: Evidence): Finding[] {
   const { minAccuracy, minExtractionRate, minQuestions, maxDrop } = gates;
-  const { figures, comparison, missing, early } = evidence;
+  const { metrics, comparison, missing, early } = evidence;
   const findings: Finding[] = [];
   if (minAccuracy !== undefined) {
     findings.push(
       early && missing > 0
         ? judgeEarly(early, minAccuracy, evidence)
-        : judgeRate('Accuracy', 'minAccuracy', figures.n_correct, minAccuracy, evidence),
+        : judgeRate('Accuracy', 'minAccuracy', metrics.n_correct, minAccuracy, evidence),
     );
   }
   if (missing > 0 && (gates.baseline || minExtractionRate)) {
@@ -171,7 +172,7 @@ function judgeGates(gates: Gates, evidence: Evidence): Finding[] {
   } else {
     if (minExtractionRate !== undefined) {
       findings.push(
-        judgeRate('Extraction rate', 'minExtractionRate', figures.n_extracted, minExtractionRate, evidence),
+        judgeRate('Extraction rate', 'minExtractionRate', metrics.n_extracted, minExtractionRate, evidence),
       );
     }
     if (comparison) findings.push(...judgeBaseline(comparison, maxDrop, evidence));
@@ -181,13 +182,13 @@ function judgeGates(gates: Gates, evidence: Evidence): Finding[] {
   return findings;
 }
 
-function findingsOf(gates: Gates, evidence: Evidence): Finding[] {
-  const { figures, missing, fallback, shard, early } = evidence;
+function collectFindings(gates: Gates, evidence: Evidence): Finding[] {
+  const { metrics, missing, fallback, shard, early } = evidence;
   const { minAccuracy, minExtractionRate, minQuestions, maxDrop, baseline } = gates;
   const gated = [minAccuracy, minExtractionRate, minQuestions, maxDrop, baseline].some(
     (gate) => gate !== undefined,
   );
-  const scope = scopeOf(evidence);
+  const scope = describeScope(evidence);
 
   if (gated && fallback) {
     return [
@@ -201,12 +202,12 @@ function findingsOf(gates: Gates, evidence: Evidence): Finding[] {
     return [
       [
         'inconclusive',
-        `The run on ${scope} is unfinished: its accuracy is partial, from ${figures.n} of ${figures.n + missing} answers.`,
+        `The run on ${scope} is unfinished: its accuracy is partial, from ${metrics.n} of ${metrics.n + missing} answers.`,
       ],
     ];
   }
   if (shard) {
-    const errors = figures.n_errors > 0 ? `, with ${counted(figures.n_errors, 'error')}` : '';
+    const errors = metrics.n_errors > 0 ? `, with ${pluralize(metrics.n_errors, 'error')}` : '';
     return [
       [
         errors ? 'inconclusive' : 'ungated',
@@ -214,30 +215,30 @@ function findingsOf(gates: Gates, evidence: Evidence): Finding[] {
       ],
     ];
   }
-  if (figures.n === 0) return [['inconclusive', `The run covers ${scope}, so there is nothing to judge.`]];
-  if (figures.n_errors === figures.n) {
+  if (metrics.n === 0) return [['inconclusive', `The run covers ${scope}, so there is nothing to judge.`]];
+  if (metrics.n_errors === metrics.n) {
     return [['inconclusive', `Every request on ${scope} ended in an error, so there is nothing to judge.`]];
   }
-  if (isMostlyRefused(figures)) {
-    const refused = `${figures.by_status.refused} of ${counted(figures.n, 'answer')}`;
+  if (isMostlyRefused(metrics)) {
+    const refused = `${metrics.by_status.refused} of ${pluralize(metrics.n, 'answer')}`;
     return [
       ['inconclusive', `The provider's filter refused ${refused}, so the run says little about the model.`],
     ];
   }
   if (gated) return judgeGates(gates, evidence);
-  return figures.n_errors > 0
+  return metrics.n_errors > 0
     ? [
         [
           'inconclusive',
-          `No gate is set, but the run on ${scope} has ${counted(figures.n_errors, 'error')}, so its accuracy may be too low.`,
+          `No gate is set, but the run on ${scope} has ${pluralize(metrics.n_errors, 'error')}, so its accuracy may be too low.`,
         ],
       ]
     : [['ungated', `No gate is set. The run covers ${scope}.`]];
 }
 
 /** The gravest finding decides, and its reason comes first. */
-export function judge(gates: Gates, evidence: Evidence): { verdict: Verdict; reasons: string[] } {
-  const findings = findingsOf(gates, evidence).sort(
+export function decideVerdict(gates: Gates, evidence: Evidence): { verdict: Verdict; reasons: string[] } {
+  const findings = collectFindings(gates, evidence).sort(
     ([a], [b]) => GRAVEST_FIRST.indexOf(a) - GRAVEST_FIRST.indexOf(b),
   );
   return { verdict: findings[0]?.[0] ?? 'ungated', reasons: findings.map(([, reason]) => reason) };

@@ -1,12 +1,12 @@
 import { basename, resolve, sep } from 'node:path';
-import { SetupError } from '../core/errors.ts';
-import { type Run, readRuns } from './read.ts';
+import { SetupError } from '../util/errors.ts';
+import { readRuns, type StoredRun } from './read.ts';
 import { FILES } from './write.ts';
 
-export type NamedRun = Run & { name: string };
+export type NamedRun = StoredRun & { name: string };
 
 /** The last `count` parts of a run's path, without a standard file name, which tells nothing. */
-export function nameOf({ path }: Run, count = 1): string {
+export function nameRun({ path }: StoredRun, count = 1): string {
   const parts = resolve(path).split(sep).filter(Boolean);
   if (Object.values(FILES).includes(basename(path))) parts.pop();
   return parts.slice(-count).join('/');
@@ -18,11 +18,11 @@ export function allDiffer(names: unknown[]): boolean {
 
 /** Reads every path, and names each run by as little of its path as tells it from the others. */
 export async function readNamedRuns(paths: string[]): Promise<[NamedRun, ...NamedRun[]]> {
-  const runs: Run[] = [];
+  const runs: StoredRun[] = [];
   for (const path of paths) runs.push(...(await readRuns(path)));
-  const depth = [1, 2, 3, 4].find((count) => allDiffer(runs.map((run) => nameOf(run, count))));
+  const depth = [1, 2, 3, 4].find((count) => allDiffer(runs.map((run) => nameRun(run, count))));
   const [first, ...rest] = runs.map((run, index) => {
-    return { ...run, name: depth ? nameOf(run, depth) : `${nameOf(run)} (${index + 1})` };
+    return { ...run, name: depth ? nameRun(run, depth) : `${nameRun(run)} (${index + 1})` };
   });
   if (!first) throw new SetupError('Name at least one run.');
   return [first, ...rest];

@@ -1,20 +1,20 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { messageOf, SetupError } from '../core/errors.ts';
-import { linesOf, parseJson } from '../core/files.ts';
-import { generateId } from '../core/hash.ts';
-import type { Prediction, Trace } from '../core/record.ts';
-import { oneLine } from '../core/text.ts';
-import { type Scores, scoresOf } from './figures.ts';
-import { parsePrediction, parseSummary, parseTrace, type StoredSummary } from './formats.ts';
+import type { Prediction, Trace } from '../core/case-result.ts';
+import { errorMessage, SetupError } from '../util/errors.ts';
+import { parseJson, readLines } from '../util/files.ts';
+import { generateId } from '../util/hash.ts';
+import { oneLine } from '../util/text.ts';
+import { parsePrediction, parseSummary, parseTrace, type StoredSummary } from './codec.ts';
+import { groupStatuses, type StatusesById } from './metrics.ts';
 import { sum } from './statistics.ts';
 import { FILES } from './write.ts';
 
 /** One topology's results, as far as its files tell them. */
-export interface Run {
+export interface StoredRun {
   /** The folder or file that it was read from. */
   path: string;
-  scores: Scores;
+  scores: StatusesById;
   /** Empty when there is only a summary. */
   rows: Prediction[];
   summary: StoredSummary | undefined;
@@ -28,13 +28,16 @@ const MAX_SUMMARY_BYTES = 100e6;
 /** 20,000 questions with 100 KB replies. */
 const MAX_PREDICTIONS_BYTES = 2e9;
 
-export function keyOf({ id, repeat }: { id: string; repeat: number }): string {
+export function caseKey({ id, repeat }: { id: string; repeat: number }): string {
   return `${repeat} ${id}`;
 }
 
-async function* recordsOf(path: string, maxLength?: number): AsyncGenerator<[value: unknown, where: string]> {
+async function* readRecords(
+  path: string,
+  maxLength?: number,
+): AsyncGenerator<[value: unknown, where: string]> {
   let number = 0;
-  for await (const line of linesOf(path, maxLength)) {
+  for await (const line of readLines(path, maxLength)) {
     number++;
     // Trimming takes a byte order mark too.
     const text = line.trim();
@@ -44,14 +47,14 @@ async function* recordsOf(path: string, maxLength?: number): AsyncGenerator<[val
 
 async function readPredictions(path: string): Promise<Prediction[]> {
   const rows = new Map<string, Prediction>();
-  for await (const [value, where] of recordsOf(path, MAX_SUMMARY_BYTES)) {
+  for await (const [value, where] of readRecords(path, MAX_SUMMARY_BYTES)) {
     const row = parsePrediction(value, where);
-    if (rows.has(keyOf(row))) {
+    if (rows.has(caseKey(row))) {
       throw new SetupError(
         `${where} repeats the id ${oneLine(row.id)}. Keep one line for each question and repeat.`,
       );
     }
-    rows.set(keyOf(row), row);
+    rows.set(caseKey(row), row);
   }
   return [...rows.values()];
 }
@@ -67,13 +70,13 @@ function readSummary(path: string): StoredSummary {
 
 /** Files may have any name, so the first line decides. */
 async function holdsPredictions(path: string): Promise<boolean> {
-  for await (const [value] of recordsOf(path, MAX_SUMMARY_BYTES))
+  for await (const [value] of readRecords(path, MAX_SUMMARY_BYTES))
     return value instanceof Object && !('scores' in value);
   return true;
 }
 
 /** Files that share a folder may still come from different runs. */
-function describes(summary: StoredSummary, rows: Prediction[]): boolean {
+function matchesRows(summary: StoredSummary, rows: Prediction[]): boolean {
   return (
     summary.n === rows.length &&
     summary.total_tokens === sum(rows.map((row) => row.total_tokens)) &&
@@ -82,7 +85,7 @@ function describes(summary: StoredSummary, rows: Prediction[]): boolean {
 }
 
 /** A neighbour only adds detail, so one that is missing or somebody else's is no fault. */
-async function neighbour<T>(path: string, read: (path: string) => T | Promise<T>): Promise<T | undefined> {
+async function readIfValid<T>(path: string, read: (path: string) => T | Promise<T>): Promise<T | undefined> {
   try {
     return await read(path);
   } catch {
@@ -90,7 +93,7 @@ async function neighbour<T>(path: string, read: (path: string) => T | Promise<T>
   }
 }
 
-async function readFile(file: string, path: string, detail: boolean): Promise<Run> {
+async function readFile(file: string, path: string, detail: boolean): Promise<StoredRun> {
   if (statSync(file).size > MAX_PREDICTIONS_BYTES) {
     throw new SetupError(`${file} is over the limit of 2 GB. Name the run's ${FILES.summary} instead.`);
   }
@@ -100,16 +103,16 @@ async function readFile(file: string, path: string, detail: boolean): Promise<Ru
   let ownsFolder: boolean;
   if (await holdsPredictions(file)) {
     rows = await readPredictions(file);
-    const found = await neighbour(beside(FILES.summary), readSummary);
-    summary = found && describes(found, rows) ? found : undefined;
+    const found = await readIfValid(beside(FILES.summary), readSummary);
+    summary = found && matchesRows(found, rows) ? found : undefined;
     ownsFolder = summary !== undefined || (!found && basename(file) === FILES.predictions);
   } else {
     summary = readSummary(file);
-    const found = detail ? await neighbour(beside(FILES.predictions), readPredictions) : undefined;
-    rows = found && describes(summary, found) ? found : [];
+    const found = detail ? await readIfValid(beside(FILES.predictions), readPredictions) : undefined;
+    rows = found && matchesRows(summary, found) ? found : [];
     ownsFolder = rows.length > 0 || (!found && basename(file) === FILES.summary);
   }
-  const scores = summary && rows.length === 0 ? summary.scores : scoresOf(rows);
+  const scores = summary && rows.length === 0 ? summary.scores : groupStatuses(rows);
   const partial = Boolean(summary?.partial || summary?.shard) || rows.some((row) => row.partial);
   if (scores.size === 0)
     throw new SetupError(`${file} holds no results. Name a run that answered some questions.`);
@@ -117,12 +120,12 @@ async function readFile(file: string, path: string, detail: boolean): Promise<Ru
   return { path, scores, rows, summary, tracesPath, partial };
 }
 
-function resultFileIn(folder: string): string | undefined {
+function findResultFile(folder: string): string | undefined {
   return [FILES.summary, FILES.predictions].map((name) => join(folder, name)).find(existsSync);
 }
 
 /** A folder with one subfolder for each topology gives several runs. Without `detail`, a summary is read alone. */
-export async function readRuns(path: string, { detail = true } = {}): Promise<[Run, ...Run[]]> {
+export async function readRuns(path: string, { detail = true } = {}): Promise<[StoredRun, ...StoredRun[]]> {
   try {
     if (!statSync(path).isDirectory()) return [await readFile(path, path, detail)];
     const subfolders = readdirSync(path, { withFileTypes: true })
@@ -131,9 +134,9 @@ export async function readRuns(path: string, { detail = true } = {}): Promise<[R
       // `compare` sets the others against the first.
       .sort((a, b) => Number(b === 'single') - Number(a === 'single') || (a < b ? -1 : 1))
       .map((name) => join(path, name));
-    const runs: Run[] = [];
-    for (const folder of resultFileIn(path) ? [path] : subfolders) {
-      const file = resultFileIn(folder);
+    const runs: StoredRun[] = [];
+    for (const folder of findResultFile(path) ? [path] : subfolders) {
+      const file = findResultFile(folder);
       if (file) runs.push(await readFile(file, folder, detail));
     }
     const [first, ...rest] = runs;
@@ -144,7 +147,7 @@ export async function readRuns(path: string, { detail = true } = {}): Promise<[R
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (!code) throw error;
-    const cause = code === 'ENOENT' ? 'it does not exist' : messageOf(error);
+    const cause = code === 'ENOENT' ? 'it does not exist' : errorMessage(error);
     throw new SetupError(
       `Cannot read ${path}: ${cause}. Name a run folder, a ${FILES.summary} or a predictions file.`,
     );
@@ -152,18 +155,18 @@ export async function readRuns(path: string, { detail = true } = {}): Promise<[R
 }
 
 /** The reference gives a question that holds CRLF another id than we do. Under ours, its runs pair with ours. */
-export function withOurIds<T extends Pick<Run, 'rows' | 'scores'>>(run: T): T {
+export function withOurIds<T extends Pick<StoredRun, 'rows' | 'scores'>>(run: T): T {
   const differs = ({ id, question }: Prediction): boolean =>
     question.includes('\r') && id === generateId(question.trim());
   if (!run.rows.some(differs)) return run;
   const rows = run.rows.map((row) =>
     differs(row) ? { ...row, id: generateId(row.question.replace(/\r+\n?/g, '\n').trim()) } : row,
   );
-  return { ...run, rows, scores: scoresOf(rows) };
+  return { ...run, rows, scores: groupStatuses(rows) };
 }
 
 /** One at a time, since traces are the bulk of a run. */
-export async function* tracesOf({ tracesPath }: Run): AsyncGenerator<Trace> {
+export async function* readTraces({ tracesPath }: StoredRun): AsyncGenerator<Trace> {
   if (!tracesPath) return;
-  for await (const [value, where] of recordsOf(tracesPath)) yield parseTrace(value, where);
+  for await (const [value, where] of readRecords(tracesPath)) yield parseTrace(value, where);
 }

@@ -1,5 +1,5 @@
+import type { Prediction, Rollout, Trace } from '../core/case-result.ts';
 import type { Message } from '../core/chat.ts';
-import type { Prediction, Rollout, Trace } from '../core/record.ts';
 
 /** A model chooses the names in its tool calls, and may put anything there. */
 function identifier(name: string): string {

@@ -8,7 +8,7 @@ export interface PValues {
 }
 
 /** The chance of each total when every size is counted or not on the toss of a coin. */
-function totalsOf(sizes: number[]): Float64Array {
+function signFlipDistribution(sizes: number[]): Float64Array {
   const logChoose = logChooser(sizes.length);
   let chances = Float64Array.of(1);
   for (const size of new Set(sizes)) {
@@ -28,7 +28,7 @@ function totalsOf(sizes: number[]): Float64Array {
 
 /** The exact sign-flip test. Takes a whole number for each question: its wins less its losses. */
 export function signFlip(nets: readonly number[]): PValues {
-  const chances = totalsOf(nets.filter((net) => net !== 0).map(Math.abs));
+  const chances = signFlipDistribution(nets.filter((net) => net !== 0).map(Math.abs));
   const won = sum(nets.filter((net) => net > 0));
   const mass = (part: Float64Array): number => Math.min(1, sum([...part]));
   const worse = mass(chances.subarray(0, won + 1));

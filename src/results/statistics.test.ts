@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { randomFrom } from '../core/random.ts';
+import { createRandom } from '../util/random.ts';
 import { accuracyInterval, mean, sum, wilson } from './statistics.ts';
 import { detectableDrop, holm, mcnemar, pairedDifference, signFlip } from './statistics-paired.ts';
 
@@ -76,7 +76,7 @@ describe('by simulation, on 198 questions', () => {
     [1, 0.04],
     [3, 0.042],
   ])('raises a false alarm less than once in 20, with %i repeats', (repeats, documented) => {
-    const random = randomFrom('false alarms', repeats);
+    const random = createRandom('false alarms', repeats);
     // Most questions are nearly always right or nearly always wrong, as in real runs.
     const chances = Array.from({ length: 198 }, () => Math.sin((random() * Math.PI) / 2) ** 2);
     const rights = (chance) => sum(Array.from({ length: repeats }, () => Number(random() < chance)));
@@ -90,7 +90,7 @@ describe('by simulation, on 198 questions', () => {
   it.each([0, 10, 20, 35])(
     'catches the detectable drop at least four times in five, with %i flips each way',
     (each) => {
-      const random = randomFrom('power', each);
+      const random = createRandom('power', each);
       const drop = detectableDrop(flips(each, each, 198));
       const flipping = Math.max(drop, (2 * each) / 198);
       const net = (draw) => (draw < (flipping + drop) / 2 ? -1 : Number(draw < flipping));

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { baselineOf, madeUp, statuses, summaryOf } from '../../test/support/results.ts';
-import { STATUSES } from '../core/record.ts';
-import { exitCodeOf } from './gate.ts';
-import { comparisonLines } from './wording.ts';
+import { STATUSES } from '../core/case-result.ts';
+import { formatComparison } from './format-numbers.ts';
+import { toExitCode } from './gate.ts';
 
 const RUN = statuses({ correct: 119, wrong: 69, unextracted: 10 });
-const codeOf = (...args) => exitCodeOf(summaryOf(...args));
+const codeOf = (...args) => toExitCode(summaryOf(...args));
 
 describe('figures', () => {
   it('counts a run, and holds none of its text', () => {
@@ -251,12 +251,12 @@ describe('against a baseline', () => {
     expect(codeOf(run(5), { baseline: baselineOf(run(0)) })).toBe(1);
     const uneven = summaryOf(run(5), { baseline: baselineOf(statuses({ correct: 20 })) });
     expect(uneven.baseline).toMatchObject({ n_pairs: 20, difference: -0.25 });
-    expect(comparisonLines(uneven.baseline).join()).toContain('only the 1 repeat that both runs have');
+    expect(formatComparison(uneven.baseline).join()).toContain('only the 1 repeat that both runs have');
   });
 
   it('says what flipped and what changed', () => {
     const setup = { model: 'newer', shuffle_seed: 7, prompts: { solver: 'cccc', contract: 'bbbb' } };
-    expect(comparisonLines(summaryOf(changed(12, 2, 4), { baseline }, { setup }).baseline, 3)).toEqual([
+    expect(formatComparison(summaryOf(changed(12, 2, 4), { baseline }, { setup }).baseline, 3)).toEqual([
       'Against main.json: 51.0% → 45.9%, -5.1 points (95% interval -8.9 to -1.2).',
       'Lost 12: q0, q1, q2 and 9 more',
       'Won 2: q100, q101',

@@ -1,7 +1,13 @@
-import { hashQuestion, RESULTS_VERSION, type Rollout, type SetupRecord, type Tally } from '../core/record.ts';
-import { type Comparison, comparisonOf, sideOf } from './comparison.ts';
-import { type Figures, figuresOf, type Outcomes, scoresOf } from './figures.ts';
-import { type Gates, judge, type Verdict } from './gate.ts';
+import {
+  hashQuestion,
+  RESULTS_VERSION,
+  type Rollout,
+  type SetupRecord,
+  type Tally,
+} from '../core/case-result.ts';
+import { type Comparison, compareRuns, toComparisonSide } from './comparison.ts';
+import { decideVerdict, type Gates, type Verdict } from './gate.ts';
+import { computeMetrics, groupStatuses, type Metrics, type RepeatStatuses } from './metrics.ts';
 import { sum } from './statistics.ts';
 
 export type { Gates };
@@ -26,7 +32,7 @@ export interface RunFacts {
 }
 
 /** `summary.json`. It holds no question, option or reply text. */
-export interface Summary extends Figures {
+export interface Summary extends Metrics {
   format_version: number;
   verdict: Verdict;
   reasons: string[];
@@ -48,15 +54,15 @@ export interface Summary extends Figures {
   adaptations: string[];
   baseline: Comparison | null;
   setup: SetupRecord;
-  scores: Record<string, Outcomes>;
+  scores: Record<string, RepeatStatuses>;
   question_hashes: Record<string, string>;
 }
 
 export function summarize(facts: RunFacts, gates: Gates): Summary {
   const { setup, rollouts, selected, available, fallback, shard, early } = facts;
   const rows = rollouts.map(({ prediction }) => prediction);
-  const figures = figuresOf(rows);
-  const scores = scoresOf(rows);
+  const metrics = computeMetrics(rows);
+  const scores = groupStatuses(rows);
   const missing = Math.max(0, selected * setup.repeats - rows.length);
   const baseline = shard || fallback ? undefined : gates.baseline;
   const question_hashes = new Map(
@@ -67,13 +73,26 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
   );
   const comparison =
     baseline &&
-    comparisonOf(baseline, sideOf(setup.topology, { summary: { setup, question_hashes }, scores, rows }));
-  const answered = scoresOf(rows.filter(({ status }) => status !== 'error')).size;
+    compareRuns(
+      baseline,
+      toComparisonSide(setup.topology, { summary: { setup, question_hashes }, scores, rows }),
+    );
+  const answered = groupStatuses(rows.filter(({ status }) => status !== 'error')).size;
   const total = (field: Exclude<keyof Tally, 'adaptations' | 'fatal' | 'questionHash'>): number =>
     sum(rollouts.map(({ tally }) => tally[field]));
   return {
     format_version: RESULTS_VERSION,
-    ...judge(gates, { figures, comparison, selected, answered, available, missing, fallback, shard, early }),
+    ...decideVerdict(gates, {
+      metrics,
+      comparison,
+      selected,
+      answered,
+      available,
+      missing,
+      fallback,
+      shard,
+      early,
+    }),
     partial: missing > 0,
     stopped_early: missing > 0 && early !== undefined,
     shard: shard ?? null,
@@ -81,7 +100,7 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
     n_selected: selected,
     n_available: available,
     n_skipped: facts.skipped,
-    ...figures,
+    ...metrics,
     total_s: Number(facts.seconds.toFixed(2)),
     n_resumed: total('resumed'),
     n_cached: total('cached'),

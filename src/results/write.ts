@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { writeJson, writeJsonLines } from '../core/files.ts';
-import type { Rollout } from '../core/record.ts';
+import type { Rollout } from '../core/case-result.ts';
+import { writeJson, writeJsonLines } from '../util/files.ts';
 import type { Summary } from './summary.ts';
 
 export const FILES = { predictions: 'predictions.jsonl', traces: 'traces.jsonl', summary: 'summary.json' };

@@ -1,6 +1,14 @@
 import type { Agent, Team, Topology, Turn } from '../core/topology.ts';
-import { crewOf } from './roles.ts';
-import { ASKER, asText, crewRoles, openRoom, type Post, TERMINATION, terminates } from './room.ts';
+import {
+  ASKER,
+  crewRoles,
+  formatPosts,
+  openGroupChat,
+  type Post,
+  TERMINATION,
+  terminates,
+} from './group-chat.ts';
+import { planCrew } from './roles.ts';
 
 const SELECTOR_ATTEMPTS = 3;
 
@@ -16,7 +24,7 @@ async function selectSpeaker(
   let message = [
     'Choose who speaks next in a group chat. The members, and what each is there to do:',
     members.map(({ role, duty }) => `${role}: ${duty}`).join('\n'),
-    `The chat so far:\n\n${asText(posts)}`,
+    `The chat so far:\n\n${formatPosts(posts)}`,
     request,
   ].join('\n\n');
   for (let attempt = 0; attempt < SELECTOR_ATTEMPTS; attempt++) {
@@ -30,7 +38,7 @@ async function selectSpeaker(
 
 /** AutoGen's message flow: a group chat in which the manager has every other turn and a selector fills the rest. */
 export function centralizedAutogen(size: number): Topology {
-  const { manager, workers, turnCap } = crewOf(size);
+  const { manager, workers, turnCap } = planCrew(size);
   const members = [
     { role: manager, duty: 'direct the others and give the final answer', withoutTaskTools: false },
     ...workers,
@@ -39,7 +47,7 @@ export function centralizedAutogen(size: number): Topology {
     name: 'centralized_autogen',
     ...crewRoles(size),
     async run(question, team) {
-      const room = openRoom(question);
+      const chat = openGroupChat(question);
       const agents = new Map(
         members.map(({ role, withoutTaskTools }) => {
           const note = role === manager ? TERMINATION : undefined;
@@ -48,28 +56,28 @@ export function centralizedAutogen(size: number): Topology {
       );
 
       async function speak(name: string): Promise<Turn> {
-        const news = room.newsFor(name);
+        const news = chat.takeUnread(name);
         const turn = await (agents.get(name) as Agent).ask(
           news.length > 0 ? news : [{ name: ASKER, content: 'Go on.' }],
         );
         const results = turn.calls.map(({ result }) => result);
         const content = results.length > 0 ? [turn.text, ...results].join('\n').trim() : team.handOff(turn);
-        room.posts.push({ name, content });
+        chat.posts.push({ name, content });
         return turn;
       }
 
       let verdict = await speak(manager);
       let latest = verdict;
       let pick = manager;
-      while (!terminates(latest.text) && room.posts.length < turnCap) {
-        if (latest.role === manager) pick = (await selectSpeaker(team, members, room.posts)) ?? pick;
+      while (!terminates(latest.text) && chat.posts.length < turnCap) {
+        if (latest.role === manager) pick = (await selectSpeaker(team, members, chat.posts)) ?? pick;
         latest = await speak(latest.role === manager ? pick : manager);
         if (latest.role === manager) verdict = latest;
       }
       return {
         ...team.decide(verdict),
         capped: !terminates(latest.text),
-        extras: { n_messages: room.posts.length },
+        extras: { n_messages: chat.posts.length },
       };
     },
   };

@@ -1,7 +1,7 @@
 import type { Tool } from '../core/chat.ts';
 import type { Team, Topology, Turn } from '../core/topology.ts';
-import { crewOf } from './roles.ts';
-import { asText, crewRoles, openRoom, TERMINATION, terminates } from './room.ts';
+import { crewRoles, formatPosts, openGroupChat, TERMINATION, terminates } from './group-chat.ts';
+import { planCrew } from './roles.ts';
 
 const PREFIX = 'delegate_to_';
 const NUDGE = `Delegate the next step, or finish. ${TERMINATION}`;
@@ -19,21 +19,21 @@ function delegationTool({ role, duty }: { role: string; duty: string }): Tool {
   };
 }
 
-/** A turn as the rest of the room reads it: the tools that it used, then its words. */
-function postOf(turn: Turn, team: Team, silent = false): string {
+/** A turn as the rest of the chat reads it: the tools that it used, then its words. */
+function formatPost(turn: Turn, team: Team, silent = false): string {
   const used = turn.calls.filter(({ name, args }) => args && !name.startsWith(PREFIX));
   const lines = used.map(({ name, args, result }) => `${name}(${JSON.stringify(args)}) gave ${result}`);
   return [...lines, ...(silent ? [] : [team.handOff(turn)])].join('\n');
 }
 
 export function centralized(size: number): Topology {
-  const { manager: managerRole, workers: members, turnCap } = crewOf(size);
+  const { manager: managerRole, workers: members, turnCap } = planCrew(size);
   const note = `Work reaches your workers only through the ${PREFIX} tools. They are: ${members.map(({ role }) => role).join(', ')}. ${TERMINATION}`;
   return {
     name: 'centralized',
     ...crewRoles(size),
     async run(question, team) {
-      const room = openRoom(question);
+      const chat = openGroupChat(question);
       const turns: Turn[] = [];
       const spent = (): number => turns.reduce((total, { requests }) => total + requests, 0);
       const manager = team.agent(managerRole, 0, {
@@ -49,23 +49,23 @@ export function centralized(size: number): Topology {
 
       let last: Turn | undefined;
       do {
-        const news = asText(room.newsFor(managerRole));
+        const news = formatPosts(chat.takeUnread(managerRole));
         // After its own tool call, the result is news enough.
         last = await manager.ask(news || (last?.calls.length ? [] : NUDGE));
         turns.push(last);
-        const said = postOf(last, team, !last.text);
-        if (said) room.posts.push({ name: managerRole, content: said });
+        const said = formatPost(last, team, !last.text);
+        if (said) chat.posts.push({ name: managerRole, content: said });
 
         for (const { name, args } of last.calls) {
           const worker = workers.find(({ role }) => PREFIX + role === name);
           if (!worker || !args || spent() >= turnCap) continue;
-          room.posts.push({
+          chat.posts.push({
             name: managerRole,
             content: `To ${worker.role}:\n${team.handOff(args.instructions ?? '')}`,
           });
-          const report = await worker.agent.ask(asText(room.newsFor(worker.role)));
+          const report = await worker.agent.ask(formatPosts(chat.takeUnread(worker.role)));
           turns.push(report);
-          room.posts.push({ name: worker.role, content: postOf(report, team) });
+          chat.posts.push({ name: worker.role, content: formatPost(report, team) });
         }
       } while (!terminates(last.text) && (turns.at(-1) !== last || spent() < turnCap));
 

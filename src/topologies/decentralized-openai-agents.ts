@@ -1,6 +1,6 @@
 import type { Topology } from '../core/topology.ts';
-import { winnerOf } from '../core/vote.ts';
-import { debate, peersOf, perPeer, REVISE } from './decentralized.ts';
+import { findWinner } from '../core/vote.ts';
+import { debate, perPeer, quotePeers, REVISE } from './decentralized.ts';
 
 /** The Agents SDK's message flow: a peer remembers nothing, so each round restates what it said. */
 export function decentralizedOpenaiAgents(size: number): Topology {
@@ -11,12 +11,19 @@ export function decentralizedOpenaiAgents(size: number): Topology {
       const turns = await debate(size, team.rounds, (seat, previous) => {
         const own = previous[seat];
         const recap = own
-          ? [`Your previous reply:\n${team.handOff(own)}`, ...peersOf(seat, previous, team, String), REVISE]
+          ? [
+              `Your previous reply:\n${team.handOff(own)}`,
+              ...quotePeers(seat, previous, team, String),
+              REVISE,
+            ]
           : [];
         return team.agent('debater', seat, { maxRequests: 8 }).ask([question, ...recap].join('\n\n'));
       });
       const answers = turns.map(({ answer }) => answer);
-      return { ...team.vote(turns), extras: { winner: winnerOf('vote', answers), per_peer: perPeer(turns) } };
+      return {
+        ...team.vote(turns),
+        extras: { winner: findWinner('vote', answers), per_peer: perPeer(turns) },
+      };
     },
   };
 }

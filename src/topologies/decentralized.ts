@@ -1,4 +1,4 @@
-import type { Extras } from '../core/record.ts';
+import type { Extras } from '../core/case-result.ts';
 import type { Team, Topology, Turn } from '../core/topology.ts';
 import { seats } from './roles.ts';
 
@@ -6,7 +6,12 @@ export const REVISE =
   'Change your answer only if a peer has demonstrably better reasoning. End with your answer line.';
 
 /** The other peers' replies, numbered from 1 so that no reader can tell who is who. */
-export function peersOf(seat: number, turns: Turn[], team: Team, quote: (text: string) => string): string[] {
+export function quotePeers(
+  seat: number,
+  turns: Turn[],
+  team: Team,
+  quote: (text: string) => string,
+): string[] {
   const others = turns.filter((turn) => turn.seat !== seat);
   return others.map((turn, index) => `Peer ${index + 1}:\n${quote(team.handOff(turn))}`);
 }
@@ -45,7 +50,7 @@ export function decentralized(size: number): Topology {
       const turns = await debate(size, team.rounds, (seat, previous) => {
         const peer = peers[seat] as (typeof peers)[number];
         if (previous.length === 0) return peer.ask(question);
-        const replies = peersOf(seat, previous, team, fenced);
+        const replies = quotePeers(seat, previous, team, fenced);
         return peer.ask(['Your peers replied:', ...replies, REVISE, `QUESTION:\n${question}`].join('\n\n'));
       });
       return { ...team.vote(turns), extras: { per_peer: perPeer(turns) } };

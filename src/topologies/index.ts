@@ -25,6 +25,6 @@ export type TopologyKey = keyof typeof TOPOLOGIES;
 export const TOPOLOGY_KEYS = Object.keys(TOPOLOGIES) as TopologyKey[];
 
 /** A variant is named after the topology whose roles and prompt folder it shares. */
-export function familyOf(key: TopologyKey): TopologyKey {
+export function topologyFamily(key: TopologyKey): TopologyKey {
   return key.split('_', 1)[0] as TopologyKey;
 }

@@ -59,11 +59,11 @@ const WORKERS: Member[] = [
   },
 ];
 
-export function stagesOf(size: number): Member[] {
+export function listStages(size: number): Member[] {
   return STAGES.filter(({ from }) => from <= size);
 }
 
-export function crewOf(size: number): { manager: string; workers: Member[]; turnCap: number } {
+export function planCrew(size: number): { manager: string; workers: Member[]; turnCap: number } {
   return {
     manager: size > 4 ? `manager_r${size}` : 'manager',
     workers: WORKERS.filter(({ from }) => from <= size),

@@ -4,7 +4,7 @@ import { pipeline } from './sequential.ts';
 const MARKER = 'Final Answer:';
 
 /** A stage's output starts at its last marker. The marker stays, since "B, because ..." alone reads as no answer. */
-function outputOf(turn: Turn): Turn {
+function trimToFinalAnswer(turn: Turn): Turn {
   const start = turn.text.lastIndexOf(MARKER);
   if (start === -1) return turn;
   const output = turn.text.slice(start);
@@ -36,7 +36,7 @@ export function sequentialCrewai(size: number): Topology {
         `Expected output: a line "${MARKER}", then your complete result. Only what follows that line is kept.`,
         context && `The crew's work so far:\n${context}`,
       ];
-      return outputOf(await agent.ask(message.filter(Boolean).join('\n\n')));
+      return trimToFinalAnswer(await agent.ask(message.filter(Boolean).join('\n\n')));
     },
   );
 }

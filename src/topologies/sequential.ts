@@ -1,12 +1,12 @@
 import type { Outcome, Team, Topology, Turn } from '../core/topology.ts';
-import { stagesOf } from './roles.ts';
+import { listStages } from './roles.ts';
 
-type Stage = ReturnType<typeof stagesOf>[number];
+type Stage = ReturnType<typeof listStages>[number];
 type RunStage = (stage: Stage, question: string, earlier: Turn[], team: Team) => Promise<Turn>;
 
 /** Each stage runs once, in order, and only the last is scored. */
 export function pipeline(name: string, size: number, runStage: RunStage): Topology {
-  const stages = stagesOf(size);
+  const stages = listStages(size);
   return {
     name,
     roles: stages.map(({ role }) => role),

@@ -1,5 +1,5 @@
-import { conversationOf } from '../../reporters/conversation.ts';
-import type { Prediction, Rollout } from '../core/record.ts';
+import { formatConversation } from '../../reporters/conversation.ts';
+import type { Prediction, Rollout } from '../core/case-result.ts';
 
 /** The UI does not wrap lines, and about this many columns fit. */
 const COLUMNS = 68;
@@ -24,7 +24,7 @@ function wrapped(text: string): string {
 /** The UI shows each string in a case's meta as a row of a table, for passed and failed cases alike. */
 export function showConversation(meta: object, { trace }: Rollout): void {
   if (trace.redacted) return;
-  for (const [index, { label, text }] of conversationOf(trace).entries()) {
+  for (const [index, { label, text }] of formatConversation(trace).entries()) {
     Object.assign(meta, { [`${String(index + 1).padStart(2, '0')} ${label}`]: wrapped(text) });
   }
 }

@@ -1,12 +1,12 @@
 import { afterAll, beforeAll, describe, expect, inject, type RunnerTask, test } from 'vitest';
-import { SetupError } from '../core/errors.ts';
 import type { Task } from '../core/task.ts';
-import { printable } from '../core/text.ts';
+import { type Case, configureEval, type Prepared, prepareEval } from '../engine/plan.ts';
+import { type Session, startSession } from '../engine/run.ts';
 import type { EvalOptions } from '../options/schema.ts';
+import { SetupError } from '../util/errors.ts';
+import { printable } from '../util/text.ts';
 import { assertLetter, showConversation } from './case.ts';
-import { CONTEXT_KEY, type Context, type Header, type Meta } from './channel.ts';
-import { type Case, configureEval, type Prepared, prepareEval } from './prepare.ts';
-import { type Session, startSession } from './session.ts';
+import { CONTEXT_KEY, type Context, type Header, type Meta } from './worker-protocol.ts';
 
 /** Vitest hands a suite's meta down to all that it holds, unless they override it. */
 const NO_HEADER: object = { proctorRun: undefined } satisfies Meta;

@@ -1,12 +1,12 @@
 import { basename, resolve } from 'node:path';
 import { configDefaults, type Plugin, type TestProjectConfiguration } from 'vitest/config';
-import { printable } from '../core/text.ts';
 import { readVariables } from '../options/environment.ts';
 import { findGate } from '../options/gates.ts';
 import type { EvalOptions } from '../options/schema.ts';
-import { EVAL_FILES } from './channel.ts';
-import { projectRoot, readCommandLine, scopeOfCommand } from './scope.ts';
+import { printable } from '../util/text.ts';
+import { projectRoot, readCommandLine, scopeOfCommand } from './find-evals.ts';
 import { findStrayFilter } from './stray-filter.ts';
+import { EVAL_FILES } from './worker-protocol.ts';
 
 /** Naming the root config as a project reuses it as it is, but Vitest allows that only for its usual names. */
 function hostProject(configFile: string | false | undefined): TestProjectConfiguration {
@@ -16,7 +16,7 @@ function hostProject(configFile: string | false | undefined): TestProjectConfigu
 /** An error thrown from a plugin exits with 1, which would say that the gate had failed. */
 async function refuseCommand(message: string, root: string, options: EvalOptions): Promise<never> {
   const { findOutDir } = await import('../options/resolve.ts');
-  const { setAsideOldPass } = await import('../results/store/run-folder.ts');
+  const { archiveOldPass: setAsideOldPass } = await import('../results/store/run-folder.ts');
   const outDir = findOutDir(root, {}, options);
   if (outDir) setAsideOldPass(outDir, console.error);
   console.error(printable(message));

@@ -3,15 +3,15 @@ import { join, relative } from 'node:path';
 import { escapePath } from 'tinyglobby';
 import type { Plugin, TestProjectInlineConfiguration, ViteUserConfig } from 'vitest/config';
 import type { BaseSequencer, TestProject, TestSpecification, Vitest } from 'vitest/node';
-import { terminalColumns } from '../../reporters/status-line.ts';
-import { SetupError } from '../core/errors.ts';
-import { hashOf } from '../core/hash.ts';
-import { shippedPath } from '../core/paths.ts';
+import { withoutEvals } from '../../reporters/host-reporters.ts';
+import { getTerminalColumns } from '../../reporters/status-line.ts';
+import { evalReporter } from '../../reporters/vitest-reporter.ts';
 import { processVariables } from '../options/environment.ts';
-import { CONTEXT_KEY, type Context, EVAL_SUFFIX } from './channel.ts';
-import { withoutEvals } from './host-reporters.ts';
-import { evalReporter } from './reporter.ts';
-import { PROJECT, projectRoot, type Scope, shardProjectName } from './scope.ts';
+import { SetupError } from '../util/errors.ts';
+import { hashJson } from '../util/hash.ts';
+import { shippedPath } from '../util/paths.ts';
+import { PROJECT, projectRoot, type Scope, shardProjectName } from './find-evals.ts';
+import { CONTEXT_KEY, type Context, EVAL_SUFFIX } from './worker-protocol.ts';
 
 type Layers = Pick<Context, 'flags' | 'pluginOptions'>;
 
@@ -75,11 +75,11 @@ function configure(vitest: Vitest, project: TestProject, scope: Scope, layers: L
       reporters.some((entry) => Array.isArray(entry) && /html|blob|@vitest\/ui/.test(entry[0])),
     pattern,
     files: scope.files,
-    command: hashOf([scope.files.map((file) => relative(root, file)), pattern, shard ?? null]).slice(0, 16),
+    command: hashJson([scope.files.map((file) => relative(root, file)), pattern, shard ?? null]).slice(0, 16),
     blob: reporters.some((entry) =>
       Array.isArray(entry) ? entry[0] === 'blob' : /^Blob/.test(entry.constructor.name),
     ),
-    columns: terminalColumns(),
+    columns: getTerminalColumns(),
   };
   project.provide(CONTEXT_KEY as never, context as never);
   vitest.config.reporters = [

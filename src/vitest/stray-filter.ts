@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { configDefaults, type ViteUserConfig } from 'vitest/config';
-import { pathWithin } from '../core/paths.ts';
-import { EVAL_FILES } from './channel.ts';
-import { type CommandLine, names, PROJECT } from './scope.ts';
+import { pathWithin } from '../util/paths.ts';
+import { type CommandLine, namesFile, PROJECT } from './find-evals.ts';
+import { EVAL_FILES } from './worker-protocol.ts';
 
 /** Projects have configs of their own that are not loaded yet, so any script outside `evals/` may be a test. */
 function listHostTests(root: string, test: NonNullable<ViteUserConfig['test']>): string[] {
@@ -38,7 +38,7 @@ export function findStrayFilter(
   ) {
     return `--project leaves out the evals. Add --project ${PROJECT}.`;
   }
-  const others = filters.filter((filter) => !evalFiles.some((file) => names(filter, file, root)));
+  const others = filters.filter((filter) => !evalFiles.some((file) => namesFile(filter, file, root)));
   const hostTests = others.length > 0 ? listHostTests(root, test).map((file) => file.toLowerCase()) : [];
   const stray = others.find((filter) => {
     const path = filter.replace(/:\d+$/, '');

@@ -1,7 +1,7 @@
 import { rollout } from '../../src/core/rollout.ts';
+import { chooseModel, connect } from '../../src/engine/model.ts';
+import { planVariants } from '../../src/engine/variants.ts';
 import { resolveSettings } from '../../src/options/resolve.ts';
-import { chooseModel, connect } from '../../src/setup/model.ts';
-import { planTeams } from '../../src/setup/teams.ts';
 import { gpqa } from '../../src/tasks/gpqa/index.ts';
 import { scratch, serve } from './fixtures.ts';
 
@@ -34,7 +34,7 @@ export async function ask(flags, script, serverOptions = {}) {
     flags: { model: 'scripted', baseUrl: server.url, shuffle: 'none', ...flags },
   });
   const settings = chooseModel(given, status.notify);
-  const [plan] = planTeams(gpqa(), settings.options, status.notify);
+  const [plan] = planVariants(gpqa(), settings.options, status.notify);
   const prompts = Object.fromEntries(Object.keys(plan.prompts).map((role) => [role, `I am ${role}.`]));
   const model = await connect(settings, status);
   const result = await rollout(

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { seedOf } from '../../src/core/hash.ts';
+import { deriveSeed } from '../../src/util/hash.ts';
 import { serve } from './fixtures.ts';
 import { project, repository } from './project.ts';
 import { numberOf, quiz, rightLetter, wrongLetter } from './quiz.ts';
@@ -49,7 +49,7 @@ export function plantedModel({ target = undefined, noisy = false } = {}) {
     if (delegation) return delegation;
     const informed = (target && system.includes(target) && system.includes(ADVICE)) || text.includes(FINDING);
     const n = numberOf(request);
-    const right = informed ? nearlyAlways(n) : usually(noisy ? seedOf(system, n) : n);
+    const right = informed ? nearlyAlways(n) : usually(noisy ? deriveSeed(system, n) : n);
     const letter = (right ? rightLetter : wrongLetter)(request);
     return `${informed ? FINDING : 'Weighed each one.'}\nAnswer: ${letter}${delegating ? '\nTERMINATE' : ''}`;
   };
@@ -63,7 +63,7 @@ export function reflecting({ text, body }) {
   }
   const current = text.match(/<current>\n(.*?)\n<\/current>/s)?.[1];
   if (!current) return 'Noted.';
-  const draw = seedOf(text, body.seed ?? 0);
+  const draw = deriveSeed(text, body.seed ?? 0);
   const prompt = (offset) =>
     [current, ...ADVICES.toSpliced((draw + offset) % ADVICES.length, 1), `(Draft ${draw}.)`].join('\n');
   // Fewer than were asked for, and in either form.

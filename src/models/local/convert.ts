@@ -44,7 +44,7 @@ const GGUF_NAMES = {
   'mlp.down_proj': 'ffn_down',
 };
 
-function metadataOf(config: Config, tokenizer: Tokenizer, chatTemplate: string): Record<string, Value> {
+function buildMetadata(config: Config, tokenizer: Tokenizer, chatTemplate: string): Record<string, Value> {
   const tokens: string[] = [];
   for (const [token, id] of Object.entries(tokenizer.model.vocab)) tokens[id] = token;
   const special = new Set(tokenizer.added_tokens.map(({ id }) => id));
@@ -121,7 +121,7 @@ export async function* convert(folder: string, onProgress: (share: number) => vo
   const file = await open(join(folder, 'model.safetensors'));
   try {
     const tensors = await listTensors(file);
-    yield encodeHeader(metadataOf(config, tokenizer, chat_template), tensors);
+    yield encodeHeader(buildMetadata(config, tokenizer, chat_template), tensors);
     for (const [index, tensor] of tensors.entries()) {
       onProgress(index / tensors.length);
       const weights = widen(await bytesAt(file, tensor.position, tensor.length));

@@ -2,8 +2,8 @@ import { availableParallelism } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
 import type { Llama, LlamaContextSequence, LlamaModel, Token } from 'node-llama-cpp';
 import type { ChatRequest, Message, Reply } from '../../core/chat.ts';
-import { messageOf, SetupError } from '../../core/errors.ts';
-import { oneLine } from '../../core/text.ts';
+import { errorMessage, SetupError } from '../../util/errors.ts';
+import { oneLine } from '../../util/text.ts';
 
 /** The most prompt tokens read between two looks at the abort signal. */
 const PIECE = 256;
@@ -23,7 +23,7 @@ export async function startRuntime(): Promise<Llama> {
     });
   } catch (error) {
     const missing = (error as NodeJS.ErrnoException).code === 'ERR_MODULE_NOT_FOUND';
-    const cause = missing ? 'is not installed' : `cannot start here (${oneLine(messageOf(error))})`;
+    const cause = missing ? 'is not installed' : `cannot start here (${oneLine(errorMessage(error))})`;
     throw new SetupError(
       `The embedded model needs node-llama-cpp, which ${cause}. Run \`npm install --save-dev node-llama-cpp\`, or ${USE_A_SERVER}.`,
     );
@@ -31,7 +31,7 @@ export async function startRuntime(): Promise<Llama> {
 }
 
 /** ChatML, cut into pieces that never span two messages. Only the frame can make special tokens, never the text. */
-function promptOf(model: LlamaModel, messages: Message[]): Token[][] {
+function tokenizePrompt(model: LlamaModel, messages: Message[]): Token[][] {
   const opening = model.tokenize('<|im_start|>', true);
   const closing = model.tokenize('<|im_end|>\n', true);
   const turns = messages.map(({ role, content }) => [
@@ -44,7 +44,7 @@ function promptOf(model: LlamaModel, messages: Message[]): Token[][] {
   );
 }
 
-function engineOn(sequence: LlamaContextSequence): Engine {
+function createEngine(sequence: LlamaContextSequence): Engine {
   const { model } = sequence;
   const windowSize = Math.min(sequence.contextSize, model.trainContextSize);
   const held: Token[][] = [];
@@ -65,7 +65,7 @@ function engineOn(sequence: LlamaContextSequence): Engine {
 
   return async ({ messages, temperature, topP, seed, maxTokens, stop = [] }, signal) => {
     const started = performance.now();
-    const pieces = promptOf(model, messages);
+    const pieces = tokenizePrompt(model, messages);
     const prompt_tokens = pieces.flat().length;
     const written: Token[] = [];
     function reply(content: string, finish: Reply['finish']): Reply {
@@ -104,10 +104,10 @@ export async function loadEngine(llama: Llama, modelPath: string): Promise<Engin
     // The runtime's default is at least four threads, which spin against each other on fewer cores.
     const threads = Math.min(llama.cpuMathCores, availableParallelism());
     const context = await model.createContext({ contextSize: model.trainContextSize, threads });
-    return engineOn(context.getSequence());
+    return createEngine(context.getSequence());
   } catch (error) {
     throw new SetupError(
-      `Cannot load ${modelPath}: ${oneLine(messageOf(error))}. Delete it to download it again, or ${USE_A_SERVER}.`,
+      `Cannot load ${modelPath}: ${oneLine(errorMessage(error))}. Delete it to download it again, or ${USE_A_SERVER}.`,
     );
   }
 }

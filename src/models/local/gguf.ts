@@ -36,7 +36,7 @@ function encodeValue(value: Value): Buffer[] {
 }
 
 /** Matrices are quantized. Vectors are small and sensitive, so they stay whole. */
-function layoutOf({ shape }: Tensor): { type: number; bytes: number } {
+function tensorLayout({ shape }: Tensor): { type: number; bytes: number } {
   const count = shape.reduce((product, size) => product * size);
   return shape.length > 1
     ? { type: TENSOR.q8_0, bytes: aligned((count / BLOCK) * BLOCK_BYTES) }
@@ -50,7 +50,7 @@ export function encodeHeader(metadata: Record<string, Value>, tensors: Tensor[])
   for (const [key, value] of entries) parts.push(string(key), ...encodeValue(value));
   let offset = 0;
   for (const tensor of tensors) {
-    const { type, bytes } = layoutOf(tensor);
+    const { type, bytes } = tensorLayout(tensor);
     const dimensions = tensor.shape.toReversed().map(uint64);
     parts.push(string(tensor.name), uint32(dimensions.length), ...dimensions, uint32(type), uint64(offset));
     offset += bytes;
@@ -66,7 +66,7 @@ function toHalf(value: number): number {
 }
 
 export function encodeTensor(tensor: Tensor, weights: Float32Array): Buffer {
-  const { type, bytes } = layoutOf(tensor);
+  const { type, bytes } = tensorLayout(tensor);
   const data = Buffer.alloc(bytes);
   if (type === TENSOR.f32) {
     new Float32Array(data.buffer).set(weights);

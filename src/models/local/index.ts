@@ -1,7 +1,7 @@
 import type { Llama } from 'node-llama-cpp';
 import pLimit from 'p-limit';
 import type { ChatRequest, Endpoint, Reply, StatusLine } from '../../core/chat.ts';
-import { EndpointError, messageOf } from '../../core/errors.ts';
+import { EndpointError, errorMessage } from '../../util/errors.ts';
 import { type Engine, loadEngine, startRuntime } from './engine.ts';
 import { install } from './install.ts';
 import { CHECKPOINT } from './model.ts';
@@ -40,10 +40,10 @@ export function localEndpoint(options: LocalOptions, checkpoint = CHECKPOINT): E
     signal.throwIfAborted();
     engine ??= load();
     const generate = await engine.catch((error) => {
-      throw new EndpointError(messageOf(error), { fatal: true });
+      throw new EndpointError(errorMessage(error), { fatal: true });
     });
     return generate(request, signal).catch((error) => {
-      throw new EndpointError(`The embedded model failed: ${messageOf(error)}`);
+      throw new EndpointError(`The embedded model failed: ${errorMessage(error)}`);
     });
   }
 

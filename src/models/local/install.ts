@@ -3,8 +3,8 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { StatusLine } from '../../core/chat.ts';
-import { messageOf, SetupError } from '../../core/errors.ts';
-import { describeWriteFailure } from '../../core/files.ts';
+import { errorMessage, SetupError } from '../../util/errors.ts';
+import { describeWriteFailure } from '../../util/files.ts';
 import { convert } from './convert.ts';
 import { type Checkpoint, LOCAL_MODEL } from './model.ts';
 
@@ -57,7 +57,7 @@ async function* download(
     }
     if (hash.digest('hex') !== files[name]) throw new Error('its SHA-256 is not that of the published file');
   } catch (error) {
-    const cause = messageOf((error as Error).cause ?? error);
+    const cause = errorMessage((error as Error).cause ?? error);
     throw new SetupError(
       `Cannot download ${name} of ${repository}: ${cause}. Check the network and HF_ENDPOINT, or set MODEL_ID and OPENAI_BASE_URL to use a server.`,
     );

@@ -1,9 +1,9 @@
 import type { ChatRequest } from '../../core/chat.ts';
 import { ECHOED } from './chat-api.ts';
-import type { Complaint } from './complaint.ts';
 import { OVERFLOW, TOO_LARGE } from './faults.ts';
 import type { EndpointOptions } from './options.ts';
-import { type Json, objectsIn, type Wire } from './wire.ts';
+import type { ServerError } from './server-error.ts';
+import { asObjects, type Json, type WireFormat } from './wire.ts';
 
 const CAPS = ['max_tokens', 'max_completion_tokens', 'max_output_tokens'];
 /** In the order in which we give them up, when a server objects to several at once. */
@@ -37,10 +37,10 @@ export interface Adapter {
   /** Grows with each change, so that a refusal of an older body is known to be stale. */
   version(): number;
   write(request: ChatRequest, uncapped?: boolean): Json;
-  remedy(complaint: Complaint, request: ChatRequest, sent: Json): Remedy;
+  remedy(serverError: ServerError, request: ChatRequest, sent: Json): Remedy;
 }
 
-function numberIn(pattern: RegExp, words: string): number {
+function findNumber(pattern: RegExp, words: string): number {
   return Number(
     pattern
       .exec(words.replace(/(?<=\d),(?=\d{3}\b)/g, ''))
@@ -50,13 +50,13 @@ function numberIn(pattern: RegExp, words: string): number {
 }
 
 /** The vendor fields and names on the messages that were sent. */
-function messageFields(sent: Json): string[] {
-  const messages = objectsIn(sent.messages);
-  const holders = [...messages, ...messages.flatMap((message) => objectsIn(message.tool_calls))];
+function listMessageFields(sent: Json): string[] {
+  const messages = asObjects(sent.messages);
+  const holders = [...messages, ...messages.flatMap((message) => asObjects(message.tool_calls))];
   return [...ECHOED, 'name'].filter((field) => holders.some((holder) => field in holder));
 }
 
-function blamed({ words, param }: Complaint, fields: string[]): string[] {
+function findBlamedFields({ words, param }: ServerError, fields: string[]): string[] {
   const named = param.split('.').filter((part) => fields.includes(part));
   if (!OBJECTION.test(words) && named.length === 0) return [];
   const tokens = new Set(words.split(/\W+/));
@@ -71,7 +71,7 @@ function blamed({ words, param }: Complaint, fields: string[]): string[] {
   });
 }
 
-export function createAdapter({ model, userSet, notify }: EndpointOptions, wire: Wire): Adapter {
+export function createAdapter({ model, userSet, notify }: EndpointOptions, wire: WireFormat): Adapter {
   const notes: string[] = [];
   const dropped = new Set<string>();
   let version = 0;
@@ -84,14 +84,14 @@ export function createAdapter({ model, userSet, notify }: EndpointOptions, wire:
     notify(sentence);
   }
 
-  function changed(sentence: string): Remedy {
+  function recordChange(sentence: string): Remedy {
     note(sentence);
     version++;
     return 'resend';
   }
 
   /** The option through which the user set a field, if they did. */
-  function ownerOf(field: string, { extraBody = {} }: ChatRequest): string | undefined {
+  function findUserOption(field: string, { extraBody = {} }: ChatRequest): string | undefined {
     if (field in extraBody && userSet.has('extraBody')) return 'extraBody';
     const option = CAPS.includes(field) ? 'maxTokens' : OPTION_NAMES[field];
     return option && userSet.has(option) ? option : undefined;
@@ -102,14 +102,14 @@ export function createAdapter({ model, userSet, notify }: EndpointOptions, wire:
     const body: Json = { model, ...wire.write(request, dropped) };
     if (!uncapped && !CAPS.some((name) => name in extraBody)) body[capName] = Math.min(maxTokens, capLimit);
     Object.assign(body, extraBody);
-    for (const field of dropped) if (!ownerOf(field, request)) delete body[field];
+    for (const field of dropped) if (!findUserOption(field, request)) delete body[field];
     return body;
   }
 
   /** Servers such as vLLM count the token cap against the window, so the prompt may not be to blame. */
-  function overflow({ words, shown }: Complaint, cap: number, owner: string | undefined): Remedy {
-    const window = numberIn(WINDOW, words);
-    if (!cap || numberIn(PROMPT, words) >= window || !(cap >= window || CAP_MENTIONED.test(words)))
+  function handleOverflow({ words, shown }: ServerError, cap: number, owner: string | undefined): Remedy {
+    const window = findNumber(WINDOW, words);
+    if (!cap || findNumber(PROMPT, words) >= window || !(cap >= window || CAP_MENTIONED.test(words)))
       return 'context';
     const impossible = window - cap < Math.min(PROMPT_ROOM, window / 2);
     if (owner && impossible) {
@@ -125,7 +125,7 @@ export function createAdapter({ model, userSet, notify }: EndpointOptions, wire:
     }
     if (impossible) {
       dropped.add(capName);
-      return changed(
+      return recordChange(
         `The default token cap of ${cap} does not fit the model's window of ${window}, so the window is the cap.`,
       );
     }
@@ -135,19 +135,19 @@ export function createAdapter({ model, userSet, notify }: EndpointOptions, wire:
 
   function lowerCap(limit: number): Remedy {
     capLimit = limit;
-    return changed(`The server refused the default token cap, so it is ${limit}.`);
+    return recordChange(`The server refused the default token cap, so it is ${limit}.`);
   }
 
-  function remedy(complaint: Complaint, request: ChatRequest, sent: Json): Remedy {
-    const { words, shown } = complaint;
+  function remedy(serverError: ServerError, request: ChatRequest, sent: Json): Remedy {
+    const { words, shown } = serverError;
     const capField = CAPS.find((name) => name in sent) ?? capName;
     const cap = Number(sent[capField] ?? 0);
-    const capOwner = ownerOf(capField, request);
-    const limit = numberIn(CAP_LIMIT, words);
+    const capOwner = findUserOption(capField, request);
+    const limit = findNumber(CAP_LIMIT, words);
 
     if (TOO_LARGE.test(words)) {
       // A limit of tokens a minute, which counts the cap as if it were spent.
-      const perMinute = numberIn(/limit:? (\d+)/i, words);
+      const perMinute = findNumber(/limit:? (\d+)/i, words);
       if (!capOwner && cap > perMinute / 2) return lowerCap(Math.floor(perMinute / 2));
       if (!(cap >= perMinute)) return undefined;
       return {
@@ -155,13 +155,13 @@ export function createAdapter({ model, userSet, notify }: EndpointOptions, wire:
       };
     }
     if (OVERFLOW.test(words) && !(limit < cap && !WINDOW.test(words) && CAP_MENTIONED.test(words))) {
-      return overflow(complaint, cap, capOwner);
+      return handleOverflow(serverError, cap, capOwner);
     }
 
     const fields = [...OPTIONAL, ...CAPS, ...Object.keys(request.extraBody ?? {})].filter(
       (name) => name in sent,
     );
-    const culprits = blamed(complaint, [...fields, ...messageFields(sent)]);
+    const culprits = findBlamedFields(serverError, [...fields, ...listMessageFields(sent)]);
     const renamable = capField === 'max_tokens' && !(capField in (request.extraBody ?? {})) && !(limit < cap);
     if (
       culprits.includes(capField) &&
@@ -169,19 +169,23 @@ export function createAdapter({ model, userSet, notify }: EndpointOptions, wire:
       /max_completion_tokens\W* instead|unsupported|not supported/i.test(words)
     ) {
       capName = 'max_completion_tokens';
-      return changed('The server refused max_tokens, so the token cap is sent as max_completion_tokens.');
+      return recordChange(
+        'The server refused max_tokens, so the token cap is sent as max_completion_tokens.',
+      );
     }
-    const ours = culprits.find((field) => !ownerOf(field, request));
+    const ours = culprits.find((field) => !findUserOption(field, request));
     if (ours === capField && limit > 0 && limit < cap) return lowerCap(limit);
     if (ours && !dropped.has(ours)) {
       dropped.add(ours);
-      return changed(
+      return recordChange(
         `The server refused ${fields.includes(ours) ? ours : `${ours} on messages`}, so it is left out.`,
       );
     }
     const [theirs] = culprits;
     if (ours || !theirs) return undefined;
-    return { fatal: `${model} refuses ${theirs} (${shown}). Change or unset ${ownerOf(theirs, request)}.` };
+    return {
+      fatal: `${model} refuses ${theirs} (${shown}). Change or unset ${findUserOption(theirs, request)}.`,
+    };
   }
 
   return { notes, version: () => version, write, remedy };

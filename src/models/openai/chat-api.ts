@@ -1,17 +1,17 @@
 import { type AssistantMessage, type ChatRequest, type Message, toUsage } from '../../core/chat.ts';
 import { readFinishReason } from './finish-reasons.ts';
 import {
+  asObject,
+  asObjects,
+  asText,
   emptyReply,
   isObject,
   type Json,
   NO_FINISH_REASON,
-  objectIn,
-  objectsIn,
-  signed,
-  textIn,
-  toolCallsOf,
+  readToolCalls,
   validArguments,
-  type Wire,
+  type WireFormat,
+  withSpeakerInText,
 } from './wire.ts';
 
 /** Fields of a reply that some servers require back, and others refuse. */
@@ -32,7 +32,7 @@ function writeAssistant({ content, tool_calls, echo }: AssistantMessage, dropped
   const message = { ...without(fields, dropped), role: 'assistant', content };
   if (!tool_calls?.length) return message;
   const calls = tool_calls.map((call, index) => ({
-    ...without(objectsIn(extras)[index] ?? {}, dropped),
+    ...without(asObjects(extras)[index] ?? {}, dropped),
     id: call.id,
     type: 'function',
     function: { name: call.name, arguments: validArguments(call) },
@@ -42,37 +42,37 @@ function writeAssistant({ content, tool_calls, echo }: AssistantMessage, dropped
 
 function writeMessage(message: Message, dropped: ReadonlySet<string>): Json {
   if (message.role === 'assistant') return writeAssistant(message, dropped);
-  return message.role === 'user' && dropped.has('name') ? signed(message) : message;
+  return message.role === 'user' && dropped.has('name') ? withSpeakerInText(message) : message;
 }
 
-function reasoningIn(said: Json): string {
-  const details = objectsIn(said.reasoning_details).map((detail) => detail.text ?? detail.summary);
-  const parts = objectsIn(said.content).map((part) => part.thinking);
-  return textIn(said.reasoning_content) || textIn(said.reasoning) || textIn(details) || textIn(parts);
+function readReasoning(said: Json): string {
+  const details = asObjects(said.reasoning_details).map((detail) => detail.text ?? detail.summary);
+  const parts = asObjects(said.content).map((part) => part.thinking);
+  return asText(said.reasoning_content) || asText(said.reasoning) || asText(details) || asText(parts);
 }
 
 function readMessage(said: Json, request: ChatRequest): AssistantMessage {
-  const calls = objectsIn(said.tool_calls);
+  const calls = asObjects(said.tool_calls);
   const extras = calls.map(({ id, type, index, function: _, ...vendor }) => vendor);
   const echo: Json = Object.fromEntries(
     ECHOED.flatMap((name) => (said[name] == null ? [] : [[name, said[name]]])),
   );
   if (extras.some((vendor) => Object.keys(vendor).length > 0)) echo.tool_calls = extras;
-  const reasoning = reasoningIn(said);
+  const reasoning = readReasoning(said);
   const visible = Array.isArray(said.content)
-    ? said.content.filter((part) => !/reasoning|thinking/.test(textIn(objectIn(part).type)))
+    ? said.content.filter((part) => !/reasoning|thinking/.test(asText(asObject(part).type)))
     : said.content;
-  const written = calls.map((call) => ({ ...objectIn(call.function), id: call.id }));
+  const written = calls.map((call) => ({ ...asObject(call.function), id: call.id }));
   return {
     role: 'assistant',
-    content: textIn(visible) || textIn(said.refusal),
-    ...(calls.length > 0 && { tool_calls: toolCallsOf(written, request) }),
+    content: asText(visible) || asText(said.refusal),
+    ...(calls.length > 0 && { tool_calls: readToolCalls(written, request) }),
     ...(reasoning && { reasoning }),
     ...(Object.keys(echo).length > 0 && { echo }),
   };
 }
 
-export const chatApi: Wire = {
+export const chatApi: WireFormat = {
   path: '/chat/completions',
   // Ollama and DeepSeek silently ignore the newer name, whereas OpenAI says so when it wants it.
   cap: 'max_tokens',
@@ -92,17 +92,17 @@ export const chatApi: Wire = {
   }),
 
   read(body, request) {
-    const [choice] = objectsIn(body.choices);
+    const [choice] = asObjects(body.choices);
     if (!choice) return 'the reply has no choices';
     const reason = String(choice.finish_reason ?? '');
     const finish = reason ? readFinishReason(reason) : 'stop';
-    const counts = objectIn(body.usage);
+    const counts = asObject(body.usage);
     const usage = toUsage(counts.prompt_tokens, counts.completion_tokens, counts.total_tokens);
     if (finish === 'refused') return { ...emptyReply(finish), usage };
     if (choice.error || !finish) return `the reply ended with "${reason || 'error'}"`;
     if (!isObject(choice.message)) return 'the reply has no message';
     const message = readMessage(choice.message, request);
     if (!reason && !message.content.trim()) return NO_FINISH_REASON;
-    return { message, finish, usage, ...(textIn(choice.message.refusal) && { declined: true }) };
+    return { message, finish, usage, ...(asText(choice.message.refusal) && { declined: true }) };
   },
 };

@@ -1,6 +1,6 @@
 import { unescape as decode } from 'node:querystring';
 import { APIConnectionError, APIConnectionTimeoutError, APIError, OpenAI } from 'openai';
-import { EndpointError } from '../../core/errors.ts';
+import { EndpointError } from '../../util/errors.ts';
 import { maskSecrets, type SecretMask } from './secrets.ts';
 import { openTransport, SocketFailure } from './transport.ts';
 import type { Json } from './wire.ts';

@@ -1,11 +1,11 @@
 import type { ChatRequest, Reply } from '../../core/chat.ts';
-import { parseJson } from '../../core/files.ts';
-import { oneLine } from '../../core/text.ts';
-import { complaintIn } from './complaint.ts';
-import { type Fault, faultOf, isFiltered } from './faults.ts';
+import { parseJson } from '../../util/files.ts';
+import { oneLine } from '../../util/text.ts';
+import { classifyFault, type Fault, isFiltered } from './faults.ts';
 import type { EndpointOptions } from './options.ts';
 import type { Replica } from './replicas.ts';
-import { emptyReply, isObject, type Json, type Wire } from './wire.ts';
+import { parseServerError } from './server-error.ts';
+import { emptyReply, isObject, type Json, type WireFormat } from './wire.ts';
 
 interface Attempt {
   replica: Replica;
@@ -18,7 +18,7 @@ interface Attempt {
 /** One HTTP request, and what to make of its answer. */
 export async function exchange(
   { model, api, apiKey }: EndpointOptions,
-  wire: Wire,
+  wire: WireFormat,
   { replica, request, body, seconds, signal }: Attempt,
 ): Promise<Reply | Fault> {
   const { name, mask, post } = replica.connection;
@@ -38,9 +38,9 @@ export async function exchange(
     // A torn body is the model's own text, which may restate the question.
     if (!isObject(parsed)) text = '';
   }
-  const complaint = complaintIn(text, request.messages, mask);
-  if (isFiltered(status, complaint)) return { ...emptyReply('refused'), seconds: elapsed };
-  complaint.shown ||= unusable;
+  const serverError = parseServerError(text, request.messages, mask);
+  if (isFiltered(status, serverError)) return { ...emptyReply('refused'), seconds: elapsed };
+  serverError.shown ||= unusable;
   const about = {
     server: name,
     model,
@@ -49,5 +49,5 @@ export async function exchange(
     hasTools: 'tools' in body,
     proven: replica.proven,
   };
-  return faultOf(status, headers, complaint, about);
+  return classifyFault(status, headers, serverError, about);
 }

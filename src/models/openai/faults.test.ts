@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { CALCULATOR, endpointAt, KEY, provider, serving } from '../../../test/support/providers.ts';
 import { completion, refusal } from '../../../test/support/server.ts';
-import { retryAfterIn } from './faults.ts';
+import { readRetryAfter } from './faults.ts';
 
 const OK = { message: { content: 'ok' } };
 const all = (count, value) => Array(count).fill(value);
@@ -40,7 +40,7 @@ describe('faults that pass', () => {
   test('Retry-After is read as milliseconds, seconds or a date, also over a minute', () => {
     vi.setSystemTime(new Date('2026-01-01T00:00:00Z'));
     onTestFinished(() => void vi.useRealTimers());
-    const read = (headers) => retryAfterIn(new Headers(headers));
+    const read = (headers) => readRetryAfter(new Headers(headers));
     expect(read({ 'retry-after-ms': '250', 'retry-after': '1' })).toBe(250);
     expect(read({ 'retry-after': '90' })).toBe(90_000);
     expect(read({ 'retry-after': 'Thu, 01 Jan 2026 00:02:00 GMT' })).toBe(120_000);

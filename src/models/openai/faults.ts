@@ -1,4 +1,4 @@
-import type { Complaint } from './complaint.ts';
+import type { ServerError } from './server-error.ts';
 
 /** A longer `Retry-After` is not waited for. */
 const MAX_RETRY_AFTER_MS = 600_000;
@@ -14,11 +14,11 @@ export interface Fault {
   reason: string;
   /** Milliseconds that the server asked us to wait. */
   retryAfter?: number;
-  complaint?: Complaint;
+  serverError?: ServerError;
 }
 
 /** What is known of the request that failed. */
-export interface Circumstances {
+export interface RequestFacts {
   server: string;
   model: string;
   api: 'chat' | 'responses';
@@ -44,7 +44,7 @@ export const TOO_LARGE = /request too large/i;
 export const OVERFLOW =
   /context.(length|size|window)|max_model_len|max_new_tokens. must|maximum model length|(prompt|input) is too long|maximum (number of tokens|prompt length)/i;
 
-export function retryAfterIn(headers: Headers): number | undefined {
+export function readRetryAfter(headers: Headers): number | undefined {
   const after = headers.get('retry-after') ?? '';
   const waits = [
     Number.parseFloat(headers.get('retry-after-ms') ?? ''),
@@ -54,10 +54,10 @@ export function retryAfterIn(headers: Headers): number | undefined {
 }
 
 /** The cause and the cure of an error that every other request would meet too. */
-function lastingCause(
+function findLastingCause(
   status: number,
-  { words, param }: Complaint,
-  about: Circumstances,
+  { words, param }: ServerError,
+  about: RequestFacts,
 ): [string, string] | undefined {
   const { model, api, hasKey, hasTools, proven } = about;
   if (status === 402 || QUOTA.test(words)) {
@@ -96,11 +96,11 @@ function lastingCause(
 const BAD_REQUEST = [400, 413, 422];
 
 /** A filter that is itself down answers with a 5xx, which is an outage. */
-export function isFiltered(http: number, { filtered, status }: Complaint): boolean {
+export function isFiltered(http: number, { filtered, status }: ServerError): boolean {
   return filtered && [...BAD_REQUEST, 403, 451].includes(http < 300 ? (status ?? 400) : http);
 }
 
-function kindOf(status: number, { words }: Complaint): Fault['kind'] {
+function classifyStatus(status: number, { words }: ServerError): Fault['kind'] {
   if (status === 429) return TOO_LARGE.test(words) ? 'invalid' : 'limited';
   // A path that worked and is now gone is a proxy whose server is restarting.
   if (status >= 500 || status < 400 || [404, 408, 409].includes(status)) return 'broken';
@@ -111,18 +111,23 @@ function kindOf(status: number, { words }: Complaint): Fault['kind'] {
 }
 
 /** Judges an HTTP error, or an error inside a 200. */
-export function faultOf(http: number, headers: Headers, complaint: Complaint, about: Circumstances): Fault {
+export function classifyFault(
+  http: number,
+  headers: Headers,
+  serverError: ServerError,
+  about: RequestFacts,
+): Fault {
   const hidden = http < 300;
-  const reason = `HTTP ${http}${complaint.shown && `: ${complaint.shown}`}`;
-  const retryAfter = retryAfterIn(headers);
-  let status = hidden ? (complaint.status ?? 500) : http;
+  const reason = `HTTP ${http}${serverError.shown && `: ${serverError.shown}`}`;
+  const retryAfter = readRetryAfter(headers);
+  let status = hidden ? (serverError.status ?? 500) : http;
   // OpenRouter's budget for requests in flight frees itself.
   if (status === 402 && headers.has('retry-after')) status = 429;
 
-  const lasting = lastingCause(status, complaint, about);
+  const lasting = findLastingCause(status, serverError, about);
   if (lasting) return { kind: 'fatal', reason: `${about.server} ${lasting[0]} (${reason}). ${lasting[1]}` };
-  let kind = kindOf(status, complaint);
-  if (hidden && kind === 'invalid' && !OVERFLOW.test(complaint.words)) kind = 'broken';
+  let kind = classifyStatus(status, serverError);
+  if (hidden && kind === 'invalid' && !OVERFLOW.test(serverError.words)) kind = 'broken';
   if (retryAfter && retryAfter > MAX_RETRY_AFTER_MS && (kind === 'limited' || kind === 'broken')) {
     const minutes = Math.ceil(retryAfter / 60_000);
     return {
@@ -130,5 +135,5 @@ export function faultOf(http: number, headers: Headers, complaint: Complaint, ab
       reason: `${about.server} asks for a wait of ${minutes} minutes (${reason}). Run again after that.`,
     };
   }
-  return { kind, reason, retryAfter, complaint };
+  return { kind, reason, retryAfter, serverError };
 }

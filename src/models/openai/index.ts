@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChatRequest, Endpoint, Reply } from '../../core/chat.ts';
-import { EndpointError } from '../../core/errors.ts';
+import { runAbortable } from '../../util/abort.ts';
+import { EndpointError } from '../../util/errors.ts';
 import { createAdapter } from './adapter.ts';
 import { chatApi } from './chat-api.ts';
 import { exchange } from './exchange.ts';
 import type { Fault } from './faults.ts';
 import type { EndpointOptions } from './options.ts';
+import { createRateLimiter } from './rate-limiter.ts';
 import { createReplicas, isOutage, type Replica } from './replicas.ts';
 import { responsesApi } from './responses-api.ts';
 import { createRetries, type Retries } from './retries.ts';
-import { createSlots } from './slots.ts';
-import { stoppable } from './stoppable.ts';
 import { emptyReply } from './wire.ts';
 
 export type { EndpointOptions };
@@ -39,10 +39,10 @@ export function openaiEndpoint(options: EndpointOptions): Endpoint {
   const adapter = createAdapter(options, wire);
   /** Aborts with the fatal error. Requests in flight do not listen, since their replies are paid for. */
   const ended = new AbortController();
-  const slots = createSlots(options, () => replicas.anyUp());
+  const limiter = createRateLimiter(options, () => replicas.anyUp());
   const replicas = createReplicas(options, {
     probe,
-    onReturn: slots.wake,
+    onReturn: limiter.wake,
     onAllDead: (message) => end(new EndpointError(message, { fatal: true })),
     ended: ended.signal,
   });
@@ -50,14 +50,14 @@ export function openaiEndpoint(options: EndpointOptions): Endpoint {
 
   function end(error: EndpointError): void {
     ended.abort(error);
-    slots.release();
+    limiter.release();
   }
 
   /** Tells a server that fails everything from one that fails some questions. */
   async function probe(replica: Replica, like: ChatRequest): Promise<Fault | undefined> {
     const request = { ...like, ...PROBE };
     const seconds = Math.min(timeout, PROBE_SECONDS);
-    const result = await stoppable([ended.signal], (signal) =>
+    const result = await runAbortable([ended.signal], (signal) =>
       exchange(options, wire, { replica, request, body: adapter.write(request), seconds, signal }),
     );
     return 'kind' in result ? result : undefined;
@@ -92,18 +92,18 @@ export function openaiEndpoint(options: EndpointOptions): Endpoint {
     if (!('kind' in result)) {
       replica.proven = true;
       replicas.worked(replica);
-      slots.replied();
+      limiter.replied();
       return result;
     }
 
     ended.signal.throwIfAborted();
     if (isOutage(result)) replicas.failed(replica, result, request, retries.lastChance(result));
     else if (result.kind === 'limited') {
-      slots.limited(sentAt, result.retryAfter);
-      if (slots.stalled()) return giveUpOnLimit(replica, result, request);
-    } else if (result.kind === 'invalid' && result.complaint) {
+      limiter.limited(sentAt, result.retryAfter);
+      if (limiter.stalled()) return giveUpOnLimit(replica, result, request);
+    } else if (result.kind === 'invalid' && result.serverError) {
       const remedy =
-        version === adapter.version() ? adapter.remedy(result.complaint, request, body) : 'resend';
+        version === adapter.version() ? adapter.remedy(result.serverError, request, body) : 'resend';
       if (typeof remedy === 'object') throw new EndpointError(remedy.fatal, { fatal: true });
       if (remedy === 'context' || (remedy === 'uncapped' && call.uncapped)) {
         return { ...emptyReply('context'), seconds: (performance.now() - sentAt) / 1000 };
@@ -127,10 +127,10 @@ export function openaiEndpoint(options: EndpointOptions): Endpoint {
     }
   }
 
-  async function persist(request: ChatRequest, signal: AbortSignal): Promise<Reply> {
+  async function withRetries(request: ChatRequest, signal: AbortSignal): Promise<Reply> {
     const call: Call = { request, signal, retries: createRetries(patience) };
     for (;;) {
-      const result = await slots.run(() => attemptInSlot(call));
+      const result = await limiter.run(() => attemptInSlot(call));
       if (typeof result !== 'number') {
         return adapter.notes.length > 0 ? { ...result, adaptations: [...adapter.notes] } : result;
       }
@@ -139,13 +139,13 @@ export function openaiEndpoint(options: EndpointOptions): Endpoint {
         notify(`The server asks for a pause: waiting ${Math.round(result / 1000)} s.`);
       }
       if (result > 0)
-        await stoppable([signal, ended.signal], (signal) => sleep(result, undefined, { signal }));
+        await runAbortable([signal, ended.signal], (signal) => sleep(result, undefined, { signal }));
     }
   }
 
   return {
-    chat: (request, signal) => stoppable([signal], (own) => persist(request, own)),
-    vacancy: () => slots.run(() => {}),
+    chat: (request, signal) => runAbortable([signal], (own) => withRetries(request, own)),
+    vacancy: () => limiter.run(() => {}),
     async close() {
       end(new EndpointError('The endpoint was closed.', { fatal: true }));
       await replicas.close();

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChatRequest } from '../../core/chat.ts';
+import { backOff } from './backoff.ts';
 import { type Connection, connect } from './connection.ts';
 import type { Fault } from './faults.ts';
 import type { EndpointOptions } from './options.ts';
-import { backOff } from './waits.ts';
 
 /** Failures in a row after which we ask whether the server, rather than the questions, is at fault. */
 const SUSPICIOUS_STREAK = 8;
@@ -75,19 +75,19 @@ export function createReplicas(
     hooks.onReturn();
   }
 
-  function patienceWith({ connection, proven }: Replica, fault: Fault): number {
+  function outageLimit({ connection, proven }: Replica, fault: Fault): number {
     if (!connection.reached()) return 0;
     return (proven || /loading/i.test(fault.reason) ? OUTAGE_MS : FIRST_OUTAGE_MS) * patience;
   }
 
-  function judge(
+  function reportOutage(
     replica: Replica,
     outage: NonNullable<Replica['outage']>,
     fault: Fault,
     elapsed: number,
   ): void {
     const { name, reached } = replica.connection;
-    const allowed = patienceWith(replica, fault);
+    const allowed = outageLimit(replica, fault);
     if (elapsed >= allowed) {
       outage.hopeless = reached()
         ? `${name} has failed every request for ${Math.round(elapsed / 1000)} s (${fault.reason}). Check the server, then run again.`
@@ -115,7 +115,7 @@ export function createReplicas(
       if (!fault || !isOutage(fault)) return worked(replica);
       // A probe may only be queued behind our own long requests.
       const busy = fault.kind === 'timeout' && replica.inFlight > 0;
-      if (!busy) judge(replica, outage, fault, performance.now() - began);
+      if (!busy) reportOutage(replica, outage, fault, performance.now() - began);
       const wait = Math.max(fault.retryAfter ?? 0, backOff(probes, LONGEST_PROBE_GAP_MS) * patience);
       await sleep(wait, undefined, { signal: hooks.ended, ref: !anyUp() });
       if (replica.outage === outage) fault = await hooks.probe(replica, request);

@@ -1,25 +1,25 @@
 import { type AssistantMessage, type Message, type ToolCall, toUsage } from '../../core/chat.ts';
 import { readFinishReason } from './finish-reasons.ts';
 import {
+  asObject,
+  asObjects,
+  asText,
   emptyReply,
   type Json,
   NO_FINISH_REASON,
-  objectIn,
-  objectsIn,
-  signed,
-  textIn,
-  toolCallsOf,
+  readToolCalls,
   validArguments,
-  type Wire,
+  type WireFormat,
+  withSpeakerInText,
 } from './wire.ts';
 
 function ofType(items: Json[], type: string): Json[] {
   return items.filter((item) => item.type === type);
 }
 
-function spokenIn(items: Json[]): string {
+function readOutputText(items: Json[]): string {
   return ofType(items, 'message')
-    .map((item) => textIn(item.content))
+    .map((item) => asText(item.content))
     .join('\n\n');
 }
 
@@ -29,10 +29,10 @@ function writeCall(call: ToolCall): Json {
 
 /** The server pairs each reasoning item with the item after it, so their order and ids are kept. */
 function writeAssistant({ content, tool_calls = [], echo }: AssistantMessage): Json[] {
-  const output = objectsIn(echo?.output);
+  const output = asObjects(echo?.output);
   const calls = tool_calls.map(writeCall);
   const [firstMessage] = ofType(output, 'message');
-  const edited = spokenIn(output) !== content;
+  const edited = readOutputText(output) !== content;
   const items = output.flatMap((item) => {
     if (item.type === 'function_call') return calls.splice(0, 1).map((call) => ({ ...item, ...call }));
     if (item.type !== 'message' || !edited) return [item];
@@ -49,11 +49,11 @@ function writeMessage(message: Message): Json[] {
   if (message.role === 'tool') {
     return [{ type: 'function_call_output', call_id: message.tool_call_id, output: message.content }];
   }
-  return [message.role === 'user' ? signed(message) : message];
+  return [message.role === 'user' ? withSpeakerInText(message) : message];
 }
 
 /** This API has no `seed` and no `stop`. */
-export const responsesApi: Wire = {
+export const responsesApi: WireFormat = {
   path: '/responses',
   cap: 'max_output_tokens',
 
@@ -75,29 +75,29 @@ export const responsesApi: Wire = {
   }),
 
   read(body, request) {
-    const status = textIn(body.status);
-    const reason = textIn(objectIn(body.incomplete_details).reason);
+    const status = asText(body.status);
+    const reason = asText(asObject(body.incomplete_details).reason);
     const ended = status === 'incomplete' ? readFinishReason(reason) : undefined;
     const finish = status === '' || status === 'completed' ? 'stop' : ended;
-    const counts = objectIn(body.usage);
+    const counts = asObject(body.usage);
     const usage = toUsage(counts.input_tokens, counts.output_tokens, counts.total_tokens);
     if (finish === 'refused') return { ...emptyReply(finish), usage };
     if (!finish) return `the reply ended with "${reason || status}"`;
-    const output = objectsIn(body.output);
+    const output = asObjects(body.output);
     if (output.length === 0 && finish === 'stop') return 'the reply has no output';
-    if (!status && !spokenIn(output).trim()) return NO_FINISH_REASON;
+    if (!status && !readOutputText(output).trim()) return NO_FINISH_REASON;
     const calls = ofType(output, 'function_call').map((item) => ({ ...item, id: item.call_id }));
     const thoughts = ofType(output, 'reasoning');
     const reasoning = thoughts
-      .flatMap((item) => [...objectsIn(item.summary), ...objectsIn(item.content)])
-      .map((part) => textIn(part.text))
+      .flatMap((item) => [...asObjects(item.summary), ...asObjects(item.content)])
+      .map((part) => asText(part.text))
       .join('\n\n');
-    const parts = ofType(output, 'message').flatMap((item) => objectsIn(item.content));
+    const parts = ofType(output, 'message').flatMap((item) => asObjects(item.content));
     return {
       message: {
         role: 'assistant',
-        content: spokenIn(output),
-        ...(calls.length > 0 && { tool_calls: toolCallsOf(calls, request) }),
+        content: readOutputText(output),
+        ...(calls.length > 0 && { tool_calls: readToolCalls(calls, request) }),
         ...(reasoning && { reasoning }),
         ...(thoughts.length > 0 && { echo: { output } }),
       },

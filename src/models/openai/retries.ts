@@ -1,6 +1,6 @@
-import { EndpointError } from '../../core/errors.ts';
+import { EndpointError } from '../../util/errors.ts';
+import { backOff, jitterRetryAfter } from './backoff.ts';
 import type { Fault } from './faults.ts';
-import { backOff, obeying } from './waits.ts';
 
 /** For each fault that may pass: how often one request may meet it, and the longest wait in between. */
 const POLICY = {
@@ -36,7 +36,7 @@ export function createRetries(patience: number): Retries {
         throw new EndpointError(`${server} failed the request ${count} times (${reason}).${cure}`);
       }
       const own = backOff(count, POLICY[kind].longest) * patience;
-      return retryAfter ? Math.max(obeying(retryAfter), count > TRUSTED ? own : 0) : own;
+      return retryAfter ? Math.max(jitterRetryAfter(retryAfter), count > TRUSTED ? own : 0) : own;
     },
   };
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { objectIn } from './wire.ts';
+import { asObject } from './wire.ts';
 
 /** Short enough to report a server that never accepts a connection within five seconds. */
 const CONNECT_TIMEOUT_MS = 3500;
@@ -30,7 +30,7 @@ export class SocketFailure extends Error {
 
   constructor(error: unknown, connected: boolean) {
     super('socket failure');
-    const { code, name } = objectIn(error);
+    const { code, name } = asObject(error);
     const reason = String(code ?? name);
     if (error instanceof OversizedReply) {
       this.answer = {

@@ -3,9 +3,9 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { CALCULATOR, endpointAt, KEY, provider, serving } from '../../../test/support/providers.ts';
 import { calling, completion, refusal } from '../../../test/support/server.ts';
 import { chatApi } from './chat-api.ts';
-import { complaintIn } from './complaint.ts';
 import { responsesApi } from './responses-api.ts';
 import { maskSecrets } from './secrets.ts';
+import { parseServerError } from './server-error.ts';
 
 const QUESTION = { role: 'user', content: 'q' };
 
@@ -236,7 +236,7 @@ describe('whatever a server sends', () => {
     const question = fc.stringMatching(/^[α-ω]{16}[α-ω \n"\\]{0,80}$/u);
     const hides = (content, escaped) => {
       const message = `Bad: ${escaped ? JSON.stringify(content) : content} is no good`;
-      const { shown } = complaintIn(
+      const { shown } = parseServerError(
         JSON.stringify({ error: { message } }),
         [{ role: 'user', content }],
         maskSecrets([]),

@@ -1,10 +1,10 @@
 import type { ChatRequest, Reply, ToolCall } from '../../core/chat.ts';
-import { parseJson } from '../../core/files.ts';
+import { parseJson } from '../../util/files.ts';
 
 export type Json = Record<string, unknown>;
 
 /** One of the two HTTP APIs: how a request is written, and how a reply is read. */
-export interface Wire {
+export interface WireFormat {
   path: string;
   /** The name of the token cap, until a server asks for another. */
   cap: string;
@@ -24,29 +24,29 @@ export function isObject(value: unknown): value is Json {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export function objectIn(value: unknown): Json {
+export function asObject(value: unknown): Json {
   return isObject(value) ? value : {};
 }
 
-export function objectsIn(value: unknown): Json[] {
+export function asObjects(value: unknown): Json[] {
   return Array.isArray(value) ? value.filter(isObject) : [];
 }
 
 /** The visible text of a string, or of a list of content parts. */
-export function textIn(content: unknown): string {
+export function asText(content: unknown): string {
   if (typeof content === 'string') return content;
   if (!Array.isArray(content)) return '';
-  return content.map((part) => textIn(isObject(part) ? (part.text ?? part.refusal) : part)).join('');
+  return content.map((part) => asText(isObject(part) ? (part.text ?? part.refusal) : part)).join('');
 }
 
 /** A missing or repeated id is replaced by one made from the call's place, so that a rerun gets the same. */
-export function toolCallsOf(calls: Json[], { messages }: ChatRequest): ToolCall[] {
+export function readToolCalls(calls: Json[], { messages }: ChatRequest): ToolCall[] {
   return calls.map(({ id, name, arguments: written }, index) => {
     const usable = typeof id === 'string' && id && calls.findIndex((call) => call.id === id) === index;
     return {
       // Nine letters and digits: Mistral's chat templates take nothing else.
       id: usable ? id : `call${String(messages.length * 100 + index).padStart(5, '0')}`,
-      name: textIn(name),
+      name: asText(name),
       arguments: typeof written === 'string' ? written : JSON.stringify(written ?? {}),
     };
   });
@@ -58,6 +58,6 @@ export function validArguments(call: ToolCall): string {
 }
 
 /** A user's message where there is no `name` field to say who spoke. */
-export function signed({ name, content }: { name?: string; content: string }): Json {
+export function withSpeakerInText({ name, content }: { name?: string; content: string }): Json {
   return { role: 'user', content: name ? `${name}: ${content}` : content };
 }

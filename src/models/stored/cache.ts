@@ -1,22 +1,22 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Endpoint } from '../../core/chat.ts';
-import { EndpointError } from '../../core/errors.ts';
-import { ignoreInGit, writeWhole } from '../../core/files.ts';
-import { parseEntry, type ReplyStore, serializeEntry } from './remembering.ts';
+import { EndpointError } from '../../util/errors.ts';
+import { ignoreInGit, writeAtomically } from '../../util/files.ts';
+import { parseEntry, type ReplyStore, serializeEntry } from './reply-store.ts';
 
 /** A file for each reply, so that any number of runs can share the folder without a lock. */
 export function openCache(folder: string, mode: 'record' | 'replay'): ReplyStore {
   if (mode === 'record') ignoreInGit(folder);
-  const pathOf = (key: string): string => join(folder, key.slice(0, 2), `${key}.json`);
+  const entryPath = (key: string): string => join(folder, key.slice(0, 2), `${key}.json`);
   return {
     kind: 'cache',
     path: folder,
     read(key) {
-      const path = pathOf(key);
+      const path = entryPath(key);
       return existsSync(path) ? parseEntry(readFileSync(path, 'utf8'), path)?.reply : undefined;
     },
-    write: (key, reply) => writeWhole(pathOf(key), serializeEntry(key, reply)),
+    write: (key, reply) => writeAtomically(entryPath(key), serializeEntry(key, reply)),
   };
 }
 

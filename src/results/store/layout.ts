@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { basename, dirname, join, parse } from 'node:path';
-import { parseJson } from '../../core/files.ts';
-import { pathWithin } from '../../core/paths.ts';
+import { parseJson } from '../../util/files.ts';
+import { pathWithin } from '../../util/paths.ts';
 import type { Summary } from '../summary.ts';
 import { FILES } from '../write.ts';
 
@@ -26,7 +26,7 @@ export function timestamp(): string {
 }
 
 /** The `outDir` and `out` options, moved into a subfolder so that several can share them. */
-export function destinationOf(
+export function nestDestination(
   { outDir, out }: { outDir?: string; out?: string },
   subfolder: string,
 ): { outDir: string | undefined; out: string | undefined } {
@@ -37,12 +37,12 @@ export function destinationOf(
 }
 
 /** With several topologies, each has a subfolder. */
-export function pathsOf(
+export function resultPaths(
   { folder, out, topologies }: Layout,
   topology: string,
 ): { folder: string; predictions?: string } {
   const subfolder = topologies.length > 1 ? topology : '';
-  return { folder: join(folder, subfolder), predictions: destinationOf({ out }, subfolder).out };
+  return { folder: join(folder, subfolder), predictions: nestDestination({ out }, subfolder).out };
 }
 
 /** The summaries that a run's folder holds, unchecked. */
@@ -62,7 +62,7 @@ function move(from: string, to: string): boolean {
  * Moves the folder's result files, and `alsoMove`, into `previous/<time>/`, and renames the `out` file where it is.
  * The user's other files stay. Returns where things went.
  */
-export function setAside(
+export function archiveResults(
   layout: Layout,
   earlierTopologies: string[] = [],
   alsoMove: string[] = [],
@@ -76,7 +76,7 @@ export function setAside(
     names.filter((name) => move(join(folder, name), join(target, name))).length > 0 ? [target] : [];
 
   for (const topology of layout.topologies) {
-    const { predictions } = pathsOf(layout, topology);
+    const { predictions } = resultPaths(layout, topology);
     if (!predictions) continue;
     const { dir, name, ext } = parse(predictions);
     const renamed = join(dir, `${name}.${stamp}${ext}`);
@@ -86,7 +86,7 @@ export function setAside(
 }
 
 /** Returns to `folder` what a run that was moved aside needs in order to resume. */
-export function takeBack(from: string, folder: string): void {
+export function restoreRun(from: string, folder: string): void {
   for (const name of [JOURNAL, MANIFEST]) move(join(from, name), join(folder, name));
 }
 

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, utimes } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { SetupError } from '../../core/errors.ts';
-import { writeWhole } from '../../core/files.ts';
-import { hashOf } from '../../core/hash.ts';
+import { SetupError } from '../../util/errors.ts';
+import { writeAtomically } from '../../util/files.ts';
+import { hashJson } from '../../util/hash.ts';
 
 // Lock libraries wait out a timer after a kill. A claim that names its process is known to be stale at once.
 
-const HOST = hashOf(hostname()).slice(0, 8);
+const HOST = hashJson(hostname()).slice(0, 8);
 const OWN_CLAIM = `.lock-${HOST}-${process.pid}`;
 const CLAIM = /^\.lock-(\w+)-(\d+)$/;
 const HEARTBEAT_MS = 5_000;
@@ -55,7 +55,7 @@ export function unlockFolder(folder: string): void {
 /** Claims first and looks second, so that of two processes which race, at most one goes on. */
 export function lockFolder(folder: string): () => void {
   const own = join(folder, OWN_CLAIM);
-  writeWhole(own, startStamp(process.pid));
+  writeAtomically(own, startStamp(process.pid));
   for (const name of readdirSync(folder)) {
     const claim = CLAIM.exec(name);
     if (!claim || name === OWN_CLAIM) continue;

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { SetupError } from '../../core/errors.ts';
-import { parseJson, writeWhole } from '../../core/files.ts';
+import { SetupError } from '../../util/errors.ts';
+import { parseJson, writeAtomically } from '../../util/files.ts';
 import { MANIFEST, readVerdicts } from './layout.ts';
 
 const VERSION = 1;
@@ -61,11 +61,11 @@ function migrate(manifest: Manifest, folder: string): Manifest {
 }
 
 export function writeManifest(folder: string, manifest: Manifest): void {
-  writeWhole(join(folder, MANIFEST), `${JSON.stringify({ format_version: VERSION, ...manifest })}\n`);
+  writeAtomically(join(folder, MANIFEST), `${JSON.stringify({ format_version: VERSION, ...manifest })}\n`);
 }
 
 /** How an earlier run relates to this one. Undefined when it is another run altogether. */
-export function stateOf(earlier: Manifest | undefined, wanted: Wanted): RunState | undefined {
+export function matchRun(earlier: Manifest | undefined, wanted: Wanted): RunState | undefined {
   if (wanted.fresh || earlier?.identity !== wanted.identity) return undefined;
   const held = new Set(earlier.selection);
   if (!wanted.selection.every((question) => held.has(question))) return undefined;
@@ -83,7 +83,7 @@ export function findEarlier(
 ): string | undefined {
   const folders = existsSync(parent) ? readdirSync(parent).map((name) => join(parent, name)) : [];
   for (const folder of folders.filter(accepts).sort().reverse()) {
-    const state = stateOf(readManifest(folder), wanted);
+    const state = matchRun(readManifest(folder), wanted);
     if (state) return state === 'new' ? undefined : folder;
   }
   return undefined;

@@ -12,27 +12,27 @@ import {
 } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
 import type { Notify } from '../../core/chat.ts';
-import { SetupError } from '../../core/errors.ts';
-import { describeWriteFailure, ignoreInGit } from '../../core/files.ts';
-import { pathWithin } from '../../core/paths.ts';
+import { SetupError } from '../../util/errors.ts';
+import { describeWriteFailure, ignoreInGit } from '../../util/files.ts';
+import { pathWithin } from '../../util/paths.ts';
 import {
+  archiveResults,
   JOURNAL,
   type Layout,
   MANIFEST,
   OWN_FILES,
   PREVIOUS,
   readVerdicts,
-  setAside,
+  restoreRun,
   shortPath,
-  takeBack,
   timestamp,
 } from './layout.ts';
 import { isLockedByUs, lockFolder } from './lock.ts';
 import {
   findEarlier,
+  matchRun,
   type RunState,
   readManifest,
-  stateOf,
   updateManifest,
   type Wanted,
   writeManifest,
@@ -78,7 +78,7 @@ function pointLatestAt(folder: string): void {
   }
 }
 
-function journalOf(folder: string, id: string, { redact, cacheHome }: RunRequest): string {
+function locateJournal(folder: string, id: string, { redact, cacheHome }: RunRequest): string {
   const beside = join(folder, JOURNAL);
   const away = join(cacheHome, 'journals', `${id}.jsonl`);
   if (!redact) return existsSync(away) ? away : beside;
@@ -99,23 +99,23 @@ function refuseOwnBaseline(folder: string, baseline: string | undefined): void {
 }
 
 /** Empties the folder for a run that it does not hold, and brings that run back if it was once moved aside unfinished. */
-function makeRoom(layout: Layout, request: RunRequest, notify: Notify): void {
+function clearFolder(layout: Layout, request: RunRequest, notify: Notify): void {
   const { folder } = layout;
   const earlier = readManifest(folder);
   const displaced =
-    !stateOf(earlier, request) && findEarlier(join(folder, PREVIOUS), { ...request, watching: false });
-  const moved = setAside(layout, earlier?.topologies, [MANIFEST, JOURNAL]);
+    !matchRun(earlier, request) && findEarlier(join(folder, PREVIOUS), { ...request, watching: false });
+  const moved = archiveResults(layout, earlier?.topologies, [MANIFEST, JOURNAL]);
   if (moved.length > 0) notify(`Earlier results moved to ${moved.map(shortPath).join(', ')}`);
-  if (displaced) takeBack(displaced, folder);
+  if (displaced) restoreRun(displaced, folder);
 }
 
 function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFolder {
   const { identity, topologies, selection, out, outDir } = request;
   const layout = { folder, out, topologies };
-  if ((stateOf(readManifest(folder), request) ?? 'new') === 'new') makeRoom(layout, request, notify);
+  if ((matchRun(readManifest(folder), request) ?? 'new') === 'new') clearFolder(layout, request, notify);
   else refuseOwnBaseline(folder, request.watching ? undefined : request.baseline);
   const earlier = readManifest(folder);
-  const state = stateOf(earlier, request) ?? 'new';
+  const state = matchRun(earlier, request) ?? 'new';
   const id = earlier?.id ?? randomUUID();
 
   if (state === 'new') {
@@ -123,7 +123,7 @@ function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFol
     writeManifest(folder, { id, identity, topologies, finished: false, stopped_early: false, selection });
   } else if (state === 'resumed') {
     updateManifest({ folder, id }, { finished: false, open_command: undefined });
-    setAside(layout);
+    archiveResults(layout);
     notify(
       `Resuming the ${earlier?.finished ? '' : 'unfinished '}run in ${shortPath(folder)}: its replies are reused. EVAL_FRESH=1 starts over.`,
     );
@@ -138,7 +138,7 @@ function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFol
     );
   }
   if (!outDir && (state === 'new' || state === 'resumed')) pointLatestAt(folder);
-  return { ...layout, id, state, named: !outDir, journal: journalOf(folder, id, request) };
+  return { ...layout, id, state, named: !outDir, journal: locateJournal(folder, id, request) };
 }
 
 function checkOut({ out, outDir }: RunRequest): void {
@@ -174,13 +174,13 @@ export function openRun(request: RunRequest, notify: Notify): RunFolder {
 }
 
 /** After a command that gave no verdict, an earlier `pass` in its `outDir` would be read as this command's. */
-export function setAsideOldPass(folder: string, notify: Notify): void {
+export function archiveOldPass(folder: string, notify: Notify): void {
   try {
     const topologies = readManifest(folder)?.topologies ?? [];
     if (isLockedByUs(folder) || !readVerdicts(folder, topologies).some(({ verdict }) => verdict === 'pass'))
       return;
     const unlock = lockFolder(folder);
-    const moved = setAside({ folder, out: undefined, topologies });
+    const moved = archiveResults({ folder, out: undefined, topologies });
     unlock();
     notify(`Earlier results moved to ${moved.map(shortPath).join(', ')}`);
   } catch {

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, SetupError } from '../../core/errors.ts';
-import { ignoreInGit, writeWhole } from '../../core/files.ts';
 import type { DataSource } from '../../core/task.ts';
-import { oneLine } from '../../core/text.ts';
+import { errorMessage, SetupError } from '../../util/errors.ts';
+import { ignoreInGit, writeAtomically } from '../../util/files.ts';
+import { oneLine } from '../../util/text.ts';
 import { parseQuestions, type QuestionFile, readQuestions } from '../multiple-choice/read.ts';
 
 const REPOSITORY = 'Idavidrein/gpqa';
@@ -12,7 +12,7 @@ const TERMS_PAGE = `https://huggingface.co/datasets/${REPOSITORY}`;
 const TOKENS_PAGE = 'https://huggingface.co/settings/tokens';
 const TIMEOUT_MS = 120_000;
 
-function refusal(cause: string, ...steps: string[]): SetupError {
+function errorWithSteps(cause: string, ...steps: string[]): SetupError {
   const lines = steps.map((step, index) => `  ${index + 1}. ${step}`);
   const otherwise =
     'Or set EVAL_DATA=sample to run the sample questions, or EVAL_DATA=<file> for a local copy.';
@@ -20,23 +20,23 @@ function refusal(cause: string, ...steps: string[]): SetupError {
 }
 
 function badToken(cause: string): SetupError {
-  return refusal(
+  return errorWithSteps(
     cause,
     `Create a read token at ${TOKENS_PAGE}`,
     'Set HF_TOKEN to it, or run `hf auth login` again.',
   );
 }
 
-function credentialsOf({ token, tokenFile }: DataSource['hub']): { token: string; from: string } {
+function findToken({ token, tokenFile }: DataSource['hub']): { token: string; from: string } {
   if (token?.trim()) return { token: token.trim(), from: 'the environment' };
   let saved = '';
   try {
     if (existsSync(tokenFile)) saved = readFileSync(tokenFile, 'utf8').trim();
   } catch (error) {
-    throw badToken(`Cannot read the Hugging Face token in ${tokenFile}: ${messageOf(error)}.`);
+    throw badToken(`Cannot read the Hugging Face token in ${tokenFile}: ${errorMessage(error)}.`);
   }
   if (saved) return { token: saved, from: tokenFile };
-  throw refusal(
+  throw errorWithSteps(
     'GPQA is a gated dataset, and no Hugging Face token was found.',
     `Sign in and accept its terms at ${TERMS_PAGE}`,
     `Create a read token at ${TOKENS_PAGE}`,
@@ -45,7 +45,7 @@ function credentialsOf({ token, tokenFile }: DataSource['hub']): { token: string
 }
 
 function unavailable(cause: string): SetupError {
-  return refusal(
+  return errorWithSteps(
     `Cannot download GPQA: ${cause}.`,
     'Check the network, and HF_ENDPOINT if you have set it.',
     'Run the command again. After one download, GPQA works offline.',
@@ -53,7 +53,7 @@ function unavailable(cause: string): SetupError {
 }
 
 async function download(file: string, hub: DataSource['hub']): Promise<Uint8Array> {
-  const { token, from } = credentialsOf(hub);
+  const { token, from } = findToken(hub);
   // fetch would quote a malformed header in its error.
   if (!/^[!-~]+$/.test(token))
     throw badToken(`The Hugging Face token in ${from} has a character that no token has.`);
@@ -75,7 +75,7 @@ async function download(file: string, hub: DataSource['hub']): Promise<Uint8Arra
   await response.body?.cancel();
   if (response.status === 401) throw badToken(`${host} rejected the Hugging Face token in ${from} (401).`);
   if (response.status !== 403) throw unavailable(`${host} answered ${response.status} for ${file}`);
-  throw refusal(
+  throw errorWithSteps(
     `The Hugging Face token in ${from} has no access to GPQA (403).`,
     `With the token's account, accept the terms at ${TERMS_PAGE}`,
     `If the token is fine-grained, let it read public gated repositories at ${TOKENS_PAGE}`,
@@ -83,7 +83,13 @@ async function download(file: string, hub: DataSource['hub']): Promise<Uint8Arra
 }
 
 /** From the cache if it is there, which needs neither token nor network. */
-export async function fromHub({ data, shuffle, hub, cacheHome, notify }: DataSource): Promise<QuestionFile> {
+export async function loadFromHub({
+  data,
+  shuffle,
+  hub,
+  cacheHome,
+  notify,
+}: DataSource): Promise<QuestionFile> {
   const file = `${data}.csv`;
   const folder = join(cacheHome, 'gpqa');
   const cached = join(folder, REVISION, file);
@@ -97,11 +103,11 @@ export async function fromHub({ data, shuffle, hub, cacheHome, notify }: DataSou
 
   const bytes = await download(file, hub);
   const parsed = await parseQuestions(bytes, file, shuffle).catch((error) => {
-    throw unavailable(`the hub sent something else (${messageOf(error)})`);
+    throw unavailable(`the hub sent something else (${errorMessage(error)})`);
   });
   try {
     ignoreInGit(folder);
-    writeWhole(cached, new TextDecoder().decode(bytes));
+    writeAtomically(cached, new TextDecoder().decode(bytes));
   } catch {
     notify(oneLine(`${data}: cannot write to ${folder}, so the next run will download it again.`));
   }

@@ -5,9 +5,9 @@ import { describe, expect, test } from 'vitest';
 import { readJson, scratch } from '../../../test/support/fixtures.ts';
 import { GPQA_COLUMNS, gpqaCsv, serveHub } from '../../../test/support/hub.ts';
 import { quiz } from '../../../test/support/quiz.ts';
-import { SetupError } from '../../core/errors.ts';
+import { SetupError } from '../../util/errors.ts';
 import { gpqa } from './index.ts';
-import { mismatchOf, splitsOf } from './splits.ts';
+import { assignSplits, findManifestMismatch } from './splits.ts';
 
 const REVISION = '633f5ee89ab8ad4522a9f850766b73f62147ffdd';
 const splits = readJson('benchmarks/gpqa/gpqa_splits.json');
@@ -136,13 +136,13 @@ describe('splits', () => {
   });
 
   test('a download matches by its ids and its first hundred', () => {
-    expect(mismatchOf('gpqa_diamond', diamond)).toBeUndefined();
+    expect(findManifestMismatch('gpqa_diamond', diamond)).toBeUndefined();
     const [ours, aliases] = [diamond.with(0, 'ours'), new Map([[diamond[0], 'ours']])];
-    expect(mismatchOf('gpqa_diamond', ours, aliases)).toBeUndefined();
-    expect(splitsOf(ours, aliases).test).toContain('ours');
-    expect(mismatchOf('gpqa_main', ['other', ...diamond])).toBeUndefined();
-    expect(mismatchOf('gpqa_main', diamond.slice(1))).toContain(`1 id missing (${diamond[0]})`);
-    expect(mismatchOf('gpqa_diamond', diamond.toReversed())).toContain('first 100');
+    expect(findManifestMismatch('gpqa_diamond', ours, aliases)).toBeUndefined();
+    expect(assignSplits(ours, aliases).test).toContain('ours');
+    expect(findManifestMismatch('gpqa_main', ['other', ...diamond])).toBeUndefined();
+    expect(findManifestMismatch('gpqa_main', diamond.slice(1))).toContain(`1 id missing (${diamond[0]})`);
+    expect(findManifestMismatch('gpqa_diamond', diamond.toReversed())).toContain('first 100');
   });
 
   test("a copy of most of GPQA has the manifest's splits", async () => {

@@ -1,18 +1,18 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
-import { SetupError } from '../../core/errors.ts';
-import { shippedPath } from '../../core/paths.ts';
 import type { DataSource, Dataset } from '../../core/task.ts';
-import { oneLine } from '../../core/text.ts';
+import { SetupError } from '../../util/errors.ts';
+import { shippedPath } from '../../util/paths.ts';
+import { oneLine } from '../../util/text.ts';
 import { type QuestionFile, readQuestions } from '../multiple-choice/read.ts';
-import { fromHub } from './hub.ts';
-import { holdsGpqa, mismatchOf, splitsOf } from './splits.ts';
+import { loadFromHub } from './hub.ts';
+import { assignSplits, findManifestMismatch, holdsGpqa } from './splits.ts';
 
 const HUB_SETS = ['gpqa_diamond', 'gpqa_main', 'gpqa_extended'];
 
 function open(source: DataSource): Promise<QuestionFile> {
   const { data, shuffle } = source;
-  if (HUB_SETS.includes(data)) return fromHub(source);
+  if (HUB_SETS.includes(data)) return loadFromHub(source);
   if (data === 'sample')
     return readQuestions(shippedPath('benchmarks', 'sample', 'questions.jsonl'), shuffle);
   if (existsSync(data)) return readQuestions(data, shuffle);
@@ -28,8 +28,8 @@ export async function load(source: DataSource): Promise<Dataset> {
   const name = oneLine(basename(source.data));
   const ids = questions.map(({ id }) => id);
   const downloaded = HUB_SETS.includes(source.data);
-  const mismatch = downloaded ? mismatchOf(source.data, ids, aliases) : undefined;
+  const mismatch = downloaded ? findManifestMismatch(source.data, ids, aliases) : undefined;
   for (const warning of mismatch ? [mismatch, ...warnings] : warnings) source.notify(`${name}: ${warning}`);
   const confidential = downloaded || hasCanary || holdsGpqa(questions, aliases);
-  return { name, questions, aliases, skipped, splits: splitsOf(ids, aliases), confidential };
+  return { name, questions, aliases, skipped, splits: assignSplits(ids, aliases), confidential };
 }

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { generateId } from '../../core/hash.ts';
-import { shippedPath } from '../../core/paths.ts';
-import { randomFrom, shuffled } from '../../core/random.ts';
 import type { Dataset, Question } from '../../core/task.ts';
-import { counted, listed } from '../../core/text.ts';
+import { generateId } from '../../util/hash.ts';
+import { shippedPath } from '../../util/paths.ts';
+import { createRandom, shuffled } from '../../util/random.ts';
+import { formatList, pluralize } from '../../util/text.ts';
 
 type Splits = Dataset['splits'];
 
@@ -20,7 +20,7 @@ const diamondIds = (aliases?: Aliases): string[] => Object.values(diamondSplits(
 
 /** In GPQA-Diamond's proportions. The order of the rows plays no part. */
 function seededSplits(ids: string[]): Splits {
-  const order = shuffled(ids.toSorted(), randomFrom('splits'));
+  const order = shuffled(ids.toSorted(), createRandom('splits'));
   const trainEnd = Math.round((ids.length * 48) / 198);
   const validationEnd = trainEnd + Math.round((ids.length * 50) / 198);
   return {
@@ -31,7 +31,7 @@ function seededSplits(ids: string[]): Splits {
 }
 
 /** The frozen splits when most of GPQA-Diamond is there, else seeded ones. */
-export function splitsOf(ids: string[], aliases?: Aliases): Splits {
+export function assignSplits(ids: string[], aliases?: Aliases): Splits {
   const present = new Set(ids);
   const keep = (split: string[]): string[] => split.filter((id) => present.has(id));
   const all = diamondIds(aliases);
@@ -47,15 +47,15 @@ export function holdsGpqa(questions: Question[], aliases?: Aliases): boolean {
 }
 
 /** How a download differs from the manifests, if it does. The larger sets contain GPQA-Diamond. */
-export function mismatchOf(name: string, ids: string[], aliases?: Aliases): string | undefined {
+export function findManifestMismatch(name: string, ids: string[], aliases?: Aliases): string | undefined {
   const [present, known] = [new Set(ids), new Set(diamondIds(aliases))];
   const missing = [...known].filter((id) => !present.has(id));
   const differences =
-    missing.length > 0 ? [`${counted(missing.length, 'id')} missing (${listed(missing, 3)})`] : [];
+    missing.length > 0 ? [`${pluralize(missing.length, 'id')} missing (${formatList(missing, 3)})`] : [];
   if (name === 'gpqa_diamond') {
     const unknown = ids.filter((id) => !known.has(id));
     if (unknown.length > 0)
-      differences.push(`${counted(unknown.length, 'id')} unknown (${listed(unknown, 3)})`);
+      differences.push(`${pluralize(unknown.length, 'id')} unknown (${formatList(unknown, 3)})`);
     const test = new Set(manifest<string[]>('gpqa_eval_ids.json', aliases));
     if (differences.length === 0 && !ids.slice(0, test.size).every((id) => test.has(id))) {
       differences.push(`its first ${test.size} questions are not the test split`);

@@ -1,5 +1,5 @@
 /** One record of a file, whatever its format. */
-export interface Row {
+export interface FileRecord {
   /** `line 7`, or `item 7` of a JSON array. */
   where: string;
   cells: Map<Column, unknown>;
@@ -48,15 +48,15 @@ const COLUMNS = new Map(
 );
 
 /** Ignores case, spaces, hyphens and underscores. Undefined for a column that is of no use here. */
-export function columnOf(header: string): Column | undefined {
+export function matchColumn(header: string): Column | undefined {
   return COLUMNS.get(header.toLowerCase().replace(/[\s_-]+/g, ''));
 }
 
 /** Refuses a column that is there twice, since either could be meant. */
-export function columnsOf(headers: string[], where: string): (Column | undefined)[] {
+export function matchColumns(headers: string[], where: string): (Column | undefined)[] {
   const seen = new Set<Column>();
   return headers.map((header) => {
-    const column = columnOf(header);
+    const column = matchColumn(header);
     if (column && seen.has(column)) {
       throw new FileFault(`${where}: the column "${header.trim()}" is there twice. Remove or rename one.`);
     }
@@ -65,14 +65,14 @@ export function columnsOf(headers: string[], where: string): (Column | undefined
   });
 }
 
-export function cellsOf(columns: (Column | undefined)[], values: unknown[]): Row['cells'] {
+export function zipCells(columns: (Column | undefined)[], values: unknown[]): FileRecord['cells'] {
   return new Map(columns.flatMap((column, index) => (column ? [[column, values[index]]] : [])));
 }
 
 export type Layout = 'correct-first' | 'choices' | 'lettered';
 
 /** How a row gives its options. Refuses columns that fit no layout, naming those that are missing. */
-export function layoutOf(has: (column: Column) => boolean, where: string): Layout {
+export function detectLayout(has: (column: Column) => boolean, where: string): Layout {
   const any = (...columns: Column[]): boolean => columns.some(has);
   const layout = any('incorrect1', 'incorrect2', 'incorrect3')
     ? 'correct-first'

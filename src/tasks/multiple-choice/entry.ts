@@ -1,6 +1,13 @@
-import { generateId } from '../../core/hash.ts';
-import { grouped, withoutControls } from '../../core/text.ts';
-import { type Column, columnOf, FileFault, type Layout, layoutOf, type Row } from './columns.ts';
+import { generateId } from '../../util/hash.ts';
+import { formatCount, withoutControls } from '../../util/text.ts';
+import {
+  type Column,
+  detectLayout,
+  FileFault,
+  type FileRecord,
+  type Layout,
+  matchColumn,
+} from './columns.ts';
 import { isRecord, parseKeepingNumbers } from './json.ts';
 import { LETTERS } from './letters.ts';
 
@@ -25,25 +32,25 @@ export interface Entry {
  * The reference hashes a question with its line ends as they are. We read them all as LF, so that saving a file on
  * Windows changes no id.
  */
-function referenceIds({ cells, writtenQuestion }: Row, text: string): string[] {
+function referenceIds({ cells, writtenQuestion }: FileRecord, text: string): string[] {
   if (!text.includes('\n')) return [];
   const forms = [(writtenQuestion ?? String(cells.get('question'))).trim(), text.replaceAll('\n', '\r\n')];
   return forms.filter((form) => form !== text).map(generateId);
 }
 
-function textOf(value: unknown, what: string, where: string): string {
+function readText(value: unknown, what: string, where: string): string {
   if (typeof value === 'object' && value !== null) {
     throw new FileFault(`${where}: ${what} must be text, not a list or an object.`);
   }
   const text = String(value ?? '');
   if (text.length > MAX_TEXT_LENGTH) {
-    throw new FileFault(`${where}: ${what} is over the limit of ${grouped(MAX_TEXT_LENGTH)} characters.`);
+    throw new FileFault(`${where}: ${what} is over the limit of ${formatCount(MAX_TEXT_LENGTH)} characters.`);
   }
   return text.replace(/\r\n?/g, '\n').trim();
 }
 
 /** Ids and subjects go into test names, terminals and summaries. */
-function nameOf(text: string, what: string, where: string): string {
+function checkName(text: string, what: string, where: string): string {
   if (text.length > MAX_NAME_LENGTH || /[\n\t]/.test(text) || withoutControls(text) !== text) {
     throw new FileFault(
       `${where}: ${what} must be one line of at most ${MAX_NAME_LENGTH} characters, with no control character.`,
@@ -52,12 +59,12 @@ function nameOf(text: string, what: string, where: string): string {
   return text;
 }
 
-function listOf(cell: unknown, where: string): unknown[] {
+function readChoiceList(cell: unknown, where: string): unknown[] {
   const value = typeof cell === 'string' && cell.trim() ? (parseKeepingNumbers(cell.trim()) ?? cell) : cell;
   if (Array.isArray(value)) return value;
   if (!String(value ?? '').trim()) return [];
   if (isRecord(value)) {
-    const byLetter = new Map(Object.entries(value).map(([key, option]) => [columnOf(key), option]));
+    const byLetter = new Map(Object.entries(value).map(([key, option]) => [matchColumn(key), option]));
     const options = LETTERED.filter((letter) => byLetter.has(letter));
     if (options.length === Object.keys(value).length) return LETTERED.map((letter) => byLetter.get(letter));
   }
@@ -66,8 +73,8 @@ function listOf(cell: unknown, where: string): unknown[] {
   );
 }
 
-function optionsOf({ cells, where }: Row, layout: Layout): unknown[] {
-  if (layout === 'choices') return listOf(cells.get('choices'), where);
+function readOptions({ cells, where }: FileRecord, layout: Layout): unknown[] {
+  if (layout === 'choices') return readChoiceList(cells.get('choices'), where);
   const right = cells.has('correct') ? 'correct' : 'answer';
   const columns: Column[] =
     layout === 'lettered' ? LETTERED : [right, 'incorrect1', 'incorrect2', 'incorrect3', 'incorrect4'];
@@ -75,12 +82,12 @@ function optionsOf({ cells, where }: Row, layout: Layout): unknown[] {
 }
 
 /** Undefined when an option is missing. */
-export function entryOf(row: Row): Entry | undefined {
+export function parseEntry(row: FileRecord): Entry | undefined {
   const { cells, where } = row;
   // JSON has no header, so an option's key that is left out is an empty cell, not a missing column.
   const family = (columns: Column[], column: Column): boolean =>
     columns.includes(column) && columns.some((other) => cells.has(other));
-  const layout = layoutOf(
+  const layout = detectLayout(
     (column) =>
       cells.has(column) ||
       family(LETTERED, column) ||
@@ -88,9 +95,9 @@ export function entryOf(row: Row): Entry | undefined {
     where,
   );
   const first = (what: string, ...columns: Column[]): string =>
-    columns.map((column) => textOf(cells.get(column), what, where)).find(Boolean) ?? '';
+    columns.map((column) => readText(cells.get(column), what, where)).find(Boolean) ?? '';
 
-  const options = optionsOf(row, layout).map((option) => textOf(option, 'an option', where));
+  const options = readOptions(row, layout).map((option) => readText(option, 'an option', where));
   if (options.slice(LETTERS.length).some(Boolean)) {
     throw new FileFault(`${where}: more than four options. A question has exactly four.`);
   }
@@ -100,9 +107,9 @@ export function entryOf(row: Row): Entry | undefined {
   const text = first('the question', 'question');
   const answer = layout === 'correct-first' ? 'A' : first('the answer', 'answer', 'correct');
   if (!text || !answer) throw new FileFault(`${where}: the ${text ? 'answer' : 'question'} is empty.`);
-  const ownId = nameOf(first('the id', 'id', 'questionId'), 'the id', where);
+  const ownId = checkName(first('the id', 'id', 'questionId'), 'the id', where);
   const [id, aliases] = ownId ? [ownId, []] : [generateId(text), referenceIds(row, text)];
   const subject = first('the subject', 'subject', 'highLevelDomain', 'domain', 'category');
-  const domain = nameOf(subject.replace(/\s+/g, ' '), 'the subject', where) || 'General';
+  const domain = checkName(subject.replace(/\s+/g, ' '), 'the subject', where) || 'General';
   return { where, layout, id, aliases, domain, text, choices, answer };
 }

@@ -1,5 +1,5 @@
 import type { Extraction } from '../../core/task.ts';
-import { afterThinking } from '../../core/text.ts';
+import { afterThinking } from '../../util/text.ts';
 import {
   ANSWER_FIELD,
   ANSWER_IS,

@@ -1,5 +1,5 @@
-import { parseJson } from '../../core/files.ts';
-import { cellsOf, columnOf, columnsOf, FileFault, type Row } from './columns.ts';
+import { parseJson } from '../../util/files.ts';
+import { FileFault, type FileRecord, matchColumn, matchColumns, zipCells } from './columns.ts';
 
 /** Parses JSON with each number kept as it was written, so that an option `2.50` is not asked as `2.5`. */
 export function parseKeepingNumbers(text: string): unknown {
@@ -17,30 +17,31 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-function rowOf(value: unknown, where: string): Row {
+function toRecord(value: unknown, where: string): FileRecord {
   if (!isRecord(value))
     throw new FileFault(`${where}: expected an object with question, choices and answer.`);
-  return { where, cells: cellsOf(columnsOf(Object.keys(value), where), Object.values(value)) };
+  return { where, cells: zipCells(matchColumns(Object.keys(value), where), Object.values(value)) };
 }
 
 /** An array of questions, an object that holds one such array, or a single question. */
-function itemsOf(whole: unknown): unknown[] {
+function findQuestionList(whole: unknown): unknown[] {
   if (Array.isArray(whole)) return whole;
-  if (!isRecord(whole) || Object.keys(whole).some((key) => columnOf(key) === 'question')) return [whole];
+  if (!isRecord(whole) || Object.keys(whole).some((key) => matchColumn(key) === 'question')) return [whole];
   const lists = Object.values(whole).filter((value) => Array.isArray(value) && isRecord(value[0]));
   if (lists.length > 1) throw new FileFault('it holds several lists. Keep one list of questions in a file.');
   return (lists[0] as unknown[] | undefined) ?? [whole];
 }
 
 /** Reads JSON and JSONL alike, since each is often saved under the other's name. */
-export function* jsonRows(text: string): Iterable<Row> {
+export function* readJsonRecords(text: string): Iterable<FileRecord> {
   const lines = text.split('\n');
   const first = lines.find((line) => line.trim()) ?? '{}';
   const opening = parseJson(first);
-  const byLine = isRecord(opening) && (itemsOf(opening)[0] === opening || parseJson(text) === undefined);
+  const byLine =
+    isRecord(opening) && (findQuestionList(opening)[0] === opening || parseJson(text) === undefined);
   const whole = byLine ? undefined : parseKeepingNumbers(text);
   if (whole !== undefined) {
-    for (const [index, item] of itemsOf(whole).entries()) yield rowOf(item, `item ${index + 1}`);
+    for (const [index, item] of findQuestionList(whole).entries()) yield toRecord(item, `item ${index + 1}`);
     return;
   }
   if (!byLine && /^\s*(\[|\{\s*$)/.test(first)) {
@@ -54,6 +55,6 @@ export function* jsonRows(text: string): Iterable<Row> {
         `line ${index + 1}: not valid JSON. Give one whole object on each line, or one array, with no comments or code fences.`,
       );
     }
-    yield rowOf(value, `line ${index + 1}`);
+    yield toRecord(value, `line ${index + 1}`);
   }
 }

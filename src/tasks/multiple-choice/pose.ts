@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { MersenneTwister19937 } from 'random-js';
-import { randomFrom, shuffled, shuffledBy } from '../../core/random.ts';
-import type { Problem, Question, Task } from '../../core/task.ts';
+import type { PosedQuestion, Question, Task } from '../../core/task.ts';
+import { createRandom, shuffled, shuffledBy } from '../../util/random.ts';
 import { LETTERS } from './letters.ts';
 
 const POSITIONS = [0, 1, 2, 3];
@@ -24,7 +24,7 @@ function pythonShuffled(items: number[], key: string): number[] {
 }
 
 /** Skips orders that an earlier repeat had, until every order has had its turn. */
-function orderOf(repeat: number, key: string, draw: (key: string) => number[]): number[] {
+function drawOrder(repeat: number, key: string, draw: (key: string) => number[]): number[] {
   let order = draw(key);
   const seen = new Set([order.join()]);
   for (let attempt = 1; seen.size <= repeat % POSSIBLE_ORDERS; attempt++) {
@@ -37,16 +37,16 @@ function orderOf(repeat: number, key: string, draw: (key: string) => number[]): 
 export function pose(
   question: Question,
   { shuffle, shuffleSeed, repeat }: Parameters<Task['pose']>[1],
-): Problem {
+): PosedQuestion {
   const gold = LETTERS.indexOf(question.answer);
   const draws = {
-    seedrandom: (key: string) => shuffled(POSITIONS, randomFrom(key)),
+    seedrandom: (key: string) => shuffled(POSITIONS, createRandom(key)),
     // The reference lists the right option first, then shuffles.
     python: (key: string) =>
       pythonShuffled([gold, ...POSITIONS.filter((position) => position !== gold)], key),
   };
   const order =
-    shuffle === 'none' ? POSITIONS : orderOf(repeat, `${shuffleSeed}|${question.id}`, draws[shuffle]);
+    shuffle === 'none' ? POSITIONS : drawOrder(repeat, `${shuffleSeed}|${question.id}`, draws[shuffle]);
   const choices = order.map((position) => question.choices[position] ?? '');
   const options = choices.map((choice, position) => `${LETTERS[position]}) ${choice}`);
   return {

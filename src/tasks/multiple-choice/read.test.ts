@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { scratch } from '../../../test/support/fixtures.ts';
 import { csvOf } from '../../../test/support/hub.ts';
 import { quiz } from '../../../test/support/quiz.ts';
-import { SetupError } from '../../core/errors.ts';
+import { SetupError } from '../../util/errors.ts';
 import { parseQuestions, readQuestions } from './read.ts';
 
 const read = (name, text, shuffle = 'seedrandom') => parseQuestions(Buffer.from(text), name, shuffle);

@@ -1,13 +1,13 @@
 import { readFileSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
-import { messageOf, SetupError } from '../../core/errors.ts';
 import type { Question, Shuffle } from '../../core/task.ts';
-import { counted, oneLine } from '../../core/text.ts';
+import { errorMessage, SetupError } from '../../util/errors.ts';
+import { oneLine, pluralize } from '../../util/text.ts';
 import { answerKey } from './answers.ts';
-import { FileFault, type Row } from './columns.ts';
-import { type Entry, entryOf } from './entry.ts';
-import { jsonRows } from './json.ts';
-import { warningsAbout } from './warnings.ts';
+import { FileFault, type FileRecord } from './columns.ts';
+import { type Entry, parseEntry } from './entry.ts';
+import { readJsonRecords } from './json.ts';
+import { collectWarnings } from './warnings.ts';
 
 const MAX_MEGABYTES = 200;
 const MAX_ROWS = 200_000;
@@ -32,16 +32,16 @@ function decode(bytes: Uint8Array): string {
   }
 }
 
-async function questionsIn(text: string, extension: string, shuffle: Shuffle): Promise<QuestionFile> {
+async function parseText(text: string, extension: string, shuffle: Shuffle): Promise<QuestionFile> {
   const entries = new Map<string, Entry>();
   const skipped: string[] = [];
   let hasCanary = false;
-  const take = (row: Row): void => {
+  const take = (row: FileRecord): void => {
     if (entries.size + skipped.length === MAX_ROWS) {
-      throw new FileFault(`it is over the limit of ${counted(MAX_ROWS, 'row')}. Split it.`);
+      throw new FileFault(`it is over the limit of ${pluralize(MAX_ROWS, 'row')}. Split it.`);
     }
     hasCanary ||= Boolean(row.cells.get('canary'));
-    const entry = entryOf(row);
+    const entry = parseEntry(row);
     if (!entry) return void skipped.push(row.where);
     const twin = entries.get(entry.id);
     if (twin) {
@@ -54,7 +54,7 @@ async function questionsIn(text: string, extension: string, shuffle: Shuffle): P
   };
 
   if (!text.trim()) throw new FileFault('it is empty.');
-  if (JSONS.includes(extension)) for (const row of jsonRows(text.replace(/\r+\n?/g, '\n'))) take(row);
+  if (JSONS.includes(extension)) for (const row of readJsonRecords(text.replace(/\r+\n?/g, '\n'))) take(row);
   else (await import('./table.ts')).readTable(text, take);
 
   const usable = [...entries.values()];
@@ -75,7 +75,7 @@ async function questionsIn(text: string, extension: string, shuffle: Shuffle): P
     questions,
     aliases,
     skipped: skipped.length,
-    warnings: warningsAbout(usable, skipped, shuffle),
+    warnings: collectWarnings(usable, skipped, shuffle),
     hasCanary,
   };
 }
@@ -87,13 +87,13 @@ export async function parseQuestions(
   shuffle: Shuffle,
 ): Promise<QuestionFile> {
   try {
-    return await questionsIn(decode(bytes), extname(name).toLowerCase(), shuffle);
+    return await parseText(decode(bytes), extname(name).toLowerCase(), shuffle);
   } catch (error) {
     throw error instanceof FileFault ? new SetupError(oneLine(`${name}: ${error.message}`)) : error;
   }
 }
 
-function bytesOf(path: string): Uint8Array {
+function readBytes(path: string): Uint8Array {
   try {
     const stats = statSync(path);
     if (!stats.isFile()) throw new Error('it is not a file');
@@ -104,10 +104,10 @@ function bytesOf(path: string): Uint8Array {
       throw new Error(`it is over the limit of ${MAX_MEGABYTES} MB. Split it`);
     return readFileSync(path);
   } catch (error) {
-    throw new SetupError(oneLine(`Cannot read questions from ${path}: ${messageOf(error)}.`));
+    throw new SetupError(oneLine(`Cannot read questions from ${path}: ${errorMessage(error)}.`));
   }
 }
 
 export async function readQuestions(path: string, shuffle: Shuffle): Promise<QuestionFile> {
-  return parseQuestions(bytesOf(path), path, shuffle);
+  return parseQuestions(readBytes(path), path, shuffle);
 }

@@ -1,5 +1,5 @@
 import { CsvError, parse } from 'csv-parse/sync';
-import { cellsOf, columnOf, columnsOf, FileFault, layoutOf, type Row } from './columns.ts';
+import { detectLayout, FileFault, type FileRecord, matchColumn, matchColumns, zipCells } from './columns.ts';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 const LINE_END = /\r+\n?|\n/g;
@@ -22,7 +22,7 @@ function findHeader(text: string): { line: number; offset: number; delimiter: st
     offset += line.length + 1;
     for (const delimiter of DELIMITERS.filter((candidate) => line.includes(candidate))) {
       const headers = split(line, delimiter);
-      const columns = new Set(headers.flatMap((header) => columnOf(header) ?? []));
+      const columns = new Set(headers.flatMap((header) => matchColumn(header) ?? []));
       // Options can be "A" to "D" themselves, so a row of them must not outrank the header.
       const known = columns.size + (columns.has('question') ? 100 : 0);
       if (known > best.known) best = { line: index + 1, offset, delimiter, headers, known };
@@ -33,12 +33,12 @@ function findHeader(text: string): { line: number; offset: number; delimiter: st
 }
 
 /** Reads CSV or TSV, handing over each row as it is parsed, so that a fault or a limit stops the reading at once. */
-export function readTable(written: string, take: (row: Row) => void): void {
+export function readTable(written: string, take: (row: FileRecord) => void): void {
   const text = written.replace(LINE_END, '\n');
   const lineEnds = written.includes('\r') ? written.match(LINE_END) : undefined;
   const { line: headerLine, offset, delimiter, headers } = findHeader(text);
-  const columns = columnsOf(headers, `line ${headerLine}`);
-  layoutOf((column) => columns.includes(column), `line ${headerLine}`);
+  const columns = matchColumns(headers, `line ${headerLine}`);
+  detectLayout((column) => columns.includes(column), `line ${headerLine}`);
 
   const body = Buffer.from(text.slice(offset));
   let start = 0;
@@ -62,7 +62,7 @@ export function readTable(written: string, take: (row: Row) => void): void {
     }
     const blank = values.every((value) => !value.trim());
     const headerAgain = headers.every((header, index) => header.trim() === values[index]?.trim());
-    if (!blank && !headerAgain) take({ where, cells: cellsOf(columns, values), writtenQuestion });
+    if (!blank && !headerAgain) take({ where, cells: zipCells(columns, values), writtenQuestion });
     return null;
   };
   try {

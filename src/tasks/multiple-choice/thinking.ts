@@ -1,4 +1,4 @@
-import { withoutThinking } from '../../core/text.ts';
+import { withoutThinking } from '../../util/text.ts';
 
 const { raw } = String;
 

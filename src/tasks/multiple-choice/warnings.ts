@@ -1,5 +1,5 @@
 import type { Shuffle } from '../../core/task.ts';
-import { counted, listed } from '../../core/text.ts';
+import { formatList, pluralize } from '../../util/text.ts';
 import type { Entry } from './entry.ts';
 
 const LETTER = String.raw`\(?[A-D]\)?`;
@@ -17,16 +17,18 @@ function pointsAtOthers(option: string): boolean {
 }
 
 /** One line for each kind of doubt, with ids and line numbers only. */
-export function warningsAbout(entries: Entry[], skipped: string[], shuffle: Shuffle): string[] {
+export function collectWarnings(entries: Entry[], skipped: string[], shuffle: Shuffle): string[] {
   const warnings: string[] = [];
   const warn = (found: Entry[], what: string, advice: string): void => {
     const ids = found.map(({ id }) => id);
     if (ids.length > 0)
-      warnings.push(`${counted(ids.length, 'question')} with ${what} (${listed(ids, 5)}). ${advice}`);
+      warnings.push(`${pluralize(ids.length, 'question')} with ${what} (${formatList(ids, 5)}). ${advice}`);
   };
 
   if (skipped.length > 0) {
-    warnings.push(`skipped ${counted(skipped.length, 'row')} with a missing option (${listed(skipped, 5)}).`);
+    warnings.push(
+      `skipped ${pluralize(skipped.length, 'row')} with a missing option (${formatList(skipped, 5)}).`,
+    );
   }
   const duplicated = entries.filter(({ choices }) => new Set(choices).size < choices.length);
   warn(duplicated, 'duplicate options', 'Only one position counts as right.');

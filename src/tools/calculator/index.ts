@@ -1,5 +1,5 @@
 import type { Tool } from '../../core/chat.ts';
-import { messageOf } from '../../core/errors.ts';
+import { errorMessage } from '../../util/errors.ts';
 import { evaluate } from './evaluate.ts';
 import { CONSTANTS, FUNCTIONS } from './functions.ts';
 import { render } from './numbers.ts';
@@ -21,7 +21,7 @@ export const calculator: Tool = {
       return render(evaluate(parse(source), values));
     } catch (error) {
       // mathjs's own message would point into the translated source, which the model never saw.
-      return `ERROR: ${error instanceof SyntaxError ? 'invalid syntax' : messageOf(error)}`;
+      return `ERROR: ${error instanceof SyntaxError ? 'invalid syntax' : errorMessage(error)}`;
     }
   },
 };

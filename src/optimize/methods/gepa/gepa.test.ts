@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { randomFrom } from '../../../core/random.ts';
-import { times } from '../../draws.ts';
+import { createRandom } from '../../../util/random.ts';
+import { times } from '../../sampling.ts';
 import { findMerge, mergeRows } from './merge.ts';
-import { drawParent, survivorsOf } from './pareto.ts';
+import { drawParent, findNonDominated } from './pareto.ts';
 
 const scored = (bits) => ({ scores: [...bits].map(Number) });
 const candidate = (texts, bits, ...parents) => ({
@@ -13,24 +13,24 @@ const candidate = (texts, bits, ...parents) => ({
   turn: 0,
 });
 const merged = (survivors, tried = new Set()) =>
-  Object.values(findMerge(survivors, tried, randomFrom('merge'))?.prompts ?? {}).join('');
+  Object.values(findMerge(survivors, tried, createRandom('merge'))?.prompts ?? {}).join('');
 
 test('a weak specialist survives, and a candidate that others cover between them does not', () => {
   const pool = ['11100', '00110', '00010', '00001', '10000'].map(scored);
-  expect([...survivorsOf(pool)]).toEqual([
+  expect([...findNonDominated(pool)]).toEqual([
     [pool[0], 3],
     [pool[1], 2],
     [pool[3], 1],
   ]);
   const covered = ['1100', '0011', '0110'].map(scored);
-  expect([...survivorsOf(covered).keys()]).toEqual(covered.slice(0, 2));
+  expect([...findNonDominated(covered).keys()]).toEqual(covered.slice(0, 2));
 });
 
 test('by brute force, the survivors hold every front, and none of them can be spared', () => {
   const rows = fc.array(fc.integer({ min: 0, max: 1 }), { minLength: 6, maxLength: 6 });
   const tops = (pool) => String(times(6, (row) => Math.max(...pool.map(({ scores }) => scores[row]))));
   const property = fc.property(fc.array(fc.record({ scores: rows }), { minLength: 1 }), (pool) => {
-    const alive = [...survivorsOf(pool).keys()];
+    const alive = [...findNonDominated(pool).keys()];
     expect(tops(alive)).toBe(tops(pool));
     for (const one of alive) expect(tops(alive.filter((other) => other !== one))).not.toBe(tops(pool));
   });
@@ -68,7 +68,7 @@ test('there is no merge along one line, under a better ancestor, or without a on
 });
 
 test('a merge is auditioned on two wins of each parent and a tie, or on what there is', () => {
-  const rows = mergeRows([scored('11100011'), scored('00011111')], randomFrom('rows'));
+  const rows = mergeRows([scored('11100011'), scored('00011111')], createRandom('rows'));
   expect(rows.map((row) => 'aaabbb=='[row]).join('')).toBe('aabb=');
-  expect(mergeRows([scored('111'), scored('000')], randomFrom('rows')).sort()).toEqual([0, 1, 2]);
+  expect(mergeRows([scored('111'), scored('000')], createRandom('rows')).sort()).toEqual([0, 1, 2]);
 });

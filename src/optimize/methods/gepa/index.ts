@@ -1,15 +1,15 @@
-import { hashOf } from '../../../core/hash.ts';
 import { mean } from '../../../results/statistics.ts';
-import { accuracyOf, dealer, sample } from '../../draws.ts';
-import { briefing, caseOf, paragraphs } from '../../feedback.ts';
-import { FAMILIES, type Method, type Prompts, type Row, type Search } from '../../method.ts';
+import { hashJson } from '../../../util/hash.ts';
+import { describeCase, introduceRole, paragraphs } from '../../feedback.ts';
+import { type Example, FAMILIES, type Method, type Prompts, type Search } from '../../method.ts';
+import { batchSampler, meanScore, sample } from '../../sampling.ts';
 import { type Candidate, findMerge, mergeRows } from './merge.ts';
-import { drawParent, survivorsOf } from './pareto.ts';
+import { drawParent, findNonDominated } from './pareto.ts';
 
 /** All candidates are validated under this step, so they are paired, and a merge's audition is not paid twice. */
 const STEP = 'validation';
 const MOST_MERGES = 5;
-const MOST_SILENCES = 5;
+const MAX_EMPTY_PROPOSALS = 5;
 
 const TASK =
   'Work out why the team succeeded or failed in these cases. Then write a better prompt for this role: keep what works, and add the subject knowledge and the reusable strategies that would have prevented the failures.';
@@ -20,14 +20,14 @@ async function optimize(search: Search): Promise<string> {
   const minibatch = Math.min(3, search.train.length);
   const affordable = (): boolean => search.remaining() >= 2 * minibatch + panel.length;
   const random = search.random('gepa');
-  const deal = dealer(search.train, search.random('minibatches'));
+  const nextBatch = batchSampler(search.train, search.random('minibatches'));
   const pool: Candidate[] = [];
   const merges = { tried: new Set<string>(), accepted: 0 };
   let bestScore = -1;
-  let silences = 0;
+  let emptyProposals = 0;
 
   const isNew = (prompts: Prompts): boolean =>
-    pool.every((known) => hashOf(known.prompts) !== hashOf(prompts));
+    pool.every((known) => hashJson(known.prompts) !== hashJson(prompts));
 
   async function admit(prompts: Prompts, parents: Candidate[]): Promise<void> {
     const runs = await search.run(prompts, panel, STEP);
@@ -37,7 +37,7 @@ async function optimize(search: Search): Promise<string> {
       ancestors: new Set(parents.flatMap((parent) => [parent, ...parent.ancestors])),
       turn: Math.max(0, ...parents.map(({ turn }) => turn)),
     });
-    const score = accuracyOf(runs);
+    const score = meanScore(runs);
     (score > bestScore ? search.adopt : search.log)(prompts, score);
     bestScore = Math.max(bestScore, score);
   }
@@ -48,8 +48,8 @@ async function optimize(search: Search): Promise<string> {
     if (!found || !isNew(found.prompts)) return false;
     const { parents, prompts } = found;
     const rows = mergeRows(parents, random);
-    const audition = rows.map((row) => panel[row] as Row);
-    const score = accuracyOf(await search.run(prompts, audition, STEP));
+    const audition = rows.map((row) => panel[row] as Example);
+    const score = meanScore(await search.run(prompts, audition, STEP));
     if (parents.every(({ scores }) => score >= mean(rows.map((row) => scores[row] as number)))) {
       merges.accepted++;
       await admit(prompts, parents);
@@ -59,17 +59,17 @@ async function optimize(search: Search): Promise<string> {
 
   /** Whether the child joined the pool. */
   async function mutate(parent: Candidate, step: string): Promise<boolean> {
-    const rows = deal(minibatch);
+    const rows = nextBatch(minibatch);
     const before = await search.run(parent.prompts, rows, step);
-    if (accuracyOf(before) === 1) return false;
+    if (meanScore(before) === 1) return false;
     const role = team.roles[parent.turn++ % team.roles.length] as string;
-    const cases = before.map((run) => caseOf(run, role));
-    const request = paragraphs(briefing(team, role, parent.prompts[role] as string), ...cases, TASK);
+    const cases = before.map((run) => describeCase(run, role));
+    const request = paragraphs(introduceRole(team, role, parent.prompts[role] as string), ...cases, TASK);
     const [text] = await search.propose(request, { step });
-    silences = text ? 0 : silences + 1;
+    emptyProposals = text ? 0 : emptyProposals + 1;
     const child = text && { ...parent.prompts, [role]: text };
     if (!child || !isNew(child)) return false;
-    if (accuracyOf(await search.run(child, rows, step)) <= accuracyOf(before)) return false;
+    if (meanScore(await search.run(child, rows, step)) <= meanScore(before)) return false;
     await admit(child, [parent]);
     return true;
   }
@@ -77,9 +77,9 @@ async function optimize(search: Search): Promise<string> {
   await admit(search.seedPrompts, []);
   let mergeDue = false;
   for (let iteration = 0; bestScore < 1; iteration++) {
-    if (silences === MOST_SILENCES) return 'no_proposals';
+    if (emptyProposals === MAX_EMPTY_PROPOSALS) return 'no_proposals';
     if (!affordable()) return 'rollout_budget_spent';
-    const survivors = survivorsOf(pool);
+    const survivors = findNonDominated(pool);
     const merged: boolean = mergeDue && merges.accepted < MOST_MERGES && (await merge([...survivors.keys()]));
     mergeDue = !merged && (await mutate(drawParent(survivors, random), `iteration/${iteration}`));
   }

@@ -1,8 +1,8 @@
-import { hashOf } from '../../../core/hash.ts';
-import { type Random, shuffled } from '../../../core/random.ts';
 import { mean } from '../../../results/statistics.ts';
-import { pick, pickWeighted, sample } from '../../draws.ts';
+import { hashJson } from '../../../util/hash.ts';
+import { type Random, shuffled } from '../../../util/random.ts';
 import type { Prompts } from '../../method.ts';
+import { pick, pickWeighted, sample } from '../../sampling.ts';
 
 const MOST_DRAWS = 100;
 const MERGE_ROWS = 5;
@@ -22,14 +22,17 @@ type Pair = [Candidate, Candidate];
 /** Each role takes the text that changed. Where both did, it takes the better parent's. */
 function combine([a, b]: Pair, ancestor: Candidate, random: Random): Prompts {
   const lead = mean(a.scores) - mean(b.scores);
-  const giver = (role: string, original: string): Candidate => {
+  const chooseParent = (role: string, original: string): Candidate => {
     if (a.prompts[role] === original) return b;
     if (b.prompts[role] === original) return a;
     if (lead === 0) return pick([a, b], random);
     return lead > 0 ? a : b;
   };
   return Object.fromEntries(
-    Object.entries(ancestor.prompts).map(([role, text]) => [role, giver(role, text).prompts[role] as string]),
+    Object.entries(ancestor.prompts).map(([role, text]) => [
+      role,
+      chooseParent(role, text).prompts[role] as string,
+    ]),
   );
 }
 
@@ -42,20 +45,20 @@ export function findMerge(
   for (let draw = 0; draw < MOST_DRAWS && survivors.length > 1; draw++) {
     const [a, b] = sample(survivors, 2, random) as Pair;
     if (a.ancestors.has(b) || b.ancestors.has(a)) continue;
-    const tripleOf = (ancestor: Candidate): string =>
-      String([a, b, ancestor].map(({ prompts }) => hashOf(prompts)).sort());
+    const mergeKey = (ancestor: Candidate): string =>
+      String([a, b, ancestor].map(({ prompts }) => hashJson(prompts)).sort());
     const ancestors = [...a.ancestors].filter(
       (ancestor) =>
         b.ancestors.has(ancestor) &&
         mean(ancestor.scores) <= Math.min(mean(a.scores), mean(b.scores)) &&
-        !tried.has(tripleOf(ancestor)) &&
+        !tried.has(mergeKey(ancestor)) &&
         Object.entries(ancestor.prompts).some(
           ([role, text]) => (a.prompts[role] === text) !== (b.prompts[role] === text),
         ),
     );
     if (ancestors.length === 0) continue;
     const ancestor = pickWeighted(ancestors, ({ scores }) => mean(scores), random);
-    tried.add(tripleOf(ancestor));
+    tried.add(mergeKey(ancestor));
     return { parents: [a, b], prompts: combine([a, b], ancestor, random) };
   }
   return undefined;

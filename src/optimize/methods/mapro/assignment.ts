@@ -1,4 +1,4 @@
-import { highest } from '../../draws.ts';
+import { maxBy } from '../../sampling.ts';
 
 interface Edge {
   upstream: string;
@@ -17,8 +17,7 @@ export function bestAssignment(nodes: Record<string, number[]>, edges: Edge[]): 
   const beliefsOf = (role: string): number[] => beliefs.get(role) as number[];
   const given = ({ downstream, scores }: Edge, candidate: number): number[] =>
     beliefsOf(downstream).map((belief, next) => belief + Math.log(scores[candidate]?.[next] as number));
-  const argmax = (values: number[]): number =>
-    highest([...values.keys()], (index) => values[index] as number);
+  const argmax = (values: number[]): number => maxBy([...values.keys()], (index) => values[index] as number);
 
   for (const edge of edges.toReversed()) {
     const updated = beliefsOf(edge.upstream).map(
@@ -33,7 +32,7 @@ export function bestAssignment(nodes: Record<string, number[]>, edges: Edge[]): 
 
 /** Peers share one prompt, so a candidate is every node, and both ends of every edge between two of them. */
 export function bestForPeers(nodes: number[], selfEdges: number[], peers: number): number {
-  return highest(
+  return maxBy(
     [...nodes.keys()],
     (index) =>
       peers * Math.log(nodes[index] as number) + peers * (peers - 1) * Math.log(selfEdges[index] as number),

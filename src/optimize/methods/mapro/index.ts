@@ -1,6 +1,6 @@
-import { accuracyOf, dealer, sample } from '../../draws.ts';
-import { FAMILIES, type Method, type Run, type Search } from '../../method.ts';
-import { type Example, selectPrompts } from './judge.ts';
+import { FAMILIES, type Method, type ScoredRollout, type Search } from '../../method.ts';
+import { batchSampler, meanScore, sample } from '../../sampling.ts';
+import { type JudgeExample, selectPrompts } from './judge.ts';
 import { firstPools, nextPools } from './pools.ts';
 
 /** Every assignment is scored under this step, so they are paired, and one that comes up again is free. */
@@ -12,11 +12,11 @@ async function optimize(search: Search): Promise<string> {
   const panel = sample(search.train, Math.max(1, Math.floor(search.budget / 5)), random);
   const rounds = Math.floor(search.budget / panel.length) - 1;
   const patience = Math.max(3, Math.ceil(rounds / 2), 2 * search.team.roles.length);
-  const deal = dealer([...panel.keys()], random);
-  const examples: Example[] = [];
+  const nextBatch = batchSampler([...panel.keys()], random);
+  const examples: JudgeExample[] = [];
 
   let best = { prompts: search.seedPrompts, runs: await search.run(search.seedPrompts, panel, STEP) };
-  let previous = accuracyOf(best.runs);
+  let previous = meanScore(best.runs);
   let stalled = 0;
   search.adopt(best.prompts, previous);
 
@@ -27,7 +27,7 @@ async function optimize(search: Search): Promise<string> {
     const pools = await (round === 0
       ? firstPools(search)
       : nextPools(search, best, sample(failures, CONTEXTS, random), round));
-    const contexts = deal(CONTEXTS).map((index) => best.runs[index] as Run);
+    const contexts = nextBatch(CONTEXTS).map((index) => best.runs[index] as ScoredRollout);
     const { prompts, examplesAt } = await selectPrompts(search, {
       pools,
       runs: contexts,
@@ -36,8 +36,8 @@ async function optimize(search: Search): Promise<string> {
     });
 
     const runs = await search.run(prompts, panel, STEP);
-    const accuracy = accuracyOf(runs);
-    const better = accuracy > accuracyOf(best.runs);
+    const accuracy = meanScore(runs);
+    const better = accuracy > meanScore(best.runs);
     if (better) best = { prompts, runs };
     (better ? search.adopt : search.log)(prompts, accuracy);
     examples.push(...examplesAt(accuracy));

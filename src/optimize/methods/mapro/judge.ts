@@ -1,8 +1,8 @@
 import { mean } from '../../../results/statistics.ts';
-import { clamp, highest } from '../../draws.ts';
-import { clip, contextOf, paragraphs, tagged } from '../../feedback.ts';
-import { edgesOf } from '../../flow.ts';
-import type { Prompts, Run, Search } from '../../method.ts';
+import { clip, describeContext, paragraphs, tagged } from '../../feedback.ts';
+import type { Prompts, ScoredRollout, Search } from '../../method.ts';
+import { clamp, maxBy } from '../../sampling.ts';
+import { listEdges } from '../../team-graph.ts';
 import { bestAssignment, bestForPeers } from './assignment.ts';
 import { readRating } from './rating.ts';
 
@@ -10,7 +10,7 @@ const NEUTRAL = 0.5;
 const SCALE = 'Reply with one number from 0 (useless) to 1 (ideal), and nothing else.';
 
 /** Outputs that earlier rounds showed to be good or bad, to steady the judge's scale. */
-export interface Example {
+export interface JudgeExample {
   role: string;
   output: string;
   good: boolean;
@@ -24,8 +24,8 @@ interface Probe {
 }
 
 /** The latest three, alternating good and bad as far as there are both. */
-function shown(examples: Example[], role: string): string[] {
-  const latest = (good: boolean): Example[] =>
+function formatExamples(examples: JudgeExample[], role: string): string[] {
+  const latest = (good: boolean): JudgeExample[] =>
     examples.filter((example) => example.role === role && example.good === good).reverse();
   const [good, bad] = [latest(true), latest(false)];
   return [0, 1, 2]
@@ -45,8 +45,8 @@ export async function selectPrompts(
     runs,
     examples,
     step,
-  }: { pools: Record<string, string[]>; runs: Run[]; examples: Example[]; step: string },
-): Promise<{ prompts: Prompts; examplesAt(accuracy: number): Example[] }> {
+  }: { pools: Record<string, string[]>; runs: ScoredRollout[]; examples: JudgeExample[]; step: string },
+): Promise<{ prompts: Prompts; examplesAt(accuracy: number): JudgeExample[] }> {
   const { team } = search;
   const questions = runs.map(({ row }) => `Question:\n${clip(row.question, 3000)}`);
 
@@ -54,7 +54,7 @@ export async function selectPrompts(
     const replies = outputs.map((output, index) => {
       const request = paragraphs(
         'You are rating the work of one member of a team that answers multiple-choice questions.',
-        ...shown(examples, role),
+        ...formatExamples(examples, role),
         questions[index],
         `What ${role} wrote:\n${tagged('output', output)}`,
         ask,
@@ -69,7 +69,9 @@ export async function selectPrompts(
   async function probe(role: string, prompt: string): Promise<Probe> {
     const asking = { step, system: prompt, temperature: 0.2, maxTokens: 768 };
     const outputs = await Promise.all(
-      runs.map((run, index) => search.consult(paragraphs(questions[index], contextOf(run, role)), asking)),
+      runs.map((run, index) =>
+        search.askTaskModel(paragraphs(questions[index], describeContext(run, role)), asking),
+      ),
     );
     const ask = `Its instruction:\n${tagged('instruction', prompt)}\n\nHow well does the output fulfil this role, in soundness and in use to the team?`;
     return { prompt, outputs, score: await judge(role, outputs, ask) };
@@ -92,7 +94,7 @@ export async function selectPrompts(
       const selfEdges = await Promise.all(probesOf(role).map((peer) => handOff(role, peer, peer)));
       return { [role]: bestForPeers(scoresOf(role), selfEdges, team.size) };
     }
-    const edges = edgesOf(team).map(async ([upstream, downstream]) => {
+    const edges = listEdges(team).map(async ([upstream, downstream]) => {
       const rows = probesOf(upstream).map((from) =>
         Promise.all(probesOf(downstream).map((to) => handOff(upstream, from, to))),
       );
@@ -108,7 +110,7 @@ export async function selectPrompts(
     prompts: Object.fromEntries(team.roles.map((role) => [role, chosen(role).prompt])),
     examplesAt: (accuracy) =>
       team.roles.flatMap((role) => {
-        const [picked, worst] = [chosen(role), highest(probesOf(role), ({ score }) => -score)];
+        const [picked, worst] = [chosen(role), maxBy(probesOf(role), ({ score }) => -score)];
         return [
           ...(picked.score >= 0.75 && accuracy >= 0.5 ? [picked] : []),
           ...(worst !== picked && worst.score <= 0.4 ? [worst] : []),

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { randomFrom } from '../../../core/random.ts';
-import { times } from '../../draws.ts';
-import { edgesOf } from '../../flow.ts';
+import { createRandom } from '../../../util/random.ts';
+import { times } from '../../sampling.ts';
+import { listEdges } from '../../team-graph.ts';
 import { bestAssignment, bestForPeers } from './assignment.ts';
 import { readRating } from './rating.ts';
 
@@ -22,12 +22,12 @@ test('an edge can outweigh the best nodes', () => {
 
 test.each(['sequential', 'centralized'])('the assignment for a %s team equals brute force', (family) => {
   for (let seed = 0; seed < 100; seed++) {
-    const random = randomFrom(family, seed);
+    const random = createRandom(family, seed);
     const roles = times(1 + (seed % 5), (index) => `role${index}`);
     const nodes = Object.fromEntries(
       roles.map((role) => [role, times(1 + Math.floor(random() * 5), random)]),
     );
-    const edges = edgesOf({ family, roles, size: roles.length }).map(([upstream, downstream]) => ({
+    const edges = listEdges({ family, roles, size: roles.length }).map(([upstream, downstream]) => ({
       upstream,
       downstream,
       scores: nodes[upstream].map(() => nodes[downstream].map(random)),

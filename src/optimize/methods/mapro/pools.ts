@@ -1,6 +1,6 @@
-import { briefing, caseOf, clip, paragraphs, repliesOf, tagged } from '../../feedback.ts';
-import { describeTeam, sourcesOf } from '../../flow.ts';
-import type { Prompts, Run, Search } from '../../method.ts';
+import { clip, describeCase, introduceRole, listReplies, paragraphs, tagged } from '../../feedback.ts';
+import type { Prompts, ScoredRollout, Search } from '../../method.ts';
+import { describeTeam, listSources } from '../../team-graph.ts';
 
 const REWORDINGS = 4;
 const EDITS = [
@@ -16,7 +16,7 @@ type Pools = Record<string, string[]>;
  * Ties go to the earliest, so the standing prompt comes last for the roles in `focus` and first for the others.
  * A judge that cannot tell candidates apart then still gets something new tried, and no more than that.
  */
-async function poolsFrom(
+async function buildPools(
   prompts: Prompts,
   focus: readonly string[],
   rivals: (role: string, prompt: string) => Promise<string[]>,
@@ -29,24 +29,29 @@ async function poolsFrom(
 }
 
 export function firstPools(search: Search): Promise<Pools> {
-  return poolsFrom(search.seedPrompts, search.team.roles, (role, prompt) => {
+  return buildPools(search.seedPrompts, search.team.roles, (role, prompt) => {
     const task =
       'Reword it in different ways, each of one to four sentences, keeping the purpose of the role.';
     const asking = { step: `pool/${role}`, temperature: 0.7, count: REWORDINGS };
-    return search.propose(paragraphs(briefing(search.team, role, prompt), task), asking);
+    return search.propose(paragraphs(introduceRole(search.team, role, prompt), task), asking);
   });
 }
 
 /** What the roles that work from this one's output hold against it. */
-async function blameOf(search: Search, role: string, failures: Run[], step: string): Promise<string> {
-  const critics = search.team.roles.filter((other) => sourcesOf(search.team, other).includes(role));
+async function collectBlame(
+  search: Search,
+  role: string,
+  failures: ScoredRollout[],
+  step: string,
+): Promise<string> {
+  const critics = search.team.roles.filter((other) => listSources(search.team, other).includes(role));
   const critiques = failures.flatMap((run) => {
-    const said = paragraphs(...repliesOf(run, role));
+    const said = paragraphs(...listReplies(run, role));
     return (said ? critics : []).map((critic) => {
       const request = paragraphs(
         describeTeam(search.team),
         `The team failed on this case. Speak for ${critic}, which worked from the output of ${role}.`,
-        caseOf(run, critic),
+        describeCase(run, critic),
         `What ${role} wrote:\n${tagged('output', clip(said, 3000))}`,
         `In one sentence, say what ${role} should have done better. If it was not at fault, reply NO FAULT.`,
       );
@@ -60,8 +65,8 @@ async function blameOf(search: Search, role: string, failures: Run[], step: stri
 /** Each role's best prompt and four rewrites of it, which see its blame and two of the failures. */
 export function nextPools(
   search: Search,
-  best: { prompts: Prompts; runs: Run[] },
-  failures: Run[],
+  best: { prompts: Prompts; runs: ScoredRollout[] },
+  failures: ScoredRollout[],
   round: number,
 ): Promise<Pools> {
   const right = best.runs.filter(({ score }) => score === 1).length;
@@ -69,13 +74,13 @@ export function nextPools(
   const { roles } = search.team;
   const focus = [roles[(round - 1) % roles.length] as string];
   const edits = EDITS.map((_, index) => EDITS[(index + round) % EDITS.length]);
-  return poolsFrom(best.prompts, focus, async (role, prompt) => {
+  return buildPools(best.prompts, focus, async (role, prompt) => {
     const step = `rewrite/${round}/${role}`;
-    const blame = await blameOf(search, role, failures, step);
+    const blame = await collectBlame(search, role, failures, step);
     const evidence = paragraphs(
-      briefing(search.team, role, prompt),
+      introduceRole(search.team, role, prompt),
       `With it the team got ${right} of ${best.runs.length} questions right.`,
-      ...failures.slice(0, 2).map((run) => caseOf(run, role)),
+      ...failures.slice(0, 2).map((run) => describeCase(run, role)),
       blame && `What its teammates hold against it:\n${blame}`,
     );
     const rewrites = edits.map((edit) =>

@@ -1,13 +1,20 @@
-import { accuracyOf, clamp, highest, sample } from '../../draws.ts';
-import { briefing, caseOf, paragraphs } from '../../feedback.ts';
-import { sourcesOf } from '../../flow.ts';
-import { FAMILIES, type Method, type Row, type Run, type Search, type TeamShape } from '../../method.ts';
-import { compare, misalignedOf, rewardOf } from './reward.ts';
+import { describeCase, introduceRole, paragraphs } from '../../feedback.ts';
+import {
+  type Example,
+  FAMILIES,
+  type Method,
+  type ScoredRollout,
+  type Search,
+  type TeamShape,
+} from '../../method.ts';
+import { clamp, maxBy, meanScore, sample } from '../../sampling.ts';
+import { listSources } from '../../team-graph.ts';
+import { compare, computeReward, findMisaligned } from './reward.ts';
 
 const BEAM_WIDTH = 2;
 /** A node's step runs the node and two rewrites of it. */
 const BATCHES_PER_NODE = 3;
-const MOST_SILENCES = 5;
+const MAX_EMPTY_PROPOSALS = 5;
 
 const TASK =
   'Write a better prompt for this role. Keep its place in the team and what its teammates expect of it, and mend the faults that these cases show.';
@@ -20,21 +27,21 @@ interface Node {
 
 /** A node with the runs that earned it its total. */
 interface Offspring extends Node {
-  runs: Run[];
-  misaligned: Row[];
+  runs: ScoredRollout[];
+  misaligned: Example[];
 }
 
-interface Seat {
+interface RoleState {
   role: string;
   /** The terminal role has none. */
   successor: string | undefined;
   beam: Node[];
   /** The highest total so far. */
   record: number;
-  misaligned: Row[];
+  misaligned: Example[];
 }
 
-function seatsOf({ family, roles }: TeamShape, prompts: Search['seedPrompts']): Seat[] {
+function createRoleStates({ family, roles }: TeamShape, prompts: Search['seedPrompts']): RoleState[] {
   const managed = family === 'centralized';
   const order = managed ? [...roles.slice(1), ...roles.slice(0, 1)] : roles;
   return order.map((role, index) => ({
@@ -48,27 +55,31 @@ function seatsOf({ family, roles }: TeamShape, prompts: Search['seedPrompts']): 
 
 async function optimize(search: Search): Promise<string> {
   const { team, budget, train } = search;
-  const seats = seatsOf(team, search.seedPrompts);
+  const roleStates = createRoleStates(team, search.seedPrompts);
   // Two one-step turns for a role, with the refresh between them, take 11 batches.
-  const batch = Math.min(train.length, clamp(Math.floor(budget / (11 * seats.length)), 2, 10));
-  const stepsPerTurn = clamp(Math.floor(budget / (14 * batch * seats.length)), 1, 3);
+  const batch = Math.min(train.length, clamp(Math.floor(budget / (11 * roleStates.length)), 2, 10));
+  const stepsPerTurn = clamp(Math.floor(budget / (14 * batch * roleStates.length)), 1, 3);
   const affordableNodes = (): number => Math.floor(search.remaining() / (BATCHES_PER_NODE * batch));
   let installed = search.seedPrompts;
-  let silences = 0;
+  let emptyProposals = 0;
 
-  const runWith = ({ role }: Seat, prompt: string, rows: Row[], step: string): Promise<Run[]> =>
-    search.run({ ...installed, [role]: prompt }, rows, step);
+  const runWith = (
+    { role }: RoleState,
+    prompt: string,
+    rows: Example[],
+    step: string,
+  ): Promise<ScoredRollout[]> => search.run({ ...installed, [role]: prompt }, rows, step);
 
-  function install({ role }: Seat, { prompt, runs }: Offspring): void {
+  function install({ role }: RoleState, { prompt, runs }: Offspring): void {
     installed = { ...installed, [role]: prompt };
-    search.adopt(installed, accuracyOf(runs));
+    search.adopt(installed, meanScore(runs));
   }
 
   /** Up to half are rows on which a predecessor's gain did this role harm. */
-  function drawRows({ role }: Seat, step: string): Row[] {
+  function drawRows({ role }: RoleState, step: string): Example[] {
     const random = search.random(step);
-    const sources = sourcesOf(team, role);
-    const hard = new Set(seats.flatMap((seat) => (sources.includes(seat.role) ? seat.misaligned : [])));
+    const sources = listSources(team, role);
+    const hard = new Set(roleStates.flatMap((seat) => (sources.includes(seat.role) ? seat.misaligned : [])));
     const others = train.filter((row) => !hard.has(row));
     const rows = [
       ...sample([...hard], Math.floor(batch / 2), random),
@@ -80,22 +91,26 @@ async function optimize(search: Search): Promise<string> {
 
   /** One rewrite from each half of the runs. Undefined when the model wrote none. */
   async function rewrite(
-    { role }: Seat,
+    { role }: RoleState,
     prompt: string,
-    runs: Run[],
+    runs: ScoredRollout[],
     step: string,
   ): Promise<string[] | undefined> {
     const middle = Math.ceil(runs.length / 2);
     const halves = [runs.slice(0, middle), runs.slice(middle)].filter(({ length }) => length > 0);
     const proposals = halves.map((half) => {
-      const request = paragraphs(briefing(team, role, prompt), ...half.map((run) => caseOf(run, role)), TASK);
+      const request = paragraphs(
+        introduceRole(team, role, prompt),
+        ...half.map((run) => describeCase(run, role)),
+        TASK,
+      );
       return search.propose(request, { step, temperature: 0.7 });
     });
     const texts = (await Promise.all(proposals)).flat();
     return texts.length > 0 ? [...new Set(texts)].filter((text) => text !== prompt) : undefined;
   }
 
-  async function advance(seat: Seat, name: string): Promise<void> {
+  async function advance(seat: RoleState, name: string): Promise<void> {
     const { role, successor } = seat;
     const parents = await Promise.all(
       seat.beam.slice(0, affordableNodes()).map(async (node, index) => {
@@ -105,9 +120,9 @@ async function optimize(search: Search): Promise<string> {
         return { node, step, rows, runs, rewrites: await rewrite(seat, node.prompt, runs, step) };
       }),
     );
-    silences = parents.some(({ rewrites }) => rewrites) ? 0 : silences + 1;
+    emptyProposals = parents.some(({ rewrites }) => rewrites) ? 0 : emptyProposals + 1;
     const standing = parents.find(({ node }) => node.prompt === installed[role]);
-    if (standing) search.adopt(installed, accuracyOf(standing.runs));
+    if (standing) search.adopt(installed, meanScore(standing.runs));
 
     const offspring = await Promise.all(
       parents.flatMap(({ node, step, rows, runs: parent, rewrites = [] }) =>
@@ -120,12 +135,12 @@ async function optimize(search: Search): Promise<string> {
             successor,
             step,
           });
-          const reward = rewardOf(outcomes);
-          return { prompt, total: node.total + reward, reward, runs, misaligned: misalignedOf(outcomes) };
+          const reward = computeReward(outcomes);
+          return { prompt, total: node.total + reward, reward, runs, misaligned: findMisaligned(outcomes) };
         }),
       ),
     );
-    for (const { prompt, runs } of offspring) search.log({ ...installed, [role]: prompt }, accuracyOf(runs));
+    for (const { prompt, runs } of offspring) search.log({ ...installed, [role]: prompt }, meanScore(runs));
 
     const children = offspring.filter(({ reward }) => reward > 0);
     const ranked = [...seat.beam, ...children].sort((a, b) => b.total - a.total);
@@ -140,7 +155,7 @@ async function optimize(search: Search): Promise<string> {
   }
 
   /** The other roles have changed since this beam was scored, so it is scored again against the installed prompt. */
-  async function refresh(seat: Seat, step: string): Promise<void> {
+  async function refresh(seat: RoleState, step: string): Promise<void> {
     const { role, successor } = seat;
     const standing = installed[role] as string;
     const rivals = seat.beam.map(({ prompt }) => prompt).filter((prompt) => prompt !== standing);
@@ -152,24 +167,24 @@ async function optimize(search: Search): Promise<string> {
       all.map(async (runs, index): Promise<Offspring> => {
         const outcomes = await compare(search, {
           child: runs,
-          parent: all[0] as Run[],
+          parent: all[0] as ScoredRollout[],
           role: successor && role,
           step,
         });
-        return { prompt: prompts[index] as string, total: rewardOf(outcomes), runs, misaligned: [] };
+        return { prompt: prompts[index] as string, total: computeReward(outcomes), runs, misaligned: [] };
       }),
     );
-    const top = highest(rescored, ({ total }) => total);
+    const top = maxBy(rescored, ({ total }) => total);
     seat.beam = rescored.sort((a, b) => b.total - a.total).slice(0, BEAM_WIDTH);
     seat.record = top.total;
     install(seat, top);
   }
 
   for (let cycle = 0; ; cycle++) {
-    for (const seat of seats) {
+    for (const seat of roleStates) {
       if (cycle > 0) await refresh(seat, `refresh/${cycle}/${seat.role}`);
       for (let step = 0; step < stepsPerTurn; step++) {
-        if (silences === MOST_SILENCES) return 'no_proposals';
+        if (emptyProposals === MAX_EMPTY_PROPOSALS) return 'no_proposals';
         if (affordableNodes() === 0) return 'budget';
         await advance(seat, `step/${cycle}/${seat.role}/${step}`);
       }

@@ -1,18 +1,18 @@
 import { expect, test } from 'vitest';
-import { randomFrom } from '../../../core/random.ts';
-import { times } from '../../draws.ts';
-import { compare, misalignedOf, readVerdict, rewardOf } from './reward.ts';
+import { createRandom } from '../../../util/random.ts';
+import { times } from '../../sampling.ts';
+import { compare, computeReward, findMisaligned, readVerdict } from './reward.ts';
 
 test('the reward weighs the role, its successor and the team', () => {
-  expect(rewardOf([{ local: 1, next: 0.5, global: 0 }])).toBe(0.1);
+  expect(computeReward([{ local: 1, next: 0.5, global: 0 }])).toBe(0.1);
   expect(
-    rewardOf([
+    computeReward([
       { local: 1, next: 0, global: 1 },
       { local: 1, global: 1 },
     ]),
   ).toBe(0.1);
-  expect(rewardOf([{ local: 1, global: 0 }])).toBe(0.2);
-  expect(rewardOf([{ global: 1 }, { global: 0.5 }])).toBe(0.25);
+  expect(computeReward([{ local: 1, global: 0 }])).toBe(0.2);
+  expect(computeReward([{ global: 1 }, { global: 0.5 }])).toBe(0.25);
 });
 
 test('misaligned rows are local wins that did harm, the worst first', () => {
@@ -23,7 +23,7 @@ test('misaligned rows are local wins that did harm, the worst first', () => {
     { row: 'lost anyway', local: 0, next: 0, global: 0 },
     { row: 'both', local: 1, next: 0, global: 0 },
   ];
-  expect(misalignedOf(outcomes)).toEqual(['both', 'successor', 'team']);
+  expect(findMisaligned(outcomes)).toEqual(['both', 'successor', 'team']);
 });
 
 test('a judge that always picks the first output gives no reward', async () => {
@@ -33,7 +33,7 @@ test('a judge that always picks the first output gives no reward', async () => {
       score: 1,
       turns: [{ role: 'critic', messages: [{ role: 'assistant', content }] }],
     }));
-  const search = { random: randomFrom, askVerdict: async () => 'A' };
+  const search = { random: createRandom, askVerdict: async () => 'A' };
   const outcomes = await compare(search, {
     child: runs('new'),
     parent: runs('old'),
@@ -46,7 +46,7 @@ test('a judge that always picks the first output gives no reward', async () => {
       .sort()
       .join(''),
   ).toBe('0000011111');
-  expect(rewardOf(outcomes)).toBe(0);
+  expect(computeReward(outcomes)).toBe(0);
 });
 
 test.each([

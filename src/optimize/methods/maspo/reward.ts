@@ -1,14 +1,14 @@
-import { shuffled } from '../../../core/random.ts';
 import { mean } from '../../../results/statistics.ts';
-import { clip, paragraphs, repliesOf, tagged } from '../../feedback.ts';
-import type { Row, Run, Search } from '../../method.ts';
+import { shuffled } from '../../../util/random.ts';
+import { clip, listReplies, paragraphs, tagged } from '../../feedback.ts';
+import type { Example, ScoredRollout, Search } from '../../method.ts';
 
 const TIE = 0.5;
 const MOST_MISALIGNED = 3;
 
 /** How a child fared against its parent on one row: 1 for a win, 0.5 for a tie, 0 for a loss. */
-export interface Outcome {
-  row: Row;
+export interface Matchup {
+  row: Example;
   /** By the team's correctness. */
   global: number;
   /** By the judge, on the role's own output. The terminal role has none. */
@@ -18,7 +18,7 @@ export interface Outcome {
 }
 
 /** Above 0 when the child is the better. */
-export function rewardOf(outcomes: Outcome[]): number {
+export function computeReward(outcomes: Matchup[]): number {
   const average = (field: 'global' | 'local' | 'next'): number | undefined => {
     const values = outcomes.flatMap((outcome) => outcome[field] ?? []);
     return values.length > 0 ? mean(values) - TIE : undefined;
@@ -31,8 +31,8 @@ export function rewardOf(outcomes: Outcome[]): number {
 }
 
 /** Rows where the role looked better and the team did worse, the worst first. */
-export function misalignedOf(outcomes: Outcome[]): Row[] {
-  const harm = ({ next, global }: Outcome): number => 2 * Number(next === 0) + Number(global === 0);
+export function findMisaligned(outcomes: Matchup[]): Example[] {
+  const harm = ({ next, global }: Matchup): number => 2 * Number(next === 0) + Number(global === 0);
   return outcomes
     .filter((outcome) => outcome.local === 1 && harm(outcome) > 0)
     .sort((a, b) => harm(b) - harm(a))
@@ -62,22 +62,22 @@ export function readVerdict(reply: string): 'A' | 'B' | 'TIE' | undefined {
   return verdict?.toUpperCase() as 'A' | 'B' | 'TIE' | undefined;
 }
 
-function outputOf(run: Run, role: string): string {
-  return clip(paragraphs(...repliesOf(run, role).slice(-3)), 3000);
+function readRoleOutput(run: ScoredRollout, role: string): string {
+  return clip(paragraphs(...listReplies(run, role).slice(-3)), 3000);
 }
 
 /** The judge's score of the child on each row, by one role's output. Undefined where that role was silent. */
-async function judge(
+async function judgeOutputs(
   search: Search,
   role: string,
-  child: Run[],
-  parent: Run[],
+  child: ScoredRollout[],
+  parent: ScoredRollout[],
   step: string,
 ): Promise<(number | undefined)[]> {
   const pairs = child.map((run, index) => ({
     row: run.row,
-    ours: outputOf(run, role),
-    theirs: outputOf(parent[index] as Run, role),
+    ours: readRoleOutput(run, role),
+    theirs: readRoleOutput(parent[index] as ScoredRollout, role),
   }));
   const disputed = pairs.filter(({ ours, theirs }) => ours && theirs && ours !== theirs);
   // The child goes first in a random half, so that a judge's liking for one position cancels out.
@@ -111,14 +111,14 @@ export async function compare(
     role,
     successor,
     step,
-  }: { child: Run[]; parent: Run[]; role?: string; successor?: string; step: string },
-): Promise<Outcome[]> {
+  }: { child: ScoredRollout[]; parent: ScoredRollout[]; role?: string; successor?: string; step: string },
+): Promise<Matchup[]> {
   const [local, next] = await Promise.all(
-    [role, successor].map((name) => (name ? judge(search, name, child, parent, step) : undefined)),
+    [role, successor].map((name) => (name ? judgeOutputs(search, name, child, parent, step) : undefined)),
   );
   return child.map(({ row, score }, index) => ({
     row,
-    global: TIE + (score - (parent[index] as Run).score) / 2,
+    global: TIE + (score - (parent[index] as ScoredRollout).score) / 2,
     local: local && (local[index] ?? TIE),
     next: next?.[index],
   }));

@@ -1,8 +1,8 @@
-import { shuffled } from '../../../core/random.ts';
-import { pick, sample, times } from '../../draws.ts';
-import { briefing, caseOf, clip, paragraphs, repliesOf, tagged } from '../../feedback.ts';
-import { describeTeam } from '../../flow.ts';
-import type { Run, Search } from '../../method.ts';
+import { shuffled } from '../../../util/random.ts';
+import { clip, describeCase, introduceRole, listReplies, paragraphs, tagged } from '../../feedback.ts';
+import type { ScoredRollout, Search } from '../../method.ts';
+import { pick, sample, times } from '../../sampling.ts';
+import { describeTeam } from '../../team-graph.ts';
 
 const MOST_DEMOS = 4;
 const ROWS_PER_READING = 10;
@@ -18,9 +18,9 @@ const TIPS = [
 ];
 
 /** Runs the seed prompts on train rows until `wanted` have succeeded, or `most` have run. */
-export async function bootstrap(search: Search, wanted: number, most: number): Promise<Run[]> {
+export async function bootstrap(search: Search, wanted: number, most: number): Promise<ScoredRollout[]> {
   const rows = sample(search.train, most, search.random('bootstrap'));
-  const runs: Run[] = [];
+  const runs: ScoredRollout[] = [];
   for (let lacking = wanted; lacking > 0 && rows.length > 0; ) {
     runs.push(...(await search.run(search.seedPrompts, rows.splice(0, lacking), 'bootstrap')));
     lacking = wanted - runs.filter(({ score }) => score === 1).length;
@@ -29,7 +29,7 @@ export async function bootstrap(search: Search, wanted: number, most: number): P
 }
 
 /** The first set is empty, the last is full, and those between hold one to four successes. */
-export function demoSets(search: Search, runs: Run[], count: number): Run[][] {
+export function demoSets(search: Search, runs: ScoredRollout[], count: number): ScoredRollout[][] {
   const random = search.random('demos');
   const successes = runs.filter(({ score }) => score === 1);
   const drawn = times(count - 2, () =>
@@ -39,9 +39,9 @@ export function demoSets(search: Search, runs: Run[], count: number): Run[][] {
 }
 
 /** Worked examples of one role's part, to follow its instruction. Empty when it spoke in none of them. */
-export function renderDemos(runs: Run[], role: string): string {
+export function renderDemos(runs: ScoredRollout[], role: string): string {
   const demos = runs.flatMap((run) => {
-    const reply = repliesOf(run, role).at(-1);
+    const reply = listReplies(run, role).at(-1);
     return reply ? [`Question:\n${clip(run.row.question, 1400)}\n\nYour reply:\n${clip(reply, 1400)}`] : [];
   });
   if (demos.length === 0) return '';
@@ -89,7 +89,11 @@ function describeProgram(search: Search): Promise<string> {
 }
 
 /** For each role: its seed prompt, then an instruction grounded in each demo set but the empty one. */
-export async function proposeInstructions(search: Search, sets: Run[][], runs: Run[]): Promise<string[][]> {
+export async function proposeInstructions(
+  search: Search,
+  sets: ScoredRollout[][],
+  runs: ScoredRollout[],
+): Promise<string[][]> {
   const [summary, program] = await Promise.all([summarizeData(search), describeProgram(search)]);
   const failures = runs.filter(({ score }) => score === 0);
   return Promise.all(
@@ -108,11 +112,11 @@ export async function proposeInstructions(search: Search, sets: Run[][], runs: R
         const random = search.random(step);
         const successes = [...new Set([...sets.slice(index + 1), ...sets].flat())].slice(0, 3);
         const request = paragraphs(
-          briefing(search.team, role, seed),
+          introduceRole(search.team, role, seed),
           about,
           `About this role:\n${clip(part, 2000)}`,
           `About the questions:\n${clip(summary, 2000)}`,
-          ...[...successes, ...sample(failures, 1, random)].map((run) => caseOf(run, role)),
+          ...[...successes, ...sample(failures, 1, random)].map((run) => describeCase(run, role)),
           `Write a prompt that will make the team right more often. ${pick(TIPS, random)}`,
         );
         return search.propose(request, { step });

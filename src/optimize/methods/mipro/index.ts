@@ -1,6 +1,6 @@
-import { accuracyOf, clamp, dealer, highest, sample } from '../../draws.ts';
 import { paragraphs } from '../../feedback.ts';
-import { FAMILIES, type Method, type Prompts, type Row, type Search } from '../../method.ts';
+import { type Example, FAMILIES, type Method, type Prompts, type Search } from '../../method.ts';
+import { batchSampler, clamp, maxBy, meanScore, sample } from '../../sampling.ts';
 import { bootstrap, demoSets, proposeInstructions, renderDemos } from './candidates.ts';
 import { type Observation, type Point, suggest } from './tpe.ts';
 
@@ -21,7 +21,7 @@ async function optimize(search: Search): Promise<string> {
   if (budget < 3 * panel.length) return 'rollout_budget_spent';
 
   const baseline = await search.run(search.seedPrompts, panel, STEP);
-  const seedScore = accuracyOf(baseline);
+  const seedScore = meanScore(baseline);
   search.adopt(search.seedPrompts, seedScore);
   if (seedScore === 1) return 'perfect_score';
   const runs = await bootstrap(search, 2 * options, Math.ceil(budget / 12));
@@ -44,11 +44,11 @@ async function optimize(search: Search): Promise<string> {
   const trials = [best];
 
   /** A minibatch is scored by its gain over the seed on the same rows, so that easy rows flatter nobody. */
-  async function measure(trial: Trial, rows: Row[]): Promise<void> {
+  async function measure(trial: Trial, rows: Example[]): Promise<void> {
     const prompts = promptsAt(trial.point);
-    const accuracy = accuracyOf(await search.run(prompts, rows, STEP));
+    const accuracy = meanScore(await search.run(prompts, rows, STEP));
     trial.full = rows.length === panel.length;
-    const seedOnRows = accuracyOf(baseline.filter(({ row }) => rows.includes(row)));
+    const seedOnRows = meanScore(baseline.filter(({ row }) => rows.includes(row)));
     trial.score = trial.full ? accuracy : seedScore + accuracy - seedOnRows;
     if (trial.full && trial.score > best.score) best = trial;
     (best === trial ? search.adopt : search.log)(prompts, accuracy);
@@ -58,13 +58,13 @@ async function optimize(search: Search): Promise<string> {
     const waiting = trials.filter(({ full }) => !full);
     if (waiting.length === 0 || search.remaining() < panel.length - minibatch) return false;
     await measure(
-      highest(waiting, ({ score }) => score),
+      maxBy(waiting, ({ score }) => score),
       panel,
     );
     return true;
   }
 
-  const deal = dealer(panel, search.random('minibatches'));
+  const nextBatch = batchSampler(panel, search.random('minibatches'));
   const space = {
     sizes: variables.map(({ length }) => length),
     warmUp: options,
@@ -75,7 +75,7 @@ async function optimize(search: Search): Promise<string> {
     const point = suggest(trials, space);
     if (!point) break;
     const trial = { point, score: 0, full: false };
-    await measure(trial, deal(minibatch));
+    await measure(trial, nextBatch(minibatch));
     trials.push(trial);
     if (trials.length % TRIALS_PER_FULL_EVALUATION === 0) await evaluateFavourite();
   }

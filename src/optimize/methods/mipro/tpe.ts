@@ -1,6 +1,6 @@
-import type { Random } from '../../../core/random.ts';
 import { sum } from '../../../results/statistics.ts';
-import { highest, pick, pickWeighted, times } from '../../draws.ts';
+import type { Random } from '../../../util/random.ts';
+import { maxBy, pick, pickWeighted, times } from '../../sampling.ts';
 
 /** The option chosen for each categorical variable. */
 export type Point = number[];
@@ -22,7 +22,7 @@ interface Kernel {
 }
 
 /** One kernel for each point, oldest first, and a uniform one. */
-function mixtureOf(points: Point[], sizes: number[]): Kernel[] {
+function buildMixture(points: Point[], sizes: number[]): Kernel[] {
   const base = 1 / (points.length + 1);
   const faded = Math.max(0, points.length - FRESH);
   const kernelAt = (point: Point | undefined, weight: number): Kernel => ({
@@ -41,8 +41,8 @@ function mixtureOf(points: Point[], sizes: number[]): Kernel[] {
 }
 
 /** The Parzen estimate, from `points`, of the chance of a point. */
-export function densityOf(points: Point[], sizes: number[]): (point: Point) => number {
-  const kernels = mixtureOf(points, sizes);
+export function estimateDensity(points: Point[], sizes: number[]): (point: Point) => number {
+  const kernels = buildMixture(points, sizes);
   const total = sum(kernels.map(({ weight }) => weight));
   return (point) =>
     sum(
@@ -79,16 +79,19 @@ export function suggest(
   if (history.length >= warmUp) {
     const count = Math.min(Math.ceil(history.length / 10), MOST_GOOD);
     const top = new Set(history.toSorted((a, b) => b.score - a.score).slice(0, count));
-    const pointsOf = (good: boolean): Point[] =>
+    const selectPoints = (good: boolean): Point[] =>
       history.filter((seen) => top.has(seen) === good).map(({ point }) => point);
-    const kernels = mixtureOf(pointsOf(true), sizes);
+    const kernels = buildMixture(selectPoints(true), sizes);
     const drawn = times(DRAWS, () =>
       pickWeighted(kernels, ({ weight }) => weight, random).chances.map((chances) =>
         pickWeighted([...chances.keys()], (option) => chances[option] as number, random),
       ),
     ).filter(untried);
-    const [good, bad] = [densityOf(pointsOf(true), sizes), densityOf(pointsOf(false), sizes)];
-    if (drawn.length > 0) return highest(drawn, (point) => good(point) / bad(point));
+    const [good, bad] = [
+      estimateDensity(selectPoints(true), sizes),
+      estimateDensity(selectPoints(false), sizes),
+    ];
+    if (drawn.length > 0) return maxBy(drawn, (point) => good(point) / bad(point));
   }
 
   let point = spread(history, sizes, random);

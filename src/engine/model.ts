@@ -1,0 +1,125 @@
+import { existsSync } from 'node:fs';
+import type { Endpoint, Model, Notify, StatusLine } from '../core/chat.ts';
+import { LOCAL_MODEL } from '../models/local/model.ts';
+import { noEndpoint, openCache } from '../models/stored/cache.ts';
+import { openJournal } from '../models/stored/journal.ts';
+import { withReplyStore } from '../models/stored/reply-store.ts';
+import { resolveDownloadPaths } from '../options/environment.ts';
+import type { Settings } from '../options/resolve.ts';
+import type { Options } from '../options/schema.ts';
+import { SetupError } from '../util/errors.ts';
+
+const LOCAL = 'local';
+const OPENAI_URL = 'https://api.openai.com/v1';
+const SAMPLING = ['temperature', 'topP', 'maxTokens', 'seed', 'extraBody'] as const;
+
+/** The names under which the Python reference is given its vLLM servers. The last two are `proctor optimize`'s. */
+const VLLM_SOURCES = ['VLLM_BASE_URL', 'TASK_ENDPOINTS', '--task-endpoints'];
+
+/** What the Python reference assumes of a vLLM server. */
+const VLLM_DEFAULTS: Partial<Options> = {
+  model: 'Qwen/Qwen3.5-9B',
+  extraBody: { repetition_penalty: 1.05, chat_template_kwargs: { enable_thinking: false } },
+};
+
+/** The embedded model is too small to use tools, and mostly opens with `B) ...` whatever the contract says. */
+const LOCAL_DEFAULTS: Partial<Options> = {
+  data: 'sample',
+  tools: 'off',
+  extraction: 'lenient',
+  maxTokens: LOCAL_MODEL.maxTokens,
+};
+
+/** Settings whose model is decided, with the defaults that go with it. */
+export interface ModelSettings extends Settings {
+  /** The id that results record. For `local`, the embedded model's own name. */
+  modelName: string;
+  /** Nothing was configured, so the embedded model stands in. */
+  fallback: boolean;
+}
+
+function withDefaults({ options, setBy }: Settings, defaults: Partial<Options>): Options {
+  return { ...options, ...Object.fromEntries(Object.entries(defaults).filter(([name]) => !(name in setBy))) };
+}
+
+export function chooseModel(settings: Settings, notify: Notify): ModelSettings {
+  const { setBy, variables } = settings;
+  const onVllm = VLLM_SOURCES.includes(setBy.baseUrl ?? '') && settings.options.model !== LOCAL;
+  if (onVllm && variables.OPENAI_BASE_URL)
+    notify(`Both ${setBy.baseUrl} and OPENAI_BASE_URL are set: using ${setBy.baseUrl}.`);
+  const options = onVllm ? withDefaults(settings, VLLM_DEFAULTS) : settings.options;
+  const { model, baseUrl, cache, cacheMode } = options;
+  const reachable = Boolean(baseUrl ?? variables.OPENAI_API_KEY);
+
+  if (cacheMode === 'replay' && !(cache && existsSync(cache))) {
+    throw new SetupError(
+      `cacheMode is replay, but ${cache ? `there is no cache at ${cache}` : 'no cache folder is set (EVAL_CACHE)'}.`,
+    );
+  }
+  if (!model && reachable) {
+    const found = setBy.baseUrl ?? 'OPENAI_API_KEY';
+    throw new SetupError(
+      `${found} is set, but no model is. Set MODEL_ID to a model's id, or to local for the embedded one.`,
+    );
+  }
+  if (model && model !== LOCAL) {
+    if (reachable || cacheMode === 'replay')
+      return { ...settings, options, modelName: model, fallback: false };
+    throw new SetupError(
+      `${setBy.model} is set, but no endpoint is. Set OPENAI_API_KEY for OpenAI, or OPENAI_BASE_URL for another server.`,
+    );
+  }
+  if (setBy.tools && options.tools === 'native') {
+    throw new SetupError(`The embedded model has no tool calling. Set ${setBy.tools} to text or off.`);
+  }
+  const local = { ...withDefaults(settings, LOCAL_DEFAULTS), model: LOCAL };
+  return { ...settings, options: local, modelName: LOCAL_MODEL.name, fallback: !model };
+}
+
+/** Said first and last, so that nobody takes the fallback's score for a real one. */
+export function demoNotice(questions: string): string {
+  return [
+    `Demo: no model is configured, so this is the embedded ${LOCAL_MODEL.name} on ${questions}.`,
+    'That is no GPQA score. For the real thing, set MODEL_ID, OPENAI_API_KEY or OPENAI_BASE_URL, and HF_TOKEN.',
+  ].join('\n');
+}
+
+async function openEndpoint(
+  { options, setBy, variables, modelName }: ModelSettings,
+  status: StatusLine,
+): Promise<Endpoint> {
+  const { api, concurrency, timeout } = options;
+  if (options.cacheMode === 'replay') return noEndpoint;
+  if (options.model === LOCAL) {
+    const { localEndpoint } = await import('../models/local/index.ts');
+    const { hub, cacheHome } = resolveDownloadPaths(variables);
+    return localEndpoint({ hubEndpoint: hub.endpoint, cacheHome, concurrency, ...status });
+  }
+  const { openaiEndpoint } = await import('../models/openai/index.ts');
+  return openaiEndpoint({
+    model: modelName,
+    baseUrls: options.baseUrl ?? [OPENAI_URL],
+    apiKey: variables.OPENAI_API_KEY,
+    api,
+    concurrency,
+    timeout,
+    userSet: new Set(SAMPLING.filter((name) => name in setBy)),
+    notify: status.notify,
+  });
+}
+
+/** The model behind its cache, if any, and behind the journal at `journalPath`, if given. */
+export async function connect(
+  settings: ModelSettings,
+  status: StatusLine,
+  journalPath?: string,
+): Promise<Endpoint> {
+  const { api, cache, cacheMode } = settings.options;
+  const stores = [cache && openCache(cache, cacheMode), journalPath && (await openJournal(journalPath))];
+  const endpoint = await openEndpoint(settings, status);
+  let model: Model = endpoint;
+  for (const store of stores) {
+    if (store) model = withReplyStore(store, { model: settings.modelName, api }, model);
+  }
+  return { ...endpoint, chat: model.chat };
+}

@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { type Model, type Reply, toUsage } from '../../core/chat.ts';
+import { EndpointError } from '../../util/errors.ts';
+import { describeWriteFailure, parseJson } from '../../util/files.ts';
+import { hashJson } from '../../util/hash.ts';
+
+/** The version of a stored reply, in journals and caches alike. */
+const VERSION = 1;
+
+const entrySchema = z.object({
+  format_version: z.literal(VERSION),
+  key: z.string(),
+  reply: z.looseObject({ message: z.looseObject({ content: z.string() }), seconds: z.number() }),
+});
+
+export interface ReplyStore {
+  kind: 'journal' | 'cache';
+  path: string;
+  read(key: string): Reply | undefined;
+  /** Returns once the operating system has the bytes, so that no signal can lose them. */
+  write(key: string, reply: Reply): void;
+}
+
+export function serializeEntry(key: string, reply: Reply): string {
+  return `${JSON.stringify({ format_version: VERSION, key, reply })}\n`;
+}
+
+/** Undefined for a torn or damaged entry, whose request is then simply made again. */
+export function parseEntry(text: string, path: string): { key: string; reply: Reply } | undefined {
+  const entry = parseJson(text) as { format_version?: number; key: string; reply: Reply } | undefined;
+  if (Number(entry?.format_version) > VERSION) {
+    throw new EndpointError(`${path} was written by a newer vitest-proctor. Upgrade to use it.`, {
+      fatal: true,
+    });
+  }
+  if (!entry || !entrySchema.safeParse(entry).success) return undefined;
+  // The first release stored whatever counts a server gave.
+  const { usage } = entry.reply;
+  entry.reply.usage = toUsage(usage?.prompt_tokens, usage?.completion_tokens, usage?.total_tokens);
+  return entry;
+}
+
+/**
+ * A model that answers from `store` where it can, and stores every other reply before handing it on.
+ * The key is the request as we built it, so a server's address and quirks are no part of it.
+ */
+export function withReplyStore(
+  store: ReplyStore,
+  identity: { model: string; api: string },
+  inner: Model,
+): Model {
+  const inFlight = new Map<string, Promise<Reply>>();
+  let unwritable: EndpointError | undefined;
+
+  function save(key: string, reply: Reply): Reply {
+    const { source: _, ...stored } = reply;
+    try {
+      store.write(key, stored);
+    } catch (error) {
+      unwritable = new EndpointError(describeWriteFailure(store.path, error), { fatal: true });
+      throw unwritable;
+    }
+    return reply;
+  }
+
+  return {
+    async chat(request, signal) {
+      const key = hashJson({ ...identity, request });
+      // Twins share one reply: two different ones could not both be found again.
+      const known = store.read(key) ?? (inFlight.has(key) ? await inFlight.get(key) : undefined);
+      if (known) return { ...known, source: store.kind };
+      // Nothing more is bought once it cannot be kept.
+      if (unwritable) throw unwritable;
+      const reply = inner.chat(request, signal).then((paid) => save(key, paid));
+      inFlight.set(key, reply);
+      return reply.finally(() => inFlight.delete(key));
+    },
+  };
+}

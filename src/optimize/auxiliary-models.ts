@@ -1,0 +1,149 @@
+import type { Message, Model, Reply, Sampling } from '../core/chat.ts';
+import { EndpointError, SetupError } from '../util/errors.ts';
+import { deriveSeed } from '../util/hash.ts';
+import { withoutThinking } from '../util/text.ts';
+import type { Readings, Spending } from './artifacts.ts';
+import { clip, paragraphs } from './feedback.ts';
+import type { Search } from './method.ts';
+import { askFor, readProposals } from './proposals.ts';
+import { NEVER, type Runner, sumUsage } from './rollouts.ts';
+
+/** Low, since formulas take many tokens. A request that still does not fit is halved. */
+const CHARACTERS_PER_TOKEN = 3;
+const SHORTEST_REQUEST = 400;
+
+interface ModelWithSampling {
+  model: Model;
+  sampling: Sampling;
+}
+
+interface ReplyText {
+  text: string;
+  cut: boolean;
+}
+
+export interface Reflector extends ModelWithSampling {
+  /** In tokens, for a request and its reply together. */
+  contextLimit: number;
+  /** It is the task model, so its failures are not the reflection variables' fault. */
+  shared: boolean;
+}
+
+/** The requests that a search makes outside its rollouts. */
+interface AuxiliaryModels
+  extends Pick<Search, 'reflect' | 'propose' | 'askTaskModel' | 'askVerdict' | 'askRating'> {
+  usage(): Record<'judge' | 'reflection', Spending>;
+  readings: Readings;
+}
+
+function ask(
+  { model, sampling }: ModelWithSampling,
+  role: string,
+  step: string,
+  messages: Message[],
+  own: Partial<Sampling>,
+): Promise<Reply> {
+  const origin = { topology: 'optimizer', question: step, repeat: 0, role, seat: 0 };
+  return model.chat(
+    { ...sampling, ...own, seed: deriveSeed(sampling.seed, role, step), messages, origin },
+    NEVER,
+  );
+}
+
+async function askReflector(
+  reflector: Reflector,
+  request: string,
+  step: string,
+  temperature?: number,
+): Promise<Reply> {
+  const { sampling, contextLimit } = reflector;
+  const reserved = Math.min(sampling.maxTokens, Math.floor(contextLimit / 4));
+  let length = Math.min(request.length, (contextLimit - reserved) * CHARACTERS_PER_TOKEN);
+  do {
+    const maxTokens = Math.min(sampling.maxTokens, contextLimit - Math.ceil(length / CHARACTERS_PER_TOKEN));
+    const messages: Message[] = [{ role: 'user', content: clip(request, length) }];
+    const own = { maxTokens, temperature: temperature ?? sampling.temperature };
+    const reply = await ask(reflector, 'reflection', step, messages, own).catch((error) => {
+      if (reflector.shared || !(error instanceof EndpointError)) throw error;
+      throw new EndpointError(
+        `The reflection model failed: ${error.message} Check REFLECTION_MODEL_ID and REFLECTION_MODEL_BASE_URL, then run the same command.`,
+      );
+    });
+    if (reply.finish !== 'context') return reply;
+    length = Math.floor(length / 2);
+  } while (length >= SHORTEST_REQUEST);
+  throw new SetupError(
+    "The reflection model's context window fits no request. Choose another with REFLECTION_MODEL_ID.",
+  );
+}
+
+/** One short request, so that a dead reflection model is found before any rollout is paid for. */
+export async function checkReflector(reflector: Reflector): Promise<void> {
+  await askReflector(reflector, 'This is a connection check. Reply with the word OK.', 'check');
+}
+
+export function createAuxiliaryModels(
+  task: ModelWithSampling,
+  reflector: Reflector,
+  runner: Runner,
+): AuxiliaryModels {
+  const spent = { judge: [] as Spending[], reflection: [] as Spending[] };
+  const readings = { proposals: { asked: 0, unreadable: 0 }, verdicts: { asked: 0, unreadable: 0 } };
+
+  async function sendAndCount(kind: keyof typeof spent, send: () => Promise<Reply>): Promise<ReplyText> {
+    const { usage, message, finish, declined } = await runner.start(send);
+    spent[kind].push({ ...(usage ?? sumUsage([])), n_llm_calls: 1 });
+    return { text: declined ? '' : withoutThinking(message.content), cut: finish === 'length' };
+  }
+
+  function counting<T>(kind: keyof Readings, reading: T | undefined): T | undefined {
+    readings[kind].asked++;
+    if (reading === undefined) readings[kind].unreadable++;
+    return reading;
+  }
+
+  function reflect(
+    request: string,
+    { step, temperature }: Parameters<Search['reflect']>[1],
+  ): Promise<ReplyText> {
+    return sendAndCount('reflection', () => askReflector(reflector, request, step, temperature));
+  }
+
+  async function askTaskModel(
+    request: string,
+    asking: Parameters<Search['askTaskModel']>[1],
+  ): Promise<ReplyText> {
+    const { step, system, temperature = task.sampling.temperature, maxTokens } = asking;
+    const messages: Message[] = [{ role: 'user', content: request }];
+    if (system) messages.unshift({ role: 'system', content: system });
+    const within = (cap: number): Promise<ReplyText> =>
+      sendAndCount('judge', () => ask(task, 'judge', step, messages, { temperature, maxTokens: cap }));
+    const said = await within(Math.min(maxTokens, task.sampling.maxTokens));
+    // A model that thinks first can spend a short cap before it says anything.
+    return said.cut && !said.text && maxTokens < task.sampling.maxTokens
+      ? within(task.sampling.maxTokens)
+      : said;
+  }
+
+  return {
+    reflect: async (...asked) => (await reflect(...asked)).text,
+    askTaskModel: async (...asked) => (await askTaskModel(...asked)).text,
+    async propose(request, { count = 1, ...asking }) {
+      const { text, cut } = await reflect(paragraphs(request, askFor(count)), asking);
+      const prompts = readProposals(text, count, cut);
+      counting('proposals', prompts[0]);
+      return prompts;
+    },
+    async askVerdict(request, asking, read) {
+      const { text, cut } = await reflect(request, asking);
+      return counting('verdicts', cut ? undefined : read(text));
+    },
+    async askRating(request, asking, read) {
+      const { text, cut } = await askTaskModel(request, asking);
+      // A short cap often cuts the explanation that follows a number. A number at the very cut may be half of one.
+      return counting('verdicts', read(cut ? text.replace(/[\d./ ]{1,20}(?:out(?: of)?)?$/, '') : text));
+    },
+    usage: () => ({ judge: sumUsage(spent.judge), reflection: sumUsage(spent.reflection) }),
+    readings,
+  };
+}

@@ -1,0 +1,149 @@
+import { z } from 'zod';
+import {
+  type Prediction,
+  RESULTS_VERSION,
+  type SetupRecord,
+  STATUSES,
+  type Trace,
+} from '../core/case-result.ts';
+import { SetupError } from '../util/errors.ts';
+import { oneLine } from '../util/text.ts';
+import type { StatusesById } from './metrics.ts';
+import type { Summary } from './summary.ts';
+
+/** A summary as read back: a rescored run of the reference has no set-up, and people trim baselines. */
+export type StoredSummary = Partial<Omit<Summary, 'setup' | 'scores' | 'question_hashes'>> & {
+  question_hashes?: Map<string, string>;
+  setup: SetupRecord | null;
+  scores: StatusesById;
+};
+
+const MAX_REPEAT = 9999;
+
+const status = z.enum(STATUSES);
+const text = z
+  .string()
+  .nullish()
+  .transform((value) => value ?? '');
+const amount = z
+  .number()
+  .nonnegative()
+  .nullish()
+  .transform((value) => value ?? 0);
+const letter = z.string().nullable();
+
+/** Ours, or the Python reference's: that has no status, repeat or domain, and no counters on a failed row. */
+const prediction = z.looseObject({
+  id: z.string().min(1),
+  question: text,
+  choices: z.array(z.string()).default([]),
+  correct_letter: text,
+  predicted_letter: letter.optional(),
+  correct: z.boolean(),
+  raw: text,
+  votes: z.record(z.string(), z.number()).optional(),
+  per_agent: z.array(z.looseObject({ answer: letter, raw: text })).optional(),
+  per_peer: z.array(z.looseObject({ letter, raw_tail: text })).optional(),
+  by_stage: z.record(z.string(), text).optional(),
+  communication_parse_rate: z.number().nullish(),
+  latency_s: amount,
+  prompt_tokens: amount,
+  completion_tokens: amount,
+  total_tokens: amount,
+  n_llm_calls: amount,
+  n_tool_calls: amount,
+  error: z.string().nullable().default(null),
+  repeat: z.int().min(0).max(MAX_REPEAT).default(0),
+  domain: z.string().default(''),
+  status: status.optional(),
+});
+
+const message = z.looseObject({
+  role: z.enum(['system', 'user', 'assistant', 'tool']),
+  content: z.string(),
+  tool_calls: z.array(z.object({ id: z.string(), name: z.string(), arguments: z.string() })).optional(),
+});
+
+const trace = z.looseObject({
+  id: z.string(),
+  repeat: z.int(),
+  turns: z.array(
+    z.looseObject({ role: z.string(), seat: z.int(), round: z.int(), messages: z.array(message) }),
+  ),
+  rule: z.enum(['vote', 'first']),
+  scored: z.array(z.string()),
+  cut: z.boolean(),
+});
+
+const accuracy = z.looseObject({
+  n: z.number(),
+  n_correct: z.number(),
+  accuracy: z.number(),
+  accuracy_ci95: z.tuple([z.number(), z.number()]),
+});
+
+/** By way of a Map, since a record's parser drops an id such as `__proto__`. */
+function byId<T>(value: z.ZodType<T>, what: string): z.ZodType<Map<string, T>> {
+  return z.preprocess(
+    (record) =>
+      record instanceof Object && !Array.isArray(record) ? new Map(Object.entries(record)) : record,
+    z.map(z.string(), value, `expected each question's ${what} by id`),
+  );
+}
+
+const summary = z.looseObject({
+  scores: byId(z.array(status.nullable()).min(1), 'outcomes'),
+  question_hashes: byId(z.string(), 'hash').optional(),
+  setup: z
+    .looseObject({ topology: z.string(), model: z.string(), prompts: z.record(z.string(), z.string()) })
+    .nullable()
+    .default(null),
+  by_domain: z.record(z.string(), accuracy).optional(),
+  total_tokens: z.number().optional(),
+  reasons: z.array(z.string()).optional(),
+});
+
+function parse<T>(schema: z.ZodType<T>, kind: string, value: unknown, where: string): T {
+  if (value === undefined) {
+    throw new SetupError(
+      `${where} is not valid JSON. Expected a summary.json, or predictions with one object on each line, in UTF-8.`,
+    );
+  }
+  const version = (value as { format_version?: unknown } | null)?.format_version;
+  if (Number(version) > RESULTS_VERSION) {
+    throw new SetupError(
+      `${where} has format version ${Number(version)}, and this release reads up to ${RESULTS_VERSION}. Upgrade vitest-proctor.`,
+    );
+  }
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const [problem] = result.error.issues.map(({ path, message }) =>
+    path.length > 0 ? `${path.join('.')}: ${message}` : message,
+  );
+  throw new SetupError(oneLine(`${where} is not ${kind} (${problem}). Name a file as a run wrote it.`));
+}
+
+export function parsePrediction(value: unknown, where: string): Prediction {
+  const row = parse(prediction, 'a prediction', value, where);
+  const miss = row.predicted_letter === null ? 'unextracted' : 'wrong';
+  const status = row.status ?? (row.error ? 'error' : row.correct ? 'correct' : miss);
+  if (status !== 'error' && row.correct !== (status === 'correct')) {
+    throw new SetupError(
+      `${where} has the status ${status}, but "correct" is ${row.correct}. Make them agree.`,
+    );
+  }
+  return {
+    ...row,
+    predicted_letter: row.predicted_letter ?? null,
+    status,
+    format_version: RESULTS_VERSION,
+  } as Prediction;
+}
+
+export function parseTrace(value: unknown, where: string): Trace {
+  return parse(trace, 'a trace', value, where) as unknown as Trace;
+}
+
+export function parseSummary(value: unknown, where: string): StoredSummary {
+  return parse(summary, 'a summary', value, where) as unknown as StoredSummary;
+}

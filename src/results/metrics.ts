@@ -1,0 +1,112 @@
+import { type Prediction, STATUSES, type Status } from '../core/case-result.ts';
+import type { Usage } from '../core/chat.ts';
+import { accuracyInterval, type Interval, mean, sum } from './statistics.ts';
+
+/** One question's status in each repeat. Null marks a repeat that a partial run never asked. */
+export type RepeatStatuses = (Status | null)[];
+export type StatusesById = Map<string, RepeatStatuses>;
+
+export interface Accuracy {
+  n: number;
+  n_correct: number;
+  n_errors: number;
+  accuracy: number;
+  accuracy_ci95: Interval;
+}
+
+/** All that can be told from a run's predictions alone. */
+export interface Metrics extends Accuracy, Usage {
+  n_questions: number;
+  n_extracted: number;
+  n_truncated: number;
+  extracted_acc: number;
+  n_llm_calls: number;
+  n_tool_calls: number;
+  by_status: Record<Status, number>;
+  by_domain: Record<string, Accuracy>;
+  /** Only with repeats. Errors are left out of both. */
+  by_gold_position?: Record<string, Accuracy>;
+  /** The share of questions that are right in one repeat and not in another. */
+  changed_between_repeats?: number;
+  communication_parse_rate?: number;
+}
+
+export function groupStatuses(rows: readonly Pick<Prediction, 'id' | 'repeat' | 'status'>[]): StatusesById {
+  const scores: StatusesById = new Map();
+  for (const { id, repeat, status } of rows) {
+    const outcomes = scores.get(id) ?? [];
+    while (outcomes.length < repeat) outcomes.push(null);
+    outcomes[repeat] = status;
+    scores.set(id, outcomes);
+  }
+  return scores;
+}
+
+/** 1 for a right answer and 0 for any other. Undefined where the model never had its say. */
+export function toPoint(status: Status | null | undefined): number | undefined {
+  return status && status !== 'error' ? Number(status === 'correct') : undefined;
+}
+
+export function computeAccuracy(scores: StatusesById): Accuracy {
+  const questions = [...scores.values()].map((outcomes) => outcomes.filter((status) => status !== null));
+  const statuses = questions.flat();
+  const shares = questions.map((outcomes) => mean(outcomes.map((status) => toPoint(status) ?? 0)));
+  const n_correct = statuses.filter((status) => status === 'correct').length;
+  return {
+    n: statuses.length,
+    n_correct,
+    n_errors: statuses.filter((status) => status === 'error').length,
+    accuracy: n_correct / (statuses.length || 1),
+    accuracy_ci95: accuracyInterval(shares, statuses.length),
+  };
+}
+
+export function countStatuses(scores: StatusesById): Metrics['by_status'] {
+  const outcomes = [...scores.values()].flat();
+  const counts = STATUSES.map((status) => [status, outcomes.filter((outcome) => outcome === status).length]);
+  return Object.fromEntries(counts);
+}
+
+function accuracyBy(field: 'domain' | 'correct_letter', rows: Prediction[]): Record<string, Accuracy> {
+  const groups = new Map<string, Prediction[]>(rows.map((row) => [row[field], []]));
+  for (const row of rows) groups.get(row[field])?.push(row);
+  const sorted = [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(sorted.map(([name, group]) => [name, computeAccuracy(groupStatuses(group))]));
+}
+
+function computeRepeatMetrics(rows: Prediction[]): Partial<Metrics> {
+  if (rows.every(({ repeat }) => repeat === 0)) return {};
+  const answered = rows.filter(({ status }) => status !== 'error');
+  const repeated = [...groupStatuses(answered).values()]
+    .map((outcomes) => outcomes.flatMap((status) => toPoint(status) ?? []))
+    .filter((points) => points.length > 1);
+  return {
+    by_gold_position: accuracyBy('correct_letter', answered),
+    changed_between_repeats: mean(repeated.map((points) => new Set(points).size - 1)),
+  };
+}
+
+export function computeMetrics(rows: Prediction[]): Metrics {
+  const scores = groupStatuses(rows);
+  const total = (field: keyof Usage | 'n_llm_calls' | 'n_tool_calls'): number =>
+    sum(rows.map((row) => row[field]));
+  const by_status = countStatuses(scores);
+  const n_extracted = by_status.correct + by_status.wrong;
+  const parseRates = rows.flatMap((row) => row.communication_parse_rate ?? []);
+  return {
+    ...computeAccuracy(scores),
+    n_questions: scores.size,
+    n_extracted,
+    n_truncated: by_status.truncated,
+    extracted_acc: by_status.correct / (n_extracted || 1),
+    prompt_tokens: total('prompt_tokens'),
+    completion_tokens: total('completion_tokens'),
+    total_tokens: total('total_tokens'),
+    n_llm_calls: total('n_llm_calls'),
+    n_tool_calls: total('n_tool_calls'),
+    by_status,
+    by_domain: accuracyBy('domain', rows),
+    ...computeRepeatMetrics(rows),
+    ...(parseRates.length > 0 && { communication_parse_rate: mean(parseRates) }),
+  };
+}

@@ -1,0 +1,54 @@
+const THINKING_OPENS = /<think>/i;
+const THINKING_CLOSES = /<\/think>/i;
+
+/** What follows the last `</think>`. */
+export function afterThinking(reply: string): string {
+  return reply.split(THINKING_CLOSES).at(-1) ?? '';
+}
+
+/** A reply without its thinking, be that closed or cut off. */
+export function withoutThinking(reply: string): string {
+  return (afterThinking(reply).split(THINKING_OPENS, 1)[0] ?? '').trim();
+}
+
+function escapeFirst(text: string): string {
+  return `\\u${text.charCodeAt(0).toString(16).padStart(4, '0')}${text.slice(1)}`;
+}
+
+/** Shows control characters as escapes, so that foreign text cannot drive a terminal. Keeps tabs and newlines. */
+export function withoutControls(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, escapeFirst);
+}
+
+/** GitHub obeys `::name::` at the start of a line. It, Azure and TeamCity obey `##[name]` and its kin anywhere. */
+const CI_COMMAND = /(?<![\w>)\]]):(?=:[\w:-])|^:(?=:)|#(?=#(?:vso|teamcity)?\[)/gim;
+
+/** Text that can drive neither a terminal nor a CI log. The escapes are JSON's, so JSON keeps its meaning. */
+export function printable(text: string): string {
+  return withoutControls(text).replace(CI_COMMAND, escapeFirst);
+}
+
+export function oneLine(text: string): string {
+  return printable(text.replace(/\s+/g, ' ').trim());
+}
+
+/** `1980` as `1,980`. Loading the locale data for `toLocaleString` would delay the first request. */
+export function formatCount(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+/** `1 question`, `1,980 questions`. */
+export function pluralize(count: number, noun: string, plural = `${noun}s`): string {
+  return `${formatCount(count)} ${count === 1 ? noun : plural}`;
+}
+
+/** The first few items, then how many more there are. */
+export function formatList(items: readonly string[], most = 8): string {
+  const rest = items.length - most;
+  return items.slice(0, most).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+/** `0.601` as `60.1%`. */
+export function formatPercent(rate: number): string {
+  return `${(rate * 100).toFixed(1)}%`;
+}

@@ -1,0 +1,77 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { globSync } from 'tinyglobby';
+import { parseCLI } from 'vitest/node';
+import { EVAL_FILES } from './worker-protocol.ts';
+
+export const PROJECT = 'evals';
+
+/** Which evals this command is about. */
+export interface Scope {
+  files: string[];
+  /** Under `--merge-reports`, the project names that the shards ran under. */
+  shardProjects: string[];
+}
+
+export function shardProjectName(index: number, count: number): string {
+  return `${PROJECT} ${index}/${count}`;
+}
+
+/** Run from a subfolder, Vitest finds the config above but makes the subfolder its root, where there is no `.env`. */
+export function projectRoot(root: string, configFile: string | false | undefined): string {
+  const folder = configFile ? dirname(resolve(configFile)) : root;
+  return root.startsWith(`${folder}/`) ? folder : root;
+}
+
+/** Stricter than Vitest's own rule: `.` names nothing, and `test` does not name `latest.eval.ts`. */
+export function namesFile(filter: string, file: string, root: string): boolean {
+  const path = relative(root, filter.replace(/:\d+$/, ''));
+  if (/^[./\\]*$/.test(path)) return false;
+  const candidates = [isAbsolute(filter) ? path : filter, /[/\\]$/.test(filter) ? join(path, '/') : path];
+  const target = relative(root, file).toLowerCase();
+  const starts = [...target.matchAll(/\b|^/g)].map(({ index }) => index);
+  return candidates.some((part) => starts.some((start) => target.startsWith(part.toLowerCase(), start)));
+}
+
+function scopeOfBlobs(folder: string, gated: boolean): Scope | undefined {
+  const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
+  const blobs = entries.filter((entry) => entry.isFile()).map(({ name }) => readFileSync(join(folder, name)));
+  const projects = blobs.flatMap((blob) => {
+    return [...blob.toString('latin1').matchAll(/\.eval\.[cm]?[jt]s"|"(evals \d+\/\d+)"/g)].map(
+      (match) => match[1] ?? '',
+    );
+  });
+  // A merge that was given a gate must not pass for want of anything to judge.
+  return projects.length > 0 || gated
+    ? { files: [], shardProjects: [...new Set(projects)].filter(Boolean) }
+    : undefined;
+}
+
+export type CommandLine = ReturnType<typeof parseCLI>;
+
+/** Plugins are configured before Vitest has its file filters, so they are read from the process's arguments. */
+export function readCommandLine(): CommandLine | undefined {
+  const [, script = '', ...args] = process.argv;
+  if (!/^vitest(\.mjs)?$/.test(basename(script))) return undefined;
+  return parseCLI(['vitest', ...args], { allowUnknownOptions: true });
+}
+
+/** Undefined unless the command names an eval. */
+export function scopeOfCommand(
+  { filter, options }: CommandLine,
+  { root, hostExclude, gated }: { root: string; hostExclude: string[]; gated: boolean },
+): Scope | undefined {
+  if (options.mergeReports) return scopeOfBlobs(resolve(options.mergeReports), gated);
+
+  const byProject = [options.project].flat().includes(PROJECT);
+  if (!byProject && filter.length === 0) return undefined;
+  const named = (exclude: string[]): string[] => {
+    const ignore = ['**/node_modules/**', ...exclude, ...[options.exclude ?? []].flat()];
+    const all = globSync(EVAL_FILES, { cwd: root, absolute: true, ignore }).sort();
+    return all.filter((file) => byProject || filter.some((part) => namesFile(part, file, root)));
+  };
+  // The host's excludes keep out built copies, unless they exclude the evals themselves, which are wanted by name.
+  const kept = named(hostExclude);
+  const files = kept.length > 0 ? kept : named([]);
+  return byProject || files.length > 0 ? { files, shardProjects: [] } : undefined;
+}
