@@ -1,22 +1,59 @@
-import { defineConfig } from 'tsdown';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { defineConfig, type TsdownPlugin, type UserConfig } from 'tsdown';
 
-export default defineConfig({
-  entry: {
-    index: 'src/index.ts',
-    plugin: 'src/plugin.ts',
-    proctor: 'src/cli/main.ts',
-    'batch.eval': 'src/cli/batch-eval.ts',
-  },
+/** Writes the licence and notices of every package that ends up in the bundle. */
+function collectLicences(): TsdownPlugin {
+  return {
+    name: 'licences',
+    generateBundle(_, bundle) {
+      const modules = Object.values(bundle).flatMap((file) => (file.type === 'chunk' ? file.moduleIds : []));
+      const folders = modules.flatMap((id) => /^.*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(id) ?? []);
+      const sections = [...new Set(folders)].sort().map((folder) => {
+        const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+        const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+        if (files.length === 0) this.error(`${name} is bundled, but has no licence file.`);
+        const texts = files.map((file) => readFileSync(join(folder, file), 'utf8').trim());
+        return `## ${name} ${version} (${license})\n\n${texts.join('\n\n')}\n`;
+      });
+      if (sections.length > 0)
+        this.emitFile({ type: 'asset', fileName: 'THIRD_PARTY_LICENSES.md', source: sections.join('\n') });
+    },
+  };
+}
+
+// `dependencies` are imported, so users' security updates reach them. `devDependencies` are bundled, and only where
+// we use a small part of a large package: the parser of mathjs, and two charts of chart.js.
+const shared: UserConfig = {
   fixedExtension: false,
   // A rebuild must not take chunks from under a run in progress. Packing cleans.
   clean: false,
-  dts: { entry: ['src/index.ts', 'src/plugin.ts'] },
   logLevel: 'warn',
   checks: { pluginTimings: false },
-  // Each of these is hundreds of files, and loading them one by one was most of our start-up: for mathjs, over a
-  // second. They stay dependencies, so that their types, licences and notices are installed beside our copy.
-  deps: {
-    alwaysBundle: [/^(mathjs|openai|zod|seedrandom|random-js|p-limit|picocolors)(\/|$)/],
-    onlyBundle: false,
+  deps: { onlyBundle: false },
+  plugins: [collectLicences()],
+};
+
+export default defineConfig([
+  {
+    ...shared,
+    entry: {
+      index: 'src/index.ts',
+      plugin: 'src/plugin.ts',
+      proctor: 'src/cli/main.ts',
+      'batch.eval': 'src/cli/batch-eval.ts',
+    },
+    dts: { entry: ['src/index.ts', 'src/plugin.ts'] },
   },
-});
+  {
+    ...shared,
+    entry: 'reporters/html/browser/main.ts',
+    outDir: 'dist/report',
+    platform: 'browser',
+    minify: true,
+    dts: false,
+    // Reports are passed around, so each carries the notices of the code in it.
+    outputOptions: { comments: { legal: true } },
+    copy: ['reporters/html/body.html', 'reporters/html/style.css'],
+  },
+]);

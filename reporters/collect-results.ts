@@ -1,68 +1,57 @@
 import type { SerializedError } from 'vitest';
-import type { TestCase, TestModule, TestSuite } from 'vitest/node';
-import { CASE_ERRORS } from '../src/vitest/case.ts';
-import type { Header, Meta, Row } from '../src/vitest/worker-protocol.ts';
+import type { TestModule, TestSuite } from 'vitest/node';
+import type { FinishedRun } from '../src/engine/finish.ts';
+import type { Shard, ShardCase } from '../src/engine/merge.ts';
+import type { EvalHeader } from '../src/engine/plan.ts';
+import { CASE_ERRORS, type CaseMeta, type SuiteMeta } from '../src/vitest/worker-protocol.ts';
 
-/** One `describeEval`, as one process ran it. */
-export interface Harvest {
-  header: Header;
-  rows: Row[];
-}
-
-export interface Findings {
-  evals: Harvest[];
-  /** Set-up errors. One from `describeEval` names the `outDir` that it was given. */
-  refusals: { message: string; outDir?: unknown }[];
+/** What eval files have left on their Vitest tasks. */
+export interface CollectedResults {
+  evals: (Shard & { finished?: FinishedRun })[];
+  /** One from `describeEval` names the `outDir` that it was given. */
+  setupErrors: { message: string; outDir?: unknown }[];
   /** Any failure that is neither an answer's nor the set-up's: a hook, an import, a bug in a topology. */
-  faults: { where: string; error: SerializedError }[];
+  failures: { where: string; error: SerializedError }[];
 }
 
-export function isRefusal({ name }: SerializedError): boolean {
+export function isSetupError({ name }: SerializedError): boolean {
   return name === 'SetupError' || name === 'EndpointError';
 }
 
-function rowsOf(suite: TestSuite): Row[] {
-  const ran = [...suite.children.allTests()].filter((test) => test.result().state !== 'skipped');
-  return ran.flatMap((test) => (test.meta() as Meta).proctor ?? []);
-}
-
-/**
- * A reply stands in a row three times, and a system prompt in every row. Crossing from the worker makes each a copy,
- * which in a large run is a tenth of all memory.
- */
-export function shareText(test: TestCase, prompts: Map<string, string>): void {
-  const { prediction, trace } = (test.meta() as Meta).proctor ?? {};
-  if (!prediction || !trace) return;
-  const replies = new Map<string, string>();
-  for (const message of trace.turns.flatMap(({ messages }) => messages)) {
-    const known = message.role === 'system' ? prompts : replies;
-    message.content = known.get(message.content) ?? message.content;
-    known.set(message.content, message.content);
+/** An oversized blob carries no trace at all, rather than those of the cases that happened to finish first. */
+function collectCases(suite: TestSuite, oversized = false): ShardCase[] {
+  const metas = [...suite.children.allTests()].map(
+    (test) => test.meta() as CaseMeta & Record<string, unknown>,
+  );
+  for (const meta of oversized ? metas : []) {
+    for (const label of Object.keys(meta)) if (/^\d+ /.test(label)) delete meta[label];
+    delete meta.proctor?.trace;
   }
-  trace.scored = trace.scored.map((text) => replies.get(text) ?? text);
-  prediction.raw = replies.get(prediction.raw) ?? prediction.raw;
+  return metas.flatMap(({ proctor }) => (proctor?.prediction ? (proctor as ShardCase) : []));
 }
 
 /** Must be called as the module ends: when blobs are merged, a later shard's tasks may take its place. */
-export function harvest(module: TestModule): Findings {
+export function collectResults(module: TestModule): CollectedResults {
   const suites = [...module.children.allSuites()];
   const expected: unknown[] = Object.values(CASE_ERRORS);
-  const failures = [
+  const errors = [
     ...[module, ...suites].flatMap((holder) =>
       holder.errors().map((error) => ({ where: module.relativeModuleId, error })),
     ),
     ...[...module.children.allTests('failed')].flatMap((test) => {
-      const scored = Boolean((test.meta() as Meta).proctor);
-      const errors = (test.result().errors ?? []).filter(({ name }) => !(scored && expected.includes(name)));
-      return errors.map((error) => ({ where: `${module.relativeModuleId} > ${test.fullName}`, error }));
+      const scored = Boolean((test.meta() as CaseMeta).proctor);
+      const others = (test.result().errors ?? []).filter(({ name }) => !(scored && expected.includes(name)));
+      return others.map((error) => ({ where: `${module.relativeModuleId} > ${test.fullName}`, error }));
     }),
   ];
   return {
     evals: suites.flatMap((suite) => {
-      const header = (suite.meta() as Meta).proctorRun;
-      return header?.parts ? [{ header, rows: rowsOf(suite) }] : [];
+      const { finished, oversized, ...header } = (suite.meta() as SuiteMeta).proctorRun ?? {};
+      return header.parts
+        ? { header: header as EvalHeader, finished, cases: collectCases(suite, oversized) }
+        : [];
     }),
-    refusals: failures.flatMap(({ error }) => (isRefusal(error) ? [error] : [])),
-    faults: failures.filter(({ error }) => !isRefusal(error)),
+    setupErrors: errors.map(({ error }) => error).filter(isSetupError),
+    failures: errors.filter(({ error }) => !isSetupError(error)),
   };
 }

@@ -1,4 +1,4 @@
-import type { Prediction, Trace, TurnTrace } from '../src/core/case-result.ts';
+import type { CaseResult, Trace, TurnTrace } from '../src/core/case-result.ts';
 import type { AssistantMessage, Message, ToolCall } from '../src/core/chat.ts';
 import { parseJson } from '../src/util/files.ts';
 
@@ -62,17 +62,18 @@ export function formatConversation({ turns, redacted }: Trace): Block[] {
 }
 
 /** The replies that a prediction itself holds, for a run without traces, such as the Python reference's. */
-export function formatExcerpts({ per_agent = [], per_peer = [], by_stage = {}, raw }: Prediction): Block[] {
+export function formatExcerpts({ extras, reply }: CaseResult): Block[] {
+  const { per_agent = [], per_peer = [], by_stage = {} } = extras;
   return [
     ...per_agent.map((agent, seat) => ({ label: `agent ${seat}`, text: agent.raw })),
     ...per_peer.map((peer, seat) => ({ label: `peer ${seat} · end of its last reply`, text: peer.raw_tail })),
     ...Object.entries(by_stage).map(([role, text]) => ({ label: `${role} · start of its reply`, text })),
-    { label: 'scored reply', text: raw },
+    { label: 'scored reply', text: reply },
   ].filter(({ text }) => text);
 }
 
 /** The question with its lettered options. Empty when redacted. */
-export function formatQuestion({ question, choices }: Prediction): string {
+export function formatQuestion({ question, choices }: CaseResult): string {
   const options = choices.map((choice, index) => `${String.fromCharCode(65 + index)}) ${choice}`);
   return question && `${question}\n\n${options.join('\n')}`.trim();
 }
@@ -80,13 +81,13 @@ export function formatQuestion({ question, choices }: Prediction): string {
 /** As in `wrong: expected B, got C (votes: C 3, B 1)`. */
 export function formatOutcome({
   status,
-  correct_letter,
-  predicted_letter,
-  votes = {},
+  expected,
+  answer,
+  extras: { votes = {} },
   error,
-}: Prediction): string {
+}: CaseResult): string {
   if (status === 'error') return `error: ${error}`;
   const tally = Object.entries(votes).map(([letter, count]) => `${letter} ${count}`);
-  const letters = `expected ${correct_letter}, got ${predicted_letter ?? 'no letter'}`;
+  const letters = `expected ${expected}, got ${answer ?? 'no letter'}`;
   return `${status}: ${letters}${tally.length > 0 ? ` (votes: ${tally.join(', ')})` : ''}`;
 }

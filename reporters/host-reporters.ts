@@ -1,6 +1,6 @@
 import { type Reporter, ReportersMap, type TestModule, type Vitest } from 'vitest/node';
 import { EVAL_SUFFIX } from '../src/vitest/worker-protocol.ts';
-import { isRefusal } from './collect-results.ts';
+import { isSetupError } from './collect-results.ts';
 
 type Entry = Vitest['config']['reporters'][number];
 
@@ -18,7 +18,7 @@ function isEval(subject: unknown): boolean {
 }
 
 /** Wraps one of Vitest's terminal reporters so that it passes over eval files. Any other is returned as it is. */
-export function withoutEvals(entry: Entry, vitest: Vitest): Entry {
+export function withoutEvals(entry: Entry, vitest: Vitest, hasEvals: () => boolean): Entry {
   if (!Array.isArray(entry)) return entry;
   const [name, options] = entry;
   if (![...SUMMARISING, ...LISTING].includes(name)) return entry;
@@ -33,9 +33,10 @@ export function withoutEvals(entry: Entry, vitest: Vitest): Entry {
       return inner.onWatcherStart?.(counted, errors);
     },
     onTestRunEnd(modules: readonly TestModule[], unhandled, reason) {
-      const errors = unhandled.filter((error) => !isRefusal(error));
+      const errors = unhandled.filter((error) => !isSetupError(error));
       const hosts = modules.filter((module) => !isEval(module));
-      if (hosts.length > 0 || errors.length > 0) return inner.onTestRunEnd?.(hosts, errors, reason);
+      if (hosts.length > 0 || errors.length > 0 || !hasEvals())
+        return inner.onTestRunEnd?.(hosts, errors, reason);
     },
   };
   return new Proxy(inner, {
@@ -46,4 +47,21 @@ export function withoutEvals(entry: Entry, vitest: Vitest): Entry {
         SUMMARISING.includes(name) && isEval(args[0]) ? undefined : member.apply(target, args);
     },
   });
+}
+
+export function isBlobReporter(entry: Entry): boolean {
+  return Array.isArray(entry) ? entry[0] === 'blob' : /^Blob/.test(entry.constructor.name);
+}
+
+/** Vitest's blob reporter, and a way to wait for its write. That resolves with the error, if the write failed. */
+export function watchBlobReporter(entry: Entry): { reporter: Reporter; written(): Promise<unknown> } {
+  const reporter = (Array.isArray(entry) ? new ReportersMap.blob(entry[1] as object) : entry) as Reporter;
+  const write = reporter.onTestRunEnd?.bind(reporter);
+  let writing: Promise<unknown> | undefined;
+  reporter.onTestRunEnd = async (...args) => {
+    writing = (async () => write?.(...args))().catch((error) => error);
+    await writing;
+  };
+  // Vitest calls every reporter's hook before it waits for any, so the write has begun one tick later.
+  return { reporter, written: () => Promise.resolve().then(() => writing) };
 }

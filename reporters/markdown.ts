@@ -1,9 +1,9 @@
-import { formatComparison, formatInterval } from '../src/results/format-numbers.ts';
-import type { Verdict } from '../src/results/gate.ts';
+import { formatInterval } from '../src/results/format-numbers.ts';
+import { combineVerdicts, type Verdict } from '../src/results/gate.ts';
 import type { Summary } from '../src/results/summary.ts';
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
+import { formatComparison } from './comparison.ts';
 
-/** Gravest first. */
 const BADGES: Record<Verdict, string> = {
   fail: '❌ fail',
   inconclusive: '⚠️ inconclusive',
@@ -61,7 +61,6 @@ export function formatMarkdownSummary(summaries: Summary[]): string {
   const [first] = summaries;
   if (!first) return '';
   const { setup, demo, n_selected, n_available } = first;
-  const gravest = Object.entries(BADGES).find(([name]) => summaries.some(({ verdict }) => verdict === name));
   const facts = [
     `Model: ${escapeMarkdown(setup.model)}${demo ? ' (the demo)' : ''}`,
     `${n_selected} of ${pluralize(n_available, 'question')}`,
@@ -73,6 +72,6 @@ export function formatMarkdownSummary(summaries: Summary[]): string {
     ...summaries.map(formatSummaryRow),
   ];
   const details = summaries.length === 1 ? [formatDetails(first)] : summaries.map(formatSection);
-  const heading = `### ${escapeMarkdown(setup.data)}: ${gravest?.[1]}`;
+  const heading = `### ${escapeMarkdown(setup.data)}: ${BADGES[combineVerdicts(summaries)]}`;
   return `${[heading, facts.join(' · '), table.join('\n'), ...details].join('\n\n')}\n\n`;
 }

@@ -1,4 +1,3 @@
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import type { Bundle, CurvePoint, Optimization, Selection, Test } from '../src/optimize/artifacts.ts';
 import { formatPoints, formatPValue, SIGNIFICANCE } from '../src/results/format-numbers.ts';
 import type { Interval } from '../src/results/statistics.ts';
@@ -8,25 +7,6 @@ const BAR = 30;
 const CURVE_ROWS = 8;
 
 type Quotes = (text: string) => string[];
-
-/** A unified diff for each prompt that changed. */
-export function diffPrompts(seed: Bundle, deployed: Bundle): string[] {
-  return Object.entries(deployed.roles)
-    .filter(([role, prompt]) => prompt !== seed.roles[role])
-    .map(([role, prompt]) =>
-      createTwoFilesPatch(
-        `seed/${role}.txt`,
-        `deployed/${role}.txt`,
-        `${seed.roles[role]}\n`,
-        `${prompt}\n`,
-        undefined,
-        undefined,
-        {
-          headerOptions: FILE_HEADERS_ONLY,
-        },
-      ),
-    );
-}
 
 /** A diff as far as its first quotation, since question text stays out of terminals and their logs. */
 export function withoutQuotes(diff: string, quotes: Quotes, file: string): string {

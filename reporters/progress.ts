@@ -1,8 +1,41 @@
-import type { Rollout } from '../src/core/case-result.ts';
+import { totalUsage } from '../src/core/case-result.ts';
 import type { StatusLine } from '../src/core/chat.ts';
-import { formatPercent, pluralize } from '../src/util/text.ts';
+import type { ProgressMeter } from '../src/engine/run.ts';
+import { formatPercent, pluralize, printable } from '../src/util/text.ts';
 
 const TICK_MS = 250;
+const CLEAR = '\r\x1b[2K';
+const REDRAW_MS = 80;
+const LOG_MS = 10_000;
+
+/**
+ * Writes to stderr, since stdout may carry a JSON report. `columns` is the terminal's width; without one,
+ * progress is an occasional line for a log.
+ */
+export function createStatusLine({
+  columns,
+  quiet,
+}: {
+  columns: number | undefined;
+  quiet: boolean;
+}): StatusLine {
+  let drawn = columns ? 0 : Date.now();
+  return {
+    notify(message) {
+      process.stderr.write(`${columns ? CLEAR : ''}${printable(message)}\n`);
+    },
+    progress(text) {
+      if (quiet || (text && Date.now() - drawn < (columns ? REDRAW_MS : LOG_MS))) return;
+      if (text) drawn = Date.now();
+      if (columns) process.stderr.write(CLEAR + text.slice(0, columns - 1));
+      else if (text) process.stderr.write(`${text}\n`);
+    },
+  };
+}
+
+export function getTerminalColumns(): number | undefined {
+  return process.stderr.isTTY ? process.stderr.columns || 80 : undefined;
+}
 
 /** `75` as `1m 15s`. */
 export function formatDuration(seconds: number): string {
@@ -13,17 +46,15 @@ export function formatDuration(seconds: number): string {
 }
 
 /** Keeps one line up to date: rows done, running accuracy, tokens and time left. */
-export function createProgressMeter(
-  total: number,
-  status: StatusLine,
-): { add(rollout: Rollout): void; stop(): void } {
+export function createProgressMeter(total: number, status: StatusLine): ProgressMeter {
   const seen = { done: 0, correct: 0, errors: 0, tokens: 0, paid: 0 };
   let start = 0;
   let drawn = -1;
+  let ticker: NodeJS.Timeout | undefined;
 
   function draw(): void {
     const { done, correct, errors, tokens, paid } = seen;
-    // Until a row arrives there is no news, and the line may belong to a download.
+    // The line is left alone until something changes, since a download may be using it.
     if (done === drawn) return;
     drawn = done;
     const elapsed = (performance.now() - start) / 1000;
@@ -40,17 +71,18 @@ export function createProgressMeter(
   }
 
   draw();
-  const ticker = setInterval(draw, TICK_MS).unref();
   return {
-    add({ prediction, tally }) {
+    add(result) {
+      const { status, tally, seconds } = result;
+      const { total_tokens, n_llm_calls } = totalUsage([result]);
+      ticker ??= setInterval(draw, TICK_MS).unref();
       seen.done++;
-      seen.correct += Number(prediction.correct);
-      seen.errors += Number(prediction.status === 'error');
-      seen.tokens += prediction.total_tokens;
-      if (prediction.n_llm_calls > tally.resumed + tally.cached) {
-        // The pace is taken from the first request on, so that a download does not count.
-        if (seen.paid++ === 0) start = performance.now() - prediction.latency_s * 1000;
-      }
+      seen.correct += Number(status === 'correct');
+      seen.errors += Number(status === 'error');
+      seen.tokens += total_tokens;
+      // The pace is taken from the first request on, so that a download does not count.
+      if (tally && n_llm_calls > tally.resumed + tally.cached && seen.paid++ === 0)
+        start = performance.now() - seconds * 1000;
     },
     stop() {
       clearInterval(ticker);

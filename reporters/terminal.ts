@@ -1,33 +1,19 @@
+import { appendFileSync } from 'node:fs';
 import picocolors from 'picocolors';
-import type { Rollout } from '../src/core/case-result.ts';
-import { formatComparison, formatInterval } from '../src/results/format-numbers.ts';
+import type { FinishedRun } from '../src/engine/finish.ts';
+import { demoNotice } from '../src/engine/model.ts';
+import { readVariables } from '../src/options/environment.ts';
+import { formatInterval } from '../src/results/format-numbers.ts';
 import type { Accuracy } from '../src/results/metrics.ts';
 import { sum } from '../src/results/statistics.ts';
-import { shortPath } from '../src/results/store/layout.ts';
-import type { RunFolder } from '../src/results/store/run-folder.ts';
 import type { Summary } from '../src/results/summary.ts';
+import { shortPath } from '../src/util/paths.ts';
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
-import { formatDuration } from './progress.ts';
-import { alignColumns } from './table.ts';
+import { formatComparison } from './comparison.ts';
+import { formatMarkdownSummary } from './markdown.ts';
+import { formatDuration, getTerminalColumns } from './progress.ts';
 
-const MOST_MISSES = 5;
-const MOST_ERRORS = 3;
 const VERDICT_COLORS = { pass: 'green', fail: 'red', inconclusive: 'yellow', ungated: 'cyan' } as const;
-
-interface TeamResult {
-  summary: Summary;
-  rollouts: Rollout[];
-}
-
-/** One eval, judged. */
-export interface Conclusion {
-  teams: TeamResult[];
-  run: RunFolder;
-  /** False for a run that was only shown again. */
-  written: boolean;
-  /** The same command would start a new run. */
-  over: boolean;
-}
 
 type Colors = ReturnType<typeof picocolors.createColors>;
 type Line = string | false | undefined;
@@ -44,22 +30,15 @@ function formatGroups(groups: Record<string, Accuracy>): string {
 }
 
 /** Ids and domains only: question text stays off the terminal, and so out of CI logs. */
-function formatMisses({ rollouts }: TeamResult, colors: Colors): Line[] {
-  const rows = rollouts
-    .map(({ prediction }) => prediction)
-    .filter(({ status }) => !['correct', 'refused', 'error'].includes(status));
-  const lines = rows.slice(0, MOST_MISSES).map(({ id, domain, correct_letter, predicted_letter }) => {
-    return `${colors.red('×')} ${oneLine(`${id} ${domain}`)}: expected ${correct_letter}, received ${predicted_letter ?? 'no letter'}`;
+function formatMisses({ misses }: FinishedRun, { by_status }: Summary, colors: Colors): Line[] {
+  const more = by_status.wrong + by_status.unextracted + by_status.truncated - misses.length;
+  const lines = misses.map(({ id, domain, expected, answer }) => {
+    return `${colors.red('×')} ${oneLine(`${id} ${domain}`)}: expected ${expected}, received ${answer ?? 'no letter'}`;
   });
-  return [
-    ...lines,
-    rows.length > MOST_MISSES && colors.dim(`  and ${rows.length - MOST_MISSES} more`),
-    rows.length > 0 && '',
-  ];
+  return [...lines, more > 0 && colors.dim(`  and ${more} more`), lines.length > 0 && ''];
 }
 
-function formatMetrics(team: TeamResult, colors: Colors): Line[] {
-  const { summary } = team;
+function formatMetrics(summary: Summary, colors: Colors): Line[] {
   const { n, n_correct, n_extracted, by_gold_position, changed_between_repeats, communication_parse_rate } =
     summary;
   const statuses = Object.entries(summary.by_status)
@@ -68,7 +47,6 @@ function formatMetrics(team: TeamResult, colors: Colors): Line[] {
   const [prompt, completion] = [summary.prompt_tokens, summary.completion_tokens].map(formatCount);
   const accuracy = `${colors.bold(summary.accuracy.toFixed(3))}  ${n_correct}/${n}, 95% interval ${formatInterval(summary.accuracy_ci95)}`;
   return [
-    ...formatMisses(team, colors),
     formatField('accuracy', accuracy + (summary.partial ? ' (partial)' : '')),
     formatField('extracted_acc', `${summary.extracted_acc.toFixed(3)}  ${n_correct}/${n_extracted}`),
     formatField('status', statuses.join(', ')),
@@ -89,7 +67,17 @@ function formatMetrics(team: TeamResult, colors: Colors): Line[] {
   ];
 }
 
-function formatComparisonTable(teams: TeamResult[]): Line[] {
+/** Rows as aligned lines under their keys. The first column is flush left, and the figures flush right. */
+function alignColumns(rows: Record<string, string>[]): string[] {
+  const headings = [...new Set(rows.flatMap(Object.keys))];
+  const cells = [headings, ...rows.map((row) => headings.map((heading) => row[heading] ?? ''))];
+  const widths = headings.map((_, column) => Math.max(...cells.map((line) => line[column]?.length ?? 0)));
+  return cells.map((line) =>
+    line.map((cell, column) => cell[column === 0 ? 'padEnd' : 'padStart'](widths[column] ?? 0)).join('  '),
+  );
+}
+
+function formatComparisonTable(summaries: Summary[]): Line[] {
   const optional = ({
     changed_between_repeats: changed,
     communication_parse_rate: parsed,
@@ -97,7 +85,7 @@ function formatComparisonTable(teams: TeamResult[]): Line[] {
     ...(changed !== undefined && { changes: formatPercent(changed) }),
     ...(parsed !== undefined && { parsed: formatPercent(parsed) }),
   });
-  const rows: Record<string, string>[] = teams.map(({ summary }) => ({
+  const rows: Record<string, string>[] = summaries.map((summary) => ({
     topology: summary.setup.topology,
     accuracy: formatPercent(summary.accuracy) + (summary.partial ? ' (partial)' : ''),
     '95% interval': formatInterval(summary.accuracy_ci95),
@@ -110,17 +98,16 @@ function formatComparisonTable(teams: TeamResult[]): Line[] {
   return alignColumns(rows);
 }
 
-function formatNotes({ teams, over }: Conclusion, colors: Colors): Line[] {
-  const summaries = teams.map(({ summary }) => summary);
+function formatNotes({ summaries, over, causes }: FinishedRun, colors: Colors): Line[] {
   const total = (name: keyof Summary): number => sum(summaries.map((summary) => Number(summary[name])));
   const replies = (name: keyof Summary, rest: string): Line =>
     total(name) > 0 && `${pluralize(total(name), 'reply', 'replies')} ${rest}`;
   const { setup, n_skipped } = summaries[0] as Summary;
-  const failures = teams.flatMap(({ rollouts }) => rollouts).filter(({ prediction }) => prediction.error);
-  const refused = teams.flatMap(({ rollouts }) =>
-    rollouts.flatMap(({ prediction: { id, status } }) => (status === 'refused' ? [id] : [])),
+  const refused = summaries.flatMap(({ scores }) =>
+    Object.entries(scores).flatMap(([id, statuses]) =>
+      statuses.filter((status) => status === 'refused').map(() => id),
+    ),
   );
-  const causes = [...new Set(failures.map(({ prediction, tally }) => tally.fatal ?? prediction.error ?? ''))];
   return [
     n_skipped > 0 && `${pluralize(n_skipped, 'row')} of the data skipped for a missing option.`,
     refused.length > 0 &&
@@ -140,15 +127,15 @@ function formatNotes({ teams, over }: Conclusion, colors: Colors): Line[] {
         adaptations.map((adaptation) => `Adapted: ${oneLine(adaptation)}`),
       ),
     ),
-    ...causes.slice(0, MOST_ERRORS).map((cause) => colors.yellow(oneLine(cause))),
-    failures.length > 0 &&
-      `${pluralize(failures.length, 'row')} ended in an error. ${over ? 'EVAL_RESUME=1' : 'The same command'} retries only those.`,
+    ...causes.map((cause) => colors.yellow(oneLine(cause))),
+    total('n_errors') > 0 &&
+      `${pluralize(total('n_errors'), 'row')} ended in an error. ${over ? 'EVAL_RESUME=1' : 'The same command'} retries only those.`,
   ];
 }
 
-function formatVerdicts(teams: TeamResult[], colors: Colors): Line[] {
-  const several = teams.length > 1;
-  return teams.flatMap(({ summary: { verdict, reasons, baseline, setup } }) => {
+function formatVerdicts(summaries: Summary[], colors: Colors): Line[] {
+  const several = summaries.length > 1;
+  return summaries.flatMap(({ verdict, reasons, baseline, setup }) => {
     // The table has the verdicts. One without a gate needs no reason.
     if (several && verdict === 'ungated') return [];
     const badge = colors.bold(colors[VERDICT_COLORS[verdict]](verdict.toUpperCase().padEnd(14)));
@@ -164,46 +151,46 @@ function formatVerdicts(teams: TeamResult[], colors: Colors): Line[] {
 }
 
 /** The one screen that ends a run. */
-export function formatTerminalSummary(conclusion: Conclusion, inTerminal: boolean): string {
-  const {
-    teams,
-    run: { folder, out },
-    written,
-  } = conclusion;
-  const colors = picocolors.createColors(inTerminal && picocolors.isColorSupported);
-  const [first] = teams;
-  if (!first) return '';
-  const rollouts = teams.flatMap((team) => team.rollouts);
-  const fatal = rollouts.find(({ tally }) => tally.fatal)?.tally.fatal;
+function formatRun(finished: FinishedRun, first: Summary, colors: Colors): string {
+  const { summaries, run, written, fatal } = finished;
   // With no answer at all there are no figures worth showing, only the cause.
-  if (fatal && rollouts.every(({ prediction }) => prediction.error))
+  if (fatal && summaries.every(({ n, n_errors }) => n === n_errors))
     return `\n${colors.red(oneLine(fatal))}\n`;
 
-  const { setup, n_selected, n_available, shard } = first.summary;
+  const { setup, n_selected, n_available, shard } = first;
+  const alone = summaries.length === 1;
   const heading = [
     setup.data,
-    teams.length === 1 && setup.topology,
+    alone && setup.topology,
     setup.model,
     `${n_selected} of ${pluralize(n_available, 'question')}`,
     setup.repeats > 1 && `${setup.repeats} repeats`,
     shard && `shard ${shard}`,
   ];
+  const paths = [run.folder, ...(run.out && written ? [run.out] : [])];
   const lines = [
     '',
     colors.bold(oneLine(heading.filter(Boolean).join(' · '))),
     '',
-    ...(teams.length === 1 ? formatMetrics(first, colors) : [...formatComparisonTable(teams), '']),
-    formatField(
-      written ? 'results' : 'shown from',
-      [folder, ...(out && written ? [out] : [])].map(shortPath).join(', '),
-    ),
-    ...formatNotes(conclusion, colors),
+    ...(alone
+      ? [...formatMisses(finished, first, colors), ...formatMetrics(first, colors)]
+      : [...formatComparisonTable(summaries), '']),
+    formatField(written ? 'results' : 'shown from', paths.map(shortPath).join(', ')),
+    ...formatNotes(finished, colors),
     '',
-    ...formatVerdicts(teams, colors),
+    ...formatVerdicts(summaries, colors),
   ];
-  return `${lines
-    .filter((line) => typeof line === 'string')
-    .map((line) => line && ` ${line}`)
-    .join('\n')
-    .trimEnd()}\n\n`;
+  const indented = lines.filter((line) => typeof line === 'string').map((line) => line && ` ${line}`);
+  return `${indented.join('\n').trimEnd()}\n\n`;
+}
+
+/** Prints a run's summary to stderr, and adds it to a GitHub job's summary page. */
+export function printRun(finished: FinishedRun, root: string): void {
+  const [first] = finished.summaries;
+  if (!first) return;
+  const colors = picocolors.createColors(Boolean(getTerminalColumns()) && picocolors.isColorSupported);
+  process.stderr.write(formatRun(finished, first, colors));
+  if (first.demo) process.stderr.write(`${demoNotice(`the ${first.setup.data} questions`)}\n`);
+  const stepSummary = readVariables(root).GITHUB_STEP_SUMMARY;
+  if (stepSummary && !first.shard) appendFileSync(stepSummary, formatMarkdownSummary(finished.summaries));
 }

@@ -1,160 +1,95 @@
-import { appendFileSync, existsSync, readdirSync } from 'node:fs';
-import { join, relative } from 'node:path';
 import type { Reporter, Vitest } from 'vitest/node';
-import { closeCommand, conclude } from '../src/engine/finish.ts';
-import { mergeShards } from '../src/engine/merge.ts';
-import { demoNotice } from '../src/engine/model.ts';
-import { nameOf } from '../src/engine/plan.ts';
-import { readVariables } from '../src/options/environment.ts';
-import { findGate } from '../src/options/gates.ts';
-import { findOutDir } from '../src/options/resolve.ts';
+import { closeCommand } from '../src/engine/finish.ts';
 import { toExitCode } from '../src/results/gate.ts';
 import { unlockFolder } from '../src/results/store/lock.ts';
-import { updateManifest } from '../src/results/store/manifest.ts';
-import { archiveOldPass } from '../src/results/store/run-folder.ts';
 import { errorMessage } from '../src/util/errors.ts';
 import { printable } from '../src/util/text.ts';
-import { type Context, EVAL_SUFFIX, type Header } from '../src/vitest/worker-protocol.ts';
-import { type Findings, type Harvest, harvest, isRefusal, shareText } from './collect-results.ts';
-import { formatMarkdownSummary } from './markdown.ts';
-import { createStatusLine } from './status-line.ts';
-import { type Conclusion, formatTerminalSummary } from './terminal.ts';
+import { type Context, EVAL_SUFFIX } from '../src/vitest/worker-protocol.ts';
+import { type AbruptEndWatcher, watchForAbruptEnd } from './abrupt-end.ts';
+import { type CollectedResults, collectResults, isSetupError } from './collect-results.ts';
+import { createStatusLine } from './progress.ts';
+import { printRun } from './terminal.ts';
+import { archiveOldPasses, describeEmptiedGates, describeSkippedFiles } from './unjudged.ts';
 
-const MOST_FAULTS = 3;
+const MAX_FAILURES_SHOWN = 3;
 const NOTHING_SELECTED =
   'No question was selected. Check -t, which matches a question id or a domain, and that a *.eval.ts file awaits describeEval.';
 const NOTHING_MERGED =
   'The blobs hold no question to judge. Check that the shards name the eval, as in vitest run evals/gpqa.';
 
-interface RunState extends Findings {
-  conclusions: Conclusion[];
-  /** Whole evals, and the folders that they hold until the command ends. */
-  headers: Header[];
-  /** The eval files that declared an eval. */
-  files: string[];
+interface CommandState extends CollectedResults {
+  /** Eval files that have started and not ended, and those that declared an eval. */
+  running: Set<string>;
+  ran: string[];
   hostFailed: boolean;
   /** What others had set before Vitest counted our red cases. */
-  exitCode: typeof process.exitCode;
+  exitCode?: typeof process.exitCode;
 }
 
-function emptyState(): RunState {
-  return {
-    evals: [],
-    refusals: [],
-    faults: [],
-    conclusions: [],
-    headers: [],
-    files: [],
-    hostFailed: false,
-    exitCode: undefined,
-  };
+function createState(): CommandState {
+  return { evals: [], setupErrors: [], failures: [], running: new Set(), ran: [], hostFailed: false };
 }
 
-function hasCases({ header }: Harvest): boolean {
-  return header.parts.some(({ selected }) => selected > 0);
-}
-
-/** A filter or a skip must not let an eval slip past its gates, or a topology past `minQuestions`. */
-function emptiedGates({ name, parts, options, shard }: Header): string[] {
-  const emptied = shard ? [] : parts.filter(({ selected }) => selected === 0);
-  const gate = options.minQuestions
-    ? 'minQuestions'
-    : emptied.length === parts.length && findGate({}, options);
-  return emptied.flatMap(({ setup }) =>
-    gate
-      ? `No question of ${name} (${setup.topology}) was selected, so its ${gate} cannot be judged. Check -t, skip and only.`
-      : [],
-  );
-}
-
-/** Turns the cases' results into files, a summary and the exit code, under whatever other reporters run. */
-export function evalReporter(vitest: Vitest, context: Context): Reporter {
+/** Turns what the evals' workers report into a summary and the exit code, under whatever other reporters run. */
+export function createEvalReporter(
+  vitest: Vitest,
+  context: Context,
+  { hasEvals, blobWritten }: { hasEvals(): boolean; blobWritten?(): Promise<unknown> },
+): Reporter {
   const { notify } = createStatusLine({ columns: context.columns, quiet: false });
   const merging = Boolean(vitest.config.mergeReports);
-  const prompts = new Map<string, string>();
-  let state = emptyState();
+  let state = createState();
 
-  // Under `vitest run`, a signal ends the process without any reporter hook.
-  function onInterrupt(): void {
-    notify('Interrupted. The replies so far are saved: run the same command to resume.');
-  }
+  let watcher: AbruptEndWatcher | undefined;
 
-  function finish(found: Harvest): void {
-    state.headers.push(found.header);
-    try {
-      if (found.header.run) state.conclusions.push(conclude(found, found.header.run, context.command));
-    } catch (error) {
-      refuse(error);
-    }
-  }
+  const refuse = (error: unknown): void => void state.setupErrors.push({ message: errorMessage(error) });
 
-  async function concludeMerged(): Promise<void> {
-    const firsts = new Map(state.evals.toReversed().map(({ header }) => [header.name, header]));
+  async function mergeBlobs(): Promise<void> {
+    const { mergeShards } = await import('../src/engine/merge.ts');
+    const shards = state.evals.splice(0);
+    const firsts = new Map(shards.toReversed().map(({ header }) => [header.name, header]));
     for (const [name, first] of firsts) {
-      const shards = state.evals.filter(({ header }) => header.name === name);
-      finish(await mergeShards(first, shards, context, { shared: firsts.size > 1, notify }));
-      // A shard with errors would otherwise be resumed for ever, although the merge has judged it.
-      if (!state.conclusions.at(-1)?.over) continue;
-      for (const { header } of shards)
-        if (header.run) updateManifest(header.run, { finished: true, open_command: undefined });
+      const own = shards.filter(({ header }) => header.name === name);
+      const merged = await mergeShards(first, own, { command: context, shared: firsts.size > 1, notify });
+      state.evals.push({ ...merged, cases: [] });
     }
   }
 
-  function refuse(error: unknown): void {
-    state.refusals.push({ message: errorMessage(error) });
-  }
-
-  /** As when `--changed` drops a file that the command names. */
-  function unjudgedFiles(): string[] {
-    const { root, files, flags, pluginOptions } = context;
-    const gate = findGate(readVariables(root), { ...pluginOptions, ...flags });
-    return files
-      .filter((file) => gate && !state.files.includes(file))
-      .map((file) => `${gate} is set, but no eval of ${relative(root, file)} ran, so it cannot be judged.`);
-  }
-
-  function clearOldPasses(): void {
-    const { root, files, flags, pluginOptions } = context;
-    const names = [
-      ...files.map((file) => nameOf(root, file, 0)),
-      ...state.evals.map(({ header }) => header.name),
-    ];
-    for (const own of [{}, ...state.refusals, ...state.evals.map(({ header }) => header.options)]) {
-      const outDir = findOutDir(root, flags, own, pluginOptions);
-      if (!outDir || !existsSync(`${outDir}/`)) continue;
-      const subfolders = readdirSync(outDir).filter(
-        (name) => names.includes(name) || names.includes(name.replace(/-\d+$/, '')),
-      );
-      for (const name of ['', ...subfolders]) archiveOldPass(join(outDir, name), notify);
-    }
-  }
-
-  function print(): void {
-    for (const { where, error } of state.faults.slice(0, MOST_FAULTS)) {
+  function printFailures(): void {
+    for (const { where, error } of state.failures.slice(0, MAX_FAILURES_SHOWN)) {
       notify(`\nFAIL ${where}`);
       vitest.logger.printError(
         { ...error, message: printable(error.message) },
         { project: vitest.getRootProject() },
       );
     }
-    if (state.faults.length > MOST_FAULTS)
-      notify(`and ${state.faults.length - MOST_FAULTS} more failures like these`);
-    const stepSummary = readVariables(context.root).GITHUB_STEP_SUMMARY;
-    for (const conclusion of state.conclusions) {
-      const summaries = conclusion.teams.map(({ summary }) => summary);
-      process.stderr.write(formatTerminalSummary(conclusion, Boolean(context.columns)));
-      if (summaries[0]?.demo) notify(demoNotice(`the ${summaries[0].setup.data} questions`));
-      if (stepSummary && !context.shard) appendFileSync(stepSummary, formatMarkdownSummary(summaries));
-    }
+    const more = state.failures.length - MAX_FAILURES_SHOWN;
+    if (more > 0) notify(`and ${more} more failures like these`);
+  }
+
+  function refuseUnjudged(otherFailure: boolean): void {
+    const headers = state.evals.map(({ header }) => header);
+    // A shard may be empty.
+    const hasCases = headers.some(({ parts }) => context.shard || parts.some(({ selected }) => selected > 0));
+    if (!hasCases && !otherFailure && state.setupErrors.length === 0)
+      refuse(merging ? NOTHING_MERGED : NOTHING_SELECTED);
+    else if (!context.watching)
+      [...headers.flatMap(describeEmptiedGates), ...describeSkippedFiles(context, state.ran)].forEach(refuse);
   }
 
   return {
     onTestRunStart() {
-      state = emptyState();
-      if (!merging && !context.watching) process.once('exit', onInterrupt);
+      state = createState();
+      if (!hasEvals() || context.watching) return;
+      watcher = watchForAbruptEnd((message) => {
+        archiveOldPasses(context, state, notify);
+        notify(message);
+      });
     },
 
-    onTestCaseResult: (test) => shareText(test, prompts),
+    onTestModuleQueued({ moduleId }) {
+      if (EVAL_SUFFIX.test(moduleId)) state.running.add(moduleId);
+    },
 
     onTestModuleEnd(module) {
       if (!context.watching) state.exitCode = process.exitCode;
@@ -162,43 +97,55 @@ export function evalReporter(vitest: Vitest, context: Context): Reporter {
         state.hostFailed ||= !module.ok();
         return;
       }
-      const { evals, refusals, faults } = harvest(module);
+      const { evals, setupErrors, failures } = collectResults(module);
+      state.running.delete(module.moduleId);
+      if (evals.length + setupErrors.length + failures.length > 0) state.ran.push(module.moduleId);
       state.evals.push(...evals);
-      if (evals.length + refusals.length + faults.length > 0) state.files.push(module.moduleId);
-      state.refusals = state.refusals.concat(refusals);
-      state.faults = state.faults.concat(faults);
-      // Written at once, so that a later eval file cannot take these results down with it.
-      if (!merging) evals.forEach(finish);
+      state.setupErrors = state.setupErrors.concat(setupErrors);
+      state.failures = state.failures.concat(failures);
     },
 
     async onTestRunEnd(modules, unhandledErrors, reason) {
-      process.off('exit', onInterrupt);
-      state.refusals.push(...unhandledErrors.filter(isRefusal));
-      const crashed = !unhandledErrors.every(isRefusal) && !vitest.config.dangerouslyIgnoreUnhandledErrors;
+      watcher?.stop();
+      if (!hasEvals()) return;
+      const interrupted = reason === 'interrupted';
+      const crashed =
+        state.running.size > 0 &&
+        !interrupted &&
+        watcher?.describeCrash(unhandledErrors[0]?.message ?? 'its worker exited');
+      if (crashed) refuse(crashed);
+      state.ran.push(...state.running);
+      state.setupErrors.push(...unhandledErrors.filter(isSetupError));
+      const unhandled =
+        !crashed && !unhandledErrors.every(isSetupError) && !vitest.config.dangerouslyIgnoreUnhandledErrors;
       const hostFailed =
         state.hostFailed || modules.some((module) => !EVAL_SUFFIX.test(module.moduleId) && !module.ok());
-      const otherFailure = crashed || hostFailed || state.faults.length > 0 || reason === 'interrupted';
-      // The wait also lets the other reporters print first, so that the verdict is the last thing on screen.
-      await (merging && state.evals.some(hasCases) ? concludeMerged().catch(refuse) : undefined);
+      const otherFailure = unhandled || hostFailed || interrupted || state.failures.length > 0;
 
-      const emptyShard = context.shard && state.evals.length > 0;
-      if (!state.evals.some(hasCases) && !emptyShard && !otherFailure && state.refusals.length === 0) {
-        refuse(merging ? NOTHING_MERGED : NOTHING_SELECTED);
-      } else if (!context.watching)
-        [...state.headers.flatMap(emptiedGates), ...unjudgedFiles()].forEach(refuse);
+      // The wait also lets the other reporters print first, so that the verdict is the last thing on screen.
+      const blobError = await blobWritten?.();
+      if (blobError)
+        refuse(
+          `Cannot write the blob: ${errorMessage(blobError)}. Mend that, then run the same command, which pays for nothing twice.`,
+        );
+      if (merging) await mergeBlobs().catch(refuse);
+      refuseUnjudged(otherFailure);
+      const runs = state.evals.flatMap(({ finished }) => finished ?? []);
       try {
-        closeCommand(state.conclusions, state.refusals.length > 0 || reason === 'interrupted');
-        if (!context.watching && (state.refusals.length > 0 || otherFailure)) clearOldPasses();
-        print();
+        if (!blobError) closeCommand(runs, state.setupErrors.length > 0 || interrupted);
+        if (!context.watching && (state.setupErrors.length > 0 || otherFailure))
+          archiveOldPasses(context, state, notify);
+        printFailures();
+        for (const run of runs) printRun(run, context.root);
       } catch (error) {
         refuse(error);
       }
-      for (const { run } of state.headers) if (run) unlockFolder(run.folder);
-      for (const message of new Set(state.refusals.map(({ message }) => message))) notify(`\n${message}`);
+      for (const { header } of state.evals) if (header.run) unlockFolder(header.run.folder);
+      for (const message of new Set(state.setupErrors.map(({ message }) => message))) notify(`\n${message}`);
 
-      const codes = state.conclusions.flatMap(({ teams }) => teams.map(({ summary }) => toExitCode(summary)));
-      if (otherFailure || codes.includes(1)) process.exitCode = 1;
-      else process.exitCode = state.refusals.length > 0 || codes.includes(2) ? 2 : state.exitCode || 0;
+      const code = toExitCode(...runs.flatMap(({ summaries }) => summaries));
+      if (otherFailure || code === 1) process.exitCode = 1;
+      else process.exitCode = state.setupErrors.length > 0 ? 2 : code || state.exitCode || 0;
     },
   };
 }

@@ -1,1 +1,69 @@
-export { proctor } from './vitest/plugin.ts';
+import { basename, resolve } from 'node:path';
+import { configDefaults, type Plugin } from 'vitest/config';
+import { readVariables } from './options/environment.ts';
+import type { EvalOptions } from './options/eval-options.ts';
+import { findGate } from './options/gates.ts';
+import { printable } from './util/text.ts';
+import { findEvalFiles, findScope, projectRoot, readCommandLine, type Scope } from './vitest/find-evals.ts';
+import { findStrayFilter } from './vitest/stray-filter.ts';
+import { EVAL_FILES } from './vitest/worker-protocol.ts';
+
+/** An error thrown from a plugin exits with 1, which would say that the gate had failed. */
+async function refuseCommand(message: string, root: string, options: EvalOptions): Promise<never> {
+  const { findOutDir } = await import('./options/resolve.ts');
+  const { archiveOldPass } = await import('./results/store/run-folder.ts');
+  const outDir = findOutDir(root, {}, { ...options });
+  if (outDir) archiveOldPass(outDir, console.error);
+  console.error(printable(message));
+  process.exit(2);
+}
+
+/**
+ * The Vitest plugin. It runs a `*.eval.ts` file only when a filter or `--project evals` names it, so a command that
+ * runs all tests never calls a model. Its options apply to every eval.
+ *
+ * @example
+ * export default defineConfig({ plugins: [proctor({ concurrency: 8 })] });
+ */
+export function proctor(options: EvalOptions = {}): Plugin {
+  const layers = { flags: {}, pluginOptions: { ...options } };
+  let injectLater: Plugin['configureVitest'];
+  return {
+    name: 'vitest-proctor',
+    async config(config) {
+      config.test ??= {};
+      const { test } = config;
+      const hostExclude = test.exclude ?? configDefaults.exclude;
+      test.exclude = [...hostExclude, EVAL_FILES];
+      const root = resolve(test.root ?? config.root ?? '.');
+      const { configFile } = config as { configFile?: string | false };
+      const command = readCommandLine();
+      const home = projectRoot(root, configFile);
+      const gate = findGate(readVariables(home), layers.pluginOptions);
+      const findFiles: Scope['findFiles'] = (filters, byProject) =>
+        findEvalFiles(filters, { root, hostExclude, byProject });
+      const scope = command
+        ? findScope(command, { root, hostExclude, gated: Boolean(gate) })
+        : { files: [], shardProjects: [], findFiles };
+      const stray =
+        command && gate && findStrayFilter(command, { root, evalFiles: scope?.files ?? [], test });
+      if (stray) await refuseCommand(`${gate} is set, but ${stray}`, home, options);
+      if (!scope) return;
+
+      const { configureEvalProject, defineEvalProjects } = await import('./vitest/project.ts');
+      const projects = defineEvalProjects(scope, layers, config);
+      // Naming the root config as a project reuses it as it is, but Vitest allows that only for its usual names.
+      const reusable = configFile && /^vite(st)?\.config\./.test(basename(configFile));
+      if (command || reusable || test.projects) {
+        test.projects = [...(test.projects ?? [reusable ? configFile : { extends: true }]), ...projects];
+        return;
+      }
+      // A script's inline options would not reach a project that only extends the root.
+      injectLater = async ({ vitest, injectTestProjects }) => {
+        for (const project of await injectTestProjects(projects))
+          configureEvalProject(vitest, project, scope, layers);
+      };
+    },
+    configureVitest: (context) => injectLater?.(context),
+  };
+}

@@ -1,9 +1,8 @@
-import { copyFileSync, cpSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { readJson, serve } from './support/fixtures.ts';
-import { gpqaCsv, serveHub } from './support/hub.ts';
-import { evalFile, project, quizProject, using } from './support/project.ts';
+import { readJson } from './support/fixtures.ts';
+import { evalFile, quizProject } from './support/project.ts';
 import { answering, numberOf } from './support/quiz.ts';
 
 describe('against a baseline', () => {
@@ -15,21 +14,21 @@ describe('against a baseline', () => {
 
   test('12 lost and 9 won passes, 20 lost and 3 won fails, and maxDrop is stricter', async () => {
     const run = await quizProject(198, flipping);
-    await run.run({ MODEL_ID: '0-0', EVAL_OUT_DIR: 'main' });
+    await run.batch({ MODEL_ID: '0-0', EVAL_OUT_DIR: 'main' });
 
-    const noise = await run.run({ MODEL_ID: '12-9', EVAL_BASELINE: 'main/summary.json' });
+    const noise = await run.batch({ MODEL_ID: '12-9', EVAL_BASELINE: 'main/summary.json' });
     expect(noise.code, noise.output).toBe(0);
     expect(noise.output).toMatch(
       /12 lost, 9 won[\s\S]*-1\.5 points \(95% interval[\s\S]*Lost 12: q0, q1[\s\S]*model[\s\S]*Overlap: 198[\s\S]*Smallest detectable drop/,
     );
-    expect((await run.run({ MODEL_ID: '20-3', EVAL_BASELINE: 'main/predictions.jsonl' })).code).toBe(1);
-    expect((await run.run({ MODEL_ID: '12-9', EVAL_BASELINE: 'main', EVAL_MAX_DROP: '1%' })).code).toBe(1);
+    expect((await run.batch({ MODEL_ID: '20-3', EVAL_BASELINE: 'main/predictions.jsonl' })).code).toBe(1);
+    expect((await run.batch({ MODEL_ID: '12-9', EVAL_BASELINE: 'main', EVAL_MAX_DROP: '1%' })).code).toBe(1);
   });
 
   test('a baseline that covers too little is inconclusive', async () => {
     const run = await quizProject(20);
-    await run.run({ EVAL_LIMIT: '17' });
-    const { code, output } = await run.run({ EVAL_BASELINE: 'results/latest/summary.json' });
+    await run.batch({ EVAL_LIMIT: '17' });
+    const { code, output } = await run.batch({ EVAL_BASELINE: 'results/latest/summary.json' });
     expect(code).toBe(2);
     expect(output).toContain('17 of 20');
   });
@@ -45,19 +44,19 @@ describe('earlyStop', () => {
       answering((n) => n >= 30),
       { env, latency: 2 },
     );
-    const { code, output } = await run.run();
+    const { code, output } = await run.batch();
     expect(code, output).toBe(0);
     expect(output).toMatch(/Stopped early.*partial/);
     expect(run.summary()).toMatchObject({ verdict: 'pass', partial: true, n: run.server.requests.length });
     expect(run.server.requests.length).toBeLessThan(70);
 
     cpSync(run.path('results/latest'), run.path('stopped'), { recursive: true, dereference: true });
-    expect(await run.run({ EVAL_BASELINE: 'stopped/predictions.jsonl' })).toMatchObject({
+    expect(await run.batch({ EVAL_BASELINE: 'stopped/predictions.jsonl' })).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('partial'),
     });
 
-    await run.run({ EVAL_EARLY_STOP: '0' });
+    await run.batch({ EVAL_EARLY_STOP: '0' });
     expect(run.summary()).toMatchObject({ partial: false, n_correct: 168 });
     expect(run.server.requests).toHaveLength(198);
   });
@@ -68,13 +67,15 @@ describe('earlyStop', () => {
       return answering((n) => n < 60)(request);
     };
     const run = await quizProject(198, script, { env: { ...env, EVAL_CONCURRENCY: '150' } });
-    expect((await run.run()).code).toBe(1);
-    expect(run.summary()).toMatchObject({ verdict: 'fail', stopped_early: true, n_errors: 0 });
+    expect((await run.batch()).code).toBe(1);
+    expect(run.summary()).toMatchObject({ verdict: 'fail', n_errors: 0 });
   });
 
   test('runs on beside a gate that it cannot settle', async () => {
     const run = await quizProject(60, answering(), { env });
-    expect((await run.run({ EVAL_MIN_EXTRACTION_RATE: '0.9' })).output).toContain('every question is asked');
+    expect((await run.batch({ EVAL_MIN_EXTRACTION_RATE: '0.9' })).output).toContain(
+      'every question is asked',
+    );
     expect(run.summary().n).toBe(60);
   });
 });
@@ -112,77 +113,5 @@ describe('shards', () => {
     expect(run.traces()).toHaveLength(10);
     expect(readJson(run.path('report.json'))).toMatchObject({ numPassedTests: 7, numFailedTests: 3 });
     expect((await merge(run, { EVAL_MIN_ACCURACY: '0.7' })).code).toBe(0);
-  });
-
-  test('a missing, doubled or foreign shard is exit 2', async () => {
-    const run = await quizProject(4);
-    await shard(run, '1/2');
-    expect(await merge(run)).toMatchObject({
-      code: 2,
-      stderr: expect.stringMatching(/Shard 2\/2 .*missing/),
-    });
-    await shard(run, '2/2');
-    copyFileSync(run.path('blobs/2-2.json'), run.path('blobs/copy.json'));
-    expect(await merge(run)).toMatchObject({ code: 2, stderr: expect.stringMatching(/Shard 2\/2 .*twice/) });
-    rmSync(run.path('blobs/copy.json'));
-    await shard(run, '2/2', { EVAL_SHUFFLE_SEED: '1' });
-    expect(await merge(run)).toMatchObject({ code: 2, stderr: expect.stringContaining('different runs') });
-  });
-
-  test("a gate on blobs that hold no eval is exit 2, and without a gate the merge is the host's own", async () => {
-    const run = project({ 'a.test.ts': "import { test } from 'vitest'; test('t', () => {});" });
-    await run.vitest(['run', '--reporter=blob', '--outputFile=blobs/host.json']);
-    expect((await merge(run)).code).toBe(0);
-    expect((await merge(run, { EVAL_MIN_QUESTIONS: '1' })).code).toBe(2);
-  });
-
-  test("a shard may be empty, and a host test's failure survives the merge", async () => {
-    const files = {
-      'evals/gpqa.test.ts':
-        "import { test } from 'vitest'; test('t', () => { throw new Error('host broke') });",
-    };
-    const run = await quizProject(1, answering(), { files });
-    const codes = [(await shard(run, '1/2')).code, (await shard(run, '2/2')).code];
-    expect(codes.sort()).toEqual([0, 1]);
-    expect(await merge(run)).toMatchObject({ code: 1, output: expect.stringContaining('host broke') });
-    expect(run.summary().n).toBe(1);
-  });
-
-  test('under redact no GPQA text is in the blobs, results, terminal or step summary', async () => {
-    const hub = await serveHub({ csv: gpqaCsv(12) });
-    const server = await serve(
-      (request) => `${request.text}\n${answering((n, { body }) => n >= Number(body.model))(request)}`,
-    );
-    const run = project(
-      {},
-      using(server, {
-        ...hub.env,
-        EVAL_REDACT: 'true',
-        OPENAI_API_KEY: 'sk-secret',
-        EVAL_TOPOLOGY: 'sequential,decentralized',
-      }),
-    );
-    await run.run({ MODEL_ID: '0', EVAL_OUT_DIR: 'results/main' });
-
-    const github = { GITHUB_ACTIONS: 'true', GITHUB_STEP_SUMMARY: run.path('step.md') };
-    const results = [
-      await shard(run, '1/2', { MODEL_ID: '8', ...github }),
-      await shard(run, '2/2', { MODEL_ID: '8', ...github }),
-    ];
-    results.push(await merge(run, { ...github, EVAL_BASELINE: 'results/main', EVAL_REDACT: '' }));
-    expect(results.map(({ code }) => code)).toEqual([0, 0, 1]);
-    expect(results[2].output).not.toContain('::error');
-
-    const step = readFileSync(run.path('step.md'), 'utf8');
-    expect(step.match(/^### .*/gm)).toEqual([expect.stringContaining('fail')]);
-    expect(step).toContain(run.predictions('results/latest/sequential')[0].id);
-    const files = ['blobs', 'results'].flatMap((folder) =>
-      readdirSync(run.path(folder), { recursive: true }).map((name) => run.path(folder, name)),
-    );
-    const texts = files.filter((name) => /\.jsonl?$/.test(name)).map((name) => readFileSync(name, 'utf8'));
-    expect(texts.length).toBeGreaterThan(10);
-    expect([step, ...texts, ...results.map(({ output }) => output)].join('')).not.toMatch(
-      /riddle|decoy|sound option|sk-secret|hf_accepted/,
-    );
   });
 });

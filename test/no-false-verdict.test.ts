@@ -1,24 +1,11 @@
-import { execFileSync } from 'node:child_process';
-import { copyFileSync, existsSync, readdirSync } from 'node:fs';
-import fc from 'fast-check';
+import { copyFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { CONFIG, evalFile, quizProject } from './support/project.ts';
+import { quizProject } from './support/project.ts';
 import { answering, numberOf, quiz } from './support/quiz.ts';
+import { changeable } from './support/scenarios.ts';
 import { refusal } from './support/server.ts';
 
-const HOST_TEST = { 'src/sum.test.ts': "import { test } from 'vitest'; test('t', () => {});" };
 const GATE = { EVAL_MIN_ACCURACY: '0.5' };
-const REJECTED = refusal(400, 'Odd.');
-
-/** A project whose server can be made wrong, or made to fail some questions, under the same model name. */
-async function changeable(count, options = {}) {
-  const model = { right: true, fails: (_n, _request) => false };
-  const script = (request) =>
-    model.fails(numberOf(request), request) ? REJECTED : answering(() => model.right)(request);
-  const run = await quizProject(count, script, options);
-  const asked = () => run.server.requests.splice(0).length;
-  return { ...run, model, asked };
-}
 
 describe('a run with a verdict is over', () => {
   test.for([
@@ -28,56 +15,30 @@ describe('a run with a verdict is over', () => {
   ])('after a pass %s, the same command asks afresh', async ([, env, fails]) => {
     const run = await changeable(40, { env: { ...GATE, ...env } });
     run.model.fails = fails;
-    expect((await run.run()).code).toBe(0);
+    expect((await run.batch()).code).toBe(0);
     run.model.right = false;
-    expect((await run.run()).code).toBe(1);
+    expect((await run.batch()).code).toBe(1);
     run.model.right = true;
-    expect((await run.run()).code).toBe(0);
+    expect((await run.batch()).code).toBe(0);
   });
 
   test('resume reopens it, and asks only its errors', async () => {
     const run = await changeable(10, { env: GATE });
     run.model.fails = (n) => n < 2;
-    expect((await run.run()).output).toContain('EVAL_RESUME=1 retries only those');
+    expect((await run.batch()).output).toContain('EVAL_RESUME=1 retries only those');
     run.model.fails = () => false;
     run.asked();
-    await run.run({ EVAL_RESUME: '1' });
+    await run.batch({ EVAL_RESUME: '1' });
     expect([run.asked(), run.summary().n_correct]).toEqual([2, 10]);
-  });
-
-  test('beside an undecided eval it is kept for that command alone', async () => {
-    const files = { 'evals/other.eval.ts': evalFile("{ model: 'shaky' }"), '.env': '' };
-    const run = await changeable(4, { files, env: { ...GATE, MODEL_ID: '' } });
-    run.write({ 'evals/gpqa.eval.ts': evalFile("{ model: 'steady' }") });
-    run.model.fails = (_, { body }) => body.model === 'shaky';
-    for (const requests of [8, 4]) {
-      expect((await run.vitest(['run', 'evals'])).code).toBe(2);
-      expect(run.asked()).toBe(requests);
-    }
-    run.model.right = false;
-    expect((await run.run()).code).toBe(1);
-  });
-
-  test('a shard with an error is over once the merge has judged it', async () => {
-    const run = await changeable(6, { env: GATE });
-    run.model.fails = (n) => n === 0;
-    for (const [right, code] of [
-      [true, 0],
-      [false, 1],
-    ]) {
-      run.model.right = right;
-      await run.run({}, ['--shard=1/1', '--reporter=blob', '--outputFile=blobs/1.json']);
-      expect((await run.vitest(['run', '--merge-reports=blobs'])).code).toBe(code);
-    }
   });
 });
 
 describe('a baseline', () => {
   test('does not pair with rewritten questions, also under redact', async () => {
     const run = await quizProject(8, answering(), { env: { EVAL_REDACT: '1' } });
-    await run.run({ EVAL_OUT_DIR: 'main' });
+    await run.batch({ EVAL_OUT_DIR: 'main' });
     run.write({ 'quiz.jsonl': quiz(8).replaceAll('Which', 'What') });
-    expect(await run.run({ EVAL_BASELINE: 'main/summary.json' })).toMatchObject({
+    expect(await run.batch({ EVAL_BASELINE: 'main/summary.json' })).toMatchObject({
       code: 2,
       output: expect.stringContaining('8 rewritten'),
     });
@@ -88,93 +49,18 @@ describe('a baseline', () => {
     ['out', { EVAL_OUT_DIR: 'out' }],
   ])('at %s does not become a failed run, unless that is copied', async ([path, env]) => {
     const run = await changeable(8, { env });
-    await run.run();
+    await run.batch();
     run.model.right = false;
-    expect((await run.run({ EVAL_BASELINE: path })).code).toBe(1);
+    expect((await run.batch({ EVAL_BASELINE: path })).code).toBe(1);
     run.asked();
-    expect(await run.run({ EVAL_BASELINE: path })).toMatchObject({
+    expect(await run.batch({ EVAL_BASELINE: path })).toMatchObject({
       code: 2,
       output: expect.stringContaining('that failed its gate'),
     });
     expect(run.asked()).toBe(0);
     copyFileSync(run.path(path, 'summary.json'), run.path('accepted.json'));
-    expect((await run.run({ EVAL_BASELINE: 'accepted.json', EVAL_MAX_DROP: '0' })).code).toBe(0);
+    expect((await run.batch({ EVAL_BASELINE: 'accepted.json', EVAL_MAX_DROP: '0' })).code).toBe(0);
   });
-});
-
-describe('a gate that was asked for', () => {
-  test.for([
-    ['run src evals/gqpa', /"evals\/gqpa" matches no eval and no test/],
-    ['run evals/gqpa --passWithNoTests', /"evals\/gqpa" matches no eval/],
-    ['run evals/gpqa evals/mth', /"evals\/mth" matches no eval/],
-    ['run evals/gpqa src --project unit', /--project leaves out the evals/],
-    ['run evals/gpqa --shard=1/1', /judged only when its blob is merged/],
-    ['run evals --changed', /No question was selected|no eval of evals\/gpqa.eval.ts ran/],
-  ])('is exit 2 under vitest %s', async ([line, message]) => {
-    const run = await quizProject(2, answering(), { files: { ...HOST_TEST, '.gitignore': 'node_modules' } });
-    const git = 'git init -q && git add -A && git -c user.name=a -c user.email=a@example.com commit -qm a';
-    if (line.includes('--changed')) execFileSync('sh', ['-c', git], { cwd: run.root });
-    expect(await run.vitest(line.split(' '), GATE)).toMatchObject({
-      code: 2,
-      output: expect.stringMatching(message),
-    });
-    expect(run.server.requests).toEqual([]);
-  });
-
-  test('counts when the plugin sets it, or without --batch', async () => {
-    const files = {
-      ...HOST_TEST,
-      'vitest.config.ts': CONFIG.replace('proctor()', 'proctor({ minAccuracy: 0.5 })'),
-    };
-    const run = await quizProject(2, answering(), { files });
-    expect((await run.vitest(['run', 'src', 'evals/gqpa'])).code).toBe(2);
-    expect(await run.proctor(['run'], GATE)).toMatchObject({
-      code: 2,
-      output: expect.stringContaining('--batch'),
-    });
-  });
-
-  test.for(['run', 'run src', 'run sum.test src/sum.test.ts .'])('leaves vitest %s alone', async (line) => {
-    const run = await quizProject(2, answering(), { files: HOST_TEST });
-    expect(await run.vitest(line.split(' '), GATE)).toMatchObject({ code: 0 });
-    expect(run.server.requests).toEqual([]);
-  });
-
-  const SECOND = 'describeEval(gpqa(), { seed: 1, minAccuracy: 1 })';
-  test.for([
-    ['without await', `${SECOND};`, 1, /FAIL/],
-    ['in forEach', `[1].forEach(async () => { await ${SECOND}; });`, 1, /FAIL/],
-    ['after a wait', `setTimeout(() => ${SECOND}, 50);`, 2, /after Vitest had collected/],
-    ['that is badly set up, without await', 'describeEval(gpqa(), { minAccuracy: 7 });', 2, /must be a rate/],
-    [
-      'under describe.skip',
-      `describe.skip('later', async () => { await ${SECOND}; });`,
-      2,
-      /cannot be judged/,
-    ],
-  ])('on a second describeEval %s is judged, or exit 2', async ([, source, code, message]) => {
-    const files = { 'evals/gpqa.eval.ts': `import { describe } from 'vitest';\n${evalFile()}${source}` };
-    const script = answering((n) => n === 0);
-    const run = await quizProject(2, script, { files, latency: 200 });
-    expect(await run.run()).toMatchObject({ code, output: expect.stringMatching(message) });
-  });
-});
-
-test.for([
-  ['a bad variable', (run) => run.run({ EVAL_OUT_DIR: 'out', EVAL_MIN_ACCURACY: '55' })],
-  ['missing data', (run) => run.run({ EVAL_DATA: 'none.csv' })],
-  ['a -t that matches nothing', (run) => run.run({}, ['-t', 'nomatch'])],
-  ['a mistyped filter', (run) => run.vitest(['run', 'evals/gqpa'], { EVAL_OUT_DIR: 'out' })],
-  ['a bad flag', (run) => run.proctor(['run', '--batch', '--out-dir', 'out', '--team-size', '3'])],
-])('%s leaves no old pass in outDir', async ([, fail]) => {
-  const run = await quizProject(1, answering(), {
-    env: GATE,
-    files: { 'evals/gpqa.eval.ts': evalFile("{ outDir: 'out' }") },
-  });
-  await run.run();
-  expect((await fail(run)).code).toBe(2);
-  expect(existsSync(run.path('out/summary.json'))).toBe(false);
-  expect(run.summary(`out/previous/${readdirSync(run.path('out/previous'))[0]}`).verdict).toBe('pass');
 });
 
 test('a filter that stops one voter refuses the whole case, which is stored and is no outage', async () => {
@@ -186,7 +72,7 @@ test('a filter that stops one voter refuses the whole case, which is stored and 
   };
   const run = await quizProject(3, script, { env: { EVAL_TOPOLOGY: 'independent', EVAL_CACHE: 'cache' } });
   for (const attempt of ['paid', 'cached']) {
-    expect(await run.run(), attempt).toMatchObject({
+    expect(await run.batch(), attempt).toMatchObject({
       code: 0,
       output: expect.stringMatching(/refused 1 row.*q1/),
     });
@@ -199,54 +85,3 @@ test('a filter that stops one voter refuses the whole case, which is stored and 
     expect(run.server.requests).toHaveLength(12);
   }
 });
-
-test('no id or reply reaches a CI log as a command', async () => {
-  const files = { 'quiz.jsonl': quiz(2).replace('"q0"', '"::error::a"').replace('"q1"', '"b##[error]c"') };
-  const run = await quizProject(2, () => '::error::forged\n##[error]forged', { files });
-  const outputs = [
-    await run.run({}, ['--reporter=verbose']),
-    await run.proctor(['show', 'results/latest', '::error::a']),
-    await run.proctor(['run']),
-  ];
-  expect(outputs.map(({ code }) => code)).toEqual([0, 0, 0]);
-  expect(outputs.map(({ output }) => output).join('\n')).not.toMatch(/::error::|##\[/);
-});
-
-test('no choice of errors, or of where a run is killed, turns a failing run into exit 0', async () => {
-  const COUNT = 30;
-  let [failing, killAt, running] = [new Set(), 0, undefined];
-  const run = await quizProject(COUNT, (request) => {
-    if (--killAt === 0) return void running.child.kill('SIGKILL');
-    if (failing.has(numberOf(request))) return REJECTED;
-    // The run loses 6 of the baseline's 20 right answers, so it just fails each gate below.
-    return answering((n, { body }) => n < (body.model === 'before' ? 20 : 14))(request);
-  });
-  await run.run({ MODEL_ID: 'before', EVAL_OUT_DIR: 'main' });
-
-  const gate = fc.constantFrom(
-    { EVAL_BASELINE: 'main' },
-    { EVAL_BASELINE: 'main', EVAL_MAX_DROP: '0.19' },
-    { EVAL_MIN_ACCURACY: '0.47' },
-    { EVAL_MIN_ACCURACY: '0.47', EVAL_EARLY_STOP: '1' },
-  );
-  const attempt = fc.record({
-    errors: fc.subarray([13, 14, 15, 16, 17, 20], { maxLength: 3 }),
-    kill: fc.nat(2 * COUNT),
-  });
-  const codes = new Set();
-  const property = fc.asyncProperty(
-    gate,
-    fc.array(attempt, { minLength: 2, maxLength: 2 }),
-    async (env, attempts) => {
-      for (const { errors, kill } of [...attempts, { errors: [], kill: 0 }]) {
-        [failing, killAt] = [new Set(errors), kill];
-        running = run.startVitest(['run', 'evals/gpqa'], { ...env, EVAL_CONCURRENCY: '4' });
-        const { code, output } = await running.done;
-        codes.add(code);
-        expect(errors.length + kill === 0 ? [1] : [null, 1, 2], output).toContain(code);
-      }
-    },
-  );
-  await fc.assert(property, { seed: 1, numRuns: 8, endOnFailure: true });
-  expect(codes).toEqual(new Set([null, 1, 2]));
-}, 300_000);

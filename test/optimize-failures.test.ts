@@ -1,21 +1,9 @@
 import { existsSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { readJsonLines } from './support/fixtures.ts';
-import {
-  ADVICE,
-  GEPA,
-  inRollout,
-  planted,
-  plantedModel,
-  reflecting,
-  seedPrompt,
-  small,
-} from './support/planted.ts';
+import { ADVICE, GEPA, inRollout, planted, reflecting, seedPrompt, small } from './support/planted.ts';
 import { numberOf } from './support/quiz.ts';
 import { refusal } from './support/server.ts';
-
-const bodiesOf = (...servers) =>
-  servers.flatMap(({ requests }) => requests.map(({ body }) => JSON.stringify(body)));
 
 describe('reflection', () => {
   test('a dead model is found before any rollout, and its correction can use the folder', async () => {
@@ -65,31 +53,6 @@ test.each([
 });
 
 describe('paid work', () => {
-  const noisy = plantedModel({ noisy: true });
-
-  test.each(['mipro', 'gepa', 'mapro', 'maspo'])(
-    '%s, killed and resumed at another concurrency, decides the same and pays once',
-    async (method) => {
-      const flags = `--method ${method} --topology sequential_r2 --allow-any-cell --budget 120`;
-      const whole = await small(noisy);
-      await whole.optimize(flags);
-
-      let first;
-      const shop = await small((request) =>
-        request.index === 90 ? void first.child.kill('SIGKILL') : noisy(request),
-      );
-      first = shop.startOptimize(`${flags} --concurrency 1`);
-      expect((await first.done).code).toBe(null);
-      expect((await shop.optimize(`${flags} --concurrency 7`)).stderr).toContain('Resuming the search');
-
-      expect(shop.read('result.json')).toEqual(whole.read('result.json'));
-      const lost = JSON.stringify(shop.task.requests[90].body);
-      expect(bodiesOf(shop.task, shop.reflector).sort()).toEqual(
-        [...bodiesOf(whole.task, whole.reflector), lost].sort(),
-      );
-    },
-  );
-
   test('rollouts run side by side, up to the concurrency', async () => {
     const shop = await small(planted, { latency: 30 });
     await shop.optimize(`${GEPA} --phase optimize --concurrency 4`);

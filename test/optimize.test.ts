@@ -38,7 +38,7 @@ describe('the protocol', () => {
     for (const secret of ['sk-hush', '127.0.0.1', shop.root]) expect(stored).not.toContain(secret);
     expect(readFileSync(shop.path('job/.gitignore'), 'utf8')).toBe('*\n');
 
-    await shop.run({ EVAL_PROMPTS: 'job/prompts', EVAL_SPLIT: 'test' });
+    await shop.batch({ EVAL_PROMPTS: 'job/prompts', EVAL_SPLIT: 'test' });
     expect(shop.summary().accuracy).toBe(JSON.parse(stdout).deployed_mean);
   });
 

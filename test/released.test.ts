@@ -8,10 +8,10 @@ import { small } from './support/planted.ts';
 import { quizProject, repository } from './support/project.ts';
 import { answering } from './support/quiz.ts';
 import { asVariables, bytesOf, PINNED_SETUPS, pinnedModel } from './support/released.ts';
+import { timeless } from './support/scenarios.ts';
 
 const RELEASED = join(repository, 'test/fixtures/released');
 const TEAMS = { EVAL_TOPOLOGY: 'single,decentralized', EVAL_TEAM_SIZE: '2' };
-const timeless = (rows) => rows.map(({ latency_s: _, ...row }) => row);
 
 function restore(run, ...names) {
   for (const name of names) cpSync(join(RELEASED, name), run.path(name), { recursive: true });
@@ -32,7 +32,7 @@ test.for(Object.entries(PINNED_SETUPS))(
   'all eight topologies send the released bytes, under the released keys: %s',
   async ([name, options]) => {
     const run = await quizProject(1, pinnedModel);
-    await run.run({ ...asVariables(options), EVAL_TOPOLOGY: 'all', EVAL_OUT_DIR: 'out' });
+    await run.batch({ ...asVariables(options), EVAL_TOPOLOGY: 'all', EVAL_OUT_DIR: 'out' });
     const keys = readJsonLines(run.path('out/journal.jsonl')).map(({ key }) => key.slice(0, 12));
     expect({
       identity: readJson(run.path('out/run.json')).identity,
@@ -58,14 +58,14 @@ test('a finished run opens in every command', async () => {
 
 test('an unfinished run resumes, and asks only what it lacks', async () => {
   const run = restore(await quizProject(2, pinnedModel, { env: TEAMS }), 'unfinished');
-  expect((await run.run({ EVAL_OUT_DIR: 'unfinished' })).code).toBe(0);
+  expect((await run.batch({ EVAL_OUT_DIR: 'unfinished' })).code).toBe(0);
   expect(run.server.requests).toHaveLength(16 - 9);
   expectReleasedRows(run, 'unfinished');
 });
 
 test('a cache replays without a request', async () => {
   const run = restore(await quizProject(2, pinnedModel, { env: TEAMS }), 'cache');
-  expect((await run.run({ EVAL_CACHE: 'cache', EVAL_OUT_DIR: 'out' })).code).toBe(0);
+  expect((await run.batch({ EVAL_CACHE: 'cache', EVAL_OUT_DIR: 'out' })).code).toBe(0);
   expect(run.server.requests).toEqual([]);
   expectReleasedRows(run, 'out');
 });
@@ -73,7 +73,7 @@ test('a cache replays without a request', async () => {
 test('a baseline still gates', async () => {
   const isRight = (n, { body }) => n < Number(body.model);
   const run = restore(await quizProject(8, answering(isRight)), 'baseline.json');
-  const gate = (right) => run.run({ EVAL_BASELINE: 'baseline.json', MODEL_ID: right });
+  const gate = (right) => run.batch({ EVAL_BASELINE: 'baseline.json', MODEL_ID: right });
   expect(await gate('6')).toMatchObject({
     code: 0,
     output: expect.stringMatching(/Set-up changes: .*extractor_version 1 → 2[\s\S]*holds no question hashes/),
@@ -88,7 +88,7 @@ test('a run that passed with an error is over, and resume asks only that error',
     [{ EVAL_RESUME: '1' }, 1],
   ]) {
     const run = restore(await quizProject(3, answering(), { env }), 'passed-with-error');
-    expect((await run.run(more)).code).toBe(0);
+    expect((await run.batch(more)).code).toBe(0);
     expect(run.server.requests).toHaveLength(requests);
   }
 });

@@ -30,5 +30,6 @@ jobs:
       - if: ${{ matrix.vitest == 5 }}
         run: npm install --no-save vitest@5 @vitest/ui@5
       - run: npm test
+      - run: npm run test:e2e
       - run: npm run test:browser
       - run: npm run test:package

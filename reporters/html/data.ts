@@ -1,9 +1,11 @@
-import type { Prediction, Status } from '../../src/core/case-result.ts';
+import { statSync } from 'node:fs';
+import type { CaseResult, Status } from '../../src/core/case-result.ts';
 import { type Accuracy, computeAccuracy, computeMetrics } from '../../src/results/metrics.ts';
 import { allDiffer, type NamedRun } from '../../src/results/names.ts';
 import { caseKey, readTraces } from '../../src/results/read.ts';
-import { redactedPrediction } from '../../src/results/redact.ts';
-import { SetupError } from '../../src/util/errors.ts';
+import { redactResult } from '../../src/results/redact.ts';
+import { sum } from '../../src/results/statistics.ts';
+import { clip } from '../../src/util/text.ts';
 import {
   type Block,
   formatConversation,
@@ -13,7 +15,7 @@ import {
 } from '../conversation.ts';
 
 /** One answer of one run. Its texts are indexes into the report's `texts`. */
-interface Answer {
+export interface Answer {
   repeat: number;
   status: Status;
   letter: string | null;
@@ -21,7 +23,7 @@ interface Answer {
   blocks: [label: string, text: number][];
 }
 
-interface RunView extends Accuracy {
+export interface RunView extends Accuracy {
   name: string;
   /** The model and the data, where the set-up is known. */
   about: string;
@@ -34,33 +36,59 @@ interface RunView extends Accuracy {
   domains: [string, Accuracy][];
 }
 
-/** What the page's scripts, in `templates/report/`, are given. */
+export interface QuestionView {
+  id: string;
+  domain: string;
+  text: string;
+  /** A list for each run, with an answer for each repeat. */
+  cells: Answer[][];
+}
+
+/** What the page's scripts, in `browser/`, are given. */
 export interface Report {
   runs: RunView[];
-  /** `cells` has a list for each run, with a cell for each repeat. */
-  questions: { id: string; domain: string; text: string; cells: Answer[][] }[];
+  questions: QuestionView[];
   /** Each text once, since prompts and questions recur in every conversation. */
   texts: string[];
   holdsText: boolean;
+  /** Some transcripts were cut to keep the page small. */
+  shortened: boolean;
 }
 
-/** Of distinct text. A browser has to hold all of it. */
-const MAX_CHARACTERS = 400e6;
+/** A browser has to hold all of the page's text. */
+const MAX_CHARACTERS = 25e6;
+const MIN_BLOCK_LENGTH = 200;
 
-function createTextTable(): { indexes: Map<string, number>; store(blocks: Block[]): Answer['blocks'] } {
-  const indexes = new Map<string, number>();
-  let characters = 0;
-  function indexOf(text: string): number {
-    if (!indexes.has(text)) {
-      indexes.set(text, indexes.size);
-      characters += text.length;
-    }
-    if (characters <= MAX_CHARACTERS) return indexes.get(text) as number;
-    throw new SetupError(
-      'These runs hold over 400 million characters, too many for one page. Name fewer runs, or add --redact.',
-    );
-  }
-  return { indexes, store: (blocks) => blocks.map(({ label, text }) => [label, indexOf(text)]) };
+interface TextTable {
+  indexes: Map<string, number>;
+  shortened: boolean;
+  store(blocks: Block[]): Answer['blocks'];
+}
+
+/** Runs that are too large for one page give each conversation an equal share of it, and each message too. */
+function createTextTable(runs: NamedRun[]): TextTable {
+  const sizes = runs.map(({ tracesPath, rows }) => {
+    return tracesPath
+      ? statSync(tracesPath).size
+      : sum(rows.flatMap(formatExcerpts).map(({ text }) => text.length));
+  });
+  const share =
+    sum(sizes) > MAX_CHARACTERS ? MAX_CHARACTERS / sum(runs.map(({ rows }) => rows.length)) : Infinity;
+  const table: TextTable = {
+    indexes: new Map(),
+    shortened: false,
+    store(blocks) {
+      const fits = sum(blocks.map(({ text }) => text.length)) <= share;
+      const most = fits ? Infinity : Math.max(MIN_BLOCK_LENGTH, Math.floor(share / blocks.length));
+      return blocks.map(({ label, text: whole }) => {
+        const text = clip(whole, most);
+        table.shortened ||= text !== whole;
+        if (!table.indexes.has(text)) table.indexes.set(text, table.indexes.size);
+        return [label, table.indexes.get(text) as number];
+      });
+    },
+  };
+  return table;
 }
 
 function describeRun(
@@ -87,13 +115,13 @@ function describeRun(
   };
 }
 
-function firstKnown(rows: Prediction[], field: 'domain' | 'question'): Map<string, string> {
+function firstKnown(rows: CaseResult[], field: 'domain' | 'question'): Map<string, string> {
   return new Map(rows.toReversed().flatMap((row) => (row[field] ? [[row.id, row[field]]] : [])));
 }
 
 export async function buildReport(given: NamedRun[], redact: boolean): Promise<Report> {
   const runs = redact
-    ? given.map((run) => ({ ...run, rows: run.rows.map(redactedPrediction), tracesPath: undefined }))
+    ? given.map((run) => ({ ...run, rows: run.rows.map(redactResult), tracesPath: undefined }))
     : given;
   const everyRow = runs.flatMap(({ rows }) => rows);
   const [domains, questionTexts] = [firstKnown(everyRow, 'domain'), firstKnown(everyRow, 'question')];
@@ -101,7 +129,8 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
     return { id, domain: domains.get(id) ?? '', text: questionTexts.get(id) ?? '', cells: [] as Answer[][] };
   });
 
-  const { indexes, store } = createTextTable();
+  const table = createTextTable(runs);
+  const { indexes, store } = table;
   for (const run of runs) {
     const rows = new Map(run.rows.map((row) => [caseKey(row), row]));
     const traced = new Map<string, Answer['blocks']>();
@@ -117,7 +146,7 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
         return {
           repeat,
           status,
-          letter: row?.predicted_letter ?? null,
+          letter: row?.answer ?? null,
           outcome,
           blocks: [...store(asked), ...replies],
         };
@@ -135,5 +164,6 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
     questions,
     texts: [...indexes.keys()],
     holdsText: indexes.size > 0,
+    shortened: table.shortened,
   };
 }

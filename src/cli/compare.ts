@@ -1,6 +1,7 @@
+import { formatComparison } from '../../reporters/comparison.ts';
 import { RESULTS_VERSION } from '../core/case-result.ts';
 import { compareRuns, toComparisonSide } from '../results/comparison.ts';
-import { formatComparison, formatPValue, SIGNIFICANCE } from '../results/format-numbers.ts';
+import { formatPValue, SIGNIFICANCE } from '../results/format-numbers.ts';
 import { type NamedRun, readNamedRuns } from '../results/names.ts';
 import { withOurIds } from '../results/read.ts';
 import { reaches } from '../results/statistics.ts';
@@ -10,7 +11,10 @@ import { oneLine, printable } from '../util/text.ts';
 
 /** Sets each later run against the first. It reports and never gates, so a difference is still exit code 0. */
 export async function compare(paths: string[], { json }: { json?: boolean }): Promise<number> {
-  const [first, ...others] = (await readNamedRuns(paths)).map(withOurIds) as [NamedRun, ...NamedRun[]];
+  const [first, ...others] = (await readNamedRuns(paths, { detail: false })).map(withOurIds) as [
+    NamedRun,
+    ...NamedRun[],
+  ];
   if (others.length === 0) {
     throw new SetupError(
       'There is only one run to compare. Name two or more, or a folder with several topologies.',

@@ -1,106 +1,15 @@
 #!/usr/bin/env node
-import { readFileSync } from 'node:fs';
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { EXTRACTIONS } from '../core/task.ts';
-import { OPTIONS } from '../options/schema.ts';
-import { EndpointError, SetupError } from '../util/errors.ts';
-import { shippedPath } from '../util/paths.ts';
-import { printable } from '../util/text.ts';
-import { addOptionFlags, readFlags } from './flags.ts';
-import { declareOptimizerCommands } from './optimizer-commands.ts';
-
-// Each command's code is imported when it runs, which keeps `--help` quick.
-
-const RUN = 'a run folder, a summary.json or a predictions file';
-
-function wholeNumber(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Expected a whole number.');
-  return Number(text);
-}
-
-const program = new Command('proctor')
-  .description(
-    'Evals as tests: run GPQA through a team of agents, gate on the result, and optimize the prompts.',
-  )
-  .version(JSON.parse(readFileSync(shippedPath('package.json'), 'utf8')).version)
-  .exitOverride();
-
-const run = program
-  .command('run')
-  .description('answer one built-in question and print the trace, or with --batch run the dataset')
-  .option('--batch', 'Run the dataset as Vitest cases and write the results')
-  .option('--ui', "With --batch, read the traces in Vitest's UI")
-  .addHelpText(
-    'after',
-    '\nEach option is also a variable: --min-accuracy is EVAL_MIN_ACCURACY. The key is OPENAI_API_KEY.',
-  );
-addOptionFlags(
-  run,
-  OPTIONS.map(({ name }) => name),
-).action(async (options) => {
-  process.exitCode = await (await import('./run.ts')).run(readFlags(run), options);
-});
-
-program
-  .command('show')
-  .description("print one question's conversation")
-  .argument('<run>', RUN)
-  .argument('<id>', "the question's id")
-  .option('--repeat <n>', 'Only this repeat, counted from 0', wholeNumber)
-  .action(async (path, id, options) => {
-    process.exitCode = await (await import('./show.ts')).show(path, id, options);
-  });
-
-program
-  .command('compare')
-  .description('compare runs with the first, question by question')
-  .argument('<runs...>', `each ${RUN}`)
-  .option('--json', 'Print JSON')
-  .action(async (paths, options) => {
-    process.exitCode = await (await import('./compare.ts')).compare(paths, options);
-  });
-
-program
-  .command('rescore')
-  .description('read stored replies again under another extraction mode')
-  .argument('<run>', RUN)
-  .addOption(new Option('--extraction <mode>', 'How to read them').choices(EXTRACTIONS).makeOptionMandatory())
-  .option('--out-dir <folder>', 'Where the new files go')
-  .action(async (path, options) => {
-    process.exitCode = await (await import('./rescore.ts')).rescore(path, options);
-  });
-
-program
-  .command('report')
-  .description('write one self-contained HTML report')
-  .argument('<runs...>', `each ${RUN}`)
-  .option('--out <file>', 'The file to write')
-  .option('--redact', 'Leave out question, option and reply text')
-  .action(async (paths, options) => {
-    const { resolveSettings } = await import('../options/resolve.ts');
-    const { redact } = resolveSettings({ root: process.cwd(), flags: { redact: options.redact } }).options;
-    process.exitCode = await (await import('./report.ts')).report(paths, { ...options, redact });
-  });
-
-declareOptimizerCommands(program);
-
-program
-  .command('init')
-  .description('write a config, an eval file, ignore lines and a workflow, overwriting nothing')
-  .action(async () => {
-    process.exitCode = (await import('./init.ts')).init(process.cwd());
-  });
+import { runProgram } from './program.ts';
 
 // `proctor show ... | head` closes the pipe, which is no fault of ours.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  // Exit code 1 means that a gate failed, so no other trouble may use it.
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
-  if (error instanceof SetupError || error instanceof EndpointError) console.error(printable(error.message));
-  else if (!(error instanceof CommanderError)) console.error(error);
-}
+// Node would exit with 1, which says that a gate failed.
+process.on('uncaughtException', (error) => {
+  console.error('vitest-proctor crashed:', error);
+  process.exit(2);
+});
+
+await runProgram(process.argv.slice(2));

@@ -1,17 +1,17 @@
 import { join, resolve, sep } from 'node:path';
 import {
-  diffPrompts,
   formatCurve,
   formatSelection,
   formatTest,
   warnOfQuotes,
   withoutQuotes,
 } from '../../reporters/optimizer.ts';
-import { createStatusLine, getTerminalColumns } from '../../reporters/status-line.ts';
+import { createStatusLine, getTerminalColumns } from '../../reporters/progress.ts';
+import type { Variant } from '../core/team.ts';
 import { roleNames } from '../core/topology.ts';
-import { loadDataset } from '../engine/data.ts';
 import { chooseModel, demoNotice } from '../engine/model.ts';
-import { planVariants, type Variant } from '../engine/variants.ts';
+import { loadDataset } from '../engine/questions.ts';
+import { planVariants } from '../engine/variants.ts';
 import { readArtifact } from '../optimize/artifacts.ts';
 import { FULL_BUDGET, type Phase } from '../optimize/grid.ts';
 import { describeJob, findGridViolations, selectSplits } from '../optimize/job.ts';
@@ -22,14 +22,14 @@ import { type JobProgress, type JobRequest, runJob } from '../optimize/protocol.
 import { createQuoteFinder } from '../optimize/quotes.ts';
 import { reflectionSettings } from '../optimize/reflection-settings.ts';
 import { curvePath } from '../optimize/search-log.ts';
+import { diffPrompts } from '../optimize/selection.ts';
 import { checkValue, type OptionLayer } from '../options/resolve.ts';
 import type { OptionName } from '../options/schema.ts';
 import { ids, rate, text, whole } from '../options/value-types.ts';
-import { shortPath } from '../results/store/layout.ts';
 import { gpqa } from '../tasks/gpqa/index.ts';
 import { topologyFamily } from '../topologies/index.ts';
 import { SetupError } from '../util/errors.ts';
-import { shippedPath } from '../util/paths.ts';
+import { shippedPath, shortPath } from '../util/paths.ts';
 import { PLAIN_FRAMEWORK, resolveOptimizerSettings } from './optimize-settings.ts';
 
 interface OptimizeFlags {
@@ -67,7 +67,7 @@ async function prepare(
   const status = createStatusLine({ columns: getTerminalColumns(), quiet: given.options.quiet });
   const settings = chooseModel(given, status.notify);
   const { method } = await METHODS[own.method]();
-  const [plan] = planVariants(gpqa(), settings.options, status.notify) as [Variant];
+  const [variant] = planVariants(gpqa(), settings.options, status.notify) as [Variant];
 
   const family = topologyFamily(key) as Family;
   const cell = {
@@ -75,8 +75,8 @@ async function prepare(
     dataset: own.dataset,
     topology: family,
     framework: key.slice(family.length + 1) || PLAIN_FRAMEWORK,
-    team_size: plan.teamSize,
-    communication: plan.communication,
+    team_size: variant.teamSize,
+    communication: variant.communication,
     model: settings.modelName,
   };
   const outside = findGridViolations(cell, method, settings.options.seed);
@@ -91,7 +91,7 @@ async function prepare(
 
   const searching = own.phase === 'all' || own.phase === 'optimize';
   const reflection = method.reflects && searching ? reflectionSettings(settings, status.notify) : undefined;
-  const dataset = await loadDataset(plan.task, settings, status.notify);
+  const dataset = await loadDataset(variant.task, settings, status.notify);
   const splits = selectSplits(dataset, settings.options, exclude);
   return {
     job: describeJob({
@@ -99,7 +99,7 @@ async function prepare(
       outside,
       budget,
       margin,
-      plan,
+      variant,
       settings,
       reflection,
       data: dataset.name,
@@ -107,8 +107,8 @@ async function prepare(
     }),
     phase: own.phase,
     method,
-    plan,
-    team: { family, roles: roleNames(plan.topology), size: plan.teamSize },
+    variant,
+    team: { family, roles: roleNames(variant.topology), size: variant.teamSize },
     splits,
     settings,
     reflection,
@@ -120,7 +120,7 @@ async function prepare(
 }
 
 function formatReport(
-  { folder, plan }: JobRequest,
+  { folder, variant }: JobRequest,
   progress: JobProgress,
   quotes: (text: string) => string[],
 ): string[] {
@@ -139,7 +139,7 @@ function formatReport(
     ...(job.nonconformities.length > 0
       ? [`Not protocol-conformant: ${job.nonconformities.join(', ')}.`]
       : []),
-    `To run the deployed prompts, set EVAL_PROMPTS=${shortPath(folder.prompts)} and EVAL_TOPOLOGY=${plan.topology.name}.`,
+    `To run the deployed prompts, set EVAL_PROMPTS=${shortPath(folder.prompts)} and EVAL_TOPOLOGY=${variant.topology.name}.`,
   ];
 }
 
@@ -149,15 +149,15 @@ export async function optimize(
   flags: OptionLayer,
   unused: OptionName[],
 ): Promise<number> {
-  const order = await prepare(own, flags, unused);
-  const { settings, splits, status } = order;
-  const progress = await runJob(order);
+  const request = await prepare(own, flags, unused);
+  const { settings, splits, status } = request;
+  const progress = await runJob(request);
   const { job, optimization, selection, test, outage } = progress;
 
   const quotes = createQuoteFinder([...splits.train, ...splits.validation]);
   const lines = [
-    ...(settings.options.quiet ? [] : formatReport(order, progress, quotes)),
-    ...warnOfQuotes(optimization.incumbent_bundle, quotes, order.confidential),
+    ...(settings.options.quiet ? [] : formatReport(request, progress, quotes)),
+    ...warnOfQuotes(optimization.incumbent_bundle, quotes, request.confidential),
     ...(settings.fallback ? [demoNotice('a few questions')] : []),
     ...(outage ? [`The test has no result: ${outage}`] : []),
   ];

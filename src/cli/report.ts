@@ -27,6 +27,8 @@ export async function report(
   console.log(
     `Wrote ${file}: ${pluralize(runs.length, 'run')}, ${pluralize(data.questions.length, 'question')}.`,
   );
+  if (data.shortened)
+    console.log('Long transcripts are shortened to keep the page small. proctor show prints one whole.');
   if (data.holdsText) console.log('It holds question and reply text. Add --redact for a copy to publish.');
   return 0;
 }

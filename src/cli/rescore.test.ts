@@ -4,7 +4,6 @@ import { expect, it } from 'vitest';
 import { readJson, readJsonLines, scratch } from '../../test/support/fixtures.ts';
 import { madeUp, printed, referenceFile, writeRun } from '../../test/support/results.ts';
 import { readBaseline } from '../results/baseline.ts';
-import { redacted } from '../results/redact.ts';
 import { rescore } from './rescore.ts';
 
 /** Only `lenient` reads a letter in this. */
@@ -113,7 +112,9 @@ it("never scores another run's traces", async () => {
 it('refuses a run with nothing to read, and writes nothing', async () => {
   const outDir = join(scratch(), 'new');
   const attempt = (folder) => rescore(folder, { extraction: 'lenient', outDir });
-  await expect(attempt(writeRun(scratch(), [redacted(madeUp(0, 'correct'))]))).rejects.toThrow('is redacted');
+  await expect(
+    attempt(writeRun(scratch(), [madeUp(0, 'correct', { prediction: { raw: '', redacted: true } })])),
+  ).rejects.toThrow('is redacted');
   await expect(attempt(scratch({ 'predictions.jsonl': referenceFile([{}]) }))).rejects.toThrow(
     'too little text',
   );

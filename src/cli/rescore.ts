@@ -1,11 +1,12 @@
 import { copyFileSync, existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { type Prediction, RESULTS_VERSION } from '../core/case-result.ts';
+import { type CaseResult, RESULTS_VERSION } from '../core/case-result.ts';
 import { EXTRACTOR_VERSIONS, type Extraction } from '../core/task.ts';
+import { encodePrediction } from '../results/codec.ts';
 import { computeAccuracy, computeMetrics, groupStatuses } from '../results/metrics.ts';
 import { nameRun } from '../results/names.ts';
 import { caseKey, readRuns, readTraces, type StoredRun } from '../results/read.ts';
-import { rescoreCase, type Scored } from '../results/rescore.ts';
+import { rescoreCase } from '../results/rescore.ts';
 import { FILES } from '../results/write.ts';
 import { gpqa } from '../tasks/gpqa/index.ts';
 import { SetupError } from '../util/errors.ts';
@@ -14,12 +15,12 @@ import { formatList, formatPercent, oneLine, pluralize } from '../util/text.ts';
 
 interface Rescored {
   run: StoredRun;
-  rows: Prediction[];
+  rows: CaseResult[];
   /** Rows that keep their old score, for lack of text. */
-  kept: Prediction[];
+  kept: CaseResult[];
 }
 
-function listIds(rows: Prediction[]): string[] {
+function listIds(rows: CaseResult[]): string[] {
   return [...new Set(rows.map(({ id }) => id))];
 }
 
@@ -34,15 +35,17 @@ async function rescoreRun(run: StoredRun, extraction: Extraction): Promise<Resco
       `${run.path} is redacted, so it holds no replies to read. Rescore a run made without redact.`,
     );
   }
-  if (run.rows.some((row) => !row.correct_letter && row.status !== 'error')) {
+  if (run.rows.some((row) => !row.expected && row.status !== 'error')) {
     throw new SetupError(`${run.path} has rows with no correct_letter. Name a file as a run wrote it.`);
   }
-  const traces = new Map<string, Scored>();
-  for await (const { rule, scored, cut, ...trace } of readTraces(run))
-    traces.set(caseKey(trace), { rule, scored, cut });
-
   const task = gpqa();
-  const fresh = run.rows.map((row) => rescoreCase(row, traces.get(caseKey(row)), task, extraction));
+  const rows = new Map(run.rows.map((row) => [caseKey(row), row]));
+  const traced = new Map<CaseResult, CaseResult | undefined>();
+  for await (const trace of readTraces(run)) {
+    const row = rows.get(caseKey(trace));
+    if (row) traced.set(row, rescoreCase(row, trace, task, extraction));
+  }
+  const fresh = run.rows.map((row) => traced.get(row) ?? rescoreCase(row, undefined, task, extraction));
   if (fresh.every((row) => !row || row.status === 'error')) {
     throw new SetupError(
       `${run.path} holds too little text to rescore any question. That takes whole replies, or the run's ${FILES.traces} beside it.`,
@@ -58,7 +61,7 @@ async function rescoreRun(run: StoredRun, extraction: Extraction): Promise<Resco
 function write(folder: string, { run, rows, kept }: Rescored, extraction: Extraction): void {
   // The verdict, the comparison and this count all rested on the old reading.
   const { baseline: _, n_lenient_differs: __, setup, question_hashes, ...facts } = run.summary ?? {};
-  writeJsonLines(join(folder, FILES.predictions), rows);
+  writeJsonLines(join(folder, FILES.predictions), rows.map(encodePrediction));
   if (run.tracesPath) copyFileSync(run.tracesPath, join(folder, FILES.traces));
   writeJson(join(folder, FILES.summary), {
     ...facts,
@@ -80,8 +83,8 @@ function describeChanges({ run, rows, kept }: Rescored, extraction: Extraction):
     const { accuracy, n_correct, n } = computeAccuracy(scores);
     return `${formatPercent(accuracy)} (${n_correct}/${n})`;
   });
-  const changed = rows.filter((row, index) => row.predicted_letter !== run.rows[index]?.predicted_letter);
-  const ids = (some: Prediction[]): string => (some.length > 0 ? `: ${formatList(listIds(some))}` : '.');
+  const changed = rows.filter((row, index) => row.answer !== run.rows[index]?.answer);
+  const ids = (some: CaseResult[]): string => (some.length > 0 ? `: ${formatList(listIds(some))}` : '.');
   return [
     `${nameRun(run)}: accuracy ${before} → ${after} with ${extraction} extraction${run.partial ? ', on a partial run' : ''}.`,
     `The letter changed in ${pluralize(changed.length, 'row')}${ids(changed)}`,

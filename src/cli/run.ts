@@ -1,10 +1,21 @@
-import { findGate } from '../options/gates.ts';
-import { findOutDir, type OptionLayer, resolveSettings, type Settings } from '../options/resolve.ts';
+import { INTERRUPTED } from '../../reporters/abrupt-end.ts';
+import { formatConversation } from '../../reporters/conversation.ts';
+import { createStatusLine, getTerminalColumns } from '../../reporters/progress.ts';
+import { printRun } from '../../reporters/terminal.ts';
+import { rollout } from '../core/rollout.ts';
+import type { Question } from '../core/task.ts';
+import { chooseModel, connect, demoNotice } from '../engine/model.ts';
+import { planVariants } from '../engine/variants.ts';
+import { findGate, GATES } from '../options/gates.ts';
+import { type OptionLayer, resolveSettings, type Settings } from '../options/resolve.ts';
 import { OPTIONS, type OptionName } from '../options/schema.ts';
-import { archiveOldPass } from '../results/store/run-folder.ts';
-import { SetupError } from '../util/errors.ts';
+import { toExitCode } from '../results/gate.ts';
+import { runWholeEval } from '../run-eval.ts';
+import { gpqa } from '../tasks/gpqa/index.ts';
+import { EndpointError, SetupError } from '../util/errors.ts';
+import { printable } from '../util/text.ts';
 
-/** Without `--batch` these would do nothing, and a gate that does nothing must not exit 0. */
+/** Without `--batch` these would do nothing. So would a gate, which must not exit 0 unjudged. */
 const BATCH_ONLY: OptionName[] = [
   'data',
   'split',
@@ -15,38 +26,67 @@ const BATCH_ONLY: OptionName[] = [
   'outDir',
   'out',
   'resume',
-  'minAccuracy',
-  'minExtractionRate',
-  'minQuestions',
-  'baseline',
-  'maxDrop',
   'earlyStop',
+  ...GATES,
 ];
 
-function readSettings(root: string, flags: OptionLayer, batch: boolean): Settings {
+/** Model-written. The period goes as the square root of the length. */
+const QUESTION: Question = {
+  id: 'pendulum',
+  domain: 'Physics',
+  text: 'A simple pendulum has a period of 2.0 s for small swings. What is its period if its length is made four times as great?',
+  choices: ['4.0 s', '8.0 s', '1.0 s', '2.0 s'],
+  answer: 'A',
+};
+
+/** A check of the endpoint and the wiring: one question, its whole trace, and no files. */
+async function answerOne(given: Settings): Promise<number> {
+  const status = createStatusLine({ columns: getTerminalColumns(), quiet: given.options.quiet });
+  const settings = chooseModel(given, status.notify);
+  const variants = planVariants(gpqa(), { ...settings.options, shuffle: 'none' }, status.notify);
+  if (settings.fallback) status.notify(demoNotice('one built-in question'));
+
+  const model = await connect(settings, status);
   try {
-    return resolveSettings({ root, flags });
-  } catch (error) {
-    const outDir = batch && findOutDir(root, flags);
-    if (outDir) archiveOldPass(outDir, console.error);
-    throw error;
+    for (const variant of variants) {
+      const { result, trace } = await rollout(variant, model, QUESTION);
+      if (result.error) throw new EndpointError(result.error);
+      for (const { label, text } of formatConversation(trace))
+        console.log(printable(`--- ${label} ---\n${text}\n`));
+      console.log(
+        `${trace.topology}: extracted letter ${result.answer ?? 'none'} (expected ${result.expected})\n`,
+      );
+    }
+  } finally {
+    await model.close();
   }
+  if (settings.fallback) status.notify(demoNotice('one built-in question'));
+  return 0;
+}
+
+async function runBatch(flags: OptionLayer): Promise<number> {
+  function onInterrupt(): void {
+    console.error(`\n${INTERRUPTED}`);
+    process.exit(130);
+  }
+  process.once('SIGINT', onInterrupt);
+  const finished = await runWholeEval(gpqa(), { own: {}, flags }).finally(() =>
+    process.off('SIGINT', onInterrupt),
+  );
+  printRun(finished, process.cwd());
+  return toExitCode(...finished.summaries);
 }
 
 export async function run(
   flags: OptionLayer,
-  { batch = false, ui }: { batch?: boolean; ui?: boolean },
+  { batch, ui }: { batch?: boolean; ui?: boolean },
 ): Promise<number> {
-  const settings = readSettings(process.cwd(), flags, batch);
-  if (batch) return (await import('../vitest/start.ts')).startEvals(settings.root, flags, Boolean(ui));
+  if (batch && !ui) return runBatch(flags);
+  const settings = resolveSettings({ root: process.cwd(), flags });
+  if (batch) return (await import('../vitest/project.ts')).startEvalsInUi(settings.root, flags);
 
-  const misplaced = ui
-    ? '--ui'
-    : (OPTIONS.find(({ name }) => BATCH_ONLY.includes(name) && name in flags)?.flag ??
-      findGate(settings.variables, {}));
-  if (misplaced)
-    throw new SetupError(
-      `${misplaced} needs --batch. Without it, proctor run answers one built-in question.`,
-    );
-  return (await import('./run-one.ts')).runOne(settings);
+  const flag = OPTIONS.find(({ name }) => BATCH_ONLY.includes(name) && name in flags)?.flag;
+  const misplaced = ui ? '--ui' : (flag ?? findGate(settings.variables, {}));
+  if (!misplaced) return answerOne(settings);
+  throw new SetupError(`${misplaced} needs --batch. Without it, proctor run answers one built-in question.`);
 }

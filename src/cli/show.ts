@@ -5,7 +5,7 @@ import {
   formatOutcome,
   formatQuestion,
 } from '../../reporters/conversation.ts';
-import type { Prediction } from '../core/case-result.ts';
+import type { CaseResult } from '../core/case-result.ts';
 import { readNamedRuns } from '../results/names.ts';
 import { readTraces, type StoredRun } from '../results/read.ts';
 import { SetupError } from '../util/errors.ts';
@@ -20,7 +20,7 @@ async function readConversations(run: StoredRun, id: string): Promise<Map<number
   return conversations;
 }
 
-function formatWithoutTrace(run: StoredRun, row: Prediction | undefined): Block[] {
+function formatWithoutTrace(run: StoredRun, row: CaseResult | undefined): Block[] {
   if (!row)
     throw new SetupError(
       `${run.path} is a summary alone, which holds no text. Name the run's folder or its predictions file.`,

@@ -1,5 +1,5 @@
 import { hashJson } from '../util/hash.ts';
-import type { Message, Reply, Usage } from './chat.ts';
+import { type Message, type Reply, type Spending, sumUsage } from './chat.ts';
 import type { Extraction, Shuffle } from './task.ts';
 
 /** The version of predictions, traces and summaries. Raise it only together with a migration. */
@@ -21,33 +21,46 @@ export interface Extras {
   communication_all_parse_ok?: boolean;
 }
 
-/** One line of `predictions.jsonl`. */
-export interface Prediction extends Extras, Usage {
+/** The whole team on one question, once. `results/codec.ts` turns it into a line of `predictions.jsonl`. */
+export interface CaseResult {
   id: string;
-  question: string;
-  choices: string[];
-  correct_letter: string;
-  predicted_letter: string | null;
-  correct: boolean;
-  raw: string;
-  latency_s: number;
-  n_llm_calls: number;
-  n_tool_calls: number;
-  error: string | null;
   repeat: number;
   domain: string;
+  question: string;
+  /** In the order that they were asked. */
+  choices: string[];
+  /** It outlasts `redact`, so that a rewritten question can still be told. */
+  questionHash?: string;
+  expected: string;
+  answer: string | null;
+  /** The reply that was scored, without thinking. */
+  reply: string;
   status: Status;
-  format_version: number;
+  /** From 0 to 1, by scorer. An error has none. */
+  scores: Record<string, number>;
+  /** By role. A stored prediction keeps only the total. */
+  usage: Record<string, Spending>;
+  toolCalls: number;
+  /** The longest chain of requests. */
+  seconds: number;
+  error: string | null;
+  extras: Extras;
+  /** A stored prediction has none. */
+  tally?: Tally;
   /** The text fields were emptied. */
   redacted?: true;
   /** The run ended before every question was asked. */
   partial?: true;
 }
 
-/** Covers the text, the options in any order, and which is right. Undefined for a redacted row. */
-export function hashQuestion({ question, choices, correct_letter }: Prediction): string | undefined {
-  const right = choices[correct_letter.charCodeAt(0) - 'A'.charCodeAt(0)];
-  return question ? hashJson([question, choices.toSorted(), right]).slice(0, 12) : undefined;
+export function totalUsage(results: Pick<CaseResult, 'usage'>[]): Spending {
+  return sumUsage(results.flatMap(({ usage }) => Object.values(usage)));
+}
+
+/** Covers the text, the options in any order, and which is right. */
+export function hashQuestion(question: string, choices: string[], expected: string): string {
+  const right = choices[expected.charCodeAt(0) - 'A'.charCodeAt(0)];
+  return hashJson([question, choices.toSorted(), right]).slice(0, 12);
 }
 
 /** One agent's turn: what it was told that it had not seen before, then its replies and tool results. */
@@ -80,7 +93,7 @@ export interface Trace {
   redacted?: true;
 }
 
-/** Facts about one rollout that only the summary reports. */
+/** Facts about one case that only the summary reports. */
 export interface Tally {
   /** Replies read back from this run's journal, and from the cache. */
   resumed: number;
@@ -91,17 +104,14 @@ export interface Tally {
   /** Scored replies that `lenient` extraction reads differently. */
   lenientDiffers: number;
   adaptations: string[];
-  /** Taken before `redact` removes the text. */
-  questionHash?: string;
   /** Set when the row's error ends the whole run. */
   fatal?: string;
 }
 
-/** The whole team on one question, once. */
+/** A case's result, with the conversation that led to it. */
 export interface Rollout {
-  prediction: Prediction;
+  result: CaseResult;
   trace: Trace;
-  tally: Tally;
 }
 
 /** What shaped a run's requests and scores. It holds no key, URL, path or question text. */

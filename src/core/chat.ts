@@ -60,6 +60,21 @@ export interface Usage {
   total_tokens: number;
 }
 
+/** What some requests cost. */
+export interface Spending extends Usage {
+  n_llm_calls: number;
+}
+
+export function sumUsage(items: Partial<Spending>[]): Spending {
+  const total = (field: keyof Spending): number => items.reduce((sum, item) => sum + (item[field] ?? 0), 0);
+  return {
+    prompt_tokens: total('prompt_tokens'),
+    completion_tokens: total('completion_tokens'),
+    total_tokens: total('total_tokens'),
+    n_llm_calls: total('n_llm_calls'),
+  };
+}
+
 /** Far above any context window. A larger count would overflow the run's totals. */
 const MAX_TOKEN_COUNT = 1e9;
 

@@ -53,6 +53,9 @@ export interface PosedQuestion {
   gold: string;
 }
 
+/** Scores an extracted answer from 0 to 1. */
+export type Scorer = (given: { output: string; expected: string }) => boolean | number;
+
 /** Owns everything about questions and answers, so that no topology has to. */
 export interface Task {
   /** Also the folder in `prompts/<topology>/<name>/`. */
@@ -64,6 +67,8 @@ export interface Task {
   pose(question: Question, order: { shuffle: Shuffle; shuffleSeed: number; repeat: number }): PosedQuestion;
   /** Takes a reply as the model wrote it, thinking included. */
   extract(reply: string, mode: Extraction): string | null;
+  /** The first decides whether a case is correct. Without any, the answer must equal the expected one. */
+  scorers?: Record<string, Scorer>;
   /** The line that states an answer in the contract's form. */
   state(answer: string): string;
 }

@@ -3,17 +3,17 @@ import { deriveSeed } from '../util/hash.ts';
 import { withoutThinking } from '../util/text.ts';
 import { type Conversation, takeTurn } from './agent.ts';
 import type { TurnTrace } from './case-result.ts';
-import type { Message, Model, Reply, Sampling } from './chat.ts';
+import type { Message, Model, Sampling } from './chat.ts';
 import { type Communication, handOff, REPORT_FORMATS } from './communication.ts';
+import { type Recording, recordReply } from './recorder.ts';
 import type { Extraction, Shuffle, Task } from './task.ts';
 import { nativeProtocol, type ToolMode, textProtocol } from './tool-protocols.ts';
 import type { Agent, AgentOptions, Team, Topology, Turn } from './topology.ts';
 
-/** All that `rollout` needs. An optimizer varies `prompts` and `sampling`, and nothing else. */
-export interface Setup {
+/** One way to answer a task: a topology with its prompts and settings. An optimizer varies `prompts` and `sampling`, and nothing else. */
+export interface Variant {
   task: Task;
   topology: Topology;
-  model: Model;
   /** Each role's editable prompt. The contract is added below, out of their reach. */
   prompts: Record<string, string>;
   /** Its seed is the run's: each request's own is derived from it. */
@@ -27,21 +27,8 @@ export interface Setup {
   extraction: Extraction;
 }
 
-/** What a team did on one question, kept whether or not the topology gets to finish. */
-export interface Recording {
-  turns: TurnTrace[];
-  replies: Reply[];
-  pending: Promise<unknown>[];
-  failures: unknown[];
-  toolCalls: number;
-  /** Whether each closing reply kept to the communication format. */
-  reports: boolean[];
-  /** The longest chain of model time. Unlike the clock, it is the same when queued or resumed. */
-  seconds: number;
-}
-
-function buildSystemPrompt(setup: Setup, role: string, additions: (string | undefined)[]): string {
-  const { task, topology, prompts, communication } = setup;
+function buildSystemPrompt(variant: Variant, role: string, additions: (string | undefined)[]): string {
+  const { task, topology, prompts, communication } = variant;
   const prompt = prompts[role];
   if (typeof prompt !== 'string') {
     const roles = Object.keys(prompts).join(', ');
@@ -52,28 +39,20 @@ function buildSystemPrompt(setup: Setup, role: string, additions: (string | unde
   return [...body, REPORT_FORMATS[communication]?.instructions, ...additions].filter(Boolean).join('\n\n');
 }
 
-function startConversation(setup: Setup, options: AgentOptions): Conversation {
-  const withheld = options.bare || options.withoutTaskTools || setup.tools === 'off';
-  const tools = [...(withheld ? [] : setup.task.tools), ...(options.tools ?? [])];
-  const asText = tools.length > 0 && (options.textTools || setup.tools !== 'native');
+function startConversation(variant: Variant, options: AgentOptions): Conversation {
+  const withheld = options.bare || options.withoutTaskTools || variant.tools === 'off';
+  const tools = [...(withheld ? [] : variant.task.tools), ...(options.tools ?? [])];
+  const asText = tools.length > 0 && (options.textTools || variant.tools !== 'native');
   return { history: [], tools, protocol: (asText ? textProtocol : nativeProtocol)(tools), options };
 }
 
 export function createTeam(
-  setup: Setup,
-  { question, repeat }: { question: string; repeat: number },
-  signal: AbortSignal,
-): { team: Team; ledger: Recording } {
-  const { task, sampling, communication } = setup;
-  const ledger: Recording = {
-    turns: [],
-    replies: [],
-    pending: [],
-    failures: [],
-    toolCalls: 0,
-    reports: [],
-    seconds: 0,
-  };
+  variant: Variant,
+  model: Model,
+  recording: Recording,
+  { question, repeat, signal }: { question: string; repeat: number; signal: AbortSignal },
+): Team {
+  const { task, sampling, communication } = variant;
 
   async function runTurn(
     role: string,
@@ -81,55 +60,55 @@ export function createTeam(
     conversation: Conversation,
     incoming: Message[],
   ): Promise<Turn> {
-    const round = ledger.turns.filter((turn) => turn.role === role && turn.seat === seat).length;
+    const round = recording.turns.filter((turn) => turn.role === role && turn.seat === seat).length;
     const seed = deriveSeed(sampling.seed, question, repeat, role, seat, round);
     const trace: TurnTrace = { role, seat, round, seed, messages: [], finish: 'error' };
-    const origin = { topology: setup.topology.name, question, repeat, role, seat };
-    let seconds = ledger.seconds;
-    ledger.turns.push(trace);
+    const origin = { topology: variant.topology.name, question, repeat, role, seat };
+    let seconds = recording.seconds;
+    recording.turns.push(trace);
 
     const { content, calls, requests } = await takeTurn(conversation, incoming, trace, {
       async send(request) {
-        const reply = await setup.model.chat({ ...sampling, ...request, seed, origin }, signal);
-        ledger.replies.push(reply);
+        const reply = await model.chat({ ...sampling, ...request, seed, origin }, signal);
+        recordReply(recording, role, reply);
         seconds += reply.seconds;
-        ledger.seconds = Math.max(ledger.seconds, seconds);
+        recording.seconds = Math.max(recording.seconds, seconds);
         if (reply.finish !== 'refused') return reply;
         trace.finish = 'refused';
         throw new RefusalError();
       },
-      onCall: () => ledger.toolCalls++,
+      onCall: () => recording.toolCalls++,
     });
 
     const text = withoutThinking(content);
     const format = REPORT_FORMATS[communication];
     const { bare, stepwise } = conversation.options;
-    if (format && !bare && !(stepwise && calls.length > 0)) ledger.reports.push(format.isValid(text));
-    const answer = task.extract(content, setup.extraction);
+    if (format && !bare && !(stepwise && calls.length > 0)) recording.reports.push(format.isValid(text));
+    const answer = task.extract(content, variant.extraction);
     return { role, seat, text, content, answer, cut: trace.finish !== 'stop', seed, requests, calls };
   }
 
   function agent(role: string, seat = 0, options: AgentOptions = {}): Agent {
-    const conversation = startConversation(setup, options);
+    const conversation = startConversation(variant, options);
     const additions = [options.note, conversation.protocol.instructions];
     const opening: Message[] = options.bare
       ? []
-      : [{ role: 'system', content: buildSystemPrompt(setup, role, additions) }];
+      : [{ role: 'system', content: buildSystemPrompt(variant, role, additions) }];
     return {
       ask(message) {
         const heard = typeof message === 'string' ? [{ content: message }] : message;
         const incoming = [...opening.splice(0), ...heard.map((item): Message => ({ role: 'user', ...item }))];
         const turn = runTurn(role, seat, conversation, incoming);
         // Noted here, so that a topology which swallows a failure still cannot turn it into a smaller vote.
-        ledger.pending.push(turn.catch((error) => ledger.failures.push(error)));
+        recording.pending.push(turn.catch((error) => recording.failures.push(error)));
         return turn;
       },
     };
   }
 
-  const team: Team = {
-    size: setup.teamSize,
-    rounds: setup.rounds,
+  return {
+    size: variant.teamSize,
+    rounds: variant.rounds,
     agent,
     handOff(message) {
       if (typeof message === 'string') return handOff(communication, message, null);
@@ -139,5 +118,4 @@ export function createTeam(
     vote: (turns) => ({ rule: 'vote', turns }),
     decide: (...turns) => ({ rule: 'first', turns }),
   };
-  return { team, ledger };
 }

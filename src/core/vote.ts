@@ -1,4 +1,4 @@
-import type { Rule, Status } from './case-result.ts';
+import type { Rule } from './case-result.ts';
 
 type Answer = string | null;
 
@@ -17,10 +17,4 @@ export function findWinner(rule: Rule, answers: Answer[]): number | null {
   const needed = rule === 'vote' ? Math.max(...votes.values()) : 1;
   const index = answers.findIndex((answer) => answer !== null && (votes.get(answer) ?? 0) >= needed);
   return index === -1 ? null : index;
-}
-
-/** The status of a row whose requests all succeeded. */
-export function statusOf(answer: Answer, gold: string, cut: boolean): Status {
-  if (answer === null) return cut ? 'truncated' : 'unextracted';
-  return answer === gold ? 'correct' : 'wrong';
 }

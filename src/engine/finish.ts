@@ -1,19 +1,37 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Harvest } from '../../reporters/collect-results.ts';
-import type { Conclusion } from '../../reporters/terminal.ts';
-import type { Options } from '../options/schema.ts';
+import { type CaseResult, totalUsage } from '../core/case-result.ts';
+import type { Settings } from '../options/resolve.ts';
 import { archiveResults, resultPaths } from '../results/store/layout.ts';
 import { updateManifest } from '../results/store/manifest.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
 import { type Summary, summarize } from '../results/summary.ts';
-import { FILES, writeResults } from '../results/write.ts';
-import type { Row } from '../vitest/worker-protocol.ts';
+import { FILES, type ResultWriter } from '../results/write.ts';
+import type { EvalPlan } from './plan.ts';
+
+const MAX_MISSES = 5;
+const MAX_CAUSES = 3;
+
+/** One eval, judged. It holds no question text. */
+export interface FinishedRun {
+  /** One for each topology. */
+  summaries: Summary[];
+  run: RunFolder;
+  /** False for a run that was only shown again. */
+  written: boolean;
+  /** The same command would start a new run. */
+  over: boolean;
+  /** The first few answers that were not right, and the first few causes of errors. */
+  misses: CaseResult[];
+  causes: string[];
+  /** The error that ended the run, if one did. */
+  fatal: string | undefined;
+}
 
 /** A run that is only being looked at keeps its files, unless an edit made it ask something new. */
-function shouldWrite({ state }: RunFolder, rows: Row[]): boolean {
-  const paid = rows.some(({ prediction, tally }) => prediction.n_llm_calls > tally.resumed);
-  return state === 'shown' ? paid : state !== 'excerpt';
+function shouldWrite({ state }: RunFolder, rows: CaseResult[]): boolean {
+  if (state !== 'shown') return state !== 'excerpt';
+  return rows.some((row) => totalUsage([row]).n_llm_calls > (row.tally?.resumed ?? 0));
 }
 
 /** A verdict ends a run, whatever its errors. Without one, a run is over only when nothing is left to ask. */
@@ -25,56 +43,79 @@ function isOver(summaries: Summary[]): boolean {
   );
 }
 
-/** Judges one eval and writes its files. */
-export function conclude({ header, rows }: Harvest, run: RunFolder, command: string): Conclusion {
-  const { available, skipped, demo, shard } = header;
-  const { minAccuracy, minExtractionRate, minQuestions, maxDrop } = header.options as Partial<Options>;
-  const ordered = rows.toSorted(
-    (a, b) => a.position - b.position || a.prediction.repeat - b.prediction.repeat,
-  );
-  const teams = header.parts
-    .filter(({ selected }) => selected > 0)
-    .map(({ baseline, ...part }) => {
-      const rollouts = ordered.filter(({ trace }) => trace.topology === part.setup.topology);
-      const facts = {
-        ...part,
-        rollouts,
-        available,
-        skipped,
-        fallback: demo,
-        shard: shard && `${shard.index}/${shard.count}`,
-      };
-      return {
-        rollouts,
-        summary: summarize(facts, { minAccuracy, minExtractionRate, minQuestions, maxDrop, baseline }),
-      };
-    });
-
-  const summaries = teams.map(({ summary }) => summary);
-  const over = isOver(summaries);
-  const written = shouldWrite(run, rows);
-  if (written) {
-    updateManifest(run, { finished: false });
-    archiveResults(run);
-    for (const { rollouts, summary } of teams) {
-      const paths = resultPaths(run, summary.setup.topology);
-      writeResults(paths, rollouts, summary);
-      if (paths.predictions && run.named)
-        copyFileSync(paths.predictions, join(paths.folder, FILES.predictions));
-    }
-    const stopped_early = summaries.some((summary) => summary.stopped_early);
-    updateManifest(run, { finished: over, stopped_early, open_command: command });
+function writeFiles(run: RunFolder, writer: ResultWriter, summaries: Summary[]): void {
+  updateManifest(run, { finished: false });
+  archiveResults(run);
+  for (const summary of summaries) {
+    const paths = resultPaths(run, summary.setup.topology);
+    writer.write(paths, summary);
+    if (paths.predictions && run.named)
+      copyFileSync(paths.predictions, join(paths.folder, FILES.predictions));
   }
+}
 
-  return { teams, run, written, over };
+/** Judges the cases that `writer` holds, writes the run's files, and closes the writer. */
+export function finishRun(
+  {
+    header,
+    baselines,
+    settings,
+    command,
+  }: Pick<EvalPlan, 'header' | 'baselines' | 'command'> & { settings: Settings },
+  run: RunFolder,
+  writer: ResultWriter,
+): FinishedRun {
+  const { available, skipped, demo: fallback } = header;
+  const shard = header.shard && `${header.shard.index}/${header.shard.count}`;
+  const parts = header.parts
+    .filter(({ selected }) => selected > 0)
+    .map((part) => ({
+      ...part,
+      available,
+      skipped,
+      fallback,
+      shard,
+      rows: writer.listResults(part.setup.topology),
+    }));
+  const summaries = parts.map((part) =>
+    summarize(part, { ...settings.options, baseline: baselines.get(part.setup.topology) }),
+  );
+  const rows = parts.flatMap((part) => part.rows);
+  const [written, over] = [shouldWrite(run, rows), isOver(summaries)];
+  try {
+    if (written) writeFiles(run, writer, summaries);
+  } finally {
+    writer.close();
+  }
+  const stopped_early = summaries.some((summary) => summary.stopped_early);
+  // A shard is finished only once its blob is written, which `closeCommand` waits for.
+  if (written)
+    updateManifest(run, { finished: over && !command.blob, stopped_early, open_command: command.key });
+
+  return {
+    summaries,
+    run,
+    written,
+    over,
+    misses: rows
+      .filter(({ status }) => !['correct', 'refused', 'error'].includes(status))
+      .slice(0, MAX_MISSES),
+    causes: [...new Set(rows.flatMap(({ error, tally }) => tally?.fatal ?? error ?? []))].slice(
+      0,
+      MAX_CAUSES,
+    ),
+    fatal: rows.find(({ tally }) => tally?.fatal)?.tally?.fatal,
+  };
 }
 
 /**
  * A command that was cut short, or left an eval undecided, is resumed as a whole, so that its finished evals are not
  * paid for again. Any other command is closed here, and asks afresh when it is repeated.
  */
-export function closeCommand(conclusions: Conclusion[], cutShort: boolean): void {
-  const failed = conclusions.some(({ teams }) => teams.some(({ summary }) => summary.verdict === 'fail'));
-  if (!failed && (cutShort || conclusions.some(({ over }) => !over))) return;
-  for (const { run, written } of conclusions) if (written) updateManifest(run, { open_command: undefined });
+export function closeCommand(runs: FinishedRun[], cutShort: boolean): void {
+  const failed = runs.some(({ summaries }) => summaries.some(({ verdict }) => verdict === 'fail'));
+  const staysOpen = !failed && (cutShort || runs.some(({ over }) => !over));
+  for (const { run, written, over } of runs) {
+    if (written) updateManifest(run, { finished: over, ...(!staysOpen && { open_command: undefined }) });
+  }
 }

@@ -1,25 +1,41 @@
-import type { Harvest } from '../../reporters/collect-results.ts';
-import { resolveDownloadPaths } from '../options/environment.ts';
-import { resolveSettings } from '../options/resolve.ts';
-import { isRollingBaseline, readBaseline } from '../results/baseline.ts';
-import { redacted } from '../results/redact.ts';
+import { basename } from 'node:path';
+import type { CaseResult, Trace } from '../core/case-result.ts';
+import type { Notify } from '../core/chat.ts';
+import { parsePrediction } from '../results/codec.ts';
+import { redactResult, redactTrace } from '../results/redact.ts';
 import { sum } from '../results/statistics.ts';
-import { nestDestination } from '../results/store/layout.ts';
+import { unlockFolder } from '../results/store/lock.ts';
+import { updateManifest } from '../results/store/manifest.ts';
 import { openRun } from '../results/store/run-folder.ts';
+import { openResultWriter } from '../results/write.ts';
 import { SetupError } from '../util/errors.ts';
 import { formatList } from '../util/text.ts';
-import { type Context, HEADER_VERSION, type Header, type Part } from '../vitest/worker-protocol.ts';
-import { ownsDestination } from './plan.ts';
+import { type FinishedRun, finishRun } from './finish.ts';
+import { BLOB_VERSION, type Command, type EvalHeader, readBaselines, resolveEvalSettings } from './plan.ts';
+import { chooseDestination } from './run.ts';
+
+/** One case, as a blob carries it. In version 1 it has a trace, and no topology, usage or hash of its own. */
+export interface ShardCase extends Partial<Pick<CaseResult, 'tally' | 'usage' | 'questionHash'>> {
+  topology?: string;
+  position: number;
+  prediction: object;
+  trace?: Trace;
+}
+
+export interface Shard {
+  header: EvalHeader;
+  cases: ShardCase[];
+}
 
 /** Vitest merges whatever blobs it finds, so a missing one would pass as a smaller run. */
-function checkShards(first: Header, headers: Header[]): void {
+function checkShards(first: EvalHeader, headers: EvalHeader[]): void {
   const { name, fingerprint, shard: { count } = { count: 1 } } = first;
-  if (headers.some((header) => header.format_version > HEADER_VERSION)) {
+  if (headers.some((header) => header.format_version > BLOB_VERSION)) {
     throw new SetupError(
       `A blob of ${name} was written by a newer vitest-proctor. Merge with the version that ran the shards.`,
     );
   }
-  const label = ({ shard }: Header): string => `${shard?.index ?? 1}/${shard?.count ?? 1}`;
+  const label = ({ shard }: EvalHeader): string => `${shard?.index ?? 1}/${shard?.count ?? 1}`;
   const foreign = headers.find(
     (header) => header.fingerprint !== fingerprint || (header.shard?.count ?? 1) !== count,
   );
@@ -40,52 +56,60 @@ function checkShards(first: Header, headers: Header[]): void {
     );
 }
 
+function describeOmissions({ header: { name, shard, run, options }, cases }: Shard): string | undefined {
+  if (cases.every(({ trace }) => trace)) return undefined;
+  const lostText = !options.redact && cases.some(({ prediction }) => Object(prediction).redacted);
+  const label = `Shard ${shard?.index ?? 1}/${shard?.count ?? 1} of ${name}`;
+  return `${label} is too large for a blob, which carries its rows only${lostText ? ', some without their text' : ''}. Its traces stay in that shard's folder, ${basename(run?.folder ?? '')}.`;
+}
+
 /** Joins the shards of one eval into a whole run, under the merge step's own gates where it sets any. */
 export async function mergeShards(
-  first: Header,
-  shards: Harvest[],
-  { root, flags, pluginOptions }: Context,
-  { shared, notify }: { shared: boolean; notify: (message: string) => void },
-): Promise<Harvest> {
+  first: EvalHeader,
+  shards: Shard[],
+  { command, shared, notify }: { command: Command; shared: boolean; notify: Notify },
+): Promise<{ header: EvalHeader; finished: FinishedRun }> {
   const headers = shards.map(({ header }) => header);
   checkShards(first, headers);
-  const settings = resolveSettings({ root, flags, code: [first.options, pluginOptions] });
-  const { options, variables } = settings;
-
-  const rolling = isRollingBaseline(options, root);
-  const parts: Part[] = [];
-  for (const [index, { setup }] of first.parts.entries()) {
+  const settings = resolveEvalSettings(command, first.options);
+  const parts = first.parts.map(({ setup }, index) => {
     const shares = headers.flatMap((header) => header.parts[index] ?? []);
-    parts.push({
-      setup,
-      baseline: options.baseline
-        ? await readBaseline(options.baseline, setup.topology, { rolling })
-        : undefined,
-      selected: sum(shares.map(({ selected }) => selected)),
-      seconds: Math.max(...shares.map(({ seconds }) => seconds)),
-    });
+    const seconds = Math.max(...shares.map((share) => share.seconds));
+    return { setup, selected: sum(shares.map(({ selected }) => selected)), seconds };
+  });
+  const baselines = await readBaselines(settings, command, parts);
+  const topologies = parts.map(({ setup }) => setup.topology);
+  const identity = { label: `${first.name}-merged`, identity: first.fingerprint, topologies, selection: [] };
+  const run = openRun({ ...chooseDestination(settings, first, shared), ...identity, fresh: true }, notify);
+  const header = { ...first, shard: undefined, options: settings.options, parts, run };
+  try {
+    const writer = openResultWriter(run.folder);
+    const redact = settings.options.redact || headers.some(({ options }) => options.redact);
+    for (const {
+      prediction,
+      position,
+      trace,
+      topology = trace?.topology ?? '',
+      tally,
+      usage,
+      questionHash,
+    } of shards.flatMap(({ cases }) => cases)) {
+      const result = {
+        ...parsePrediction(prediction, `A case of ${first.name}`),
+        tally,
+        ...(usage && { usage, questionHash }),
+      };
+      if (redact) writer.add(topology, position, redactResult(result), trace && redactTrace(trace));
+      else writer.add(topology, position, result, trace);
+    }
+    for (const omission of shards.map(describeOmissions)) if (omission) notify(omission);
+    const finished = finishRun({ header, baselines, settings, command }, run, writer);
+    // A shard with errors would otherwise be resumed for ever, although the merge has judged it.
+    for (const shard of finished.over ? headers : [])
+      if (shard.run) updateManifest(shard.run, { finished: true, open_command: undefined });
+    return { header, finished };
+  } catch (error) {
+    unlockFolder(run.folder);
+    throw error;
   }
-  const redact = options.redact || headers.some((header) => header.options.redact);
-  const rows = shards
-    .flatMap((shard) => shard.rows)
-    .map((row) => (redact ? { ...row, ...redacted(row) } : row));
-  const run = openRun(
-    {
-      ...nestDestination(options, shared && !ownsDestination(settings, first.options) ? first.name : ''),
-      root,
-      label: `${first.name}-merged`,
-      identity: first.fingerprint,
-      topologies: parts.map(({ setup }) => setup.topology),
-      selection: [],
-      fresh: true,
-      resume: false,
-      earlyStop: false,
-      command: '',
-      watching: false,
-      redact: false,
-      cacheHome: resolveDownloadPaths(variables).cacheHome,
-    },
-    notify,
-  );
-  return { header: { ...first, shard: undefined, options, parts, run }, rows };
 }

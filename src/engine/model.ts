@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { Endpoint, Model, Notify, StatusLine } from '../core/chat.ts';
+import type { Endpoint, Notify, StatusLine } from '../core/chat.ts';
 import { LOCAL_MODEL } from '../models/local/model.ts';
 import { noEndpoint, openCache } from '../models/stored/cache.ts';
 import { openJournal } from '../models/stored/journal.ts';
@@ -100,6 +100,7 @@ async function openEndpoint(
     model: modelName,
     baseUrls: options.baseUrl ?? [OPENAI_URL],
     apiKey: variables.OPENAI_API_KEY,
+    useProxy: variables.NODE_USE_ENV_PROXY === '1',
     api,
     concurrency,
     timeout,
@@ -116,10 +117,9 @@ export async function connect(
 ): Promise<Endpoint> {
   const { api, cache, cacheMode } = settings.options;
   const stores = [cache && openCache(cache, cacheMode), journalPath && (await openJournal(journalPath))];
-  const endpoint = await openEndpoint(settings, status);
-  let model: Model = endpoint;
+  let endpoint = await openEndpoint(settings, status);
   for (const store of stores) {
-    if (store) model = withReplyStore(store, { model: settings.modelName, api }, model);
+    if (store) endpoint = withReplyStore(store, { model: settings.modelName, api }, endpoint);
   }
-  return { ...endpoint, chat: model.chat };
+  return endpoint;
 }

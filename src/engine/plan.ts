@@ -1,32 +1,76 @@
-import { basename, join, relative } from 'node:path';
-import { createStatusLine } from '../../reporters/status-line.ts';
+import { join, relative } from 'node:path';
+import type { SetupRecord } from '../core/case-result.ts';
 import type { StatusLine } from '../core/chat.ts';
 import type { Question, Task } from '../core/task.ts';
+import type { Variant } from '../core/team.ts';
+import type { Variables } from '../options/environment.ts';
 import { GATES } from '../options/gates.ts';
 import { type OptionLayer, resolveSettings, type Settings } from '../options/resolve.ts';
 import { isRollingBaseline, readBaseline } from '../results/baseline.ts';
+import type { ComparisonSide } from '../results/comparison.ts';
+import type { RunFolder } from '../results/store/run-folder.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
 import { pathWithin } from '../util/paths.ts';
 import { createRandom, shuffled } from '../util/random.ts';
-import { oneLine } from '../util/text.ts';
-import {
-  type Context,
-  EVAL_SUFFIX,
-  HEADER_VERSION,
-  type Header,
-  type Part,
-} from '../vitest/worker-protocol.ts';
-import { loadDataset } from './data.ts';
-import { chooseModel, type ModelSettings } from './model.ts';
-import { select } from './select.ts';
-import { planVariants, recordSetup, type Variant } from './variants.ts';
+import type { ModelSettings } from './model.ts';
+import { loadDataset, select } from './questions.ts';
+import { planVariants, recordSetup } from './variants.ts';
 
 const MAX_CASES = 200_000;
 
-export interface Case {
-  plan: Variant;
-  part: Part;
+/** The version of what blobs carry. Version 1 differs only in that every case has its trace. */
+export const BLOB_VERSION = 2;
+
+/** What the caller's command says of all its evals. Plain JSON, since it crosses to Vitest's worker. */
+export interface Command {
+  root: string;
+  flags: OptionLayer;
+  pluginOptions?: OptionLayer;
+  /** Variables to read in place of the process's. */
+  variables?: Variables;
+  /** Where `results/latest` led when the command began. */
+  latest?: string;
+  /** Tells this command from others, when it has several evals to resume as a whole. */
+  key?: string;
+  watching?: boolean;
+  shard?: { index: number; count: number };
+  /** A blob is being written, so a merge can judge this shard. */
+  blob?: boolean;
+  /** The `-t` filter, on which the shards of one run must agree. */
+  pattern?: string;
+}
+
+/** One variant's share of a run. */
+export interface VariantProgress {
+  setup: SetupRecord;
+  /** Questions left after every filter. */
+  selected: number;
+  seconds: number;
+  early?: 'pass' | 'fail';
+}
+
+/** What it takes to judge an eval, or to merge its shards. It holds no question text. */
+export interface EvalHeader {
+  format_version: number;
+  /** Tells it from the other evals of its command. */
+  name: string;
+  /** Equal in all shards of one run: a hash of the set-up and of the questions before they were split. */
+  fingerprint: string;
+  shard: Command['shard'];
+  /** Gate and output options, which the merge step may override. */
+  options: OptionLayer;
+  available: number;
+  skipped: number;
+  demo: boolean;
+  parts: VariantProgress[];
+  /** Absent until the first case starts. */
+  run?: RunFolder;
+}
+
+export interface EvalCase {
+  variant: Variant;
+  part: VariantProgress;
   question: Question;
   /** The question's place in the selection, and a hash of its content. */
   position: number;
@@ -34,48 +78,53 @@ export interface Case {
   repeat: number;
 }
 
-interface Configured {
-  title: string;
-  context: Context;
-  settings: ModelSettings;
-  status: StatusLine;
-  /** What `describeEval` itself was given. */
-  own: OptionLayer;
-}
-
 /** An eval that has been checked and laid out, and has cost nothing yet. */
-export interface Prepared extends Configured {
+export interface EvalPlan {
+  command: Command;
+  settings: ModelSettings;
+  header: EvalHeader;
+  /** By topology. */
+  baselines: Map<string, ComparisonSide>;
   earlyStop: boolean;
-  header: Header;
-  teams: { plan: Variant; cases: Case[] }[];
+  /** Variant by variant, in the order to ask them. */
+  cases: EvalCase[];
 }
 
-function checkGates({ options, setBy, fallback }: ModelSettings, { shard, blob }: Context): void {
-  const gate = GATES.find((name) => name in setBy);
-  if (gate && fallback) {
-    throw new SetupError(
-      `${setBy[gate]} is set, but no model is, and a gate never judges the demo. Set MODEL_ID and an endpoint, or MODEL_ID=local.`,
-    );
-  }
-  if (gate && shard && !blob) {
-    throw new SetupError(
-      `${setBy[gate]} is set, but a shard is judged only when its blob is merged. Add --reporter=blob, then run vitest --merge-reports.`,
-    );
-  }
-  if (options.fresh && options.resume) {
-    throw new SetupError(`${setBy.fresh} starts over and ${setBy.resume} goes on. Set one of them.`);
-  }
-  if (options.earlyStop && options.minAccuracy === undefined) {
-    throw new SetupError(`${setBy.earlyStop} needs minAccuracy: that is the verdict which it settles.`);
-  }
-  if (options.maxDrop !== undefined && !options.baseline && !shard) {
-    throw new SetupError(`${setBy.maxDrop} needs a baseline to drop from. Set EVAL_BASELINE.`);
-  }
+/** `own` are the options that the eval itself was given. */
+export function resolveEvalSettings(
+  { root, flags, pluginOptions = {}, variables }: Command,
+  own: OptionLayer,
+): Settings {
+  return resolveSettings({ root, flags, code: [own, pluginOptions], restored: variables });
 }
 
-function stopsEarly({ options }: ModelSettings, sharded: boolean, { notify }: StatusLine): boolean {
+function checkGates({ options, setBy, fallback }: ModelSettings, { shard, blob }: Command): void {
+  const gate = GATES.map((name) => setBy[name]).find(Boolean);
+  const problem = [
+    gate &&
+      fallback &&
+      `${gate} is set, but no model is, and a gate never judges the demo. Set MODEL_ID and an endpoint, or MODEL_ID=local.`,
+    gate &&
+      shard &&
+      !blob &&
+      `${gate} is set, but a shard is judged only when its blob is merged. Add --reporter=blob, then run vitest --merge-reports.`,
+    options.fresh &&
+      options.resume &&
+      `${setBy.fresh} starts over and ${setBy.resume} goes on. Set one of them.`,
+    options.earlyStop &&
+      options.minAccuracy === undefined &&
+      `${setBy.earlyStop} needs minAccuracy: that is the verdict which it settles.`,
+    setBy.maxDrop &&
+      !options.baseline &&
+      !shard &&
+      `${setBy.maxDrop} needs a baseline to drop from. Set EVAL_BASELINE.`,
+  ].find(Boolean);
+  if (problem) throw new SetupError(problem, 'INVALID_OPTION');
+}
+
+function stopsEarly({ options }: Settings, { shard }: Command, { notify }: StatusLine): boolean {
   const obstacle =
-    (sharded && 'a shard') ||
+    (shard && 'a shard') ||
     (options.baseline && 'a baseline') ||
     (options.minExtractionRate && 'minExtractionRate');
   if (options.earlyStop && obstacle)
@@ -83,106 +132,82 @@ function stopsEarly({ options }: ModelSettings, sharded: boolean, { notify }: St
   return options.earlyStop && !obstacle;
 }
 
-export function nameOf(root: string, file: string, ordinal: number): string {
-  const stem = (pathWithin(root, file) ?? basename(file)).replace(EVAL_SUFFIX, '');
-  return stem.replace(/^evals[/\\]/, '').replace(/[/\\]/g, '-') + (ordinal > 0 ? `-${ordinal + 1}` : '');
+/** `results/latest` is read as it was when the command began, before any of its own evals moved it. */
+export async function readBaselines(
+  { options, root }: Settings,
+  { latest }: Command,
+  parts: VariantProgress[],
+): Promise<EvalPlan['baselines']> {
+  const baselines: EvalPlan['baselines'] = new Map();
+  if (!options.baseline) return baselines;
+  const rolling = isRollingBaseline(options, root);
+  const inLatest = pathWithin(join(root, 'results', 'latest'), options.baseline);
+  if (latest && inLatest !== undefined) options.baseline = join(latest, inLatest);
+  for (const { setup } of parts)
+    baselines.set(setup.topology, await readBaseline(options.baseline, setup.topology, { rolling }));
+  return baselines;
 }
 
-/** Whether `describeEval` itself chose where the files go. A wider choice is shared by all the command's evals. */
-export function ownsDestination({ setBy }: Settings, own: OptionLayer): boolean {
-  return (['outDir', 'out'] as const).every((name) => !setBy[name] || (setBy[name] === name && own[name]));
-}
-
-/** `results/latest` as it was when the command began, before any of its own evals moved it. */
-function pinned(baseline: string | undefined, { root, latest }: Context): string | undefined {
-  const path = baseline && pathWithin(join(root, 'results', 'latest'), baseline);
-  return path === undefined || !latest ? baseline : join(latest, path);
-}
-
-/** What the merge step needs of the options. Its machine may differ, so only the eval file's own paths carry over. */
-function carried({ options, root }: ModelSettings, { outDir, out }: OptionLayer): OptionLayer {
+/** What the merge step needs of the options. Its machine may differ, so only the eval's own paths carry over. */
+function listPortableOptions({ options, root }: Settings, { outDir, out }: OptionLayer): OptionLayer {
   const gates = Object.fromEntries(GATES.map((name) => [name, options[name]]));
-  return {
-    ...gates,
-    baseline: options.baseline && relative(root, options.baseline),
-    redact: options.redact,
-    outDir,
-    out,
-  };
-}
-
-/** The part of the preparation that needs no waiting, and gives the suite its title. */
-export function configureEval(own: OptionLayer, context: Context): Configured {
-  const { root, flags, pluginOptions, columns } = context;
-  const given = resolveSettings({ root, flags, code: [own, pluginOptions], restored: context.shadowed });
-  const status = createStatusLine({ columns, quiet: given.options.quiet });
-  const settings = chooseModel(given, status.notify);
-  return { title: oneLine(basename(settings.options.data)), context, settings, status, own };
+  const baseline = options.baseline && relative(root, options.baseline);
+  return { ...gates, baseline, redact: options.redact, outDir, out };
 }
 
 /** Refuses all that can be refused before a request. */
-export async function prepareEval(
+export async function planEval(
   task: Task,
-  configured: Configured,
-  { file, ordinal }: { file: string; ordinal: number },
-): Promise<Prepared> {
-  const { context, settings, status, own } = configured;
-  const { root, shard } = context;
+  settings: ModelSettings,
+  { command, name, own, status }: { command: Command; name: string; own: OptionLayer; status: StatusLine },
+): Promise<EvalPlan> {
+  const { shard } = command;
   const { options } = settings;
-  const rolling = isRollingBaseline(options, root);
-  const merged = carried(settings, own);
-  options.baseline = pinned(options.baseline, context);
-  checkGates(settings, context);
-  const plans = planVariants(task, options, status.notify);
+  checkGates(settings, command);
+  const variants = planVariants(task, options, status.notify);
   const dataset = await loadDataset(task, settings, status.notify);
-  const questions = select(dataset, options).map((question, position) => ({
-    question,
-    position,
-    content: hashJson(question),
-  }));
-  const total = questions.length * options.repeats * plans.length;
+  const questions = select(dataset, options).map((question, position) => {
+    return { question, position, content: hashJson(question) };
+  });
+  const total = questions.length * options.repeats * variants.length;
   if (total > MAX_CASES) {
     throw new SetupError(
       `Questions, repeats and topologies make ${total} cases, over the limit of ${MAX_CASES}. Narrow the run.`,
     );
   }
 
-  const earlyStop = stopsEarly(settings, Boolean(shard), status);
-  const share = questions.filter(({ position }) => !shard || position % shard.count === shard.index - 1);
-  const asked = share.flatMap((item) =>
-    Array.from({ length: options.repeats }, (_, repeat) => ({ ...item, repeat })),
-  );
+  const earlyStop = stopsEarly(settings, command, status);
+  const asked = questions
+    .filter(({ position }) => !shard || position % shard.count === shard.index - 1)
+    .flatMap((item) => Array.from({ length: options.repeats }, (_, repeat) => ({ ...item, repeat })));
   // Only a random order makes the first answers a fair sample.
   const ordered = earlyStop ? shuffled(asked, createRandom('early stop', options.seed)) : asked;
-
-  const parts: Part[] = [];
-  const teams: Prepared['teams'] = [];
-  for (const plan of plans) {
-    // Read now, since the run may be about to move that very file aside.
-    const baseline =
-      options.baseline && !shard
-        ? await readBaseline(options.baseline, plan.topology.name, { rolling })
-        : undefined;
-    const part = { setup: recordSetup(plan, settings, dataset.name), baseline, selected: 0, seconds: 0 };
-    parts.push(part);
-    teams.push({ plan, cases: ordered.map((item) => ({ ...item, plan, part })) });
-  }
-
-  const header: Header = {
-    format_version: HEADER_VERSION,
-    name: nameOf(root, file, ordinal),
+  const shares = variants.map((variant) => {
+    return {
+      variant,
+      part: { setup: recordSetup(variant, settings, dataset.name), selected: 0, seconds: 0 },
+    };
+  });
+  const parts = shares.map(({ part }) => part);
+  const portable = listPortableOptions(settings, own);
+  const header: EvalHeader = {
+    format_version: BLOB_VERSION,
+    name,
     fingerprint: hashJson([
       parts.map(({ setup }) => setup),
       questions.map(({ content }) => content),
-      context.pattern,
-      GATES.map((name) => merged[name]),
+      command.pattern,
+      GATES.map((gate) => portable[gate]),
     ]),
     shard,
-    options: merged,
+    options: portable,
     available: dataset.questions.length,
     skipped: dataset.skipped,
     demo: settings.fallback,
     parts,
   };
-  return { ...configured, earlyStop, header, teams };
+  // Read now, since the run may be about to move that very file aside.
+  const baselines = await readBaselines(settings, command, shard ? [] : parts);
+  const cases = shares.flatMap((share) => ordered.map((item) => ({ ...item, ...share })));
+  return { command, settings, header, baselines, earlyStop, cases };
 }

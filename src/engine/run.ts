@@ -1,72 +1,99 @@
-import pLimit from 'p-limit';
-import { createProgressMeter } from '../../reporters/progress.ts';
-import type { Rollout, Status } from '../core/case-result.ts';
+import type { CaseResult, Rollout, Status } from '../core/case-result.ts';
+import type { Notify, StatusLine } from '../core/chat.ts';
 import { rollout } from '../core/rollout.ts';
 import { resolveDownloadPaths } from '../options/environment.ts';
+import type { Settings } from '../options/resolve.ts';
 import { createEarlyStopTest } from '../results/early-stop.ts';
-import { redacted } from '../results/redact.ts';
+import { redactResult, redactTrace } from '../results/redact.ts';
 import { nestDestination } from '../results/store/layout.ts';
 import { openRun, type RunFolder } from '../results/store/run-folder.ts';
+import { openResultWriter } from '../results/write.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
-import type { Part } from '../vitest/worker-protocol.ts';
+import { type FinishedRun, finishRun } from './finish.ts';
 import { connect, demoNotice } from './model.ts';
-import { type Case, ownsDestination, type Prepared } from './plan.ts';
+import type { EvalCase, EvalHeader, EvalPlan, VariantProgress } from './plan.ts';
+import { createScheduler } from './scheduler.ts';
+
+export interface ProgressMeter {
+  add(result: CaseResult): void;
+  stop(): void;
+}
+
+/** A case that is on disk, where it takes this many bytes. */
+export interface StoredCase extends Rollout {
+  bytes: { row: number; trace: number };
+}
 
 /** One eval while its cases run. */
-export interface Session {
-  /** Undefined when the case is no longer needed. */
-  run(item: Case, signal: AbortSignal): Promise<Rollout | undefined>;
-  close(): Promise<void>;
+export interface EvalRun {
+  /** Undefined when an early stop has made the case needless. */
+  runCase(item: EvalCase, signal?: AbortSignal): Promise<StoredCase | undefined>;
+  /** Waits for the cases that have begun, judges the run and writes its files. The folder stays locked. */
+  finish(): Promise<FinishedRun>;
+}
+
+/** Where a run's files go. Evals that `share` a command's `outDir` or `out` get a subfolder each. */
+export function chooseDestination(
+  { options, setBy, root, variables }: Settings,
+  { name, options: own }: EvalHeader,
+  shared: boolean,
+): { outDir: string | undefined; out: string | undefined; root: string; cacheHome: string } {
+  const isOwn = (['outDir', 'out'] as const).every((key) => !setBy[key] || (setBy[key] === key && own[key]));
+  const { cacheHome } = resolveDownloadPaths(variables);
+  return { ...nestDestination(options, shared && !isOwn ? name : ''), root, cacheHome };
 }
 
 function openFolder(
-  { settings, header, context, own, title, status, earlyStop }: Prepared,
-  cases: Case[],
+  { settings, header, command, earlyStop, cases }: EvalPlan,
   shared: boolean,
+  notify: Notify,
 ): RunFolder {
-  const { options, root, variables } = settings;
+  const { baseline, fresh, resume, redact, cacheMode } = settings.options;
   // How replies are read, and what the file is called, change no request.
   const setups = header.parts.map(
     ({ setup: { extraction: _, extractor_version: _version, data: _data, ...setup } }) => setup,
   );
   const topologies = setups.map(({ topology }) => topology);
-  const keys = cases.map(
-    ({ part, content, repeat }) => `${content.slice(0, 12)}:${header.parts.indexOf(part)}:${repeat}`,
-  );
-  const subfolder = shared && !ownsDestination(settings, own) ? header.name : '';
-  return openRun(
-    {
-      ...nestDestination(options, subfolder),
-      root,
-      label: [title, topologies.length > 1 ? 'topologies' : topologies[0], shared && header.name]
-        .filter(Boolean)
-        .join('-'),
-      identity: hashJson([setups, options.cacheMode === 'replay']),
+  const label = [
+    header.parts[0]?.setup.data,
+    topologies.length > 1 ? 'topologies' : topologies[0],
+    shared && header.name,
+  ];
+  const request = {
+    ...chooseDestination(settings, header, shared),
+    ...{
       topologies,
-      selection: keys,
-      baseline: options.baseline,
-      fresh: options.fresh,
-      resume: options.resume,
+      baseline,
+      fresh,
+      resume,
+      redact,
       earlyStop,
-      command: context.command,
-      watching: context.watching,
-      redact: options.redact,
-      cacheHome: resolveDownloadPaths(variables).cacheHome,
+      command: command.key,
+      watching: command.watching,
     },
-    status.notify,
-  );
+    label: label.filter(Boolean).join('-'),
+    identity: hashJson([setups, cacheMode === 'replay']),
+    selection: cases.map(
+      ({ part, content, repeat }) => `${content.slice(0, 12)}:${header.parts.indexOf(part)}:${repeat}`,
+    ),
+  };
+  return openRun(request, notify);
 }
 
-/** Feeds outcomes to the judge in the order that they were asked: quick answers are not a fair sample. */
-function earlyWatcher(part: Part, cases: Case[], minAccuracy: number): (item: Case, status: Status) => void {
-  const judge = createEarlyStopTest(cases.length, minAccuracy);
-  const arrived = new Map<Case | undefined, Status>();
+/** Tests the outcomes in the order that they were asked, since the quickest answers are not a fair sample. */
+function watchForEarlyStop(
+  part: VariantProgress,
+  cases: EvalCase[],
+  minAccuracy: number,
+): (item: EvalCase, status: Status) => void {
+  const test = createEarlyStopTest(cases.length, minAccuracy);
+  const arrived = new Map<EvalCase | undefined, Status>();
   let next = 0;
   return (item, status) => {
     arrived.set(item, status);
     for (let due = arrived.get(cases[next]); due && !part.early; due = arrived.get(cases[++next]))
-      part.early = judge(due);
+      part.early = test(due);
   };
 }
 
@@ -80,43 +107,52 @@ function withoutMessage(error: unknown): unknown {
   return Object.assign(new Error(message), { stack: [`Error: ${message}`, ...frames].join('\n') });
 }
 
-export async function startSession(prepared: Prepared, cases: Case[], shared: boolean): Promise<Session> {
-  const { settings, header, status, title } = prepared;
-  const { options } = settings;
-  const watchers = new Map<Part, ReturnType<typeof earlyWatcher>>();
+/** Opens the run's folder and model. `plan.cases` are the cases that the caller is going to ask for. */
+export async function startRun(
+  plan: EvalPlan,
+  { status, meter, shared = false }: { status: StatusLine; meter: ProgressMeter; shared?: boolean },
+): Promise<EvalRun> {
+  const { settings, header, cases } = plan;
+  const { redact, minAccuracy = 0 } = settings.options;
+  const watchers = new Map<VariantProgress, ReturnType<typeof watchForEarlyStop>>();
   for (const part of header.parts) {
     const own = cases.filter((item) => item.part === part);
     part.selected = new Set(own.map(({ position }) => position)).size;
-    if (prepared.earlyStop && own.length > 0)
-      watchers.set(part, earlyWatcher(part, own, options.minAccuracy ?? 0));
+    if (plan.earlyStop && own.length > 0) watchers.set(part, watchForEarlyStop(part, own, minAccuracy));
   }
-  if (settings.fallback) status.notify(demoNotice(`the ${title} questions`));
-  header.run = openFolder(prepared, cases, shared);
-  const model = await connect(settings, status, header.run.journal);
-  const meter = createProgressMeter(cases.length, status);
-  const started = new Map<Part, number>();
-  const door = pLimit(1);
+  if (settings.fallback) status.notify(demoNotice(`the ${header.parts[0]?.setup.data} questions`));
+  const folder = openFolder(plan, shared, status.notify);
+  header.run = folder;
+  const model = await connect(settings, status, folder.journal);
+  const writer = openResultWriter(folder.folder);
+  const scheduler = createScheduler(model, (error) => error instanceof SetupError);
+  const started = new Map<VariantProgress, number>();
+
+  async function runCase(item: EvalCase, signal?: AbortSignal): Promise<StoredCase | undefined> {
+    const { variant, part, question, repeat, position } = item;
+    if (part.early) return undefined;
+    const start = started.get(part) ?? performance.now();
+    started.set(part, start);
+    const whole = await rollout(variant, model, question, { repeat, signal }).catch((error) => {
+      throw redact ? withoutMessage(error) : error;
+    });
+    part.seconds = (performance.now() - start) / 1000;
+    const { result, trace } = redact
+      ? { result: redactResult(whole.result), trace: redactTrace(whole.trace) }
+      : whole;
+    const bytes = writer.add(part.setup.topology, position, result, trace);
+    meter.add(result);
+    watchers.get(part)?.(item, result.status);
+    return { result, trace, bytes };
+  }
 
   return {
-    async run(item, signal) {
-      const { plan, part, question, repeat } = item;
-      // A question starts only when a request slot would otherwise idle. Slots stay full, yet questions that have
-      // begun go first, so they finish steadily and a stopped run leaves few half done.
-      await door(() => (part.early ? undefined : model.vacancy()));
-      if (part.early) return undefined;
-      const start = started.get(part) ?? performance.now();
-      started.set(part, start);
-      const result = await rollout({ ...plan, model }, question, repeat, signal).catch((error) => {
-        throw options.redact ? withoutMessage(error) : error;
-      });
-      part.seconds = (performance.now() - start) / 1000;
-      meter.add(result);
-      watchers.get(part)?.(item, result.prediction.status);
-      return options.redact ? redacted(result) : result;
-    },
-    async close() {
+    runCase: (item, signal) => scheduler.start(() => runCase(item, signal)),
+    async finish() {
+      await scheduler.drain();
       meter.stop();
       await model.close();
+      return finishRun(plan, folder, writer);
     },
   };
 }

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SetupRecord } from '../core/case-result.ts';
-import type { Notify } from '../core/chat.ts';
+import type { Notify, Sampling } from '../core/chat.ts';
 import { EXTRACTOR_VERSIONS, type Task } from '../core/task.ts';
-import type { Setup } from '../core/team.ts';
+import type { Variant } from '../core/team.ts';
 import { roleNames, type Topology } from '../core/topology.ts';
 import type { Options } from '../options/schema.ts';
 import { TOPOLOGIES, TOPOLOGY_KEYS, type TopologyKey, topologyFamily } from '../topologies/index.ts';
@@ -13,9 +13,6 @@ import { hashJson } from '../util/hash.ts';
 import { shippedPath } from '../util/paths.ts';
 import type { ModelSettings } from './model.ts';
 import { readPrompts } from './prompt-files.ts';
-
-/** A `Setup` that lacks only its model, which opens once the run has a journal. */
-export type Variant = Omit<Setup, 'model'>;
 
 type Choice = TopologyKey | Topology;
 
@@ -91,42 +88,30 @@ function checkNames(topologies: Topology[]): void {
   }
 }
 
-/** One plan for each topology that the options name. */
+export function readSampling({ temperature, topP, maxTokens, seed, extraBody }: Options): Sampling {
+  return { temperature, topP, maxTokens, seed, extraBody };
+}
+
+/** One variant for each topology that the options name. */
 export function planVariants(task: Task, options: Options, notify: Notify): Variant[] {
-  const {
-    temperature,
-    topP,
-    maxTokens,
-    seed,
-    extraBody,
+  const { temperature, tools, rounds, communication, shuffle, shuffleSeed, extraction } = options;
+  const shared = {
+    task,
+    sampling: readSampling(options),
     tools,
     rounds,
     communication,
     shuffle,
     shuffleSeed,
     extraction,
-  } = options;
+  };
   if (options.prompts) checkPromptFolder(options.prompts, task, options.topology, notify);
-  const plans = options.topology.map((choice): Variant => {
+  const variants = options.topology.map((choice): Variant => {
     const teamSize = resolveTeamSize(choice, options);
     const topology = typeof choice === 'string' ? TOPOLOGIES[choice](teamSize) : choice;
-    const prompts = loadPrompts(choice, topology, task, options.prompts);
-    const sampling = { temperature, topP, maxTokens, seed, extraBody };
-    return {
-      task,
-      topology,
-      prompts,
-      sampling,
-      tools,
-      teamSize,
-      rounds,
-      communication,
-      shuffle,
-      shuffleSeed,
-      extraction,
-    };
+    return { ...shared, topology, teamSize, prompts: loadPrompts(choice, topology, task, options.prompts) };
   });
-  checkNames(plans.map(({ topology }) => topology));
+  checkNames(variants.map(({ topology }) => topology));
 
   const voting = options.topology.filter(
     (choice) => typeof choice === 'string' && /^(independent|decentralized)/.test(choice),
@@ -136,7 +121,7 @@ export function planVariants(task: Task, options: Options, notify: Notify): Vari
       `At temperature 0 the replicas of ${voting.join(' and ')} will only repeat each other. Raise temperature to get a real vote.`,
     );
   }
-  return plans;
+  return variants;
 }
 
 /** Some gateways take a key in the body. A hash still shows that the value changed. */
@@ -148,11 +133,15 @@ function withoutSecrets(extraBody: Record<string, unknown>): Record<string, unkn
   return JSON.parse(masked);
 }
 
-export function recordSetup(plan: Variant, { options, modelName }: ModelSettings, data: string): SetupRecord {
-  const { sampling } = plan;
-  const texts = { ...plan.prompts, contract: plan.task.contract };
+export function recordSetup(
+  variant: Variant,
+  { options, modelName }: ModelSettings,
+  data: string,
+): SetupRecord {
+  const { sampling } = variant;
+  const texts = { ...variant.prompts, contract: variant.task.contract };
   return {
-    task: plan.task.name,
+    task: variant.task.name,
     data,
     model: modelName,
     api: options.api,
@@ -161,16 +150,16 @@ export function recordSetup(plan: Variant, { options, modelName }: ModelSettings
     max_tokens: sampling.maxTokens,
     seed: sampling.seed,
     extra_body: sampling.extraBody ? withoutSecrets(sampling.extraBody) : null,
-    tools: plan.tools,
-    topology: plan.topology.name,
-    team_size: plan.teamSize,
-    rounds: plan.rounds,
-    communication: plan.communication,
-    shuffle: plan.shuffle,
-    shuffle_seed: plan.shuffleSeed,
+    tools: variant.tools,
+    topology: variant.topology.name,
+    team_size: variant.teamSize,
+    rounds: variant.rounds,
+    communication: variant.communication,
+    shuffle: variant.shuffle,
+    shuffle_seed: variant.shuffleSeed,
     repeats: options.repeats,
-    extraction: plan.extraction,
-    extractor_version: EXTRACTOR_VERSIONS[plan.extraction],
+    extraction: variant.extraction,
+    extractor_version: EXTRACTOR_VERSIONS[variant.extraction],
     prompts: Object.fromEntries(
       Object.entries(texts).map(([role, text]) => [role, hashJson(text).slice(0, 16)]),
     ),

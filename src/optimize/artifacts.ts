@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import type { SetupRecord, Status } from '../core/case-result.ts';
-import type { Usage } from '../core/chat.ts';
+import type { Spending } from '../core/chat.ts';
 import type { Split } from '../core/task.ts';
 import type { Interval } from '../results/statistics.ts';
 import { SetupError } from '../util/errors.ts';
@@ -31,8 +31,6 @@ export interface Cell {
   communication: string;
   model: string;
 }
-
-export type Spending = Usage & { n_llm_calls: number };
 
 export interface Budget {
   maximum: number;

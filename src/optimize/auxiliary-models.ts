@@ -1,12 +1,20 @@
-import type { Message, Model, Reply, Sampling } from '../core/chat.ts';
+import {
+  type Message,
+  type Model,
+  type Reply,
+  type Sampling,
+  type Spending,
+  sumUsage,
+} from '../core/chat.ts';
+import { NEVER_ABORTED } from '../core/rollout.ts';
+import type { Scheduler } from '../engine/scheduler.ts';
 import { EndpointError, SetupError } from '../util/errors.ts';
 import { deriveSeed } from '../util/hash.ts';
-import { withoutThinking } from '../util/text.ts';
-import type { Readings, Spending } from './artifacts.ts';
-import { clip, paragraphs } from './feedback.ts';
+import { clip, withoutThinking } from '../util/text.ts';
+import type { Readings } from './artifacts.ts';
+import { paragraphs } from './feedback.ts';
 import type { Search } from './method.ts';
 import { askFor, readProposals } from './proposals.ts';
-import { NEVER, type Runner, sumUsage } from './rollouts.ts';
 
 /** Low, since formulas take many tokens. A request that still does not fit is halved. */
 const CHARACTERS_PER_TOKEN = 3;
@@ -46,7 +54,7 @@ function ask(
   const origin = { topology: 'optimizer', question: step, repeat: 0, role, seat: 0 };
   return model.chat(
     { ...sampling, ...own, seed: deriveSeed(sampling.seed, role, step), messages, origin },
-    NEVER,
+    NEVER_ABORTED,
   );
 }
 
@@ -67,6 +75,7 @@ async function askReflector(
       if (reflector.shared || !(error instanceof EndpointError)) throw error;
       throw new EndpointError(
         `The reflection model failed: ${error.message} Check REFLECTION_MODEL_ID and REFLECTION_MODEL_BASE_URL, then run the same command.`,
+        { cause: error },
       );
     });
     if (reply.finish !== 'context') return reply;
@@ -85,13 +94,13 @@ export async function checkReflector(reflector: Reflector): Promise<void> {
 export function createAuxiliaryModels(
   task: ModelWithSampling,
   reflector: Reflector,
-  runner: Runner,
+  scheduler: Scheduler,
 ): AuxiliaryModels {
   const spent = { judge: [] as Spending[], reflection: [] as Spending[] };
   const readings = { proposals: { asked: 0, unreadable: 0 }, verdicts: { asked: 0, unreadable: 0 } };
 
   async function sendAndCount(kind: keyof typeof spent, send: () => Promise<Reply>): Promise<ReplyText> {
-    const { usage, message, finish, declined } = await runner.start(send);
+    const { usage, message, finish, declined } = await scheduler.start(send);
     spent[kind].push({ ...(usage ?? sumUsage([])), n_llm_calls: 1 });
     return { text: declined ? '' : withoutThinking(message.content), cut: finish === 'length' };
   }

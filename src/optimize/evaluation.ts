@@ -1,16 +1,16 @@
 import { join } from 'node:path';
-import type { Model, StatusLine } from '../core/chat.ts';
+import { type Endpoint, type StatusLine, sumUsage } from '../core/chat.ts';
 import { EXTRACTOR_VERSIONS, type Question, type Split } from '../core/task.ts';
-import type { Variant } from '../engine/variants.ts';
+import type { Variant } from '../core/team.ts';
+import { createScheduler } from '../engine/scheduler.ts';
 import { deriveSeed, hashJson } from '../util/hash.ts';
 import { type Bundle, type Job, readArtifact, writeArtifact } from './artifacts.ts';
-import { createRunner, describeOutage, rolloutWithRetries, sumUsage, toScoreRecord } from './rollouts.ts';
+import { describeOutage, rolloutWithRetries, toScoreRecord } from './rollouts.ts';
 
 interface EvaluationInputs {
   job: Job;
-  plan: Variant;
-  model: Model;
-  concurrency: number;
+  variant: Variant;
+  model: Endpoint;
   status: StatusLine;
   /** May be shared between jobs. */
   folder: string;
@@ -28,16 +28,16 @@ export interface PairedScores {
  * prompts nor the method, so every score is paired with every other.
  */
 export async function evaluatePair(
-  { job, plan, model, concurrency, status, folder }: EvaluationInputs,
+  { job, variant, model, status, folder }: EvaluationInputs,
   split: Split,
   questions: Question[],
   rival: Bundle,
 ): Promise<PairedScores> {
   const { condition_id, optimizer_seed, seed_bundle } = job;
   const bundles = rival.metadata.hash === seed_bundle.metadata.hash ? [seed_bundle] : [seed_bundle, rival];
-  const sampling = { ...plan.sampling, seed: deriveSeed('evaluation', optimizer_seed, split) };
-  const runner = createRunner(concurrency);
-  const extractor_version = EXTRACTOR_VERSIONS[plan.extraction];
+  const sampling = { ...variant.sampling, seed: deriveSeed('evaluation', optimizer_seed, split) };
+  const scheduler = createScheduler(model);
+  const extractor_version = EXTRACTOR_VERSIONS[variant.extraction];
   let outage: string | undefined;
   let done = 0;
 
@@ -51,14 +51,14 @@ export async function evaluatePair(
       return stored.records.map(({ score }) => score);
     }
     const running = questions.map(async (question) => {
-      const { prediction } = await runner.start(() =>
-        rolloutWithRetries({ ...plan, prompts: roles, sampling }, model, question),
+      const { result } = await scheduler.start(() =>
+        rolloutWithRetries({ ...variant, prompts: roles, sampling }, model, question),
       );
-      if (prediction.error) outage ??= describeOutage(prediction);
+      if (result.error) outage ??= describeOutage(result);
       status.progress(
         `Scoring the ${split} split: ${++done} of ${bundles.length * questions.length} rollouts`,
       );
-      return toScoreRecord(prediction);
+      return toScoreRecord(result);
     });
     const records = await Promise.all(running);
     const scores = records.map(({ score }) => score);
@@ -71,7 +71,7 @@ export async function evaluatePair(
     const [baseline = [], other = baseline] = await Promise.all(bundles.map(scoreBundle));
     return { baseline, rival: other, outage };
   } finally {
-    await runner.drain();
+    await scheduler.drain();
     status.progress('');
   }
 }

@@ -1,18 +1,7 @@
 import type { Message } from '../core/chat.ts';
-import { withoutThinking } from '../util/text.ts';
+import { clip, withoutThinking } from '../util/text.ts';
 import type { ScoredRollout, TeamShape } from './method.ts';
 import { describeTeam } from './team-graph.ts';
-
-const CUT = '\n[...]\n';
-
-/** At most `most` characters: the start and the end, where a reply's answer is. */
-export function clip(text: string, most: number): string {
-  if (text.length <= most) return text;
-  const room = Math.max(0, most - CUT.length);
-  const head = Math.ceil(room * 0.55);
-  // Servers refuse half of a surrogate pair.
-  return (text.slice(0, head) + CUT + text.slice(text.length - (room - head))).replace(/\p{Cs}/gu, '');
-}
 
 /** Joins the parts that are there. */
 export function paragraphs(...parts: (string | false | undefined)[]): string {

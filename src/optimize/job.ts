@@ -1,7 +1,8 @@
 import { type Dataset, type Question, SPLITS, type Split } from '../core/task.ts';
+import type { Variant } from '../core/team.ts';
 import type { ModelSettings } from '../engine/model.ts';
-import { select } from '../engine/select.ts';
-import { recordSetup, type Variant } from '../engine/variants.ts';
+import { select } from '../engine/questions.ts';
+import { recordSetup } from '../engine/variants.ts';
 import { DEFAULTS, type OptionName, type Options } from '../options/schema.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
@@ -57,8 +58,8 @@ export function selectSplits(dataset: Dataset, { only, offset, limit }: Options,
 }
 
 /** Validation and test are greedy, unless the user has chosen a temperature. */
-export function evaluationVariant(plan: Variant, { setBy }: ModelSettings): Variant {
-  return setBy.temperature ? plan : { ...plan, sampling: { ...plan.sampling, temperature: 0 } };
+export function evaluationVariant(variant: Variant, { setBy }: ModelSettings): Variant {
+  return setBy.temperature ? variant : { ...variant, sampling: { ...variant.sampling, temperature: 0 } };
 }
 
 interface JobInputs {
@@ -67,7 +68,7 @@ interface JobInputs {
   outside: string[];
   budget: number;
   margin: number;
-  plan: Variant;
+  variant: Variant;
   settings: ModelSettings;
   reflection: ReflectionSettings | undefined;
   data: string;
@@ -79,7 +80,7 @@ export function describeJob({
   outside,
   budget,
   margin,
-  plan,
+  variant,
   settings,
   reflection,
   data,
@@ -90,7 +91,7 @@ export function describeJob({
     seed: _,
     extractor_version: _version,
     ...evaluation
-  } = recordSetup(evaluationVariant(plan, settings), settings, data);
+  } = recordSetup(evaluationVariant(variant, settings), settings, data);
   const condition_id = hashJson([evaluation, splits]).slice(0, 24);
   const reflector = reflection
     ? { model: reflection.modelName, context_limit: reflection.contextLimit }
@@ -116,7 +117,7 @@ export function describeJob({
   ].filter((reason) => reason !== false);
   return {
     cell,
-    cell_id: hashJson([cell, condition_id, plan.sampling.temperature, budget, margin, reflector]).slice(
+    cell_id: hashJson([cell, condition_id, variant.sampling.temperature, budget, margin, reflector]).slice(
       0,
       24,
     ),
@@ -126,8 +127,8 @@ export function describeJob({
     budget,
     margin,
     reflection: reflector,
-    setup: recordSetup(plan, settings, data),
-    seed_bundle: createBundle(plan.prompts),
+    setup: recordSetup(variant, settings, data),
+    seed_bundle: createBundle(variant.prompts),
     condition_id,
     split_sizes,
   };

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { clip } from './feedback.ts';
+import { clip } from '../util/text.ts';
 import { askFor, readProposals } from './proposals.ts';
 
 test.each([

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { diffPrompts } from '../../reporters/optimizer.ts';
 import type { Endpoint, StatusLine } from '../core/chat.ts';
+import type { Variant } from '../core/team.ts';
 import { connect, type ModelSettings } from '../engine/model.ts';
-import type { Variant } from '../engine/variants.ts';
-import { lockFolder } from '../results/store/lock.ts';
+import { readSampling } from '../engine/variants.ts';
+import { lockFolder, unlockFolder } from '../results/store/lock.ts';
 import { EndpointError } from '../util/errors.ts';
 import { ignoreInGit, writeAtomically } from '../util/files.ts';
 import type { Job, Optimization, Selection, Test } from './artifacts.ts';
@@ -16,13 +16,13 @@ import { checkFolder, type JobFolder } from './job-folder.ts';
 import type { Method, TeamShape } from './method.ts';
 import type { ReflectionSettings } from './reflection-settings.ts';
 import { runSearch } from './search.ts';
-import { selectPrompts, summarizeJob, summarizeTest } from './selection.ts';
+import { diffPrompts, selectPrompts, summarizeJob, summarizeTest } from './selection.ts';
 
 export interface JobRequest {
   job: Job;
   phase: Phase;
   method: Method;
-  plan: Variant;
+  variant: Variant;
   team: TeamShape;
   splits: Splits;
   settings: ModelSettings;
@@ -41,13 +41,12 @@ export interface JobProgress {
   outage?: string;
 }
 
-async function optimize(order: JobRequest, job: Job, model: Endpoint): Promise<Optimization> {
-  const { method, plan, team, splits, settings, reflection, folder, status } = order;
+async function optimize(request: JobRequest, job: Job, model: Endpoint): Promise<Optimization> {
+  const { method, variant, team, splits, settings, reflection, folder, status } = request;
   const own =
     reflection && !reflection.shared && (await connect(reflection, status, folder.reflectionJournal));
   try {
-    const { temperature, topP, maxTokens, seed, extraBody } = (reflection ?? settings).options;
-    const sampling = { temperature, topP, maxTokens, seed, extraBody };
+    const sampling = readSampling((reflection ?? settings).options);
     const reflector = {
       model: own || model,
       sampling,
@@ -57,18 +56,7 @@ async function optimize(order: JobRequest, job: Job, model: Endpoint): Promise<O
     if (reflection) await checkReflector(reflector);
     folder.write('job', job);
     const { train, validation } = splits;
-    const { concurrency } = settings.options;
-    const inputs = {
-      method,
-      plan,
-      team,
-      train,
-      validation,
-      budget: job.budget,
-      concurrency,
-      model,
-      reflector,
-    };
+    const inputs = { method, variant, team, train, validation, budget: job.budget, model, reflector };
     return folder.write('optimization', await runSearch({ ...inputs, status, folder: folder.search }));
   } finally {
     if (own) await own.close();
@@ -76,34 +64,30 @@ async function optimize(order: JobRequest, job: Job, model: Endpoint): Promise<O
 }
 
 /** A folder that `EVAL_PROMPTS` runs as it is, and how it differs from the seed prompts. */
-function deploy({ folder, plan }: JobRequest, { seed_bundle, deployed_bundle }: Selection): void {
+function deploy({ folder, variant }: JobRequest, { seed_bundle, deployed_bundle }: Selection): void {
   for (const [role, prompt] of Object.entries(deployed_bundle.roles)) {
-    writeAtomically(join(folder.prompts, plan.topology.name, plan.task.name, `${role}.txt`), `${prompt}\n`);
+    writeAtomically(
+      join(folder.prompts, variant.topology.name, variant.task.name, `${role}.txt`),
+      `${prompt}\n`,
+    );
   }
   writeAtomically(folder.diff, diffPrompts(seed_bundle, deployed_bundle));
 }
 
-async function runPhases(order: JobRequest, job: Job, model: Endpoint): Promise<JobProgress> {
-  const { phase, splits, settings, folder, status } = order;
-  const optimization = folder.read('optimization') ?? (await optimize(order, job, model));
+async function runPhases(request: JobRequest, job: Job, model: Endpoint): Promise<JobProgress> {
+  const { phase, splits, settings, folder, status } = request;
+  const optimization = folder.read('optimization') ?? (await optimize(request, job, model));
   if (phase === 'optimize') return { job, optimization };
 
-  const plan = evaluationVariant(order.plan, settings);
-  const inputs = {
-    job,
-    plan,
-    model,
-    concurrency: settings.options.concurrency,
-    status,
-    folder: order.evaluations,
-  };
+  const variant = evaluationVariant(request.variant, settings);
+  const inputs = { job, variant, model, status, folder: request.evaluations };
   let selection = folder.read('selection');
   if (!selection) {
     const scores = await evaluatePair(inputs, 'validation', splits.validation, optimization.incumbent_bundle);
     // A decision is sealed for ever, so it waits for every row.
     if (scores.outage) throw new EndpointError(scores.outage);
     selection = selectPrompts(job, optimization.incumbent_bundle, scores);
-    deploy(order, selection);
+    deploy(request, selection);
     folder.write('selection', selection);
   }
   if (phase === 'validate') return { job, optimization, selection };
@@ -121,21 +105,21 @@ async function runPhases(order: JobRequest, job: Job, model: Endpoint): Promise<
 }
 
 /** Does whatever the folder lacks of the phases asked for: search, validate and seal, then test. */
-export async function runJob(order: JobRequest): Promise<JobProgress> {
-  const { folder, phase, settings, status } = order;
-  checkFolder(folder, order.job, phase);
+export async function runJob(request: JobRequest): Promise<JobProgress> {
+  const { folder, phase, settings, status } = request;
+  checkFolder(folder, request.job, phase);
   ignoreInGit(folder.root);
-  const unlock = lockFolder(folder.root);
+  lockFolder(folder.root);
   try {
     // Again, since another job may have started here before the lock was ours.
-    const job = checkFolder(folder, order.job, phase);
+    const job = checkFolder(folder, request.job, phase);
     if (existsSync(folder.taskJournal) && !folder.read('optimization')) {
       status.notify('Resuming the search: replies in its journal are not paid for again.');
     }
     ignoreInGit(folder.journals);
     const model = await connect(settings, status, folder.taskJournal);
-    return await runPhases(order, job, model).finally(model.close);
+    return await runPhases(request, job, model).finally(model.close);
   } finally {
-    unlock();
+    unlockFolder(folder.root);
   }
 }

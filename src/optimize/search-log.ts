@@ -1,8 +1,7 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Status } from '../core/case-result.ts';
-import { SetupError } from '../util/errors.ts';
-import { describeWriteFailure, ignoreInGit, parseJson, writeJsonLines } from '../util/files.ts';
+import { ignoreInGit, parseJson, toWriteError, writeJsonLines } from '../util/files.ts';
 import {
   type Budget,
   type Bundle,
@@ -50,7 +49,7 @@ export function openSearchLog(folder: string): SearchLog {
       try {
         appendFileSync(path, `${JSON.stringify({ format_version: JOB_VERSION, ...attempt })}\n`);
       } catch (error) {
-        throw new SetupError(describeWriteFailure(path, error));
+        throw toWriteError(path, error);
       }
     },
     keep(bundle) {

@@ -16,6 +16,7 @@ const questions = (prefix, count) =>
     answer: 'A',
   }));
 const saying = (say) => ({
+  vacancy: async () => {},
   async chat(request) {
     const said = say(request);
     const { content, ...rest } = typeof said === 'string' ? { content: said } : said;
@@ -28,19 +29,18 @@ function search(
   budget,
   { rows = 12, status = {}, reflect = ({ seed }) => 'Go'.padEnd(seed % 97, '!') } = {},
 ) {
-  const [plan] = planVariants(gpqa(), { ...DEFAULTS, topology: ['sequential'], teamSize: 2 }, () => {});
+  const [variant] = planVariants(gpqa(), { ...DEFAULTS, topology: ['sequential'], teamSize: 2 }, () => {});
   return runSearch({
     method,
-    plan,
-    team: { family: 'sequential', roles: plan.topology.roles, size: 2 },
+    variant,
+    team: { family: 'sequential', roles: variant.topology.roles, size: 2 },
     train: questions('t', rows),
     validation: questions('v', rows),
     budget,
-    concurrency: 4,
     model: saying(({ seed, messages }) => `Answer: ${'ABCD'[(seed + messages[0].content.length) % 4]}`),
     reflector: {
       model: saying(reflect),
-      sampling: plan.sampling,
+      sampling: variant.sampling,
       contextLimit: 8192,
     },
     status: { notify() {}, progress() {}, ...status },

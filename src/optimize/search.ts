@@ -1,7 +1,8 @@
 import { join } from 'node:path';
-import type { Model, StatusLine } from '../core/chat.ts';
+import { type Endpoint, type StatusLine, sumUsage } from '../core/chat.ts';
 import type { Question } from '../core/task.ts';
-import type { Variant } from '../engine/variants.ts';
+import type { Variant } from '../core/team.ts';
+import { createScheduler } from '../engine/scheduler.ts';
 import { EndpointError } from '../util/errors.ts';
 import { deriveSeed } from '../util/hash.ts';
 import { createRandom } from '../util/random.ts';
@@ -9,20 +10,19 @@ import { formatPercent } from '../util/text.ts';
 import { type CurvePoint, createBundle, type Optimization, writeArtifact } from './artifacts.ts';
 import { createAuxiliaryModels, type Reflector } from './auxiliary-models.ts';
 import type { Example, Method, Prompts, ScoredRollout, Search, TeamShape } from './method.ts';
-import { createRunner, describeOutage, rolloutWithRetries, sumUsage, toScoreRecord } from './rollouts.ts';
+import { describeOutage, rolloutWithRetries, toScoreRecord } from './rollouts.ts';
 import { openSearchLog, type SearchRecord } from './search-log.ts';
 
 /** The test split is not among these, so nothing built from them can reach it. */
 interface SearchInputs {
   method: Method;
   /** Its sampling seed is the optimizer's. */
-  plan: Variant;
+  variant: Variant;
   team: TeamShape;
   train: Question[];
   validation: Question[];
   budget: number;
-  concurrency: number;
-  model: Model;
+  model: Endpoint;
   reflector: Reflector;
   status: StatusLine;
   folder: string;
@@ -32,19 +32,19 @@ class BudgetSpent extends Error {}
 
 /** Runs a method within the budget. An outage that outlasts its retries ends the run, and decides nothing. */
 export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
-  const { method, plan, team, budget, model, status, folder } = inputs;
-  const { seed } = plan.sampling;
+  const { method, variant, team, budget, model, status, folder } = inputs;
+  const { seed } = variant.sampling;
   const questions = new Map(
     [...inputs.train, ...inputs.validation].map((question) => [question.id, question]),
   );
-  const runner = createRunner(inputs.concurrency);
-  const auxiliary = createAuxiliaryModels({ model, sampling: plan.sampling }, inputs.reflector, runner);
+  const scheduler = createScheduler(model);
+  const auxiliary = createAuxiliaryModels({ model, sampling: variant.sampling }, inputs.reflector, scheduler);
   const log = openSearchLog(folder);
   /** Every rollout that has been given a share of the budget, in the order asked. */
   const granted = new Map<string, Promise<ScoredRollout>>();
   const records = new Map<string, SearchRecord>();
   const curve: CurvePoint[] = [];
-  let incumbent: { prompts: Prompts; score?: number } = { prompts: plan.prompts };
+  let incumbent: { prompts: Prompts; score?: number } = { prompts: variant.prompts };
 
   function showProgress(): void {
     const best = incumbent.score === undefined ? 'none yet' : formatPercent(incumbent.score);
@@ -52,7 +52,7 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
   }
 
   function toExample(question: Question): Example {
-    const { prompt, gold } = plan.task.pose(question, { ...plan, repeat: 0 });
+    const { prompt, gold } = variant.task.pose(question, { ...variant, repeat: 0 });
     return { id: question.id, question: prompt, gold };
   }
 
@@ -73,28 +73,27 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
     if (granted.size + unpaid.size > budget) throw new BudgetSpent();
 
     const setup = {
-      ...plan,
+      ...variant,
       prompts,
-      sampling: { ...plan.sampling, seed: deriveSeed('search', seed, step) },
+      sampling: { ...variant.sampling, seed: deriveSeed('search', seed, step) },
     };
     async function scoreExample(row: Example): Promise<ScoredRollout> {
-      const { prediction, trace } = await rolloutWithRetries(
+      const { result, trace } = await rolloutWithRetries(
         setup,
         model,
         questions.get(row.id) as Question,
-        (attempt, done) =>
-          log.attempted({ step, bundle, id: row.id, attempt, status: done.prediction.status }),
+        (attempt, result) => log.attempted({ step, bundle, id: row.id, attempt, status: result.status }),
       );
-      const { status, correct, predicted_letter: answer, raw: output } = prediction;
-      if (status === 'error') throw new EndpointError(describeOutage(prediction));
-      records.set(keyOf(row), { step, bundle, ...toScoreRecord(prediction) });
+      const { status, answer, reply: output } = result;
+      if (status === 'error') throw new EndpointError(describeOutage(result));
+      records.set(keyOf(row), { step, bundle, ...toScoreRecord(result) });
       showProgress();
-      return { row, status, score: Number(correct), answer, output, turns: trace.turns };
+      return { row, status, score: Number(status === 'correct'), answer, output, turns: trace.turns };
     }
     for (const [key, row] of unpaid)
       granted.set(
         key,
-        runner.start(() => scoreExample(row)),
+        scheduler.start(() => scoreExample(row)),
       );
     return Promise.all(rows.map((row) => granted.get(keyOf(row)) as Promise<ScoredRollout>));
   }
@@ -113,7 +112,7 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
 
   const search: Search = {
     team,
-    seedPrompts: { ...plan.prompts },
+    seedPrompts: { ...variant.prompts },
     train: inputs.train.map(toExample),
     validation: inputs.validation.map(toExample),
     budget,
@@ -133,7 +132,7 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
   };
 
   const [outcome] = await Promise.allSettled([method.optimize(search)]);
-  await runner.drain();
+  await scheduler.drain();
   status.progress('');
   const charged = [...granted.keys()].flatMap((key) => records.get(key) ?? []);
   const account = log.close(charged, curve, budget);

@@ -1,3 +1,4 @@
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { type Interval, mean } from '../results/statistics.ts';
 import { mcnemar, pairedDifference } from '../results/statistics-paired.ts';
 import { hashJson } from '../util/hash.ts';
@@ -48,6 +49,24 @@ export function selectPrompts(job: Job, incumbent: Bundle, scores: PairedScores)
     validation_delta_ci95: interval,
   };
   return { ...decision, selection_id: hashJson([job.cell_id, job.optimizer_seed, decision]).slice(0, 24) };
+}
+
+/** A unified diff for each prompt that changed. */
+export function diffPrompts(seed: Bundle, deployed: Bundle): string[] {
+  const changed = Object.entries(deployed.roles).filter(([role, prompt]) => prompt !== seed.roles[role]);
+  const options = { headerOptions: FILE_HEADERS_ONLY };
+  return changed.map(([role, prompt]) => {
+    const [before, after] = [`${seed.roles[role]}\n`, `${prompt}\n`];
+    return createTwoFilesPatch(
+      `seed/${role}.txt`,
+      `deployed/${role}.txt`,
+      before,
+      after,
+      undefined,
+      undefined,
+      options,
+    );
+  });
 }
 
 const NO_FIGURES: TestSummary = {

@@ -41,7 +41,10 @@ export function checkValue<T>(
   if (accepted?.success) return accepted.data;
   const quotable = typeof value !== 'object' && !secret;
   const given = quotable ? `, not "${oneLine(String(value)).slice(0, 60)}"` : '';
-  throw new SetupError(`${label} must be ${results[0]?.error?.issues[0]?.message}${given}.`);
+  throw new SetupError(
+    `${label} must be ${results[0]?.error?.issues[0]?.message}${given}.`,
+    'INVALID_OPTION',
+  );
 }
 
 function refuseUnknown(names: string[], known: string[], kind: string): void {
@@ -55,7 +58,7 @@ function refuseUnknown(names: string[], known: string[], kind: string): void {
   const near = known.filter((name) => stem(name) === stem(unknown));
   const hint =
     near.length > 0 ? `Did you mean ${near.join(' or ')}?` : '`npx proctor run --help` lists them all.';
-  throw new SetupError(`${oneLine(unknown)} is not ${kind} of vitest-proctor. ${hint}`);
+  throw new SetupError(`${oneLine(unknown)} is not ${kind} of vitest-proctor. ${hint}`, 'INVALID_OPTION');
 }
 
 /** The `outDir` that a command was given. It is read without any check, for use after a check has failed. */

@@ -4,6 +4,7 @@ import { EXTRACTIONS, SHUFFLES, SPLITS } from '../core/task.ts';
 import { TOOL_MODES } from '../core/tool-protocols.ts';
 import { TOPOLOGY_KEYS } from '../topologies/index.ts';
 import { TEAM_SIZES } from '../topologies/roles.ts';
+import type { EvalOptions } from './eval-options.ts';
 import {
   anySeed,
   ids,
@@ -86,10 +87,8 @@ const optionsSchema = z.object({
   baseline: option(text.optional(), 'path', 'Fail on a significant regression from this summary, predictions file or run folder'),
   maxDrop: option(rate.optional(), 'rate', 'Also fail when accuracy drops by more than this from the baseline'),
   earlyStop: option(toggle.default(false), undefined, 'Stop once the `minAccuracy` verdict is settled'),
-});
+} satisfies { [Name in keyof Required<EvalOptions>]: z.ZodType<unknown, EvalOptions[Name]> });
 
-/** Options as a user writes them, for the plugin or `describeEval`. */
-export type EvalOptions = z.input<typeof optionsSchema>;
 /** Options after checking, with their defaults. */
 export type Options = z.output<typeof optionsSchema>;
 export type OptionName = keyof Options;

@@ -11,13 +11,15 @@ import { readRuns, type StoredRun, withOurIds } from './read.ts';
 import { PREVIOUS } from './store/layout.ts';
 import { FILES } from './write.ts';
 
-export type { ComparisonSide as Baseline };
+function invalid(message: string): SetupError {
+  return new SetupError(message, 'INVALID_BASELINE');
+}
 
 /** A single run serves whatever its topology, which is how one team is gated against another. */
 function runFor(topology: string, runs: StoredRun[], path: string): StoredRun {
   const run = runs.length === 1 ? runs[0] : runs.find((candidate) => nameRun(candidate) === topology);
   if (run) return run;
-  throw new SetupError(
+  throw invalid(
     `The baseline ${path} has no results for ${topology}, only for ${formatList(runs.map((other) => nameRun(other)))}. Name one of those subfolders, or run ${topology} for the baseline.`,
   );
 }
@@ -46,7 +48,7 @@ function checkCounts({ summary, scores }: StoredRun, path: string): void {
   for (const [field, actual] of Object.entries(figures)) {
     // A person may have rounded the accuracy.
     if (stated[field] === undefined || Math.abs(Number(stated[field]) - actual) < 0.006) continue;
-    throw new SetupError(
+    throw invalid(
       `The baseline ${path} contradicts itself: its ${field} is ${Number(stated[field])}, but its scores give ${actual}. Copy it again from its run.`,
     );
   }
@@ -62,29 +64,31 @@ export async function readBaseline(
   { rolling = false } = {},
 ): Promise<ComparisonSide> {
   const runs = await readRuns(path, { detail: false }).catch((error) => {
-    throw error instanceof SetupError ? new SetupError(`Unusable baseline. ${error.message}`) : error;
+    throw error instanceof SetupError
+      ? new SetupError(`Unusable baseline. ${error.message}`, 'INVALID_BASELINE', error)
+      : error;
   });
   const run = runFor(topology, runs, path);
   const { summary, scores, partial } = run;
   const rejected = summary?.verdict === 'fail' || (summary?.verdict === 'inconclusive' && summary.baseline);
   if (rolling && rejected) {
-    throw new SetupError(
+    throw invalid(
       `The baseline is the last run, ${path}, and that ${summary.verdict === 'fail' ? 'failed' : 'did not pass'} its gate. Name an earlier run. To accept this one, copy its summary.json and name the copy.`,
     );
   }
   if (summary?.shard) {
-    throw new SetupError(
+    throw invalid(
       `The baseline ${path} is only shard ${summary.shard}. Merge the shards, and name the merged run.`,
     );
   }
   if (partial) {
-    throw new SetupError(
+    throw invalid(
       `The baseline ${path} is partial: its run was stopped early or unfinished, or is one shard. Finish that run, without earlyStop.`,
     );
   }
   checkCounts(run, path);
   if (isMostlyRefused({ n: computeAccuracy(scores).n, by_status: countStatuses(scores) })) {
-    throw new SetupError(`The baseline ${path} is mostly refused, so any run would pass against it.`);
+    throw invalid(`The baseline ${path} is mostly refused, so any run would pass against it.`);
   }
   return toComparisonSide(basename(resolve(path)), withOurIds(run));
 }

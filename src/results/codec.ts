@@ -1,15 +1,20 @@
 import { z } from 'zod';
 import {
-  type Prediction,
+  type CaseResult,
+  type Extras,
+  hashQuestion,
   RESULTS_VERSION,
   type SetupRecord,
   STATUSES,
   type Trace,
+  totalUsage,
 } from '../core/case-result.ts';
 import { SetupError } from '../util/errors.ts';
 import { oneLine } from '../util/text.ts';
 import type { StatusesById } from './metrics.ts';
 import type { Summary } from './summary.ts';
+
+// Result files as they are stored. Predictions keep the Python reference's field names, which are known here alone.
 
 /** A summary as read back: a rescored run of the reference has no set-up, and people trim baselines. */
 export type StoredSummary = Partial<Omit<Summary, 'setup' | 'scores' | 'question_hashes'>> & {
@@ -107,12 +112,14 @@ function parse<T>(schema: z.ZodType<T>, kind: string, value: unknown, where: str
   if (value === undefined) {
     throw new SetupError(
       `${where} is not valid JSON. Expected a summary.json, or predictions with one object on each line, in UTF-8.`,
+      'INVALID_RESULTS',
     );
   }
   const version = (value as { format_version?: unknown } | null)?.format_version;
   if (Number(version) > RESULTS_VERSION) {
     throw new SetupError(
       `${where} has format version ${Number(version)}, and this release reads up to ${RESULTS_VERSION}. Upgrade vitest-proctor.`,
+      'INVALID_RESULTS',
     );
   }
   const result = schema.safeParse(value);
@@ -120,24 +127,74 @@ function parse<T>(schema: z.ZodType<T>, kind: string, value: unknown, where: str
   const [problem] = result.error.issues.map(({ path, message }) =>
     path.length > 0 ? `${path.join('.')}: ${message}` : message,
   );
-  throw new SetupError(oneLine(`${where} is not ${kind} (${problem}). Name a file as a run wrote it.`));
+  throw new SetupError(
+    oneLine(`${where} is not ${kind} (${problem}). Name a file as a run wrote it.`),
+    'INVALID_RESULTS',
+  );
 }
 
-export function parsePrediction(value: unknown, where: string): Prediction {
+/** One line of `predictions.jsonl`. */
+export function encodePrediction(result: CaseResult): object {
+  return {
+    id: result.id,
+    question: result.question,
+    choices: result.choices,
+    correct_letter: result.expected,
+    predicted_letter: result.answer,
+    correct: result.status === 'correct',
+    raw: result.reply,
+    ...result.extras,
+    latency_s: result.seconds,
+    ...totalUsage([result]),
+    n_tool_calls: result.toolCalls,
+    error: result.error,
+    repeat: result.repeat,
+    domain: result.domain,
+    status: result.status,
+    format_version: RESULTS_VERSION,
+    redacted: result.redacted,
+    partial: result.partial,
+  };
+}
+
+export function parsePrediction(value: unknown, where: string): CaseResult {
   const row = parse(prediction, 'a prediction', value, where);
+  const { id, repeat, domain, question, choices, correct_letter: expected, error, correct } = row;
   const miss = row.predicted_letter === null ? 'unextracted' : 'wrong';
-  const status = row.status ?? (row.error ? 'error' : row.correct ? 'correct' : miss);
-  if (status !== 'error' && row.correct !== (status === 'correct')) {
+  const status = row.status ?? (error ? 'error' : correct ? 'correct' : miss);
+  if (status !== 'error' && correct !== (status === 'correct')) {
     throw new SetupError(
-      `${where} has the status ${status}, but "correct" is ${row.correct}. Make them agree.`,
+      `${where} has the status ${status}, but "correct" is ${correct}. Make them agree.`,
+      'INVALID_RESULTS',
     );
   }
-  return {
-    ...row,
-    predicted_letter: row.predicted_letter ?? null,
+  const { prompt_tokens, completion_tokens, total_tokens, n_llm_calls } = row;
+  const result: CaseResult = {
+    id,
+    repeat,
+    domain,
+    question,
+    choices,
+    // The reference's rows have no domain. It spells options its own way, and its ids are hashes already.
+    questionHash: domain && question ? hashQuestion(question, choices, expected) : undefined,
+    expected,
+    answer: row.predicted_letter ?? null,
+    reply: row.raw,
     status,
-    format_version: RESULTS_VERSION,
-  } as Prediction;
+    scores: status === 'error' ? {} : { correct: Number(correct) },
+    usage: { team: { prompt_tokens, completion_tokens, total_tokens, n_llm_calls } },
+    toolCalls: row.n_tool_calls,
+    seconds: row.latency_s,
+    error,
+    extras: {},
+    redacted: row.redacted ? true : undefined,
+    partial: row.partial ? true : undefined,
+  };
+  const own = encodePrediction(result);
+  return {
+    ...result,
+    extras: Object.fromEntries(Object.entries(row).filter(([field]) => !(field in own))) as Extras,
+  };
 }
 
 export function parseTrace(value: unknown, where: string): Trace {

@@ -1,10 +1,10 @@
-import { hashQuestion, type Prediction, type SetupRecord } from '../core/case-result.ts';
+import type { CaseResult, SetupRecord } from '../core/case-result.ts';
 import { formatList, pluralize } from '../util/text.ts';
 import { type RepeatStatuses, type StatusesById, toPoint } from './metrics.ts';
 import { type Interval, mean, sum } from './statistics.ts';
 import { detectableDrop, FEWEST_LOSSES, pairedDifference, signFlip } from './statistics-paired.ts';
 
-/** One side of a comparison. Plain JSON, with no question text or path, since it travels in blobs. */
+/** One side of a comparison. It holds no question text or path. */
 export interface ComparisonSide {
   name: string;
   /** Null for a lone predictions file. */
@@ -63,15 +63,14 @@ export function toComparisonSide(
   }: {
     summary: { setup: SetupRecord | null; question_hashes?: Map<string, string> } | undefined;
     scores: StatusesById;
-    rows: Prediction[];
+    rows: CaseResult[];
   },
 ): ComparisonSide {
   const firsts = new Map(rows.filter(({ repeat }) => repeat === 0).map((row) => [row.id, row]));
   const questions = [...scores].map(([id, outcomes]) => {
     const row = firsts.get(id);
-    const gold = row?.correct_letter;
-    // The reference's rows have no domain. It spells options its own way, and its ids are hashes already.
-    const hash = summary?.question_hashes?.get(id) ?? (row?.domain ? hashQuestion(row) : undefined);
+    const gold = row?.expected;
+    const hash = summary?.question_hashes?.get(id) ?? row?.questionHash;
     return { id, outcomes, ...(gold && { gold }), ...(hash && { hash }) };
   });
   return { name, setup: summary?.setup ?? null, questions };

@@ -36,8 +36,12 @@ const MIN_OVERLAP = 0.9;
 const GRAVEST_FIRST: Verdict[] = ['fail', 'inconclusive', 'pass', 'ungated'];
 const EXIT_CODES = { pass: 0, ungated: 0, fail: 1, inconclusive: 2 } as const;
 
-export function toExitCode({ verdict }: { verdict: Verdict }): 0 | 1 | 2 {
-  return EXIT_CODES[verdict];
+export function combineVerdicts(judged: { verdict: Verdict }[]): Verdict {
+  return GRAVEST_FIRST.find((gravest) => judged.some(({ verdict }) => verdict === gravest)) ?? 'ungated';
+}
+
+export function toExitCode(...judged: { verdict: Verdict }[]): 0 | 1 | 2 {
+  return EXIT_CODES[combineVerdicts(judged)];
 }
 
 /** Of the rows that were no error, more than half. */

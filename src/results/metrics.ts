@@ -1,5 +1,5 @@
-import { type Prediction, STATUSES, type Status } from '../core/case-result.ts';
-import type { Usage } from '../core/chat.ts';
+import { type CaseResult, STATUSES, type Status, totalUsage } from '../core/case-result.ts';
+import type { Spending } from '../core/chat.ts';
 import { accuracyInterval, type Interval, mean, sum } from './statistics.ts';
 
 /** One question's status in each repeat. Null marks a repeat that a partial run never asked. */
@@ -15,12 +15,11 @@ export interface Accuracy {
 }
 
 /** All that can be told from a run's predictions alone. */
-export interface Metrics extends Accuracy, Usage {
+export interface Metrics extends Accuracy, Spending {
   n_questions: number;
   n_extracted: number;
   n_truncated: number;
   extracted_acc: number;
-  n_llm_calls: number;
   n_tool_calls: number;
   by_status: Record<Status, number>;
   by_domain: Record<string, Accuracy>;
@@ -31,7 +30,7 @@ export interface Metrics extends Accuracy, Usage {
   communication_parse_rate?: number;
 }
 
-export function groupStatuses(rows: readonly Pick<Prediction, 'id' | 'repeat' | 'status'>[]): StatusesById {
+export function groupStatuses(rows: readonly Pick<CaseResult, 'id' | 'repeat' | 'status'>[]): StatusesById {
   const scores: StatusesById = new Map();
   for (const { id, repeat, status } of rows) {
     const outcomes = scores.get(id) ?? [];
@@ -42,7 +41,7 @@ export function groupStatuses(rows: readonly Pick<Prediction, 'id' | 'repeat' | 
   return scores;
 }
 
-/** 1 for a right answer and 0 for any other. Undefined where the model never had its say. */
+/** 1 for a right answer and 0 for any other. Undefined for an error, or a repeat that was not asked. */
 export function toPoint(status: Status | null | undefined): number | undefined {
   return status && status !== 'error' ? Number(status === 'correct') : undefined;
 }
@@ -67,43 +66,38 @@ export function countStatuses(scores: StatusesById): Metrics['by_status'] {
   return Object.fromEntries(counts);
 }
 
-function accuracyBy(field: 'domain' | 'correct_letter', rows: Prediction[]): Record<string, Accuracy> {
-  const groups = new Map<string, Prediction[]>(rows.map((row) => [row[field], []]));
+function accuracyBy(field: 'domain' | 'expected', rows: CaseResult[]): Record<string, Accuracy> {
+  const groups = new Map<string, CaseResult[]>(rows.map((row) => [row[field], []]));
   for (const row of rows) groups.get(row[field])?.push(row);
   const sorted = [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
   return Object.fromEntries(sorted.map(([name, group]) => [name, computeAccuracy(groupStatuses(group))]));
 }
 
-function computeRepeatMetrics(rows: Prediction[]): Partial<Metrics> {
+function computeRepeatMetrics(rows: CaseResult[]): Partial<Metrics> {
   if (rows.every(({ repeat }) => repeat === 0)) return {};
   const answered = rows.filter(({ status }) => status !== 'error');
   const repeated = [...groupStatuses(answered).values()]
     .map((outcomes) => outcomes.flatMap((status) => toPoint(status) ?? []))
     .filter((points) => points.length > 1);
   return {
-    by_gold_position: accuracyBy('correct_letter', answered),
+    by_gold_position: accuracyBy('expected', answered),
     changed_between_repeats: mean(repeated.map((points) => new Set(points).size - 1)),
   };
 }
 
-export function computeMetrics(rows: Prediction[]): Metrics {
+export function computeMetrics(rows: CaseResult[]): Metrics {
   const scores = groupStatuses(rows);
-  const total = (field: keyof Usage | 'n_llm_calls' | 'n_tool_calls'): number =>
-    sum(rows.map((row) => row[field]));
   const by_status = countStatuses(scores);
   const n_extracted = by_status.correct + by_status.wrong;
-  const parseRates = rows.flatMap((row) => row.communication_parse_rate ?? []);
+  const parseRates = rows.flatMap((row) => row.extras.communication_parse_rate ?? []);
   return {
     ...computeAccuracy(scores),
     n_questions: scores.size,
     n_extracted,
     n_truncated: by_status.truncated,
     extracted_acc: by_status.correct / (n_extracted || 1),
-    prompt_tokens: total('prompt_tokens'),
-    completion_tokens: total('completion_tokens'),
-    total_tokens: total('total_tokens'),
-    n_llm_calls: total('n_llm_calls'),
-    n_tool_calls: total('n_tool_calls'),
+    ...totalUsage(rows),
+    n_tool_calls: sum(rows.map(({ toolCalls }) => toolCalls)),
     by_status,
     by_domain: accuracyBy('domain', rows),
     ...computeRepeatMetrics(rows),

@@ -17,9 +17,9 @@ export function allDiffer(names: unknown[]): boolean {
 }
 
 /** Reads every path, and names each run by as little of its path as tells it from the others. */
-export async function readNamedRuns(paths: string[]): Promise<[NamedRun, ...NamedRun[]]> {
+export async function readNamedRuns(paths: string[], options = {}): Promise<[NamedRun, ...NamedRun[]]> {
   const runs: StoredRun[] = [];
-  for (const path of paths) runs.push(...(await readRuns(path)));
+  for (const path of paths) runs.push(...(await readRuns(path, options)));
   const depth = [1, 2, 3, 4].find((count) => allDiffer(runs.map((run) => nameRun(run, count))));
   const [first, ...rest] = runs.map((run, index) => {
     return { ...run, name: depth ? nameRun(run, depth) : `${nameRun(run)} (${index + 1})` };

@@ -1,13 +1,12 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { Prediction, Trace } from '../core/case-result.ts';
+import { type CaseResult, type Trace, totalUsage } from '../core/case-result.ts';
 import { errorMessage, SetupError } from '../util/errors.ts';
 import { parseJson, readLines } from '../util/files.ts';
 import { generateId } from '../util/hash.ts';
 import { oneLine } from '../util/text.ts';
 import { parsePrediction, parseSummary, parseTrace, type StoredSummary } from './codec.ts';
 import { groupStatuses, type StatusesById } from './metrics.ts';
-import { sum } from './statistics.ts';
 import { FILES } from './write.ts';
 
 /** One topology's results, as far as its files tell them. */
@@ -16,7 +15,7 @@ export interface StoredRun {
   path: string;
   scores: StatusesById;
   /** Empty when there is only a summary. */
-  rows: Prediction[];
+  rows: CaseResult[];
   summary: StoredSummary | undefined;
   tracesPath: string | undefined;
   /** It is unfinished, or one shard. */
@@ -40,13 +39,13 @@ async function* readRecords(
   for await (const line of readLines(path, maxLength)) {
     number++;
     // Trimming takes a byte order mark too.
-    const text = line.trim();
+    const text = line.toString().trim();
     if (text) yield [parseJson(text), `Line ${number} of ${path}`];
   }
 }
 
-async function readPredictions(path: string): Promise<Prediction[]> {
-  const rows = new Map<string, Prediction>();
+async function readPredictions(path: string): Promise<CaseResult[]> {
+  const rows = new Map<string, CaseResult>();
   for await (const [value, where] of readRecords(path, MAX_SUMMARY_BYTES)) {
     const row = parsePrediction(value, where);
     if (rows.has(caseKey(row))) {
@@ -76,15 +75,15 @@ async function holdsPredictions(path: string): Promise<boolean> {
 }
 
 /** Files that share a folder may still come from different runs. */
-function matchesRows(summary: StoredSummary, rows: Prediction[]): boolean {
+function matchesRows(summary: StoredSummary, rows: CaseResult[]): boolean {
   return (
     summary.n === rows.length &&
-    summary.total_tokens === sum(rows.map((row) => row.total_tokens)) &&
+    summary.total_tokens === totalUsage(rows).total_tokens &&
     rows.every(({ id, repeat, status }) => summary.scores.get(id)?.[repeat] === status)
   );
 }
 
-/** A neighbour only adds detail, so one that is missing or somebody else's is no fault. */
+/** A file beside the named one only adds detail, so it may be missing or be of something else. */
 async function readIfValid<T>(path: string, read: (path: string) => T | Promise<T>): Promise<T | undefined> {
   try {
     return await read(path);
@@ -98,7 +97,7 @@ async function readFile(file: string, path: string, detail: boolean): Promise<St
     throw new SetupError(`${file} is over the limit of 2 GB. Name the run's ${FILES.summary} instead.`);
   }
   const beside = (name: string): string => join(dirname(file), name);
-  let rows: Prediction[] = [];
+  let rows: CaseResult[] = [];
   let summary: StoredSummary | undefined;
   let ownsFolder: boolean;
   if (await holdsPredictions(file)) {
@@ -146,17 +145,19 @@ export async function readRuns(path: string, { detail = true } = {}): Promise<[S
     );
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    if (!code) throw error;
+    if (!code || error instanceof SetupError) throw error;
     const cause = code === 'ENOENT' ? 'it does not exist' : errorMessage(error);
     throw new SetupError(
       `Cannot read ${path}: ${cause}. Name a run folder, a ${FILES.summary} or a predictions file.`,
+      'INVALID_RESULTS',
+      error,
     );
   }
 }
 
 /** The reference gives a question that holds CRLF another id than we do. Under ours, its runs pair with ours. */
 export function withOurIds<T extends Pick<StoredRun, 'rows' | 'scores'>>(run: T): T {
-  const differs = ({ id, question }: Prediction): boolean =>
+  const differs = ({ id, question }: CaseResult): boolean =>
     question.includes('\r') && id === generateId(question.trim());
   if (!run.rows.some(differs)) return run;
   const rows = run.rows.map((row) =>

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
-import { madeUp } from '../../test/support/results.ts';
-import { redacted } from './redact.ts';
+import { madeUp, resultOf } from '../../test/support/results.ts';
+import { encodePrediction } from './codec.ts';
+import { redactResult, redactTrace } from './redact.ts';
 
 it('drops every text, wherever it stands, and keeps letters and counts', () => {
   const text = 'a SECRET text';
@@ -26,7 +27,9 @@ it('drops every text, wherever it stands, and keeps letters and counts', () => {
     custom_extra: text,
   };
   const rollout = madeUp(0, 'wrong', { prediction, trace: { turns: [{ role: 'solver', messages }] } });
-  const result = redacted(rollout);
+  const whole = resultOf(rollout);
+  const redacted = redactResult(whole);
+  const result = { prediction: encodePrediction(redacted), trace: redactTrace(rollout.trace) };
 
   expect(JSON.stringify(result)).not.toContain('SECRET');
   expect(result.prediction).toMatchObject({
@@ -39,6 +42,6 @@ it('drops every text, wherever it stands, and keeps letters and counts', () => {
     redacted: true,
   });
   expect(result.trace.turns[0].messages[2].tool_calls[0].name).toBe('calculator');
-  expect(redacted(result)).toEqual(result);
-  expect(rollout.prediction.raw).toBe(text);
+  expect([redactResult(redacted), redactTrace(result.trace)]).toEqual([redacted, result.trace]);
+  expect(whole.reply).toBe(text);
 });

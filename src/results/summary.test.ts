@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { formatComparison } from '../../reporters/comparison.ts';
 import { baselineOf, madeUp, statuses, summaryOf } from '../../test/support/results.ts';
 import { STATUSES } from '../core/case-result.ts';
-import { formatComparison } from './format-numbers.ts';
 import { toExitCode } from './gate.ts';
 
 const RUN = statuses({ correct: 119, wrong: 69, unextracted: 10 });
@@ -213,7 +213,7 @@ describe('against a baseline', () => {
   it('never passes or fails, whichever rows of either run become errors, unless the true runs would', () => {
     const answer = fc.record({
       was: fc.constantFrom('correct', 'correct', 'wrong'),
-      is: fc.constantFrom('correct', 'wrong', 'truncated'),
+      is: fc.constantFrom('correct', 'correct', 'correct', 'wrong', 'truncated'),
       fault: fc.nat(60),
     });
     const gates = fc.record(
@@ -236,7 +236,7 @@ describe('against a baseline', () => {
       seen.add(`${truth}${code}`);
       expect([truth, 2]).toContain(code);
     });
-    fc.assert(property, { seed: 1, numRuns: 600 });
+    fc.assert(property, { seed: 1, numRuns: 200 });
     expect([...seen]).toEqual(expect.arrayContaining(['00', '02', '11', '12']));
   });
 

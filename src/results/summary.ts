@@ -1,21 +1,14 @@
-import {
-  hashQuestion,
-  RESULTS_VERSION,
-  type Rollout,
-  type SetupRecord,
-  type Tally,
-} from '../core/case-result.ts';
+import { type CaseResult, RESULTS_VERSION, type SetupRecord, type Tally } from '../core/case-result.ts';
+import { type Spending, sumUsage } from '../core/chat.ts';
 import { type Comparison, compareRuns, toComparisonSide } from './comparison.ts';
 import { decideVerdict, type Gates, type Verdict } from './gate.ts';
 import { computeMetrics, groupStatuses, type Metrics, type RepeatStatuses } from './metrics.ts';
 import { sum } from './statistics.ts';
 
-export type { Gates };
-
 export interface RunFacts {
   setup: SetupRecord;
   /** One topology's finished rows, in dataset order. */
-  rollouts: Pick<Rollout, 'prediction' | 'tally'>[];
+  rows: CaseResult[];
   /** The n of "n of N". Rows are missing when there are fewer than this times the repeats. */
   selected: number;
   /** The N. */
@@ -51,6 +44,7 @@ export interface Summary extends Metrics {
   n_without_usage: number;
   n_cut_replies: number;
   n_lenient_differs: number;
+  usage_by_role: Record<string, Spending>;
   adaptations: string[];
   baseline: Comparison | null;
   setup: SetupRecord;
@@ -58,41 +52,27 @@ export interface Summary extends Metrics {
   question_hashes: Record<string, string>;
 }
 
+function sumByRole(rows: CaseResult[]): Record<string, Spending> {
+  const totals = new Map<string, Spending>();
+  for (const [role, usage] of rows.flatMap((row) => Object.entries(row.usage)))
+    totals.set(role, sumUsage([totals.get(role) ?? {}, usage]));
+  return Object.fromEntries(totals);
+}
+
 export function summarize(facts: RunFacts, gates: Gates): Summary {
-  const { setup, rollouts, selected, available, fallback, shard, early } = facts;
-  const rows = rollouts.map(({ prediction }) => prediction);
+  const { setup, rows, selected, available, fallback, shard, early } = facts;
   const metrics = computeMetrics(rows);
   const scores = groupStatuses(rows);
   const missing = Math.max(0, selected * setup.repeats - rows.length);
   const baseline = shard || fallback ? undefined : gates.baseline;
-  const question_hashes = new Map(
-    rollouts.flatMap(({ prediction, tally }) => {
-      const hash = tally.questionHash ?? hashQuestion(prediction);
-      return hash ? [[prediction.id, hash] as const] : [];
-    }),
-  );
   const comparison =
-    baseline &&
-    compareRuns(
-      baseline,
-      toComparisonSide(setup.topology, { summary: { setup, question_hashes }, scores, rows }),
-    );
+    baseline && compareRuns(baseline, toComparisonSide('', { summary: { setup }, scores, rows }));
   const answered = groupStatuses(rows.filter(({ status }) => status !== 'error')).size;
-  const total = (field: Exclude<keyof Tally, 'adaptations' | 'fatal' | 'questionHash'>): number =>
-    sum(rollouts.map(({ tally }) => tally[field]));
+  const total = (field: Exclude<keyof Tally, 'adaptations' | 'fatal'>): number =>
+    sum(rows.map(({ tally }) => tally?.[field] ?? 0));
   return {
     format_version: RESULTS_VERSION,
-    ...decideVerdict(gates, {
-      metrics,
-      comparison,
-      selected,
-      answered,
-      available,
-      missing,
-      fallback,
-      shard,
-      early,
-    }),
+    ...decideVerdict(gates, { ...facts, metrics, comparison, answered, missing }),
     partial: missing > 0,
     stopped_early: missing > 0 && early !== undefined,
     shard: shard ?? null,
@@ -107,10 +87,13 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
     n_without_usage: total('withoutUsage'),
     n_cut_replies: total('cutReplies'),
     n_lenient_differs: total('lenientDiffers'),
-    adaptations: [...new Set(rollouts.flatMap(({ tally }) => tally.adaptations))],
+    usage_by_role: sumByRole(rows),
+    adaptations: [...new Set(rows.flatMap(({ tally }) => tally?.adaptations ?? []))],
     baseline: comparison ?? null,
     setup,
     scores: Object.fromEntries(scores),
-    question_hashes: Object.fromEntries(question_hashes),
+    question_hashes: Object.fromEntries(
+      rows.flatMap(({ id, questionHash }) => (questionHash ? [[id, questionHash]] : [])),
+    ),
   };
 }

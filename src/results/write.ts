@@ -1,24 +1,89 @@
+import { appendFileSync, closeSync, fstatSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Rollout } from '../core/case-result.ts';
-import { writeJson, writeJsonLines } from '../util/files.ts';
+import type { CaseResult, Trace } from '../core/case-result.ts';
+import { type Extent, readExtent, toWriteError, writeAtomically, writeJson } from '../util/files.ts';
+import { encodePrediction } from './codec.ts';
 import type { Summary } from './summary.ts';
 
 export const FILES = { predictions: 'predictions.jsonl', traces: 'traces.jsonl', summary: 'summary.json' };
 
-/** The summary comes last, so a folder that has one has the rest. */
-export function writeResults(
-  { folder, predictions = join(folder, FILES.predictions) }: { folder: string; predictions?: string },
-  rollouts: Rollout[],
-  summary: Summary,
-): void {
-  const mark = summary.partial || summary.shard ? { partial: true } : {};
-  writeJsonLines(
-    predictions,
-    rollouts.map(({ prediction }) => ({ ...prediction, ...mark })),
-  );
-  writeJsonLines(
-    join(folder, FILES.traces),
-    rollouts.map(({ trace }) => trace),
-  );
-  writeJson(join(folder, FILES.summary), summary);
+/** Takes a run's cases in any order, and keeps their text on disk until the files can be written in dataset order. */
+export interface ResultWriter {
+  /** `position` is the question's place in the selection. Returns the bytes that the row and the trace take. */
+  add(
+    topology: string,
+    position: number,
+    result: CaseResult,
+    trace: Trace | undefined,
+  ): { row: number; trace: number };
+  /** In dataset order, and without their text. */
+  listResults(topology: string): CaseResult[];
+  /** The summary comes last, so a folder that has one has the rest. */
+  write(paths: { folder: string; predictions?: string }, summary: Summary): void;
+  close(): void;
+}
+
+interface SpooledCase {
+  topology: string;
+  position: number;
+  result: CaseResult;
+  row: Extent;
+  trace: Extent | undefined;
+}
+
+function withoutText(result: CaseResult): CaseResult {
+  const { communication_parse_rate } = result.extras;
+  return { ...result, question: '', choices: [], reply: '', extras: { communication_parse_rate } };
+}
+
+export function openResultWriter(runFolder: string): ResultWriter {
+  const path = join(runFolder, '.spool');
+  const file = openSync(path, 'w+');
+  // A file without a name is freed with its process, so a kill leaves no gigabytes behind.
+  rmSync(path);
+  const cases: SpooledCase[] = [];
+  let size = 0;
+
+  function spool(value: object): Extent {
+    try {
+      const line = Buffer.from(`${JSON.stringify(value)}\n`);
+      appendFileSync(file, line);
+      size += line.length;
+      return { offset: size - line.length, length: line.length };
+    } catch (error) {
+      // Half a line may have gone out.
+      size = fstatSync(file).size;
+      throw toWriteError(runFolder, error);
+    }
+  }
+
+  function listCases(topology: string): SpooledCase[] {
+    const own = cases.filter((item) => item.topology === topology);
+    return own.sort((a, b) => a.position - b.position || a.result.repeat - b.result.repeat);
+  }
+
+  function* readBack(extents: Extent[], partial: boolean): Iterable<string | Buffer> {
+    for (const extent of extents) {
+      const line = readExtent(file, extent);
+      yield partial ? `${JSON.stringify({ ...JSON.parse(line.toString()), partial })}\n` : line;
+    }
+  }
+
+  return {
+    add(topology, position, result, trace) {
+      const extents = { row: spool(encodePrediction(result)), trace: trace && spool(trace) };
+      cases.push({ topology, position, result: withoutText(result), ...extents });
+      return { row: extents.row.length, trace: extents.trace?.length ?? 0 };
+    },
+    listResults: (topology) => listCases(topology).map(({ result }) => result),
+    write({ folder, predictions = join(folder, FILES.predictions) }, summary) {
+      const own = listCases(summary.setup.topology);
+      const [rows, traces] = [own.map(({ row }) => row), own.flatMap(({ trace }) => trace ?? [])];
+      writeAtomically(predictions, readBack(rows, summary.partial || summary.shard !== null));
+      if (traces.length > 0 || own.length === 0)
+        writeAtomically(join(folder, FILES.traces), readBack(traces, false));
+      writeJson(join(folder, FILES.summary), summary);
+    },
+    close: () => closeSync(file),
+  };
 }

@@ -5,6 +5,7 @@ import {
   existsSync,
   mkdirSync,
   openSync,
+  readSync,
   renameSync,
   rmSync,
 } from 'node:fs';
@@ -12,16 +13,17 @@ import { dirname, join } from 'node:path';
 
 import { errorMessage, SetupError } from './errors.ts';
 
-/** Says why a write failed, in words for the user. */
-export function describeWriteFailure(path: string, error: unknown): string {
-  if (error instanceof SetupError) return error.message;
+/** A failed write, in words for the user. */
+export function toWriteError(path: string, error: unknown): SetupError {
+  if (error instanceof SetupError) return error;
   const { code } = error as NodeJS.ErrnoException;
-  const cause = code === 'ENOSPC' || code === 'EDQUOT' ? 'the disk is full' : errorMessage(error);
-  return `Cannot write ${path}: ${cause}. Mend that, then run the same command to resume.`;
+  const reason = code === 'ENOSPC' || code === 'EDQUOT' ? 'the disk is full' : errorMessage(error);
+  const message = `Cannot write ${path}: ${reason}. Mend that, then run the same command to resume.`;
+  return new SetupError(message, 'WRITE_FAILED', error);
 }
 
 /** Writes a file whole or not at all, piece by piece, so that its size is not bound by a string's. */
-export function writeAtomically(path: string, content: string | Iterable<string>): void {
+export function writeAtomically(path: string, content: string | Iterable<string | Uint8Array>): void {
   const draft = `${path}.${process.pid}.tmp`;
   try {
     mkdirSync(dirname(path), { recursive: true });
@@ -34,7 +36,7 @@ export function writeAtomically(path: string, content: string | Iterable<string>
       rmSync(draft, { force: true });
     }
   } catch (error) {
-    throw new SetupError(describeWriteFailure(path, error));
+    throw toWriteError(path, error);
   }
 }
 
@@ -47,32 +49,44 @@ export function ignoreInGit(folder: string): void {
   if (!existsSync(folder)) writeAtomically(join(folder, '.gitignore'), '*\n');
 }
 
-function* jsonLines(values: Iterable<unknown>): Iterable<string> {
-  for (const value of values) yield `${JSON.stringify(value)}\n`;
+export function writeJsonLines(path: string, values: unknown[]): void {
+  writeAtomically(
+    path,
+    values.map((value) => `${JSON.stringify(value)}\n`),
+  );
 }
 
-export function writeJsonLines(path: string, values: Iterable<unknown>): void {
-  writeAtomically(path, jsonLines(values));
+/** Where some bytes lie in a file. */
+export interface Extent {
+  offset: number;
+  length: number;
+}
+
+export function readExtent(file: number, { offset, length }: Extent): Buffer {
+  const bytes = Buffer.allocUnsafe(length);
+  return bytes.subarray(0, readSync(file, bytes, 0, length, offset));
 }
 
 /** Just under the longest string. */
-const MAX_LINE_LENGTH = 500e6;
+const MAX_LINE_BYTES = 500e6;
+const CHUNK_BYTES = 256 * 1024;
 
-/** Not `readline`, which from Node 24 also ends a line at U+2028, a character that JSON leaves unescaped. */
-export async function* readLines(path: string, maxLength = MAX_LINE_LENGTH): AsyncIterable<string> {
-  let partial = '';
-  for await (const chunk of createReadStream(path, 'utf8')) {
-    const lines: string[] = chunk.split('\n');
-    lines[0] = partial + lines[0];
-    partial = lines.pop() ?? '';
-    if (partial.length > maxLength) {
-      throw new SetupError(
-        `${path} has a line of over ${maxLength / 1e6} MB. Name a file as a run wrote it.`,
-      );
+/** Each line's bytes, with its newline. Not `readline`, which also ends a line at U+2028 from Node 24 on. */
+export async function* readLines(path: string, maxBytes = MAX_LINE_BYTES): AsyncIterable<Buffer> {
+  let pieces: Buffer[] = [];
+  for await (const chunk of createReadStream(path, { highWaterMark: CHUNK_BYTES }) as AsyncIterable<Buffer>) {
+    let start = 0;
+    for (let end = chunk.indexOf('\n'); end !== -1; end = chunk.indexOf('\n', start)) {
+      yield Buffer.concat([...pieces, chunk.subarray(start, end + 1)]);
+      [pieces, start] = [[], end + 1];
     }
-    yield* lines;
+    if (start < chunk.length) pieces.push(chunk.subarray(start));
+    if (pieces.length * CHUNK_BYTES > maxBytes) {
+      const message = `${path} has a line of over ${maxBytes / 1e6} MB. Name a file as a run wrote it.`;
+      throw new SetupError(message, 'INVALID_RESULTS');
+    }
   }
-  if (partial) yield partial;
+  if (pieces.length > 0) yield Buffer.concat(pieces);
 }
 
 /** Undefined when the text is not JSON. */

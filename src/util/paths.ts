@@ -13,3 +13,8 @@ export function pathWithin(folder: string, path: string): string | undefined {
 export function shippedPath(...parts: string[]): string {
   return join(packageRoot, ...parts);
 }
+
+/** A path as the user would type it. */
+export function shortPath(path: string): string {
+  return (pathWithin(process.cwd(), path) ?? path) || '.';
+}

@@ -52,3 +52,14 @@ export function formatList(items: readonly string[], most = 8): string {
 export function formatPercent(rate: number): string {
   return `${(rate * 100).toFixed(1)}%`;
 }
+
+const CUT = '\n[...]\n';
+
+/** At most `most` characters: the start and the end, where a reply's answer is. */
+export function clip(text: string, most: number): string {
+  if (text.length <= most) return text;
+  const room = Math.max(0, most - CUT.length);
+  const head = Math.ceil(room * 0.55);
+  // Servers refuse half of a surrogate pair.
+  return (text.slice(0, head) + CUT + text.slice(text.length - (room - head))).replace(/\p{Cs}/gu, '');
+}

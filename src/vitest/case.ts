@@ -1,43 +1,62 @@
 import { formatConversation } from '../../reporters/conversation.ts';
-import type { Prediction, Rollout } from '../core/case-result.ts';
+import type { CaseResult, Trace } from '../core/case-result.ts';
+import type { EvalCase } from '../engine/plan.ts';
+import type { StoredCase } from '../engine/run.ts';
+import { encodePrediction } from '../results/codec.ts';
+import { redactResult } from '../results/redact.ts';
+import { CASE_ERRORS, type CaseMeta, type Context, type SuiteMeta } from './worker-protocol.ts';
+
+/** For all the shards of an eval together, since Vitest parses every blob at once. */
+const MAX_BLOB_BYTES = { trace: 32e6, row: 128e6 };
 
 /** The UI does not wrap lines, and about this many columns fit. */
 const COLUMNS = 68;
 const LINE = new RegExp(`^.{${COLUMNS + 1},}`, 'gm');
 const PIECE = new RegExp(`(.{1,${COLUMNS}})(?: |$)|.{${COLUMNS}}`, 'gu');
 
-/** The errors that a case raises on purpose. An outage has a name of its own, and no expected letter. */
-export const CASE_ERRORS = {
-  wrong: 'WrongAnswer',
-  unextracted: 'NoAnswer',
-  truncated: 'Truncated',
-  refused: 'Refused',
-  error: 'EndpointError',
-};
-
-function wrapped(text: string): string {
+function wrapLines(text: string): string {
   return text.replace(LINE, (line) =>
     Array.from(line.matchAll(PIECE), (piece) => piece[1] ?? piece[0]).join('\n'),
   );
 }
 
 /** The UI shows each string in a case's meta as a row of a table, for passed and failed cases alike. */
-export function showConversation(meta: object, { trace }: Rollout): void {
-  if (trace.redacted) return;
-  for (const [index, { label, text }] of formatConversation(trace).entries()) {
-    Object.assign(meta, { [`${String(index + 1).padStart(2, '0')} ${label}`]: wrapped(text) });
-  }
+function layOutConversation(trace: Trace): Record<string, string> {
+  const blocks = trace.redacted ? [] : formatConversation(trace);
+  return Object.fromEntries(
+    blocks.map(({ label, text }, index) => [
+      `${String(index + 1).padStart(2, '0')} ${label}`,
+      wrapLines(text),
+    ]),
+  );
 }
 
-export function assertLetter({
-  status,
-  correct_letter: expected,
-  predicted_letter,
-  error,
-}: Prediction): void {
+/** Returns what gives each of an eval's cases its meta. It marks the suite once the blob has no room for traces. */
+export function createMetaBuilder(
+  { blob, shard, showsConversations }: Context,
+  suite: NonNullable<SuiteMeta['proctorRun']>,
+): (item: EvalCase, stored: StoredCase) => CaseMeta {
+  const carried = { row: 0, trace: 0 };
+  return ({ position }, { result, trace, bytes }) => {
+    const { id, repeat, status, expected, answer, tally, usage, questionHash } = result;
+    const outcome = { id, repeat, status, expected, answer };
+    if (!blob) return { ...(showsConversations && layOutConversation(trace)), proctor: outcome };
+
+    function fits(kind: 'row' | 'trace'): boolean {
+      carried[kind] += bytes[kind];
+      return carried[kind] <= MAX_BLOB_BYTES[kind] / (shard?.count ?? 1);
+    }
+    const prediction = encodePrediction(fits('row') ? result : redactResult(result));
+    const row = { ...outcome, topology: trace.topology, position, prediction, tally, usage, questionHash };
+    suite.oversized = !fits('trace');
+    return suite.oversized ? { proctor: row } : { ...layOutConversation(trace), proctor: { ...row, trace } };
+  };
+}
+
+export function assertCorrect({ status, expected, answer, error }: CaseResult): void {
   if (status === 'correct') return;
   const name = CASE_ERRORS[status];
-  const actual = predicted_letter ?? (status === 'refused' ? "the provider's refusal" : 'no letter');
+  const actual = answer ?? (status === 'refused' ? "the provider's refusal" : 'no letter');
   const details = error
     ? { message: error.replace(`${name}: `, '') }
     : {

@@ -1,15 +1,22 @@
+import { basename } from 'node:path';
 import { afterAll, beforeAll, describe, expect, inject, type RunnerTask, test } from 'vitest';
+import { createProgressMeter, createStatusLine } from '../../reporters/progress.ts';
+import type { StatusLine } from '../core/chat.ts';
 import type { Task } from '../core/task.ts';
-import { type Case, configureEval, type Prepared, prepareEval } from '../engine/plan.ts';
-import { type Session, startSession } from '../engine/run.ts';
-import type { EvalOptions } from '../options/schema.ts';
+import { chooseModel } from '../engine/model.ts';
+import { type EvalCase, type EvalPlan, planEval, resolveEvalSettings } from '../engine/plan.ts';
+import { type EvalRun, startRun } from '../engine/run.ts';
+import type { EvalOptions } from '../options/eval-options.ts';
 import { SetupError } from '../util/errors.ts';
-import { printable } from '../util/text.ts';
-import { assertLetter, showConversation } from './case.ts';
-import { CONTEXT_KEY, type Context, type Header, type Meta } from './worker-protocol.ts';
+import { oneLine, printable } from '../util/text.ts';
+import { assertCorrect, createMetaBuilder } from './case.ts';
+import { CONTEXT_KEY, type Context, nameEval, type SuiteMeta } from './worker-protocol.ts';
 
 /** Vitest hands a suite's meta down to all that it holds, unless they override it. */
-const NO_HEADER: object = { proctorRun: undefined } satisfies Meta;
+const NO_HEADER: object = { proctorRun: undefined } satisfies SuiteMeta;
+
+/** A second try at a wrong answer would raise the score, so --retry is overridden. Requests have their own timeout. */
+const CASE_OPTIONS = { concurrent: true, retry: 0, repeats: 0, timeout: 0, meta: NO_HEADER };
 
 const TOO_LATE =
   'describeEval was called after Vitest had collected its file. Await it at the top level, in for...of rather than forEach.';
@@ -17,27 +24,23 @@ const TOO_LATE =
 /** This file's calls. Vitest passes over a suite that is declared too late without a word. */
 const calls = { made: 0, collected: 0, accepted: true };
 
-function casesIn(task: RunnerTask): RunnerTask[] {
-  return task.type === 'suite' ? task.tasks.flatMap(casesIn) : [task];
+function listTests(task: RunnerTask): RunnerTask[] {
+  return task.type === 'suite' ? task.tasks.flatMap(listTests) : [task];
 }
 
-function declareCases(prepared: Prepared): void {
-  const { context, teams, settings } = prepared;
-  let session: Session | undefined;
+function declareCases(plan: EvalPlan, context: Context, status: StatusLine): void {
+  const { header, settings } = plan;
+  const buildMeta = createMetaBuilder(context, header);
+  let run: EvalRun | undefined;
 
-  function declare(item: Case): void {
-    const { question, repeat, position } = item;
-    const name = [question.id, question.domain, settings.options.repeats > 1 && `repeat ${repeat}`]
-      .filter(Boolean)
-      .join(' ');
-    // A second try at a wrong answer would raise the score, so --retry is overridden. Requests have their own timeout.
-    const options = { concurrent: true, retry: 0, repeats: 0, timeout: 0, meta: NO_HEADER };
-    test(printable(name), options, async ({ task: { meta }, signal, skip }) => {
-      const result = await session?.run(item, signal);
-      if (!result) return skip('the verdict was settled early');
-      if (context.readable) showConversation(meta, result);
-      Object.assign(meta, { proctor: { ...result, position } } satisfies Meta);
-      assertLetter(result.prediction);
+  function declare(item: EvalCase): void {
+    const { question, repeat } = item;
+    const name = [question.id, question.domain, settings.options.repeats > 1 && `repeat ${repeat}`];
+    test(printable(name.filter(Boolean).join(' ')), CASE_OPTIONS, async ({ task, signal, skip }) => {
+      const stored = await run?.runCase(item, signal);
+      if (!stored) return skip('the verdict was settled early');
+      Object.assign(task.meta, buildMeta(item, stored));
+      assertCorrect(stored.result);
     });
   }
 
@@ -46,20 +49,29 @@ function declareCases(prepared: Prepared): void {
     calls.accepted = false;
     if (calls.collected < calls.made) throw new SetupError(TOO_LATE);
     // Only now is it known which cases -t, or a click in the UI, has left.
-    const modes = casesIn(suite as RunnerTask).map(({ mode }) => mode);
-    const cases = teams.flatMap((team) => team.cases).filter((_, index) => modes[index] === 'run');
-    session = await startSession(prepared, cases, context.files.length > 1 || calls.made > 1);
-  }, 0);
-  afterAll(() => session?.close(), 0);
-
-  for (const { plan, cases } of teams.filter((team) => team.cases.length > 0)) {
-    describe(plan.topology.name, { concurrent: true, shuffle: false, meta: NO_HEADER }, () =>
-      cases.forEach(declare),
+    const tests = listTests(suite as RunnerTask);
+    const cases = plan.cases.filter((_, index) => tests[index]?.mode === 'run');
+    const shared = context.files.length > 1 || calls.made > 1;
+    run = await startRun(
+      { ...plan, cases },
+      { status, shared, meter: createProgressMeter(cases.length, status) },
     );
+  }, 0);
+  afterAll(async () => void Object.assign(header, { finished: await run?.finish() }), 0);
+
+  for (const part of header.parts) {
+    const cases = plan.cases.filter((item) => item.part === part);
+    const options = { concurrent: true, shuffle: false, meta: NO_HEADER };
+    if (cases.length > 0) describe(part.setup.topology, options, () => cases.forEach(declare));
   }
 }
 
-/** Declares one concurrent Vitest case for each question. Await it at the top level of a `*.eval.ts` file. */
+/**
+ * Declares one concurrent Vitest case for each question. Await it at the top level of a `*.eval.ts` file.
+ *
+ * @example
+ * await describeEval(gpqa(), { topology: 'independent', minAccuracy: 0.55 });
+ */
 export async function describeEval(task: Task, options: EvalOptions = {}): Promise<void> {
   const context = inject(CONTEXT_KEY as never) as Context | undefined;
   if (!context) {
@@ -69,23 +81,25 @@ export async function describeEval(task: Task, options: EvalOptions = {}): Promi
   }
   try {
     if (!calls.accepted) throw new SetupError(TOO_LATE);
-    const file = expect.getState().testPath ?? '';
-    const configured = configureEval(options, context);
-    const preparing = prepareEval(task, configured, { file, ordinal: calls.made++ });
+    const own = { ...options };
+    const given = resolveEvalSettings(context, own);
+    const status = createStatusLine({ columns: context.columns, quiet: given.options.quiet });
+    const settings = chooseModel(given, status.notify);
+    const name = nameEval(context.root, expect.getState().testPath ?? '', calls.made++);
+    const planning = planEval(task, settings, { command: context, name, own, status });
+
     // The suite is declared before any waiting, so an eval whose `await` was forgotten is still judged.
-    const header: Partial<Header> = {};
-    describe(configured.title, {
-      concurrent: false,
-      shuffle: false,
-      meta: { proctorRun: header } as object,
-    }, async () => {
+    const proctorRun = {};
+    const meta = { proctorRun } satisfies SuiteMeta as object;
+    const title = oneLine(basename(settings.options.data));
+    describe(title, { concurrent: false, shuffle: false, meta }, async () => {
       calls.accepted = false;
-      const prepared = await preparing;
+      const plan = await planning;
       calls.accepted = true;
       calls.collected++;
-      declareCases({ ...prepared, header: Object.assign(header, prepared.header) });
+      declareCases({ ...plan, header: Object.assign(proctorRun, plan.header) }, context, status);
     });
-    await preparing;
+    await planning;
   } catch (error) {
     // The reporter clears an earlier verdict out of that folder.
     throw error instanceof Error ? Object.assign(error, { outDir: options.outDir }) : error;

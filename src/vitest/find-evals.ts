@@ -11,10 +11,8 @@ export interface Scope {
   files: string[];
   /** Under `--merge-reports`, the project names that the shards ran under. */
   shardProjects: string[];
-}
-
-export function shardProjectName(index: number, count: number): string {
-  return `${PROJECT} ${index}/${count}`;
+  /** In place of `files`, when a script has started Vitest and gives its filters later. */
+  findFiles?(filters: string[], byProject: boolean): string[];
 }
 
 /** Run from a subfolder, Vitest finds the config above but makes the subfolder its root, where there is no `.env`. */
@@ -33,7 +31,7 @@ export function namesFile(filter: string, file: string, root: string): boolean {
   return candidates.some((part) => starts.some((start) => target.startsWith(part.toLowerCase(), start)));
 }
 
-function scopeOfBlobs(folder: string, gated: boolean): Scope | undefined {
+function findScopeInBlobs(folder: string, gated: boolean): Scope | undefined {
   const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
   const blobs = entries.filter((entry) => entry.isFile()).map(({ name }) => readFileSync(join(folder, name)));
   const projects = blobs.flatMap((blob) => {
@@ -56,22 +54,49 @@ export function readCommandLine(): CommandLine | undefined {
   return parseCLI(['vitest', ...args], { allowUnknownOptions: true });
 }
 
+export function findEvalFiles(
+  filters: string[],
+  {
+    root,
+    hostExclude,
+    exclude = [],
+    byProject,
+  }: { root: string; hostExclude: string[]; exclude?: string[]; byProject: boolean },
+): string[] {
+  if (!byProject && filters.length === 0) return [];
+  const search = (ignore: string[]): string[] => {
+    const all = globSync(EVAL_FILES, {
+      cwd: root,
+      absolute: true,
+      ignore: ['**/node_modules/**', ...ignore, ...exclude],
+    });
+    // `--project evals` has named them all, so any filter only narrows, by Vitest's own looser rule.
+    return all
+      .sort()
+      .filter(
+        (file) =>
+          filters.length === 0 ||
+          filters.some((filter) => namesFile(filter, file, root) || (byProject && file.includes(filter))),
+      );
+  };
+  // The host's excludes keep out built copies, unless they exclude the evals themselves, which are wanted by name.
+  const kept = search(hostExclude);
+  return kept.length > 0 ? kept : search([]);
+}
+
 /** Undefined unless the command names an eval. */
-export function scopeOfCommand(
+export function findScope(
   { filter, options }: CommandLine,
   { root, hostExclude, gated }: { root: string; hostExclude: string[]; gated: boolean },
 ): Scope | undefined {
-  if (options.mergeReports) return scopeOfBlobs(resolve(options.mergeReports), gated);
+  if (options.mergeReports) return findScopeInBlobs(resolve(options.mergeReports), gated);
 
   const byProject = [options.project].flat().includes(PROJECT);
-  if (!byProject && filter.length === 0) return undefined;
-  const named = (exclude: string[]): string[] => {
-    const ignore = ['**/node_modules/**', ...exclude, ...[options.exclude ?? []].flat()];
-    const all = globSync(EVAL_FILES, { cwd: root, absolute: true, ignore }).sort();
-    return all.filter((file) => byProject || filter.some((part) => namesFile(part, file, root)));
-  };
-  // The host's excludes keep out built copies, unless they exclude the evals themselves, which are wanted by name.
-  const kept = named(hostExclude);
-  const files = kept.length > 0 ? kept : named([]);
+  const files = findEvalFiles(filter, {
+    root,
+    hostExclude,
+    exclude: [options.exclude ?? []].flat(),
+    byProject,
+  });
   return byProject || files.length > 0 ? { files, shardProjects: [] } : undefined;
 }

@@ -2,15 +2,23 @@ import { existsSync, realpathSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { escapePath } from 'tinyglobby';
 import type { Plugin, TestProjectInlineConfiguration, ViteUserConfig } from 'vitest/config';
-import type { BaseSequencer, TestProject, TestSpecification, Vitest } from 'vitest/node';
-import { withoutEvals } from '../../reporters/host-reporters.ts';
-import { getTerminalColumns } from '../../reporters/status-line.ts';
-import { evalReporter } from '../../reporters/vitest-reporter.ts';
+import {
+  type BaseSequencer,
+  type Reporter,
+  startVitest,
+  type TestProject,
+  type TestSpecification,
+  type Vitest,
+} from 'vitest/node';
+import { isBlobReporter, watchBlobReporter, withoutEvals } from '../../reporters/host-reporters.ts';
+import { getTerminalColumns } from '../../reporters/progress.ts';
+import { createEvalReporter } from '../../reporters/vitest-reporter.ts';
 import { processVariables } from '../options/environment.ts';
+import type { OptionLayer } from '../options/resolve.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
 import { shippedPath } from '../util/paths.ts';
-import { PROJECT, projectRoot, type Scope, shardProjectName } from './find-evals.ts';
+import { PROJECT, projectRoot, type Scope } from './find-evals.ts';
 import { CONTEXT_KEY, type Context, EVAL_SUFFIX } from './worker-protocol.ts';
 
 type Layers = Pick<Context, 'flags' | 'pluginOptions'>;
@@ -18,7 +26,7 @@ type Layers = Pick<Context, 'flags' | 'pluginOptions'>;
 /** Cases wait their turn at the model's own queue, so Vitest's must never be the narrower of the two. */
 const CASES_AT_ONCE = 1024;
 
-function literally(path: string): string {
+function escapeRegExp(path: string): string {
   return path.replaceAll('\\', '/').replace(/[^\w/]/g, '\\$&');
 }
 
@@ -34,11 +42,16 @@ function shardByQuestion({ config }: Vitest): void {
   };
 }
 
-function configure(vitest: Vitest, project: TestProject, scope: Scope, layers: Layers): void {
+export function configureEvalProject(
+  vitest: Vitest,
+  project: TestProject,
+  scope: Scope,
+  layers: Layers,
+): void {
   const { shard, watch, ui, reporters, env = {} } = vitest.config;
   const root = projectRoot(vitest.config.root, vitest.vite.config.configFile);
   const latest = join(root, 'results', 'latest');
-  if ([layers.pluginOptions.topology].flat().some((topology) => typeof topology === 'object')) {
+  if ([layers.pluginOptions?.topology].flat().some((topology) => typeof topology === 'object')) {
     throw new SetupError(
       'Pass your own topology to describeEval: the plugin cannot hand its code to a worker.',
     );
@@ -58,45 +71,70 @@ function configure(vitest: Vitest, project: TestProject, scope: Scope, layers: L
     // There may be more shards than questions.
     project.config.passWithNoTests = true;
     // Shards of one file would share task ids, and Vitest's own merged totals would count one of them twice.
-    project.config.name = shardProjectName(shard.index, shard.count);
+    project.config.name = `${PROJECT} ${shard.index}/${shard.count}`;
   }
 
   const pattern = String(vitest.config.testNamePattern ?? '');
+  const blobEntry = reporters.find(isBlobReporter);
+  const blob = blobEntry && watchBlobReporter(blobEntry);
   const context: Context = {
     ...layers,
     root,
     shard,
-    shadowed: processVariables(Object.keys(env)),
+    pattern,
+    files: [],
+    variables: processVariables(Object.keys(env)),
     latest: existsSync(latest) ? realpathSync(latest) : undefined,
     watching: watch,
-    readable:
-      watch ||
-      ui ||
-      reporters.some((entry) => Array.isArray(entry) && /html|blob|@vitest\/ui/.test(entry[0])),
-    pattern,
-    files: scope.files,
-    command: hashJson([scope.files.map((file) => relative(root, file)), pattern, shard ?? null]).slice(0, 16),
-    blob: reporters.some((entry) =>
-      Array.isArray(entry) ? entry[0] === 'blob' : /^Blob/.test(entry.constructor.name),
-    ),
+    blob: Boolean(blob),
+    showsConversations:
+      watch || ui || reporters.some((entry) => Array.isArray(entry) && /html|@vitest\/ui/.test(entry[0])),
     columns: getTerminalColumns(),
   };
+  // A script gives its filters only later, and an unfiltered search must find no eval.
+  const { findFiles } = scope;
+  if (findFiles) {
+    const byProject = vitest.config.project.includes(PROJECT);
+    project.globTestFiles = async (filters = []) => ({
+      testFiles: findFiles(filters, byProject),
+      typecheckTestFiles: [],
+    });
+  }
+  const contextProvider: Reporter = {
+    onTestRunStart(specifications) {
+      const queued = specifications
+        .filter((item) => item.project === project)
+        .map(({ moduleId }) => moduleId);
+      context.files = findFiles ? queued : scope.files;
+      context.key = hashJson([
+        context.files.map((file) => relative(root, file)),
+        pattern,
+        shard ?? null,
+      ]).slice(0, 16);
+      project.provide(CONTEXT_KEY as never, context as never);
+    },
+  };
+  // Vitest lists tests without starting a run.
   project.provide(CONTEXT_KEY as never, context as never);
+  const hasEvals = (): boolean => !findFiles || context.files.length > 0;
   vitest.config.reporters = [
-    evalReporter(vitest, context),
-    ...reporters.map((entry) => withoutEvals(entry, vitest)),
+    contextProvider,
+    createEvalReporter(vitest, context, { hasEvals, blobWritten: blob?.written }),
+    ...reporters.map((entry) =>
+      blob && entry === blobEntry ? blob.reporter : withoutEvals(entry, vitest, hasEvals),
+    ),
   ];
 }
 
 /** The project that runs eval files. It shares the host's aliases, and none of its set-up files or mocks. */
-export function evalProjects(
+export function defineEvalProjects(
   scope: Scope,
   layers: Layers,
   host: ViteUserConfig = {},
 ): TestProjectInlineConfiguration[] {
   const plugin: Plugin = {
     name: 'vitest-proctor:evals',
-    configureVitest: ({ vitest, project }) => configure(vitest, project, scope, layers),
+    configureVitest: ({ vitest, project }) => configureEvalProject(vitest, project, scope, layers),
   };
   const evals: TestProjectInlineConfiguration = {
     extends: false as never,
@@ -108,7 +146,7 @@ export function evalProjects(
       exclude: [],
       alias: host.test?.alias,
       // Built code needs no transform, even when it is linked rather than installed.
-      server: { deps: { external: [new RegExp(`^${literally(shippedPath('dist', 'index.js'))}$`)] } },
+      server: { deps: { external: [new RegExp(`^${escapeRegExp(shippedPath('dist', 'index.js'))}$`)] } },
     },
   };
   const merged = scope.shardProjects.map((name) => ({
@@ -116,4 +154,12 @@ export function evalProjects(
     test: { name, include: [] },
   }));
   return [evals, ...merged];
+}
+
+/** Runs the shipped eval file in Vitest's UI, whatever config the project has or lacks. Returns the exit code. */
+export async function startEvalsInUi(root: string, flags: OptionLayer): Promise<number> {
+  const scope = { files: [shippedPath('dist', 'batch.eval.js')], shardProjects: [] };
+  const projects = defineEvalProjects(scope, { flags });
+  await startVitest('test', [], { root, config: false, ui: true, watch: true }, { test: { projects } });
+  return Number(process.exitCode ?? 0);
 }

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
-import { configDefaults, type ViteUserConfig } from 'vitest/config';
+import { configDefaults, type TestUserConfig } from 'vitest/config';
 import { pathWithin } from '../util/paths.ts';
 import { type CommandLine, namesFile, PROJECT } from './find-evals.ts';
 import { EVAL_FILES } from './worker-protocol.ts';
 
 /** Projects have configs of their own that are not loaded yet, so any script outside `evals/` may be a test. */
-function listHostTests(root: string, test: NonNullable<ViteUserConfig['test']>): string[] {
+function listHostTests(root: string, test: TestUserConfig): string[] {
   const glob = (patterns: string[], ...ignore: string[]): string[] =>
     globSync(patterns, { cwd: root, dot: true, ignore: [...configDefaults.exclude, EVAL_FILES, ...ignore] });
   const own = [
@@ -27,7 +27,7 @@ function listHostTests(root: string, test: NonNullable<ViteUserConfig['test']>):
  */
 export function findStrayFilter(
   { filter: filters, options }: CommandLine,
-  { root, evalFiles, test }: { root: string; evalFiles: string[]; test: NonNullable<ViteUserConfig['test']> },
+  { root, evalFiles, test }: { root: string; evalFiles: string[]; test: TestUserConfig },
 ): string | undefined {
   if (options.watch || options.ui || options.mergeReports) return undefined;
   const projects = [options.project ?? []].flat();

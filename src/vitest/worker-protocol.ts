@@ -1,8 +1,9 @@
-import type { Rollout, SetupRecord } from '../core/case-result.ts';
-import type { Variables } from '../options/environment.ts';
-import type { OptionLayer } from '../options/resolve.ts';
-import type { Baseline } from '../results/baseline.ts';
-import type { RunFolder } from '../results/store/run-folder.ts';
+import { basename } from 'node:path';
+import type { CaseResult } from '../core/case-result.ts';
+import type { FinishedRun } from '../engine/finish.ts';
+import type { ShardCase } from '../engine/merge.ts';
+import type { Command, EvalHeader } from '../engine/plan.ts';
+import { pathWithin } from '../util/paths.ts';
 
 // What passes between the plugin, the worker that runs the cases, and the reporter.
 
@@ -10,73 +11,41 @@ export const CONTEXT_KEY = 'vitest-proctor';
 export const EVAL_FILES = '**/*.eval.{ts,mts,cts,js,mjs,cjs}';
 export const EVAL_SUFFIX = /\.eval\.[cm]?[jt]s$/;
 
-/** The version of the headers and cases that blobs carry. */
-export const HEADER_VERSION = 1;
-
-export interface Shard {
-  index: number;
-  count: number;
-}
+/** The errors that a case raises on purpose. An outage has a name of its own, and no expected letter. */
+export const CASE_ERRORS = {
+  wrong: 'WrongAnswer',
+  unextracted: 'NoAnswer',
+  truncated: 'Truncated',
+  refused: 'Refused',
+  error: 'EndpointError',
+};
 
 /** From the plugin to the worker. */
-export interface Context {
-  root: string;
-  flags: OptionLayer;
-  pluginOptions: OptionLayer;
-  /** The true values of the variables that the host's `test.env` replaces in every worker. */
-  shadowed: Variables;
-  /** Where `results/latest` led when the command began. */
-  latest: string | undefined;
-  watching: boolean;
-  /** The cases may end up in Vitest's UI, live or as a report, and so need their conversations laid out. */
-  readable: boolean;
-  shard: Shard | undefined;
-  /** The `-t` filter, on which the shards of one run must agree. */
-  pattern: string;
+export interface Context extends Command {
   /** The eval files that the command names. */
   files: string[];
-  /** A hash of those, the filter and the shard. */
-  command: string;
-  /** A blob is being written, so a merge can judge this shard. */
-  blob: boolean;
+  /** The cases may end up in Vitest's UI, live or as a report, and so need their conversations laid out. */
+  showsConversations: boolean;
   /** The terminal's width, which a worker cannot see. */
   columns: number | undefined;
 }
 
-/** One topology's share of an eval. */
-export interface Part {
-  setup: SetupRecord;
-  baseline: Baseline | undefined;
-  /** Questions left after every filter. */
-  selected: number;
-  seconds: number;
-  early?: 'pass' | 'fail';
+/** From the worker to the reporter, on the suite of a `describeEval`. */
+export interface SuiteMeta {
+  proctorRun?: Partial<EvalHeader> & {
+    finished?: FinishedRun;
+    /** Its traces did not all fit into the blob. */
+    oversized?: boolean;
+  };
 }
 
-/** From the worker to the reporter, on the suite of a `describeEval`. It holds no question text. */
-export interface Header {
-  format_version: number;
-  /** The file's path without its suffix, and a number for each later eval in that file. */
-  name: string;
-  /** Equal in all shards of one run: a hash of the set-up and of the questions before they were split. */
-  fingerprint: string;
-  shard: Shard | undefined;
-  /** Gate and output options, which the merge step may override. */
-  options: OptionLayer;
-  available: number;
-  skipped: number;
-  demo: boolean;
-  parts: Part[];
-  /** Absent until the first case starts. */
-  run?: RunFolder;
+/** From the worker to the reporter, on a case. Only a blob needs more than the outcome. */
+export interface CaseMeta {
+  proctor?: Pick<CaseResult, 'id' | 'repeat' | 'status' | 'expected' | 'answer'> & Partial<ShardCase>;
 }
 
-/** From the worker to the reporter, on a case. `position` is the question's place in the selection. */
-export interface Row extends Rollout {
-  position: number;
-}
-
-export interface Meta {
-  proctorRun?: Header;
-  proctor?: Row;
+/** The file's path without its suffix, and a number for each later eval in that file. */
+export function nameEval(root: string, file: string, ordinal = 0): string {
+  const stem = (pathWithin(root, file) ?? basename(file)).replace(EVAL_SUFFIX, '');
+  return stem.replace(/^evals[/\\]/, '').replace(/[/\\]/g, '-') + (ordinal > 0 ? `-${ordinal + 1}` : '');
 }

@@ -1,4 +1,6 @@
+import { rmSync } from 'node:fs';
 import { cpus } from 'node:os';
+import { join } from 'node:path';
 import seedrandom from 'seedrandom';
 import { CONCURRENCY, completion, install, measure } from './harness.js';
 
@@ -11,6 +13,7 @@ const root = install();
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 const report = (label, value, target) =>
   console.log(`${label.padEnd(58)}${value.padStart(10)}  ${target ?? ''}`);
+const megabytes = ({ output }) => Math.round(/peak kB (\d+)/.exec(output)[1] / 1024);
 const ratio = (a, b) => `${(a / b).toFixed(2)}x`;
 
 /** A run that lost a question, or that we refused, must not pass as a quick one. */
@@ -19,16 +22,19 @@ async function checked(args, workload) {
   const answered = new Set(
     result.requests.filter(({ status }) => status === 200).map(({ question }) => question),
   );
-  if (answered.size !== (workload.count ?? 0) || (args.includes('evals/gpqa') && result.code !== 0)) {
+  if (
+    answered.size !== (workload.asked ?? workload.count ?? 0) ||
+    (!args.includes('-c') && result.code !== 0)
+  ) {
     throw new Error(`${args.join(' ')} answered ${answered.size} questions:\n${result.output.slice(-2000)}`);
   }
   return result;
 }
 
-/** Median seconds of three for each `[args, workload]`, taken in turns so that drift hits all alike. */
+/** Median seconds of five for each `[args, workload]`, taken in turns so that drift hits all alike. */
 async function race(...entries) {
   const times = entries.map(() => []);
-  for (let round = 0; round < 3; round++) {
+  for (let round = 0; round < 5; round++) {
     for (const [index, [args, workload]] of entries.entries())
       times[index].push((await checked(args, workload)).seconds);
   }
@@ -37,21 +43,22 @@ async function race(...entries) {
 
 const sections = {
   async peers() {
-    const contenders = [OURS, [...VITEST, '-c', 'bare.config.js'], [...VITEST, '-c', 'peer.config.js']];
+    const contenders = {
+      'bare Vitest': [...VITEST, '-c', 'bare.config.js'],
+      'vitest-proctor': OURS,
+      runEval: ['run-eval.js'],
+      'vitest-evals, with expect': [...VITEST, '-c', 'peer-expect.config.js'],
+      'vitest-evals, with a judge': [...VITEST, '-c', 'peer.config.js'],
+    };
     for (const workload of [
       { count: 198, latency: 200 },
       { count: 1980, latency: 0 },
     ]) {
-      const [ours, bare, peer] = await race(...contenders.map((args) => [args, workload]));
-      console.log(
-        `${workload.count} questions at ${workload.latency} ms: ours ${ours.toFixed(2)} s, bare Vitest ${bare.toFixed(2)} s, vitest-evals ${peer.toFixed(2)} s`,
-      );
-      report(
-        "  vitest-evals' time over ours",
-        ratio(peer, ours),
-        workload.latency ? 'at least 1' : 'at least 1.8',
-      );
-      report("  our time over bare Vitest's", ratio(ours, bare), workload.latency ? '' : 'at most 1.3');
+      const times = await race(...Object.values(contenders).map((args) => [args, workload]));
+      const targets = { 'vitest-proctor': 'at most 1.15', runEval: workload.latency ? '' : 'at most 0.75' };
+      console.log(`${workload.count} questions at ${workload.latency} ms, over bare Vitest's time`);
+      for (const [index, name] of Object.keys(contenders).entries())
+        report(`  ${name} (${times[index].toFixed(2)} s)`, ratio(times[index], times[0]), targets[name]);
     }
   },
 
@@ -81,14 +88,61 @@ const sections = {
 
   async scale() {
     const [small, medium, large] = await race(...[198, 1980, 19_800].map((count) => [OURS, { count }]));
-    const { output } = await checked(['--import', './peak-memory.js', ...OURS], { count: 19_800 });
+    const peak = await checked(['--import', './peak-memory.js', ...OURS], { count: 19_800 });
     report('At 0 ms: 1,980 questions over 198', ratio(medium, small), 'at most 6');
     report(`  19,800 (${large.toFixed(1)} s) over 1,980`, ratio(large, medium), 'at most 11');
-    report(
-      '  peak memory at 19,800',
-      `${Math.round(/peak kB (\d+)/.exec(output)[1] / 1024)} MB`,
-      'under 1 GB',
-    );
+    report('  peak memory at 19,800', `${megabytes(peak)} MB`, 'under 1 GB');
+  },
+
+  async memory() {
+    const env = {
+      EVAL_TOPOLOGY: 'decentralized',
+      EVAL_TEAM_SIZE: '10',
+      EVAL_ROUNDS: '3',
+      EVAL_CONCURRENCY: '16',
+    };
+    let replies = 0;
+    const respond = () => {
+      const content = `${`Step ${replies++} weighs each option again. `.repeat(2000).slice(0, 60_000)}\nAnswer: A`;
+      return { body: completion({ content }) };
+    };
+    const proctor = 'node_modules/vitest-proctor/dist/proctor.js';
+    const shard = (index) => [
+      ...OURS,
+      `--shard=${index}/2`,
+      '--reporter=blob',
+      `--outputFile=blobs/${index}.json`,
+    ];
+    // Each step has its arguments, its variables, and the share of the questions that it must ask.
+    const steps = {
+      run: [OURS, {}, 1],
+      resume: [OURS, { EVAL_RESUME: '1' }, 0],
+      show: [[proctor, 'show', 'results/latest', 'q19'], {}, 0],
+      compare: [[proctor, 'compare', 'results/latest', 'results/latest'], {}, 0],
+      report: [[proctor, 'report', 'results/latest'], {}, 0],
+      'shard 1/2': [shard(1), {}, 0.5],
+      'shard 2/2': [shard(2), {}, 0.5],
+      merge: [[...VITEST, '--merge-reports=blobs'], {}, 0],
+    };
+    const peaks = { 20: {}, 198: {} };
+    for (const count of [20, 198]) {
+      for (const [name, [args, more, share]] of Object.entries(steps)) {
+        const workload = {
+          count,
+          asked: count * share,
+          respond,
+          env: { ...env, ...more },
+          keepResults: share === 0,
+        };
+        peaks[count][name] = megabytes(await checked(['--import', './peak-memory.js', ...args], workload));
+      }
+      rmSync(join(root, 'blobs'), { recursive: true });
+    }
+    console.log('Ten debaters, three rounds, 60 KB replies: peak memory for 198 questions over 20');
+    for (const name of Object.keys(steps)) {
+      const [small, large] = [peaks[20][name], peaks[198][name]];
+      report(`  ${name} (${large} MB, ${small} MB)`, ratio(large, small), 'at most 1.5, and under 1 GB');
+    }
   },
 
   async faults() {

@@ -58,7 +58,7 @@ function questions(count) {
 export async function measure(
   root,
   args,
-  { count = 1, latency = 0, env = {}, respond = () => undefined } = {},
+  { count = 1, latency = 0, env = {}, keepResults = false, respond = () => undefined } = {},
 ) {
   const requests = [];
   const server = createServer(async (incoming, response) => {
@@ -74,7 +74,7 @@ export async function measure(
     });
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
-  rmSync(join(root, 'results'), { recursive: true, force: true });
+  if (!keepResults) rmSync(join(root, 'results'), { recursive: true, force: true });
   writeFileSync(join(root, 'questions.jsonl'), questions(count));
 
   const variables = {

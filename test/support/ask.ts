@@ -2,6 +2,7 @@ import { rollout } from '../../src/core/rollout.ts';
 import { chooseModel, connect } from '../../src/engine/model.ts';
 import { planVariants } from '../../src/engine/variants.ts';
 import { resolveSettings } from '../../src/options/resolve.ts';
+import { encodePrediction } from '../../src/results/codec.ts';
 import { gpqa } from '../../src/tasks/gpqa/index.ts';
 import { scratch, serve } from './fixtures.ts';
 
@@ -37,13 +38,15 @@ export async function ask(flags, script, serverOptions = {}) {
   const [plan] = planVariants(gpqa(), settings.options, status.notify);
   const prompts = Object.fromEntries(Object.keys(plan.prompts).map((role) => [role, `I am ${role}.`]));
   const model = await connect(settings, status);
-  const result = await rollout(
-    { ...plan, prompts, model },
-    QUESTION,
-    0,
-    new AbortController().signal,
-  ).finally(model.close);
-  return { ...result, requests: server.requests, load: server.load };
+  const { result, trace } = await rollout({ ...plan, prompts }, model, QUESTION).finally(model.close);
+  return {
+    prediction: encodePrediction(result),
+    result,
+    trace,
+    tally: result.tally,
+    requests: server.requests,
+    load: server.load,
+  };
 }
 
 /** A script that gives each role its replies in order, and repeats the last. */

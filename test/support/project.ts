@@ -4,7 +4,9 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
+import { runProgram } from '../../src/cli/program.ts';
 import { readJson, readJsonLines, scratch, serve, writeFiles } from './fixtures.ts';
+import { asCommand } from './in-process.ts';
 import { answering, quiz } from './quiz.ts';
 
 export const repository = fileURLToPath(new URL('../..', import.meta.url));
@@ -38,18 +40,19 @@ export function project(files = {}, env = {}) {
   for (const name of ['vitest', '@vitest'])
     symlinkSync(join(repository, 'node_modules', name), join(modules, name));
 
+  const base = {
+    PATH: process.env.PATH,
+    HOME: join(root, '.home'),
+    HF_ENDPOINT: 'http://127.0.0.1:9',
+    NO_COLOR: '1',
+    ...env,
+  };
+  const inProcess = (work, more = {}) => asCommand({ cwd: root, env: { ...base, ...more } }, work);
+  const proctor = (args, more = {}) => inProcess(() => runProgram(args), more);
+
   /** `output` grows as the process prints, and `done` resolves when it has ended. */
   function start(script, args, more = {}) {
-    const base = {
-      PATH: process.env.PATH,
-      HOME: join(root, '.home'),
-      HF_ENDPOINT: 'http://127.0.0.1:9',
-      NO_COLOR: '1',
-    };
-    const child = spawn(process.execPath, [script, ...args], {
-      cwd: root,
-      env: { ...base, ...env, ...more },
-    });
+    const child = spawn(process.execPath, [script, ...args], { cwd: root, env: { ...base, ...more } });
     onTestFinished(() => void child.kill('SIGKILL'));
     const result = { stdout: '', stderr: '', output: '' };
     for (const stream of ['stdout', 'stderr']) {
@@ -71,7 +74,12 @@ export function project(files = {}, env = {}) {
     startVitest,
     startProctor,
     vitest: (args, more = {}) => startVitest(args, more).done,
-    proctor: (args, more = {}) => startProctor(args, more).done,
+    /** A script of the project's, in a process of its own. */
+    node: (args, more = {}) => start(args[0], args.slice(1), more).done,
+    inProcess,
+    proctor,
+    /** `proctor run --batch`, in this process: the engine without Vitest. */
+    batch: (more = {}) => proctor(['run', '--batch'], more),
     /** `vitest run evals/gpqa`. */
     run: (more = {}, args = []) => startVitest(['run', 'evals/gpqa', ...args], more).done,
     summary: (folder = 'results/latest') => readJson(root, folder, 'summary.json'),

@@ -1,6 +1,8 @@
+import { mkdirSync } from 'node:fs';
 import { vi } from 'vitest';
+import { parsePrediction } from '../../src/results/codec.ts';
 import { summarize } from '../../src/results/summary.ts';
-import { writeResults } from '../../src/results/write.ts';
+import { openResultWriter } from '../../src/results/write.ts';
 
 const DOMAINS = ['Physics', 'Chemistry', 'Biology'];
 const LETTERS = { correct: 'A', wrong: 'B' };
@@ -93,10 +95,15 @@ const rolloutsOf = (items) =>
     item.prediction ? item : [item].flat().map((status, repeat) => madeUp(n, status, { repeat })),
   );
 
+export const resultOf = ({ prediction, tally }) => ({ ...parsePrediction(prediction, 'A test row'), tally });
+
 export function summaryOf(items, gates = {}, { setup = {}, ...facts } = {}) {
   const repeats = Array.isArray(items[0]) ? items[0].length : 1;
   const whole = { selected: items.length, available: items.length, skipped: 0, seconds: 1.5, ...facts };
-  return summarize({ setup: { ...SETUP, repeats, ...setup }, rollouts: rolloutsOf(items), ...whole }, gates);
+  return summarize(
+    { setup: { ...SETUP, repeats, ...setup }, rows: rolloutsOf(items).map(resultOf), ...whole },
+    gates,
+  );
 }
 
 /** The run of `items`, as a baseline. */
@@ -112,7 +119,13 @@ export function baselineOf(items, setup = {}) {
 
 /** Writes a run's three files, and returns its folder. */
 export function writeRun(folder, items, { gates = {}, predictions = undefined, ...facts } = {}) {
-  writeResults({ folder, predictions }, rolloutsOf(items), summaryOf(items, gates, facts));
+  const summary = summaryOf(items, gates, facts);
+  mkdirSync(folder, { recursive: true });
+  const writer = openResultWriter(folder);
+  for (const [position, rollout] of rolloutsOf(items).entries())
+    writer.add(summary.setup.topology, position, resultOf(rollout), rollout.trace);
+  writer.write({ folder, predictions }, summary);
+  writer.close();
   return folder;
 }
 

@@ -4,13 +4,13 @@ import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { StatusLine } from '../../core/chat.ts';
 import { errorMessage, SetupError } from '../../util/errors.ts';
-import { describeWriteFailure } from '../../util/files.ts';
+import { toWriteError } from '../../util/files.ts';
+import { download } from '../../util/http.ts';
 import { convert } from './convert.ts';
 import { type Checkpoint, LOCAL_MODEL } from './model.ts';
 
 /** Part of the file's name. Raise it when the converter's output changes. */
 const CONVERSION = 1;
-const STALL_SECONDS = 60;
 const BAR_WIDTH = 20;
 
 export interface InstallOptions extends StatusLine {
@@ -20,50 +20,36 @@ export interface InstallOptions extends StatusLine {
   signal: AbortSignal;
 }
 
-function bar(verb: string, share: number): string {
+function formatBar(verb: string, share: number): string {
   const done = Math.min(share, 1);
   const filled = '#'.repeat(Math.floor(done * BAR_WIDTH)).padEnd(BAR_WIDTH, '-');
   return `${verb} ${LOCAL_MODEL.name} [${filled}] ${Math.floor(done * 100)}%`;
 }
 
 /** A file of the checkpoint, piece by piece. It throws at the end if the hash is not the pinned one. */
-async function* download(
+async function* downloadChecked(
   name: string,
   options: InstallOptions,
   onBytes: (count: number) => void,
 ): AsyncGenerator<Uint8Array> {
   const { repository, revision, files } = options.checkpoint;
-  const { EnvHttpProxyAgent, fetch } = await import('undici');
-  // Unlike Node's own fetch, this one honours HTTPS_PROXY.
-  const dispatcher = new EnvHttpProxyAgent();
-  const stall = new AbortController();
-  const timer = setTimeout(
-    () => stall.abort(new Error(`nothing arrived for ${STALL_SECONDS} seconds`)),
-    STALL_SECONDS * 1000,
-  );
   try {
-    const url = `${options.hubEndpoint}/${repository}/resolve/${revision}/${name}`;
-    const response = await fetch(url, {
-      dispatcher,
-      signal: AbortSignal.any([options.signal, stall.signal]),
-    });
-    if (!response.ok || !response.body) throw new Error(`HTTP ${response.status}`);
     const hash = createHash('sha256');
-    for await (const piece of response.body) {
-      timer.refresh();
+    for await (const piece of download(
+      `${options.hubEndpoint}/${repository}/resolve/${revision}/${name}`,
+      options,
+    )) {
       hash.update(piece);
       onBytes(piece.length);
       yield piece;
     }
     if (hash.digest('hex') !== files[name]) throw new Error('its SHA-256 is not that of the published file');
   } catch (error) {
-    const cause = errorMessage((error as Error).cause ?? error);
     throw new SetupError(
-      `Cannot download ${name} of ${repository}: ${cause}. Check the network and HF_ENDPOINT, or set MODEL_ID and OPENAI_BASE_URL to use a server.`,
+      `Cannot download ${name} of ${repository}: ${errorMessage(error)}. Check the network and HF_ENDPOINT, or set MODEL_ID and OPENAI_BASE_URL to use a server.`,
+      'DOWNLOAD_FAILED',
+      error,
     );
-  } finally {
-    clearTimeout(timer);
-    await dispatcher.destroy();
   }
 }
 
@@ -76,16 +62,16 @@ async function build(folder: string, options: InstallOptions): Promise<string> {
     shown = text;
   }
   for (const name of Object.keys(options.checkpoint.files)) {
-    const pieces = download(name, options, (count) => {
+    const pieces = downloadChecked(name, options, (count) => {
       received += count;
-      show(bar('Downloading', received / (LOCAL_MODEL.downloadMegabytes * 1e6)));
+      show(formatBar('Downloading', received / (LOCAL_MODEL.downloadMegabytes * 1e6)));
     });
     await writeFile(join(folder, name), pieces);
   }
   const draft = join(folder, 'model.gguf');
   await writeFile(
     draft,
-    convert(folder, (share) => show(bar('Converting', share))),
+    convert(folder, (share) => show(formatBar('Converting', share))),
     { signal, flush: true },
   );
   return draft;
@@ -109,7 +95,7 @@ export async function install(options: InstallOptions): Promise<string> {
     await rename(await build(folder, options), path);
   } catch (error) {
     // Another run may have finished first, and swept this one's draft away.
-    if (!existsSync(path)) throw new SetupError(describeWriteFailure(path, error));
+    if (!existsSync(path)) throw toWriteError(path, error);
   } finally {
     options.progress('');
     // Once the model is there, every draft is waste, those of killed runs included.

@@ -99,7 +99,7 @@ describe('installing', () => {
   test.for([
     ['HTTP 404', (response) => response.writeHead(404).end()],
     ['SHA-256', (response) => response.end('<html>Sign in to this network</html>')],
-    ['other side closed', (response) => response.write('half', () => response.destroy())],
+    ['(socket hang up|aborted)', (response) => response.write('half', () => response.destroy())],
   ])('a download that fails with %s says so and leaves nothing', async ([cause, send]) => {
     const options = await hub(send);
     await expect(install(options)).rejects.toMatchObject({

@@ -1,8 +1,9 @@
 import { unescape as decode } from 'node:querystring';
 import { APIConnectionError, APIConnectionTimeoutError, APIError, OpenAI } from 'openai';
 import { EndpointError } from '../../util/errors.ts';
+import type { EndpointOptions } from './options.ts';
 import { maskSecrets, type SecretMask } from './secrets.ts';
-import { openTransport, SocketFailure } from './transport.ts';
+import { openTransport, TransportError } from './transport.ts';
 import type { Json } from './wire.ts';
 
 /** What came of one HTTP request. */
@@ -33,13 +34,13 @@ class Client extends OpenAI {
   }
 }
 
-export function connect(baseUrl: string, apiKey: string | undefined): Connection {
+export function connect(baseUrl: string, { apiKey, useProxy }: EndpointOptions): Connection {
   const url = new URL(baseUrl);
   const name = url.origin + url.pathname.replace(/\/+$/, '');
   const key = apiKey?.trim();
   const login = [url.username, url.password].map((part) => decode(part));
   const basic = login.some(Boolean) ? Buffer.from(login.join(':')).toString('base64') : undefined;
-  const { fetch, reached, close } = openTransport(url);
+  const { fetch, reached, close } = openTransport(url, useProxy);
 
   const client = new Client({
     baseURL: name,
@@ -67,8 +68,8 @@ export function connect(baseUrl: string, apiKey: string | undefined): Connection
       if (error instanceof APIConnectionTimeoutError) {
         return { failure: 'timeout', reason: `no reply within ${seconds} s` };
       }
-      if (error instanceof APIConnectionError && error.cause instanceof SocketFailure)
-        return error.cause.answer;
+      if (error instanceof APIConnectionError && error.cause instanceof TransportError)
+        return { failure: error.cause.code, reason: error.cause.reason };
       if (!(error instanceof APIError && error.headers)) throw error;
       return { status: error.status, headers: error.headers, text: error.error.text };
     }

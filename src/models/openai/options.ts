@@ -4,6 +4,8 @@ export interface EndpointOptions {
   model: string;
   baseUrls: string[];
   apiKey: string | undefined;
+  /** Go through the proxy that the environment names. */
+  useProxy?: boolean;
   api: 'chat' | 'responses';
   concurrency: number;
   /** Seconds for one request. Time spent queued never counts. */

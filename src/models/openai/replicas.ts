@@ -46,12 +46,10 @@ export function isOutage(fault: Fault | undefined): boolean {
   return fault?.kind === 'unreachable' || fault?.kind === 'broken' || fault?.kind === 'timeout';
 }
 
-export function createReplicas(
-  { baseUrls, apiKey, patience = 1, notify }: EndpointOptions,
-  hooks: Hooks,
-): Replicas {
+export function createReplicas(options: EndpointOptions, hooks: Hooks): Replicas {
+  const { baseUrls, patience = 1, notify } = options;
   const all = baseUrls.map(
-    (url): Replica => ({ connection: connect(url, apiKey), inFlight: 0, proven: false, streak: 0 }),
+    (url): Replica => ({ connection: connect(url, options), inFlight: 0, proven: false, streak: 0 }),
   );
   let turn = 0;
 

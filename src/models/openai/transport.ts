@@ -1,45 +1,22 @@
 import { once } from 'node:events';
-import http, { type IncomingMessage } from 'node:http';
-import https from 'node:https';
+import type { Agent, IncomingMessage } from 'node:http';
+import { createAgent, findProxy, startRequest } from '../../util/http.ts';
 import { asObject } from './wire.ts';
 
 /** Short enough to report a server that never accepts a connection within five seconds. */
 const CONNECT_TIMEOUT_MS = 3500;
-/** Under the five seconds after which many servers close an idle connection. It never ends a request. */
-const IDLE_MS = 4000;
-
 /** A reply of 128,000 tokens is under 1 MB. */
 const MAX_REPLY_MEGABYTES = 32;
 
-class OversizedReply extends Error {}
-
-async function readBody(incoming: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of incoming) {
-    bytes += chunk.length;
-    if (bytes > MAX_REPLY_MEGABYTES * 1e6) throw new OversizedReply();
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
-}
-
 /** Has no `cause`, since the client takes any cause that mentions a time-out for its own. */
-export class SocketFailure extends Error {
-  readonly answer: { failure: 'unreachable' | 'broken' | 'rejected'; reason: string };
+export class TransportError extends Error {
+  readonly code: 'unreachable' | 'broken' | 'rejected';
+  readonly reason: string;
 
-  constructor(error: unknown, connected: boolean) {
-    super('socket failure');
-    const { code, name } = asObject(error);
-    const reason = String(code ?? name);
-    if (error instanceof OversizedReply) {
-      this.answer = {
-        failure: 'rejected',
-        reason: `the reply is over the limit of ${MAX_REPLY_MEGABYTES} MB`,
-      };
-    } else if (connected)
-      this.answer = { failure: 'broken', reason: `the connection was dropped (${reason})` };
-    else this.answer = { failure: 'unreachable', reason };
+  constructor(code: TransportError['code'], reason: string) {
+    super('transport failure');
+    this.code = code;
+    this.reason = reason;
   }
 }
 
@@ -50,35 +27,53 @@ export interface Transport {
   close(): Promise<void>;
 }
 
-/** The `fetch` that the openai client uses. Node's own gives up on a reply after 300 s, and is slower to start. */
-export function openTransport({ protocol }: URL): Transport {
-  const secure = protocol === 'https:';
-  const { Agent, request } = secure ? https : http;
-  const agent = new Agent({ keepAlive: true, timeout: IDLE_MS });
+async function readBody(incoming: IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of incoming) {
+    bytes += chunk.length;
+    if (bytes > MAX_REPLY_MEGABYTES * 1e6)
+      throw new TransportError('rejected', `the reply is over the limit of ${MAX_REPLY_MEGABYTES} MB`);
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+/** The `fetch` that the openai client uses. */
+export function openTransport(url: URL, useProxy = false): Transport {
+  const configured = findProxy(url);
+  const proxy = useProxy ? configured : undefined;
+  const proxyNote = proxy
+    ? `, through the proxy ${proxy.host} as NODE_USE_ENV_PROXY asks`
+    : configured && '; set NODE_USE_ENV_PROXY=1 to use the proxy that your variables name';
+  let agent: Promise<Agent> | undefined;
   let reached = false;
 
   async function fetch(target: string | URL | Request, init: RequestInit = {}): Promise<Response> {
+    agent ??= createAgent(url, proxy);
     const headers = Object.fromEntries(init.headers as Headers);
-    const outgoing = request(String(target), {
+    const outgoing = startRequest(new URL(String(target)), {
       method: 'POST',
       headers,
-      agent,
+      agent: await agent,
       signal: init.signal ?? undefined,
     });
     const giveUp = setTimeout(() => {
-      outgoing.destroy(Object.assign(new Error(), { code: 'CONNECT_TIMEOUT' }));
+      const error = Object.assign(new Error(), { code: 'CONNECT_TIMEOUT' });
+      // A request that is still waiting for a proxy's tunnel does not report being destroyed.
+      outgoing.destroy(error).emit('error', error);
     }, CONNECT_TIMEOUT_MS);
     let connected = false;
     function onConnect(): void {
       clearTimeout(giveUp);
       connected = reached = true;
     }
+    const secure = url.protocol === 'https:';
     outgoing.on('socket', (socket) => {
-      if (outgoing.reusedSocket) onConnect();
+      // A plain socket from a proxy's agent is connected already.
+      if (outgoing.reusedSocket || (!secure && proxy)) onConnect();
       else socket.once(secure ? 'secureConnect' : 'connect', onConnect);
     });
-    // A failure after the headers reaches us through the body.
-    outgoing.on('error', () => {});
 
     try {
       const [incoming] = (await once(outgoing.end(init.body), 'response')) as [IncomingMessage];
@@ -90,11 +85,16 @@ export function openTransport({ protocol }: URL): Transport {
       });
       return Object.assign(response, { text: async () => body });
     } catch (error) {
-      throw connected && init.signal?.aborted ? init.signal.reason : new SocketFailure(error, connected);
+      if (error instanceof TransportError) throw error;
+      const reason = String(asObject(error).code ?? asObject(error).name);
+      if (!connected) throw new TransportError('unreachable', reason + (proxyNote ?? ''));
+      throw init.signal?.aborted
+        ? init.signal.reason
+        : new TransportError('broken', `the connection was dropped (${reason})`);
     } finally {
       clearTimeout(giveUp);
     }
   }
 
-  return { fetch, reached: () => reached, close: async () => agent.destroy() };
+  return { fetch, reached: () => reached, close: async () => (await agent)?.destroy() };
 }

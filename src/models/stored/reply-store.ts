@@ -1,7 +1,8 @@
+import { setImmediate } from 'node:timers/promises';
 import { z } from 'zod';
-import { type Model, type Reply, toUsage } from '../../core/chat.ts';
+import { type Endpoint, type Reply, toUsage } from '../../core/chat.ts';
 import { EndpointError } from '../../util/errors.ts';
-import { describeWriteFailure, parseJson } from '../../util/files.ts';
+import { parseJson, toWriteError } from '../../util/files.ts';
 import { hashJson } from '../../util/hash.ts';
 
 /** The version of a stored reply, in journals and caches alike. */
@@ -47,9 +48,10 @@ export function parseEntry(text: string, path: string): { key: string; reply: Re
 export function withReplyStore(
   store: ReplyStore,
   identity: { model: string; api: string },
-  inner: Model,
-): Model {
+  inner: Endpoint,
+): Endpoint {
   const inFlight = new Map<string, Promise<Reply>>();
+  let replaying = false;
   let unwritable: EndpointError | undefined;
 
   function save(key: string, reply: Reply): Reply {
@@ -57,19 +59,27 @@ export function withReplyStore(
     try {
       store.write(key, stored);
     } catch (error) {
-      unwritable = new EndpointError(describeWriteFailure(store.path, error), { fatal: true });
+      unwritable = new EndpointError(toWriteError(store.path, error).message, { fatal: true, cause: error });
       throw unwritable;
     }
     return reply;
   }
 
   return {
+    close: inner.close,
+    async vacancy() {
+      // A stored reply takes no request slot. Without this pause, every case of a resumed run would start at once.
+      if (replaying) await setImmediate();
+      replaying = false;
+      return inner.vacancy();
+    },
     async chat(request, signal) {
       const key = hashJson({ ...identity, request });
-      // Twins share one reply: two different ones could not both be found again.
+      // Identical requests in flight share a reply, because the store keeps one reply for each key.
       const known = store.read(key) ?? (inFlight.has(key) ? await inFlight.get(key) : undefined);
+      replaying ||= known !== undefined;
       if (known) return { ...known, source: store.kind };
-      // Nothing more is bought once it cannot be kept.
+      // A reply that cannot be stored would be paid for and lost.
       if (unwritable) throw unwritable;
       const reply = inner.chat(request, signal).then((paid) => save(key, paid));
       inFlight.set(key, reply);

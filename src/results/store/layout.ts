@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { basename, dirname, join, parse } from 'node:path';
 import { parseJson } from '../../util/files.ts';
-import { pathWithin } from '../../util/paths.ts';
 import type { Summary } from '../summary.ts';
 import { FILES } from '../write.ts';
 
@@ -88,9 +87,4 @@ export function archiveResults(
 /** Returns to `folder` what a run that was moved aside needs in order to resume. */
 export function restoreRun(from: string, folder: string): void {
   for (const name of [JOURNAL, MANIFEST]) move(join(from, name), join(folder, name));
-}
-
-/** A path as the user would type it. */
-export function shortPath(path: string): string {
-  return (pathWithin(process.cwd(), path) ?? path) || '.';
 }

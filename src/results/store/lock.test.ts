@@ -7,17 +7,16 @@ import { lockFolder } from './lock.ts';
 /** A claim of this process, as if its id had since gone to the process that started us. */
 function claimWithReusedId() {
   const folder = scratch();
-  const unlock = lockFolder(folder);
+  lockFolder(folder);
   const [name] = readdirSync(folder);
   const claim = join(folder, name.replace(/\d+$/, process.ppid));
   renameSync(join(folder, name), claim);
-  unlock();
   return { folder, claim };
 }
 
 test.runIf(existsSync('/proc/self/stat'))('a claim whose process id was reused is stale at once', () => {
   const { folder, claim } = claimWithReusedId();
-  lockFolder(folder)();
+  lockFolder(folder);
   expect(existsSync(claim)).toBe(false);
 });
 
@@ -26,6 +25,6 @@ test('a claim that does not identify its process lasts as long as its heartbeat'
   writeFileSync(claim, '');
   expect(() => lockFolder(folder)).toThrow('Another run');
   utimesSync(claim, 0, 0);
-  lockFolder(folder)();
+  lockFolder(folder);
   expect(existsSync(claim)).toBe(false);
 });

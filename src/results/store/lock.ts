@@ -53,7 +53,7 @@ export function unlockFolder(folder: string): void {
 }
 
 /** Claims first and looks second, so that of two processes which race, at most one goes on. */
-export function lockFolder(folder: string): () => void {
+export function lockFolder(folder: string): void {
   const own = join(folder, OWN_CLAIM);
   writeAtomically(own, startStamp(process.pid));
   for (const name of readdirSync(folder)) {
@@ -64,13 +64,15 @@ export function lockFolder(folder: string): () => void {
       unlockFolder(folder);
       throw new SetupError(
         `Another run (process ${claim[2]}) is using ${folder}. Wait for it, or choose another folder. If it is gone, delete ${name} there.`,
+        'FOLDER_LOCKED',
       );
     }
     rmSync(path, { force: true });
   }
-  const heartbeat = setInterval(() => utimes(own, new Date(), new Date(), () => {}), HEARTBEAT_MS).unref();
-  return () => {
-    clearInterval(heartbeat);
-    unlockFolder(folder);
-  };
+  // It stops when the claim is gone, whichever thread removed that.
+  const heartbeat = setInterval(
+    () =>
+      utimes(own, new Date(), new Date(), (error) => error?.code === 'ENOENT' && clearInterval(heartbeat)),
+    HEARTBEAT_MS,
+  ).unref();
 }

@@ -27,12 +27,12 @@ export type Manifest = z.infer<typeof manifestSchema>;
 
 export interface Wanted extends Pick<Manifest, 'identity' | 'selection'> {
   fresh: boolean;
-  resume: boolean;
-  earlyStop: boolean;
+  resume?: boolean;
+  earlyStop?: boolean;
   /** A hash of the evals that the command names. */
-  command: string;
+  command?: string;
   /** Under the UI or watch mode, a run that holds these questions is shown again. */
-  watching: boolean;
+  watching?: boolean;
 }
 
 /** `shown`: a finished run, read again. `excerpt`: some of another run's questions, whose files must stay. */
@@ -72,7 +72,7 @@ export function matchRun(earlier: Manifest | undefined, wanted: Wanted): RunStat
   if (wanted.selection.length < held.size) return wanted.watching ? 'excerpt' : undefined;
   if (!earlier.finished || wanted.resume || (earlier.stopped_early && !wanted.earlyStop)) return 'resumed';
   if (wanted.watching) return 'shown';
-  return earlier.open_command === wanted.command ? 'resumed' : 'new';
+  return wanted.command && earlier.open_command === wanted.command ? 'resumed' : 'new';
 }
 
 /** Of the time-stamped folders in `parent` that `accepts` lets in, the newest of this run, if it can be taken up. */

@@ -13,8 +13,8 @@ import {
 import { basename, dirname, join, sep } from 'node:path';
 import type { Notify } from '../../core/chat.ts';
 import { SetupError } from '../../util/errors.ts';
-import { describeWriteFailure, ignoreInGit } from '../../util/files.ts';
-import { pathWithin } from '../../util/paths.ts';
+import { ignoreInGit, toWriteError } from '../../util/files.ts';
+import { pathWithin, shortPath } from '../../util/paths.ts';
 import {
   archiveResults,
   JOURNAL,
@@ -24,10 +24,9 @@ import {
   PREVIOUS,
   readVerdicts,
   restoreRun,
-  shortPath,
   timestamp,
 } from './layout.ts';
-import { isLockedByUs, lockFolder } from './lock.ts';
+import { isLockedByUs, lockFolder, unlockFolder } from './lock.ts';
 import {
   findEarlier,
   matchRun,
@@ -45,7 +44,7 @@ export interface RunRequest extends Wanted, Omit<Layout, 'folder'> {
   outDir: string | undefined;
   baseline?: string;
   /** The journal holds reply text, so under `redact` it lives away from the results. */
-  redact: boolean;
+  redact?: boolean;
   cacheHome: string;
 }
 
@@ -155,7 +154,7 @@ function checkOut({ out, outDir }: RunRequest): void {
 /** Finds or makes a run's folder, and locks it until `unlockFolder`. */
 export function openRun(request: RunRequest, notify: Notify): RunFolder {
   const results = join(request.root, 'results');
-  let unlock: (() => void) | undefined;
+  let locked: string | undefined;
   try {
     checkOut(request);
     if (request.outDir?.startsWith(results + sep) ?? true) ignoreInGit(results);
@@ -165,11 +164,12 @@ export function openRun(request: RunRequest, notify: Notify): RunFolder {
         `Two evals of this command write to ${shortPath(folder)}. Give each its own outDir.`,
       );
     }
-    unlock = lockFolder(folder);
+    lockFolder(folder);
+    locked = folder;
     return takeFolder(folder, request, notify);
   } catch (error) {
-    unlock?.();
-    throw new SetupError(describeWriteFailure(request.outDir ?? results, error));
+    if (locked) unlockFolder(locked);
+    throw toWriteError(request.outDir ?? results, error);
   }
 }
 
@@ -179,9 +179,9 @@ export function archiveOldPass(folder: string, notify: Notify): void {
     const topologies = readManifest(folder)?.topologies ?? [];
     if (isLockedByUs(folder) || !readVerdicts(folder, topologies).some(({ verdict }) => verdict === 'pass'))
       return;
-    const unlock = lockFolder(folder);
+    lockFolder(folder);
     const moved = archiveResults({ folder, out: undefined, topologies });
-    unlock();
+    unlockFolder(folder);
     notify(`Earlier results moved to ${moved.map(shortPath).join(', ')}`);
   } catch {
     // The folder is another run's, or cannot be written. The error that brought us here is the one to show.

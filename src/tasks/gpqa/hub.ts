@@ -1,8 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import type { DataSource } from '../../core/task.ts';
 import { errorMessage, SetupError } from '../../util/errors.ts';
 import { ignoreInGit, writeAtomically } from '../../util/files.ts';
+import { download, HttpStatusError } from '../../util/http.ts';
 import { oneLine } from '../../util/text.ts';
 import { parseQuestions, type QuestionFile, readQuestions } from '../multiple-choice/read.ts';
 
@@ -10,13 +12,12 @@ const REPOSITORY = 'Idavidrein/gpqa';
 const REVISION = '633f5ee89ab8ad4522a9f850766b73f62147ffdd';
 const TERMS_PAGE = `https://huggingface.co/datasets/${REPOSITORY}`;
 const TOKENS_PAGE = 'https://huggingface.co/settings/tokens';
-const TIMEOUT_MS = 120_000;
 
 function errorWithSteps(cause: string, ...steps: string[]): SetupError {
   const lines = steps.map((step, index) => `  ${index + 1}. ${step}`);
   const otherwise =
     'Or set EVAL_DATA=sample to run the sample questions, or EVAL_DATA=<file> for a local copy.';
-  return new SetupError([oneLine(cause), ...lines, otherwise].join('\n'));
+  return new SetupError([oneLine(cause), ...lines, otherwise].join('\n'), 'DOWNLOAD_FAILED');
 }
 
 function badToken(cause: string): SetupError {
@@ -52,34 +53,30 @@ function unavailable(cause: string): SetupError {
   );
 }
 
-async function download(file: string, hub: DataSource['hub']): Promise<Uint8Array> {
+async function downloadSet(file: string, hub: DataSource['hub']): Promise<Uint8Array> {
   const { token, from } = findToken(hub);
-  // fetch would quote a malformed header in its error.
   if (!/^[!-~]+$/.test(token))
     throw badToken(`The Hugging Face token in ${from} has a character that no token has.`);
   if (!/^https?:\/\//i.test(hub.endpoint) || !URL.canParse(hub.endpoint)) {
     throw unavailable('HF_ENDPOINT is not an http or https URL');
   }
   const { host } = new URL(hub.endpoint);
-  const unreachable = (error: Error & { cause?: { code?: string } }): never => {
-    const reason = error.name === 'TimeoutError' ? 'timed out' : (error.cause?.code ?? 'the request failed');
-    throw unavailable(`${host} is unreachable (${reason})`);
-  };
-
-  const response = await fetch(`${hub.endpoint}/datasets/${REPOSITORY}/resolve/${REVISION}/${file}`, {
-    headers: { authorization: `Bearer ${token}` },
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  }).catch(unreachable);
-  if (response.ok) return new Uint8Array(await response.arrayBuffer().catch(unreachable));
-
-  await response.body?.cancel();
-  if (response.status === 401) throw badToken(`${host} rejected the Hugging Face token in ${from} (401).`);
-  if (response.status !== 403) throw unavailable(`${host} answered ${response.status} for ${file}`);
-  throw errorWithSteps(
-    `The Hugging Face token in ${from} has no access to GPQA (403).`,
-    `With the token's account, accept the terms at ${TERMS_PAGE}`,
-    `If the token is fine-grained, let it read public gated repositories at ${TOKENS_PAGE}`,
-  );
+  try {
+    const url = `${hub.endpoint}/datasets/${REPOSITORY}/resolve/${REVISION}/${file}`;
+    return await buffer(download(url, { headers: { authorization: `Bearer ${token}` } }));
+  } catch (error) {
+    if (!(error instanceof HttpStatusError)) {
+      const reason = (error as NodeJS.ErrnoException).code ?? errorMessage(error);
+      throw Object.assign(unavailable(`${host} is unreachable (${reason})`), { cause: error });
+    }
+    if (error.status === 401) throw badToken(`${host} rejected the Hugging Face token in ${from} (401).`);
+    if (error.status !== 403) throw unavailable(`${host} answered ${error.status} for ${file}`);
+    throw errorWithSteps(
+      `The Hugging Face token in ${from} has no access to GPQA (403).`,
+      `With the token's account, accept the terms at ${TERMS_PAGE}`,
+      `If the token is fine-grained, let it read public gated repositories at ${TOKENS_PAGE}`,
+    );
+  }
 }
 
 /** From the cache if it is there, which needs neither token nor network. */
@@ -101,7 +98,7 @@ export async function loadFromHub({
     }
   }
 
-  const bytes = await download(file, hub);
+  const bytes = await downloadSet(file, hub);
   const parsed = await parseQuestions(bytes, file, shuffle).catch((error) => {
     throw unavailable(`the hub sent something else (${errorMessage(error)})`);
   });

@@ -20,6 +20,7 @@ function open(source: DataSource): Promise<QuestionFile> {
     oneLine(
       `data: there is no file ${data}. Give a CSV, TSV, JSONL or JSON file, or one of ${HUB_SETS.join(', ')}, sample.`,
     ),
+    'INVALID_DATA',
   );
 }
 

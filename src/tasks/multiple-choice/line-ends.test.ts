@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { select } from '../../engine/select.ts';
+import { select } from '../../engine/questions.ts';
 import { parseQuestions } from './read.ts';
 
 const idOf = (text) => `gpqa_${createHash('md5').update(text).digest('hex').slice(0, 10)}`;

@@ -89,7 +89,9 @@ export async function parseQuestions(
   try {
     return await parseText(decode(bytes), extname(name).toLowerCase(), shuffle);
   } catch (error) {
-    throw error instanceof FileFault ? new SetupError(oneLine(`${name}: ${error.message}`)) : error;
+    throw error instanceof FileFault
+      ? new SetupError(oneLine(`${name}: ${error.message}`), 'INVALID_DATA', error)
+      : error;
   }
 }
 
@@ -104,7 +106,11 @@ function readBytes(path: string): Uint8Array {
       throw new Error(`it is over the limit of ${MAX_MEGABYTES} MB. Split it`);
     return readFileSync(path);
   } catch (error) {
-    throw new SetupError(oneLine(`Cannot read questions from ${path}: ${errorMessage(error)}.`));
+    throw new SetupError(
+      oneLine(`Cannot read questions from ${path}: ${errorMessage(error)}.`),
+      'INVALID_DATA',
+      error,
+    );
   }
 }
 

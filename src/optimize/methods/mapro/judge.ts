@@ -1,5 +1,6 @@
 import { mean } from '../../../results/statistics.ts';
-import { clip, describeContext, paragraphs, tagged } from '../../feedback.ts';
+import { clip } from '../../../util/text.ts';
+import { describeContext, paragraphs, tagged } from '../../feedback.ts';
 import type { Prompts, ScoredRollout, Search } from '../../method.ts';
 import { clamp, maxBy } from '../../sampling.ts';
 import { listEdges } from '../../team-graph.ts';

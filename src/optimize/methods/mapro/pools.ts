@@ -1,4 +1,5 @@
-import { clip, describeCase, introduceRole, listReplies, paragraphs, tagged } from '../../feedback.ts';
+import { clip } from '../../../util/text.ts';
+import { describeCase, introduceRole, listReplies, paragraphs, tagged } from '../../feedback.ts';
 import type { Prompts, ScoredRollout, Search } from '../../method.ts';
 import { describeTeam, listSources } from '../../team-graph.ts';
 

@@ -1,6 +1,7 @@
 import { mean } from '../../../results/statistics.ts';
 import { shuffled } from '../../../util/random.ts';
-import { clip, listReplies, paragraphs, tagged } from '../../feedback.ts';
+import { clip } from '../../../util/text.ts';
+import { listReplies, paragraphs, tagged } from '../../feedback.ts';
 import type { Example, ScoredRollout, Search } from '../../method.ts';
 
 const TIE = 0.5;

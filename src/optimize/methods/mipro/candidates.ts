@@ -1,5 +1,6 @@
 import { shuffled } from '../../../util/random.ts';
-import { clip, describeCase, introduceRole, listReplies, paragraphs, tagged } from '../../feedback.ts';
+import { clip } from '../../../util/text.ts';
+import { describeCase, introduceRole, listReplies, paragraphs, tagged } from '../../feedback.ts';
 import type { ScoredRollout, Search } from '../../method.ts';
 import { pick, sample, times } from '../../sampling.ts';
 import { describeTeam } from '../../team-graph.ts';

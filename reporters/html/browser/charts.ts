@@ -1,13 +1,38 @@
-import { byId, colourOf, percent, range, runs, whole } from './shared.js';
+import {
+  BarController,
+  BarElement,
+  CategoryScale,
+  Chart,
+  Legend,
+  LinearScale,
+  PointElement,
+  ScatterController,
+  Tooltip,
+  type TooltipItem,
+} from 'chart.js';
+import { formatInterval } from '../../../src/results/format-numbers.ts';
+import { formatPercent } from '../../../src/util/text.ts';
+import type { RunView } from '../data.ts';
+import { byId, formatWhole, pickColour, runs } from './shared.ts';
 
-const { Chart } = globalThis;
+Chart.register(
+  BarController,
+  BarElement,
+  CategoryScale,
+  Legend,
+  LinearScale,
+  PointElement,
+  ScatterController,
+  Tooltip,
+);
+
 const SHAPES = ['circle', 'rectRot', 'triangle', 'rect'];
 const dark = matchMedia('(prefers-color-scheme: dark)');
 
-const dotOf = (index) => ({
-  label: runs[index].name,
-  backgroundColor: colourOf(index),
-  borderColor: colourOf(index),
+const styleDot = (index: number): object => ({
+  label: runs[index]?.name,
+  backgroundColor: pickColour(index),
+  borderColor: pickColour(index),
   pointStyle: SHAPES[index % SHAPES.length],
   pointRadius: 6,
   pointHoverRadius: 8,
@@ -15,7 +40,7 @@ const dotOf = (index) => ({
 });
 
 /** Both charts span every interval, so that neither makes noise look like a gap. */
-function accuracyAxis() {
+function accuracyAxis(): object {
   const ends = runs.flatMap(({ accuracy_ci95 }) => accuracy_ci95);
   return {
     type: 'linear',
@@ -25,30 +50,30 @@ function accuracyAxis() {
   };
 }
 
-function tooltipFor(runOf) {
-  const label = (item) => {
-    const { name, accuracy, accuracy_ci95, tokens } = runOf(item);
-    return `${name}: ${percent(accuracy)} (${range(accuracy_ci95)})${tokens ? `, ${whole(tokens)} tokens` : ''}`;
+function createTooltip(findRun: (item: TooltipItem<'bar'>) => RunView | undefined): object {
+  const label = (item: TooltipItem<'bar'>): string => {
+    const { name, accuracy, accuracy_ci95, tokens } = findRun(item) as RunView;
+    return `${name}: ${formatPercent(accuracy)} (${formatInterval(accuracy_ci95)})${tokens ? `, ${formatWhole(tokens)} tokens` : ''}`;
   };
   return { callbacks: { title: () => '', label } };
 }
 
-function intervalChart() {
+function drawIntervalChart(): { destroy(): void } {
   const bars = {
     data: runs.map(({ accuracy_ci95 }) => accuracy_ci95),
-    backgroundColor: runs.map((_, index) => `${colourOf(index)}66`),
+    backgroundColor: runs.map((_, index) => `${pickColour(index)}66`),
     barThickness: 6,
     borderRadius: 3,
     borderSkipped: false,
   };
   const dots = runs.map(({ name, accuracy }, index) => ({
-    ...dotOf(index),
+    ...styleDot(index),
     type: 'scatter',
     data: [{ x: accuracy, y: name }],
   }));
-  return new Chart(byId('intervals'), {
+  return new Chart(byId<HTMLCanvasElement>('intervals'), {
     type: 'bar',
-    data: { labels: runs.map(({ name }) => name), datasets: [...dots, bars] },
+    data: { labels: runs.map(({ name }) => name), datasets: [...dots, bars] as (typeof bars)[] },
     options: {
       indexAxis: 'y',
       scales: {
@@ -57,18 +82,18 @@ function intervalChart() {
       },
       plugins: {
         legend: { display: false },
-        tooltip: tooltipFor(({ datasetIndex, dataIndex }) => runs[datasetIndex] ?? runs[dataIndex]),
+        tooltip: createTooltip(({ datasetIndex, dataIndex }) => runs[datasetIndex] ?? runs[dataIndex]),
       },
     },
   });
 }
 
-function costChart() {
+function drawCostChart(): { destroy(): void } {
   const datasets = runs.map(({ tokens, accuracy }, index) => ({
-    ...dotOf(index),
+    ...styleDot(index),
     data: tokens ? [{ x: tokens, y: accuracy }] : [],
   }));
-  return new Chart(byId('cost'), {
+  return new Chart(byId<HTMLCanvasElement>('cost'), {
     type: 'scatter',
     data: { datasets },
     options: {
@@ -78,18 +103,18 @@ function costChart() {
       },
       plugins: {
         legend: { position: 'bottom', labels: { usePointStyle: true, boxHeight: 7 } },
-        tooltip: tooltipFor(({ datasetIndex }) => runs[datasetIndex]),
+        tooltip: createTooltip(({ datasetIndex }) => runs[datasetIndex]),
       },
     },
   });
 }
 
-let charts = [];
+let charts: { destroy(): void }[] = [];
 
-function drawCharts() {
+function drawCharts(): void {
   for (const chart of charts) chart.destroy();
   const { color, fontFamily } = getComputedStyle(document.body);
-  Chart.defaults.set({
+  Object.assign(Chart.defaults, {
     color,
     borderColor: '#8883',
     animation: false,
@@ -97,11 +122,11 @@ function drawCharts() {
     locale: 'en-US',
   });
   Chart.defaults.font.family = fontFamily;
-  charts = [intervalChart(), costChart()];
+  charts = [drawIntervalChart(), drawCostChart()];
 }
 
 const uncounted = runs.filter(({ tokens }) => !tokens).map(({ name }) => name);
 if (uncounted.length > 0) byId('cost-note').append(` No token counts for ${uncounted.join(', ')}.`);
-document.body.style.setProperty('--runs', runs.length);
+document.body.style.setProperty('--runs', String(runs.length));
 drawCharts();
 dark.addEventListener('change', drawCharts);

@@ -1,10 +1,11 @@
-import { byId, element, holdsText, runs, SIGNS } from './shared.js';
+import type { Answer, QuestionView } from '../data.ts';
+import { byId, element, holdsText, runs, SIGNS } from './shared.ts';
 
-const dialog = byId('transcript');
+const dialog = byId<HTMLDialogElement>('transcript');
 
 /** What agents were told is long and much alike, so it starts folded. What they said starts open. */
-function blockOf([label, index]) {
-  const text = JSON.parse(byId(`text-${index}`).textContent);
+function createBlock([label, index]: Answer['blocks'][number]): HTMLElement {
+  const text: string = JSON.parse(byId(`text-${index}`).textContent);
   const told = /(^| · )(system|user|from .*)$/.test(label);
   const summary = element('summary', {}, label, element('span', { className: 'muted' }, text.slice(0, 160)));
   return element(
@@ -15,11 +16,11 @@ function blockOf([label, index]) {
   );
 }
 
-export function answerName(cells, run, cell) {
-  return cells[run].length > 1 ? `${runs[run].name}, repeat ${cell.repeat}` : runs[run].name;
+export function nameAnswer(cells: Answer[][], run: number, cell: Answer): string {
+  return `${runs[run]?.name}${cells[run]?.length === 1 ? '' : `, repeat ${cell.repeat}`}`;
 }
 
-export function openTranscript(question, shown) {
+export function openTranscript(question: QuestionView, shown: Answer): void {
   const { id, domain, cells } = question;
   const tabs = cells.flatMap((repeats, run) =>
     repeats.map((cell) => {
@@ -28,7 +29,7 @@ export function openTranscript(question, shown) {
         ariaCurrent: String(cell === shown),
         onclick: () => openTranscript(question, cell),
       };
-      return element('button', properties, `${SIGNS[cell.status]} ${answerName(cells, run, cell)}`);
+      return element('button', properties, `${SIGNS[cell.status]} ${nameAnswer(cells, run, cell)}`);
     }),
   );
   const absent = holdsText
@@ -37,10 +38,10 @@ export function openTranscript(question, shown) {
   byId('title').textContent = [id, domain].filter(Boolean).join(' · ');
   byId('answers').replaceChildren(...tabs);
   byId('result').textContent = shown.outcome;
-  byId('blocks').replaceChildren(...(shown.blocks.length > 0 ? shown.blocks.map(blockOf) : [absent]));
+  byId('blocks').replaceChildren(...(shown.blocks.length > 0 ? shown.blocks.map(createBlock) : [absent]));
   if (!dialog.open) dialog.showModal();
   byId('blocks').scrollTop = 0;
-  tabs[cells.flat().indexOf(shown)].focus();
+  tabs[cells.flat().indexOf(shown)]?.focus();
 }
 
 byId('close').addEventListener('click', () => dialog.close());

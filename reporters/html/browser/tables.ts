@@ -1,30 +1,33 @@
+import { formatInterval } from '../../../src/results/format-numbers.ts';
+import type { Accuracy } from '../../../src/results/metrics.ts';
+import { formatPercent, pluralize } from '../../../src/util/text.ts';
+import type { RunView } from '../data.ts';
 import {
   byId,
-  colourOf,
-  counted,
+  createRunHeads,
   element,
   fillTable,
-  percent,
+  formatWhole,
+  pickColour,
   questions,
-  range,
-  runHeads,
   runs,
-  whole,
-} from './shared.js';
+  shortened,
+} from './shared.ts';
 
 const abouts = new Set(runs.map(({ about }) => about));
 const sharedAbout = abouts.size === 1 ? [...abouts] : [];
 byId('about').textContent = [
   ...sharedAbout,
-  counted(runs.length, 'run'),
-  counted(questions.length, 'question'),
+  pluralize(runs.length, 'run'),
+  pluralize(questions.length, 'question'),
+  shortened && 'long transcripts are shortened: proctor show prints one whole',
 ]
   .filter(Boolean)
   .join(' · ');
 
-function runRow(run, index) {
+function createRunRow(run: RunView, index: number): HTMLElement {
   const dot = element('span', { className: 'dot' });
-  dot.style.background = colourOf(index);
+  dot.style.background = pickColour(index);
   const about = abouts.size > 1 ? element('small', {}, run.about) : '';
   const verdict = element(
     'span',
@@ -32,12 +35,12 @@ function runRow(run, index) {
     run.verdict ?? '–',
   );
   const cells = [
-    element('strong', {}, percent(run.accuracy), run.partial ? ' (partial)' : ''),
-    range(run.accuracy_ci95),
+    element('strong', {}, formatPercent(run.accuracy), run.partial ? ' (partial)' : ''),
+    formatInterval(run.accuracy_ci95),
     `${run.n_correct}/${run.n}`,
-    whole(run.n_errors),
-    run.tokens === null ? '–' : whole(run.tokens),
-    run.seconds === null ? '–' : `${whole(run.seconds)} s`,
+    formatWhole(run.n_errors),
+    run.tokens === null ? '–' : formatWhole(run.tokens),
+    run.seconds === null ? '–' : `${formatWhole(run.seconds)} s`,
     verdict,
   ];
   return element(
@@ -58,19 +61,19 @@ const RUN_HEADS = [
   'Time',
   'Verdict',
 ];
-fillTable(byId('runs'), RUN_HEADS, runs.map(runRow));
+fillTable('runs', RUN_HEADS, runs.map(createRunRow));
 
-function domainCell(figures) {
+function createDomainCell(figures: Accuracy | undefined): HTMLElement {
   if (!figures) return element('td', {}, '–');
   const { accuracy, accuracy_ci95, n_correct, n } = figures;
-  const title = `95% interval ${range(accuracy_ci95)}`;
+  const title = `95% interval ${formatInterval(accuracy_ci95)}`;
   const cell = element(
     'td',
     { className: 'heat', title },
-    percent(accuracy),
+    formatPercent(accuracy),
     element('small', {}, `${n_correct}/${n}`),
   );
-  cell.style.setProperty('--heat', accuracy ** 2);
+  cell.style.setProperty('--heat', String(accuracy ** 2));
   return cell;
 }
 
@@ -78,8 +81,8 @@ const domainsByRun = runs.map(({ domains }) => new Map(domains));
 const domainRows = [...new Set(domainsByRun.flatMap((domains) => [...domains.keys()]))]
   .sort()
   .map((domain) => {
-    const cells = domainsByRun.map((domains) => domainCell(domains.get(domain)));
+    const cells = domainsByRun.map((domains) => createDomainCell(domains.get(domain)));
     return element('tr', {}, element('th', { scope: 'row' }, domain), ...cells);
   });
-fillTable(byId('domains'), ['Domain', ...runHeads()], domainRows);
+fillTable('domains', ['Domain', ...createRunHeads()], domainRows);
 byId('by-domain').hidden = domainRows.length === 0;

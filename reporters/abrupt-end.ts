@@ -1,0 +1,43 @@
+import type { Worker } from 'node:worker_threads';
+import { errorMessage } from '../src/util/errors.ts';
+import { oneLine } from '../src/util/text.ts';
+
+const RESUME = 'The replies so far are saved: run the same command to resume.';
+
+export const INTERRUPTED = `Interrupted. ${RESUME}`;
+
+export interface AbruptEndWatcher {
+  /** A worker's own error, such as running out of memory, says more than Vitest's report that it exited. */
+  describeCrash(error: unknown): string;
+  stop(): void;
+}
+
+/** After a signal or an uncaught error, Vitest ends the process without calling any reporter. */
+export function watchForAbruptEnd(report: (message: string) => void): AbruptEndWatcher {
+  let workerError: unknown;
+  function onWorker(worker: Worker): void {
+    worker.once('error', (error) => {
+      workerError = error;
+    });
+  }
+
+  const onExit = (): void => report(INTERRUPTED);
+
+  function describeCrash(error: unknown): string {
+    return `The run crashed: ${oneLine(errorMessage(workerError ?? error))}. ${RESUME}`;
+  }
+
+  function onUncaught(error: unknown): void {
+    stop();
+    report(describeCrash(error));
+    // Node's own code would be 1, which says that a gate failed.
+    process.exit(2);
+  }
+
+  function stop(): void {
+    process.off('worker', onWorker).off('exit', onExit).off('uncaughtException', onUncaught);
+  }
+
+  process.on('worker', onWorker).on('exit', onExit).on('uncaughtException', onUncaught);
+  return { describeCrash, stop };
+}

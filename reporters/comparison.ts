@@ -1,0 +1,43 @@
+import type { Comparison } from '../src/results/comparison.ts';
+import { formatPoints } from '../src/results/format-numbers.ts';
+import { formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
+
+const UNCHECKED =
+  'An older run holds no question hashes, so a rewritten question would go unnoticed. Record that run again.';
+
+function formatOverlap({
+  n_questions,
+  n_shared,
+  n_changed,
+  n_overlap,
+  repeats,
+  unpaired_repeats,
+}: Comparison): string {
+  const notes = [
+    n_shared + n_changed < n_questions && `${n_questions - n_shared - n_changed} not in the other run`,
+    n_changed > 0 && `${n_changed} rewritten`,
+    n_overlap < n_shared && `${n_shared - n_overlap} left out for errors`,
+    unpaired_repeats > 0 && `only the ${pluralize(repeats, 'repeat')} that both runs have`,
+  ].filter(Boolean);
+  return `Overlap: ${n_overlap} of ${pluralize(n_questions, 'question')}${notes.length > 0 ? ` (${notes.join('; ')})` : ''}.`;
+}
+
+/** A comparison as a few lines of plain text, naming at most `most` of the ids that flipped each way. */
+export function formatComparison(comparison: Comparison, most = 8): string[] {
+  const { name, difference, difference_ci95, lost, won, detectable_drop, setup_changes } = comparison;
+  if (comparison.n_overlap === 0) {
+    return [oneLine(`Against ${name}: no question was answered in both runs.`), formatOverlap(comparison)];
+  }
+  const change = `${formatPercent(comparison.accuracy_before)} → ${formatPercent(comparison.accuracy_after)}`;
+  return [
+    `Against ${name}: ${change}, ${formatPoints(difference)} points (95% interval ${difference_ci95.map(formatPoints).join(' to ')}).`,
+    ...(lost.length > 0 ? [`Lost ${lost.length}: ${formatList(lost, most)}`] : []),
+    ...(won.length > 0 ? [`Won ${won.length}: ${formatList(won, most)}`] : []),
+    `Set-up changes: ${setup_changes ? setup_changes.join('; ') || 'none' : 'unknown, as a predictions file alone records no set-up'}.`,
+    formatOverlap(comparison),
+    ...(comparison.questions_checked ? [] : [UNCHECKED]),
+    detectable_drop === null
+      ? 'These are too few right answers for the test to detect any drop.'
+      : `Smallest detectable drop: about ${(detectable_drop * 100).toFixed(1)} points (80% power).`,
+  ].map(oneLine);
+}

@@ -1,0 +1,3 @@
+import './tables.ts';
+import './charts.ts';
+import './grid.ts';

@@ -1,0 +1,90 @@
+import type { Topology } from '../core/topology.ts';
+
+/** From 0 to 1, or a percentage such as `'55%'`. */
+type Rate = number | `${number}%`;
+
+/** Options as a user writes them. Each is also a variable: `minAccuracy` is `EVAL_MIN_ACCURACY`, which wins. */
+export interface EvalOptions {
+  /** Model id; `local` is the embedded model. */
+  model?: string;
+  /** One URL, or several replicas separated by commas; OpenAI's if unset. */
+  baseUrl?: string | string[];
+  /** Sampling temperature. Default: `0.2`. */
+  temperature?: number;
+  /** Nucleus sampling. Default: `0.9`. */
+  topP?: number;
+  /** Token cap for one reply. Default: `32768`. */
+  maxTokens?: number;
+  /** The run's seed, from which each request's own is derived. Default: `0`. */
+  seed?: number;
+  /** Vendor fields to add to each request. */
+  extraBody?: Record<string, unknown>;
+  /** Which HTTP API to call. Default: `chat`. */
+  api?: 'chat' | 'responses';
+  /** `native`, `text` (for servers without tool calling) or `off`. Default: `native`. */
+  tools?: 'native' | 'text' | 'off';
+  /** Model requests in flight, over the whole run. Default: `16`. */
+  concurrency?: number;
+  /** Seconds allowed for one request; time spent queued never counts. Default: `1800`. */
+  timeout?: number;
+  /** `gpqa_diamond`, `gpqa_main`, `gpqa_extended`, `sample`, or a CSV, TSV, JSONL or JSON file. Default: `gpqa_diamond`. */
+  data?: string;
+  /** Which split of the data to ask. Default: `all`. */
+  split?: 'all' | 'train' | 'validation' | 'test';
+  /** Ask only these questions; cancels `limit`. */
+  only?: string | string[];
+  /** Skip this many questions, after `only`. Default: `0`. */
+  offset?: number;
+  /** Ask at most this many questions, after `offset`. */
+  limit?: number;
+  /** Seed of the option order. Default: `0`. */
+  shuffleSeed?: number;
+  /** `seedrandom`, `python` (the Python reference's order) or `none` (the file's own). Default: `seedrandom`. */
+  shuffle?: 'seedrandom' | 'python' | 'none';
+  /** Times to ask each question, each with its own option order and seeds. Default: `1`. */
+  repeats?: number;
+  /** A key such as `decentralized`, a list of them, `all`, or a topology of your own. Default: `single`. */
+  topology?: string | Topology | (string | Topology)[];
+  /** Agents in a team: 2, 4, 8 or 10. Default: `4`. */
+  teamSize?: 2 | 4 | 8 | 10;
+  /** Any number of replicas, in place of `teamSize`. */
+  independentAgents?: number;
+  /** Any number of debaters, in place of `teamSize`. */
+  decentralizedAgents?: number;
+  /** Debate rounds, the first included. Default: `2`. */
+  rounds?: number;
+  /** The format in which agents report to each other. Default: `freeform`. */
+  communication?: 'freeform' | 'semi_structured' | 'structured_soft';
+  /** A folder of `<topology>/gpqa/<role>.txt`; a role that it lacks keeps its default. */
+  prompts?: string;
+  /** How the letter is read from a reply. Default: `standard`. */
+  extraction?: 'standard' | 'lenient' | 'reference';
+  /** The run's folder, in place of a new one under `results/`. */
+  outDir?: string;
+  /** The predictions file. */
+  out?: string;
+  /** Start over, rather than resume an unfinished run. */
+  fresh?: boolean;
+  /** Reopen the last such run although it has a verdict, and ask only what it lacks. */
+  resume?: boolean;
+  /** Leave question, option and reply text out of results, blobs and reports. */
+  redact?: boolean;
+  /** Show no progress. */
+  quiet?: boolean;
+  /** A folder of model replies, shared between runs. */
+  cache?: string;
+  /** `record`, or `replay`, which never calls the model. Default: `record`. */
+  cacheMode?: 'record' | 'replay';
+  /** Fail below this accuracy: 0 to 1, or `55%`. */
+  minAccuracy?: Rate;
+  /** Fail when a smaller share of replies holds a letter. */
+  minExtractionRate?: Rate;
+  /** Fail when fewer questions are selected. */
+  minQuestions?: number;
+  /** Fail on a significant regression from this summary, predictions file or run folder. */
+  baseline?: string;
+  /** Also fail when accuracy drops by more than this from the baseline. */
+  maxDrop?: Rate;
+  /** Stop once the `minAccuracy` verdict is settled. */
+  earlyStop?: boolean;
+}

@@ -1,0 +1,97 @@
+import { once } from 'node:events';
+import http, { type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
+import https from 'node:https';
+import { getProxyForUrl } from 'proxy-from-env';
+
+// Model requests and downloads both go through here. Node's own fetch gives up on a reply after 300 s, reads no proxy
+// variables before Node 22, and is slower to start.
+
+/** Under the five seconds after which many servers close an idle connection. It never ends a request. */
+const IDLE_MS = 4000;
+const STALL_SECONDS = 60;
+const MAX_REDIRECTS = 10;
+
+/** The proxy that `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY` give this URL. A SOCKS proxy is not supported. */
+export function findProxy(url: URL): URL | undefined {
+  const proxy = getProxyForUrl(url.href);
+  return /^https?:/i.test(proxy) && URL.canParse(proxy) ? new URL(proxy) : undefined;
+}
+
+/** A pool of connections to the server of `url`. */
+export async function createAgent(url: URL, proxy: URL | undefined): Promise<http.Agent> {
+  const options = { keepAlive: true, timeout: IDLE_MS };
+  const secure = url.protocol === 'https:';
+  if (!proxy) return new (secure ? https : http).Agent(options);
+  if (secure) return new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, options);
+  return new (await import('http-proxy-agent')).HttpProxyAgent(proxy, options);
+}
+
+export function startRequest(url: URL, options: RequestOptions): ClientRequest {
+  const request = (url.protocol === 'https:' ? https : http).request(url, options);
+  // A proxy's refusal would otherwise be taken for the server's reply.
+  request.on('proxyConnect', ({ statusCode }) => {
+    if (statusCode !== 200)
+      request.emit(
+        'error',
+        Object.assign(new Error(`the proxy answered ${statusCode}`), { code: `PROXY_${statusCode}` }),
+      );
+  });
+  // A failure after the headers reaches the caller through the body.
+  return request.on('error', () => {});
+}
+
+export class HttpStatusError extends Error {
+  readonly code = 'HTTP_STATUS';
+  readonly status: number;
+
+  constructor(status: number) {
+    super(`HTTP ${status}`);
+    this.status = status;
+  }
+}
+
+/** A file, piece by piece. It follows redirects, and sends `headers` to the first host alone. */
+export async function* download(
+  address: string,
+  { headers = {}, signal }: { headers?: Record<string, string>; signal?: AbortSignal } = {},
+): AsyncGenerator<Buffer> {
+  const stall = new AbortController();
+  const stalled = new Error(`nothing arrived for ${STALL_SECONDS} seconds`);
+  const timer = setTimeout(() => stall.abort(stalled), STALL_SECONDS * 1000);
+  const stop = AbortSignal.any([stall.signal, ...(signal ? [signal] : [])]);
+  let url = new URL(address);
+  const { origin } = url;
+  let agent: http.Agent | undefined;
+  try {
+    for (let redirects = 0; ; redirects++) {
+      agent?.destroy();
+      agent = await createAgent(url, findProxy(url));
+      const request = startRequest(url, {
+        agent,
+        signal: stop,
+        headers: url.origin === origin ? headers : {},
+      });
+      const [response] = (await once(request.end(), 'response', { signal: stop })) as [IncomingMessage];
+      const {
+        statusCode = 0,
+        headers: { location },
+      } = response;
+      if (statusCode === 200) {
+        for await (const piece of response) {
+          timer.refresh();
+          yield piece;
+        }
+        return;
+      }
+      response.destroy();
+      if (!location || statusCode >= 400 || redirects === MAX_REDIRECTS)
+        throw new HttpStatusError(statusCode);
+      url = new URL(location, url);
+    }
+  } catch (error) {
+    throw stop.aborted ? stop.reason : error;
+  } finally {
+    clearTimeout(timer);
+    agent?.destroy();
+  }
+}

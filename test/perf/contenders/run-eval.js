@@ -1,0 +1,3 @@
+import { gpqa, runEval } from 'vitest-proctor';
+
+await runEval(gpqa());
