@@ -41,6 +41,7 @@ export default defineConfig([
       index: 'src/index.ts',
       plugin: 'src/plugin.ts',
       proctor: 'src/cli/main.ts',
+      'worker-setup': 'src/vitest/worker-setup.ts',
       'batch.eval': 'src/cli/batch-eval.ts',
     },
     dts: { entry: ['src/index.ts', 'src/plugin.ts'] },

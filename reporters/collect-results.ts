@@ -8,6 +8,8 @@ import { CASE_ERRORS, type CaseMeta, type SuiteMeta } from '../src/vitest/worker
 /** What eval files have left on their Vitest tasks. */
 export interface CollectedResults {
   evals: (Shard & { finished?: FinishedRun })[];
+  /** The eval files that declared an eval, or failed to. */
+  files: string[];
   /** One from `describeEval` names the `outDir` that it was given. */
   setupErrors: { message: string; outDir?: unknown }[];
   /** Any failure that is neither an answer's nor the set-up's: a hook, an import, a bug in a topology. */
@@ -31,7 +33,7 @@ function collectCases(suite: TestSuite, oversized = false): ShardCase[] {
 }
 
 /** Must be called as the module ends: when blobs are merged, a later shard's tasks may take its place. */
-export function collectResults(module: TestModule): CollectedResults {
+export function collectResults(module: TestModule): Omit<CollectedResults, 'files'> {
   const suites = [...module.children.allSuites()];
   const expected: unknown[] = Object.values(CASE_ERRORS);
   const errors = [

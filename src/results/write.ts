@@ -1,7 +1,7 @@
-import { appendFileSync, closeSync, fstatSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CaseResult, Trace } from '../core/case-result.ts';
-import { type Extent, readExtent, toWriteError, writeAtomically, writeJson } from '../util/files.ts';
+import { type Extent, writeAtomically, writeJson } from '../util/files.ts';
+import { openSpool } from '../util/spool.ts';
 import { encodePrediction } from './codec.ts';
 import type { Summary } from './summary.ts';
 
@@ -37,25 +37,9 @@ function withoutText(result: CaseResult): CaseResult {
 }
 
 export function openResultWriter(runFolder: string): ResultWriter {
-  const path = join(runFolder, '.spool');
-  const file = openSync(path, 'w+');
-  // A file without a name is freed with its process, so a kill leaves no gigabytes behind.
-  rmSync(path);
+  const spool = openSpool(join(runFolder, '.spool'));
   const cases: SpooledCase[] = [];
-  let size = 0;
-
-  function spool(value: object): Extent {
-    try {
-      const line = Buffer.from(`${JSON.stringify(value)}\n`);
-      appendFileSync(file, line);
-      size += line.length;
-      return { offset: size - line.length, length: line.length };
-    } catch (error) {
-      // Half a line may have gone out.
-      size = fstatSync(file).size;
-      throw toWriteError(runFolder, error);
-    }
-  }
+  const append = (value: object): Extent => spool.append(`${JSON.stringify(value)}\n`);
 
   function listCases(topology: string): SpooledCase[] {
     const own = cases.filter((item) => item.topology === topology);
@@ -64,14 +48,14 @@ export function openResultWriter(runFolder: string): ResultWriter {
 
   function* readBack(extents: Extent[], partial: boolean): Iterable<string | Buffer> {
     for (const extent of extents) {
-      const line = readExtent(file, extent);
+      const line = spool.read(extent);
       yield partial ? `${JSON.stringify({ ...JSON.parse(line.toString()), partial })}\n` : line;
     }
   }
 
   return {
     add(topology, position, result, trace) {
-      const extents = { row: spool(encodePrediction(result)), trace: trace && spool(trace) };
+      const extents = { row: append(encodePrediction(result)), trace: trace && append(trace) };
       cases.push({ topology, position, result: withoutText(result), ...extents });
       return { row: extents.row.length, trace: extents.trace?.length ?? 0 };
     },
@@ -84,6 +68,6 @@ export function openResultWriter(runFolder: string): ResultWriter {
         writeAtomically(join(folder, FILES.traces), readBack(traces, false));
       writeJson(join(folder, FILES.summary), summary);
     },
-    close: () => closeSync(file),
+    close: spool.close,
   };
 }

@@ -22,14 +22,32 @@ export function toWriteError(path: string, error: unknown): SetupError {
   return new SetupError(message, 'WRITE_FAILED', error);
 }
 
+const CHUNK_BYTES = 256 * 1024;
+
+/** Joins short pieces, since a system call for each is slow. */
+function* inChunks(pieces: Iterable<string | Buffer>): Iterable<Buffer> {
+  const held: Buffer[] = [];
+  let bytes = 0;
+  for (const piece of pieces) {
+    const buffer = typeof piece === 'string' ? Buffer.from(piece) : piece;
+    held.push(buffer);
+    bytes += buffer.length;
+    if (bytes < CHUNK_BYTES) continue;
+    yield Buffer.concat(held.splice(0));
+    bytes = 0;
+  }
+  yield Buffer.concat(held);
+}
+
 /** Writes a file whole or not at all, piece by piece, so that its size is not bound by a string's. */
-export function writeAtomically(path: string, content: string | Iterable<string | Uint8Array>): void {
+export function writeAtomically(path: string, content: string | Iterable<string | Buffer>): void {
   const draft = `${path}.${process.pid}.tmp`;
   try {
     mkdirSync(dirname(path), { recursive: true });
     const file = openSync(draft, 'w');
     try {
-      for (const piece of typeof content === 'string' ? [content] : content) appendFileSync(file, piece);
+      for (const piece of typeof content === 'string' ? [content] : inChunks(content))
+        appendFileSync(file, piece);
       renameSync(draft, path);
     } finally {
       closeSync(file);
@@ -69,7 +87,6 @@ export function readExtent(file: number, { offset, length }: Extent): Buffer {
 
 /** Just under the longest string. */
 const MAX_LINE_BYTES = 500e6;
-const CHUNK_BYTES = 256 * 1024;
 
 /** Each line's bytes, with its newline. Not `readline`, which also ends a line at U+2028 from Node 24 on. */
 export async function* readLines(path: string, maxBytes = MAX_LINE_BYTES): AsyncIterable<Buffer> {

@@ -46,7 +46,8 @@ export function createMetaBuilder(
       carried[kind] += bytes[kind];
       return carried[kind] <= MAX_BLOB_BYTES[kind] / (shard?.count ?? 1);
     }
-    const prediction = encodePrediction(fits('row') ? result : redactResult(result));
+    // A copy, since an excerpt would otherwise keep the whole reply that it was cut from in memory.
+    const prediction = structuredClone(encodePrediction(fits('row') ? result : redactResult(result)));
     const row = { ...outcome, topology: trace.topology, position, prediction, tally, usage, questionHash };
     suite.oversized = !fits('trace');
     return suite.oversized ? { proctor: row } : { ...layOutConversation(trace), proctor: { ...row, trace } };

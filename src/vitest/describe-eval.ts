@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { afterAll, beforeAll, describe, expect, inject, type RunnerTask, test } from 'vitest';
+import type { RunnerTask } from 'vitest';
 import { createProgressMeter, createStatusLine } from '../../reporters/progress.ts';
 import type { StatusLine } from '../core/chat.ts';
 import type { Task } from '../core/task.ts';
@@ -24,11 +24,15 @@ const TOO_LATE =
 /** This file's calls. Vitest passes over a suite that is declared too late without a word. */
 const calls = { made: 0, collected: 0, accepted: true };
 
+/** Undefined outside the evals project: see worker-setup.ts. */
+const vitest = Reflect.get(globalThis, Symbol.for('vitest-proctor.vitest')) as typeof import('vitest');
+
 function listTests(task: RunnerTask): RunnerTask[] {
   return task.type === 'suite' ? task.tasks.flatMap(listTests) : [task];
 }
 
 function declareCases(plan: EvalPlan, context: Context, status: StatusLine): void {
+  const { afterAll, beforeAll, describe, test } = vitest;
   const { header, settings } = plan;
   const buildMeta = createMetaBuilder(context, header);
   let run: EvalRun | undefined;
@@ -73,7 +77,7 @@ function declareCases(plan: EvalPlan, context: Context, status: StatusLine): voi
  * await describeEval(gpqa(), { topology: 'independent', minAccuracy: 0.55 });
  */
 export async function describeEval(task: Task, options: EvalOptions = {}): Promise<void> {
-  const context = inject(CONTEXT_KEY as never) as Context | undefined;
+  const context = vitest?.inject(CONTEXT_KEY as never) as Context | undefined;
   if (!context) {
     throw new SetupError(
       'describeEval needs proctor() among the plugins of the root Vitest config, and a file named *.eval.ts.',
@@ -85,14 +89,14 @@ export async function describeEval(task: Task, options: EvalOptions = {}): Promi
     const given = resolveEvalSettings(context, own);
     const status = createStatusLine({ columns: context.columns, quiet: given.options.quiet });
     const settings = chooseModel(given, status.notify);
-    const name = nameEval(context.root, expect.getState().testPath ?? '', calls.made++);
+    const name = nameEval(context.root, vitest.expect.getState().testPath ?? '', calls.made++);
     const planning = planEval(task, settings, { command: context, name, own, status });
 
     // The suite is declared before any waiting, so an eval whose `await` was forgotten is still judged.
     const proctorRun = {};
     const meta = { proctorRun } satisfies SuiteMeta as object;
     const title = oneLine(basename(settings.options.data));
-    describe(title, { concurrent: false, shuffle: false, meta }, async () => {
+    vitest.describe(title, { concurrent: false, shuffle: false, meta }, async () => {
       calls.accepted = false;
       const plan = await planning;
       calls.accepted = true;

@@ -33,12 +33,12 @@ export function namesFile(filter: string, file: string, root: string): boolean {
 
 function findScopeInBlobs(folder: string, gated: boolean): Scope | undefined {
   const entries = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
-  const blobs = entries.filter((entry) => entry.isFile()).map(({ name }) => readFileSync(join(folder, name)));
-  const projects = blobs.flatMap((blob) => {
-    return [...blob.toString('latin1').matchAll(/\.eval\.[cm]?[jt]s"|"(evals \d+\/\d+)"/g)].map(
-      (match) => match[1] ?? '',
-    );
-  });
+  const projects = entries
+    .filter((entry) => entry.isFile())
+    .flatMap(({ name }) => {
+      const blob = readFileSync(join(folder, name), 'latin1');
+      return Array.from(blob.matchAll(/\.eval\.[cm]?[jt]s"|"(evals \d+\/\d+)"/g), (match) => match[1] ?? '');
+    });
   // A merge that was given a gate must not pass for want of anything to judge.
   return projects.length > 0 || gated
     ? { files: [], shardProjects: [...new Set(projects)].filter(Boolean) }

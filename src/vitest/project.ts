@@ -144,6 +144,7 @@ export function defineEvalProjects(
       name: PROJECT,
       include: scope.files.map(escapePath),
       exclude: [],
+      setupFiles: [shippedPath('dist', 'worker-setup.js')],
       alias: host.test?.alias,
       // Built code needs no transform, even when it is linked rather than installed.
       server: { deps: { external: [new RegExp(`^${escapeRegExp(shippedPath('dist', 'index.js'))}$`)] } },

@@ -74,12 +74,14 @@ function readPick(text: string, find: (form: Form) => Statement[]): string | nul
 /** `standard` gives a letter only where one of its own three patterns finds the reply's pick. */
 export function extract(reply: string, mode: Extraction): string | null {
   if (mode === 'reference') return readAsReference(reply);
-  const text = normalize(
-    withoutAnyThinking(reply).replace(/<\|(?:return|end|im_end|eot_id)\|>/g, ''),
-  ).replace(/[Ａ-Ｄ]/g, (letter) => letter.normalize('NFKC'));
+  const visible = withoutAnyThinking(reply);
   // Most replies keep the contract, and need no search.
-  const kept = /(?:^|\n)Answer: ([A-D])$/.exec(text.slice(-10))?.[1];
+  const kept = /(?:^|\n)Answer: ([A-D])$/.exec(visible.slice(-10))?.[1];
   if (kept) return kept;
+  const text = normalize(visible.replace(/<\|(?:return|end|im_end|eot_id)\|>/g, '')).replace(
+    /[Ａ-Ｄ]/g,
+    (letter) => letter.normalize('NFKC'),
+  );
   const pick = readPick(text, (form) => findStatements(text, form));
   if (mode === 'lenient') return pick;
   return STANDARD_FORMS.some((form) => findStatements(text, form).at(-1)?.letter === pick) ? pick : null;
