@@ -1,18 +1,30 @@
-import type { Bundle, CurvePoint, Optimization, Selection, Test } from '../src/optimize/artifacts.ts';
+import {
+  type Bundle,
+  type CurvePoint,
+  type Optimization,
+  readArtifact,
+  type Selection,
+  type Test,
+} from '../src/optimize/artifacts.ts';
+import type { JobProgress, JobRequest } from '../src/optimize/protocol.ts';
+import { curvePath } from '../src/optimize/search-log.ts';
+import { diffPrompts } from '../src/optimize/selection.ts';
 import { formatPoints, formatPValue, SIGNIFICANCE } from '../src/results/format-numbers.ts';
 import type { Interval } from '../src/results/statistics.ts';
+import { shortPath } from '../src/util/paths.ts';
 import { formatList, formatPercent, pluralize } from '../src/util/text.ts';
 
 const BAR = 30;
 const CURVE_ROWS = 8;
 
+/** Gives the ids of the questions that a text quotes. */
 type Quotes = (text: string) => string[];
 
 /** A diff as far as its first quotation, since question text stays out of terminals and their logs. */
-export function withoutQuotes(diff: string, quotes: Quotes, file: string): string {
+function withoutQuotes(diff: string, quotes: Quotes, file: string): string {
   const lines = diff.trimEnd().split('\n');
   if (quotes(diff).length === 0) return lines.join('\n');
-  // A quotation may run over several lines, so it begins at the last line from which all of the first is there.
+  // A quotation may span lines. Find the line on which the first one is complete, then go back to where it starts.
   const end = lines.findIndex(
     (_, index) => quotes(lines.slice(Math.max(0, index - 20), index + 1).join('\n')).length > 0,
   );
@@ -27,7 +39,7 @@ export function withoutQuotes(diff: string, quotes: Quotes, file: string): strin
 }
 
 /** The incumbent's score where it changed, thinned to a few rows, and at the end. */
-export function formatCurve(curve: CurvePoint[], { budget, stop_reason }: Optimization): string[] {
+function formatCurve(curve: CurvePoint[], { budget, stop_reason }: Optimization): string[] {
   const changes = curve.filter((point, index) => point.best_score !== curve[index - 1]?.best_score);
   const every = Math.ceil(changes.length / CURVE_ROWS);
   const rows = [...changes.filter((_, index) => index % every === 0), ...curve.slice(-1)];
@@ -48,7 +60,7 @@ function formatChange(before: number, after: number, interval: Interval): string
   return `${formatPercent(before)} → ${formatPercent(after)}, ${formatPoints(after - before)} points (95% paired interval ${spread})`;
 }
 
-export function formatSelection(selection: Selection): string {
+function formatSelection(selection: Selection): string {
   const { baseline_validation_score: before, incumbent_validation_score: after, fallback_reason } = selection;
   const decision = fallback_reason
     ? `The seed prompts stay (${fallback_reason}).`
@@ -57,7 +69,7 @@ export function formatSelection(selection: Selection): string {
 }
 
 /** Nothing when the test has no figures. */
-export function formatTest({ fallback_reason }: Selection, test: Test): string[] {
+function formatTest({ fallback_reason }: Selection, test: Test): string[] {
   const { baseline_mean: before, deployed_mean: after, delta_pp_ci95: interval, mcnemar_p: p } = test;
   if (before === null || after === null || interval === null || p === null) return [];
   const heading = `Test, on ${pluralize(test.example_ids.length, 'question')}`;
@@ -66,6 +78,30 @@ export function formatTest({ fallback_reason }: Selection, test: Test): string[]
   const verdict = p < SIGNIFICANCE ? significant : 'No significant gain';
   return [
     `${heading}: ${formatChange(before, after, [interval[0] / 100, interval[1] / 100])}. ${verdict} (McNemar ${formatPValue(p)}).`,
+  ];
+}
+
+export function formatJobReport(
+  { folder, variant }: JobRequest,
+  progress: JobProgress,
+  quotes: Quotes,
+): string[] {
+  const { job, optimization, selection, test } = progress;
+  const curve = formatCurve(
+    readArtifact(curvePath(folder.search), 'learning_curve')?.points ?? [],
+    optimization,
+  );
+  if (!selection) return curve;
+  const diffs = diffPrompts(selection.seed_bundle, selection.deployed_bundle);
+  return [
+    ...diffs.map((diff) => `${withoutQuotes(diff, quotes, shortPath(folder.diff))}\n`),
+    ...curve,
+    formatSelection(selection),
+    ...(test ? formatTest(selection, test) : []),
+    ...(job.nonconformities.length > 0
+      ? [`Not protocol-conformant: ${job.nonconformities.join(', ')}.`]
+      : []),
+    `To run the deployed prompts, set EVAL_PROMPTS=${shortPath(folder.prompts)} and EVAL_TOPOLOGY=${variant.topology.name}.`,
   ];
 }
 

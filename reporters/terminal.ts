@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import picocolors from 'picocolors';
 import type { FinishedRun } from '../src/engine/finish.ts';
-import { demoNotice } from '../src/engine/model.ts';
+import { formatDemoNotice } from '../src/engine/model.ts';
 import { readVariables } from '../src/options/environment.ts';
 import { formatInterval } from '../src/results/format-numbers.ts';
 import type { Accuracy } from '../src/results/metrics.ts';
@@ -190,7 +190,7 @@ export function printRun(finished: FinishedRun, root: string): void {
   if (!first) return;
   const colors = picocolors.createColors(Boolean(getTerminalColumns()) && picocolors.isColorSupported);
   process.stderr.write(formatRun(finished, first, colors));
-  if (first.demo) process.stderr.write(`${demoNotice(`the ${first.setup.data} questions`)}\n`);
+  if (first.demo) process.stderr.write(`${formatDemoNotice(`the ${first.setup.data} questions`)}\n`);
   const stepSummary = readVariables(root).GITHUB_STEP_SUMMARY;
   if (stepSummary && !first.shard) appendFileSync(stepSummary, formatMarkdownSummary(finished.summaries));
 }

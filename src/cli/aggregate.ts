@@ -48,7 +48,7 @@ const COLUMNS: Record<string, (cell: CellSummary) => string | number> = {
 };
 
 /** Each file once, however many roots or links lead to it. */
-async function resultFiles(roots: string[]): Promise<string[]> {
+async function findResultFiles(roots: string[]): Promise<string[]> {
   const found = roots.map((root) => {
     if (!existsSync(root)) throw new SetupError(`There is no ${root}. Name a folder that holds jobs.`);
     if (statSync(root).isFile()) return [root];
@@ -61,7 +61,7 @@ async function resultFiles(roots: string[]): Promise<string[]> {
 export async function aggregate(roots: string[], flags: AggregateFlags): Promise<number> {
   const { out, family, includeNonconformant } = flags;
   const bootstrap = checkValue(whole(100), '--bootstrap', flags.bootstrap);
-  const files = await resultFiles(roots);
+  const files = await findResultFiles(roots);
   const results = files.flatMap((path): Result[] => {
     try {
       const result = readArtifact(path, 'result') as Result;

@@ -1,35 +1,26 @@
 import { join, resolve, sep } from 'node:path';
-import {
-  formatCurve,
-  formatSelection,
-  formatTest,
-  warnOfQuotes,
-  withoutQuotes,
-} from '../../reporters/optimizer.ts';
+import { formatJobReport, warnOfQuotes } from '../../reporters/optimizer.ts';
 import { createStatusLine, getTerminalColumns } from '../../reporters/progress.ts';
 import type { Variant } from '../core/team.ts';
 import { roleNames } from '../core/topology.ts';
-import { chooseModel, demoNotice } from '../engine/model.ts';
+import { chooseModel, formatDemoNotice } from '../engine/model.ts';
 import { loadDataset } from '../engine/questions.ts';
 import { planVariants } from '../engine/variants.ts';
-import { readArtifact } from '../optimize/artifacts.ts';
 import { FULL_BUDGET, type Phase } from '../optimize/grid.ts';
 import { describeJob, findGridViolations, selectSplits } from '../optimize/job.ts';
-import { jobFolder } from '../optimize/job-folder.ts';
+import { openJobFolder } from '../optimize/job-folder.ts';
 import type { Family } from '../optimize/method.ts';
 import { METHODS, type MethodName } from '../optimize/methods/index.ts';
-import { type JobProgress, type JobRequest, runJob } from '../optimize/protocol.ts';
+import { type JobRequest, runJob } from '../optimize/protocol.ts';
 import { createQuoteFinder } from '../optimize/quotes.ts';
-import { reflectionSettings } from '../optimize/reflection-settings.ts';
-import { curvePath } from '../optimize/search-log.ts';
-import { diffPrompts } from '../optimize/selection.ts';
+import { resolveReflectionSettings } from '../optimize/reflection-settings.ts';
 import { checkValue, type OptionLayer } from '../options/resolve.ts';
 import type { OptionName } from '../options/schema.ts';
 import { ids, rate, text, whole } from '../options/value-types.ts';
 import { gpqa } from '../tasks/gpqa/index.ts';
 import { topologyFamily } from '../topologies/index.ts';
 import { SetupError } from '../util/errors.ts';
-import { shippedPath, shortPath } from '../util/paths.ts';
+import { shippedPath } from '../util/paths.ts';
 import { PLAIN_FRAMEWORK, resolveOptimizerSettings } from './optimize-settings.ts';
 
 interface OptimizeFlags {
@@ -56,7 +47,7 @@ async function prepare(
   const budget = checkValue(whole(1, FULL_BUDGET), '--budget', own.budget ?? FULL_BUDGET);
   const margin = checkValue(rate, '--margin', own.margin ?? 0);
   const exclude = own.exclude === undefined ? [] : checkValue(ids, '--exclude', own.exclude);
-  const folder = jobFolder(resolve(checkValue(text, '--out', own.out)));
+  const folder = openJobFolder(resolve(checkValue(text, '--out', own.out)));
   if ((folder.root + sep).startsWith(shippedPath('prompts') + sep)) {
     throw new SetupError(
       '--out is among the built-in prompts, which are never written. Choose another folder.',
@@ -80,7 +71,7 @@ async function prepare(
     model: settings.modelName,
   };
   const outside = findGridViolations(cell, method, settings.options.seed);
-  if (settings.fallback) status.notify(demoNotice('a few questions'));
+  if (settings.fallback) status.notify(formatDemoNotice('a few questions'));
   if (outside.length > 0 && !own.allowAnyCell) {
     throw new SetupError(
       `This job is outside the reference's grid (${outside.join(', ')}). Add --allow-any-cell to run it.`,
@@ -90,7 +81,8 @@ async function prepare(
   if (ignored.length > 0) status.notify(`proctor optimize does not use ${ignored.join(', ')}.`);
 
   const searching = own.phase === 'all' || own.phase === 'optimize';
-  const reflection = method.reflects && searching ? reflectionSettings(settings, status.notify) : undefined;
+  const reflection =
+    method.reflects && searching ? resolveReflectionSettings(settings, status.notify) : undefined;
   const dataset = await loadDataset(variant.task, settings, status.notify);
   const splits = selectSplits(dataset, settings.options, exclude);
   return {
@@ -119,30 +111,6 @@ async function prepare(
   };
 }
 
-function formatReport(
-  { folder, variant }: JobRequest,
-  progress: JobProgress,
-  quotes: (text: string) => string[],
-): string[] {
-  const { job, optimization, selection, test } = progress;
-  const curve = formatCurve(
-    readArtifact(curvePath(folder.search), 'learning_curve')?.points ?? [],
-    optimization,
-  );
-  if (!selection) return curve;
-  const diffs = diffPrompts(selection.seed_bundle, selection.deployed_bundle);
-  return [
-    ...diffs.map((diff) => `${withoutQuotes(diff, quotes, shortPath(folder.diff))}\n`),
-    ...curve,
-    formatSelection(selection),
-    ...(test ? formatTest(selection, test) : []),
-    ...(job.nonconformities.length > 0
-      ? [`Not protocol-conformant: ${job.nonconformities.join(', ')}.`]
-      : []),
-    `To run the deployed prompts, set EVAL_PROMPTS=${shortPath(folder.prompts)} and EVAL_TOPOLOGY=${variant.topology.name}.`,
-  ];
-}
-
 /** `flags` are the ordinary options, of which the `unused` can still arrive as variables. */
 export async function optimize(
   own: OptimizeFlags,
@@ -156,9 +124,9 @@ export async function optimize(
 
   const quotes = createQuoteFinder([...splits.train, ...splits.validation]);
   const lines = [
-    ...(settings.options.quiet ? [] : formatReport(request, progress, quotes)),
+    ...(settings.options.quiet ? [] : formatJobReport(request, progress, quotes)),
     ...warnOfQuotes(optimization.incumbent_bundle, quotes, request.confidential),
-    ...(settings.fallback ? [demoNotice('a few questions')] : []),
+    ...(settings.fallback ? [formatDemoNotice('a few questions')] : []),
     ...(outage ? [`The test has no result: ${outage}`] : []),
   ];
   for (const line of lines) status.notify(line);

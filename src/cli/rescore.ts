@@ -109,9 +109,9 @@ export async function rescore(
 ): Promise<number> {
   const runs = await readRuns(path);
   const target = outDir ?? chooseFolder(path, extraction);
-  const folderOf = (run: StoredRun): string => (runs.length > 1 ? join(target, nameRun(run)) : target);
+  const targetFolder = (run: StoredRun): string => (runs.length > 1 ? join(target, nameRun(run)) : target);
   const taken = runs
-    .flatMap((run) => Object.values(FILES).map((name) => join(folderOf(run), name)))
+    .flatMap((run) => Object.values(FILES).map((name) => join(targetFolder(run), name)))
     .find(existsSync);
   if (taken) throw new SetupError(`${taken} exists, and rescoring never overwrites. Name another --out-dir.`);
 
@@ -119,7 +119,7 @@ export async function rescore(
   for (const run of runs) results.push(await rescoreRun(run, extraction));
   ignoreInGit(target);
   for (const result of results) {
-    write(folderOf(result.run), result, extraction);
+    write(targetFolder(result.run), result, extraction);
     console.log(describeChanges(result, extraction).map(oneLine).join('\n  '));
   }
   console.log(`Wrote ${target}`);

@@ -4,7 +4,7 @@ import { createStatusLine, getTerminalColumns } from '../../reporters/progress.t
 import { printRun } from '../../reporters/terminal.ts';
 import { rollout } from '../core/rollout.ts';
 import type { Question } from '../core/task.ts';
-import { chooseModel, connect, demoNotice } from '../engine/model.ts';
+import { chooseModel, connect, formatDemoNotice } from '../engine/model.ts';
 import { planVariants } from '../engine/variants.ts';
 import { findGate, GATES } from '../options/gates.ts';
 import { type OptionLayer, resolveSettings, type Settings } from '../options/resolve.ts';
@@ -44,7 +44,7 @@ async function answerOne(given: Settings): Promise<number> {
   const status = createStatusLine({ columns: getTerminalColumns(), quiet: given.options.quiet });
   const settings = chooseModel(given, status.notify);
   const variants = planVariants(gpqa(), { ...settings.options, shuffle: 'none' }, status.notify);
-  if (settings.fallback) status.notify(demoNotice('one built-in question'));
+  if (settings.fallback) status.notify(formatDemoNotice('one built-in question'));
 
   const model = await connect(settings, status);
   try {
@@ -60,7 +60,7 @@ async function answerOne(given: Settings): Promise<number> {
   } finally {
     await model.close();
   }
-  if (settings.fallback) status.notify(demoNotice('one built-in question'));
+  if (settings.fallback) status.notify(formatDemoNotice('one built-in question'));
   return 0;
 }
 

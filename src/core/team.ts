@@ -10,7 +10,7 @@ import type { Extraction, Shuffle, Task } from './task.ts';
 import { nativeProtocol, type ToolMode, textProtocol } from './tool-protocols.ts';
 import type { Agent, AgentOptions, Team, Topology, Turn } from './topology.ts';
 
-/** One way to answer a task: a topology with its prompts and settings. An optimizer varies `prompts` and `sampling`, and nothing else. */
+/** One way to answer a task: a topology with its prompts and settings. */
 export interface Variant {
   task: Task;
   topology: Topology;

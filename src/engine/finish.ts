@@ -88,7 +88,7 @@ export function finishRun(
     writer.close();
   }
   const stopped_early = summaries.some((summary) => summary.stopped_early);
-  // A shard is finished only once its blob is written, which `closeCommand` waits for.
+  // A run that writes a blob is finished only once that exists, so `closeCommand` marks it.
   if (written)
     updateManifest(run, { finished: over && !command.blob, stopped_early, open_command: command.key });
 

@@ -85,15 +85,9 @@ export async function mergeShards(
   try {
     const writer = openResultWriter(run.folder);
     const redact = settings.options.redact || headers.some(({ options }) => options.redact);
-    for (const {
-      prediction,
-      position,
-      trace,
-      topology = trace?.topology ?? '',
-      tally,
-      usage,
-      questionHash,
-    } of shards.flatMap(({ cases }) => cases)) {
+    for (const item of shards.flatMap(({ cases }) => cases)) {
+      const { prediction, position, trace, tally, usage, questionHash } = item;
+      const topology = item.topology ?? trace?.topology ?? '';
       const result = {
         ...parsePrediction(prediction, `A case of ${first.name}`),
         tally,

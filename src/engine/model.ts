@@ -77,7 +77,7 @@ export function chooseModel(settings: Settings, notify: Notify): ModelSettings {
 }
 
 /** Said first and last, so that nobody takes the fallback's score for a real one. */
-export function demoNotice(questions: string): string {
+export function formatDemoNotice(questions: string): string {
   return [
     `Demo: no model is configured, so this is the embedded ${LOCAL_MODEL.name} on ${questions}.`,
     'That is no GPQA score. For the real thing, set MODEL_ID, OPENAI_API_KEY or OPENAI_BASE_URL, and HF_TOKEN.',
@@ -93,7 +93,7 @@ async function openEndpoint(
   if (options.model === LOCAL) {
     const { localEndpoint } = await import('../models/local/index.ts');
     const { hub, cacheHome } = resolveDownloadPaths(variables);
-    return localEndpoint({ hubEndpoint: hub.endpoint, cacheHome, concurrency, ...status });
+    return localEndpoint({ hubEndpoint: hub.endpoint, cacheHome, ...status });
   }
   const { openaiEndpoint } = await import('../models/openai/index.ts');
   return openaiEndpoint({

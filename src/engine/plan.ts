@@ -132,7 +132,10 @@ function stopsEarly({ options }: Settings, { shard }: Command, { notify }: Statu
   return options.earlyStop && !obstacle;
 }
 
-/** `results/latest` is read as it was when the command began, before any of its own evals moved it. */
+/**
+ * `results/latest` means the folder that it led to when the command began, before any of the command's own evals moved
+ * it. `options.baseline` is set to that folder, so that later checks see the same one.
+ */
 export async function readBaselines(
   { options, root }: Settings,
   { latest }: Command,

@@ -11,7 +11,7 @@ import { openResultWriter } from '../results/write.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
 import { type FinishedRun, finishRun } from './finish.ts';
-import { connect, demoNotice } from './model.ts';
+import { connect, formatDemoNotice } from './model.ts';
 import type { EvalCase, EvalHeader, EvalPlan, VariantProgress } from './plan.ts';
 import { createScheduler } from './scheduler.ts';
 
@@ -62,16 +62,14 @@ function openFolder(
   ];
   const request = {
     ...chooseDestination(settings, header, shared),
-    ...{
-      topologies,
-      baseline,
-      fresh,
-      resume,
-      redact,
-      earlyStop,
-      command: command.key,
-      watching: command.watching,
-    },
+    topologies,
+    baseline,
+    fresh,
+    resume,
+    redact,
+    earlyStop,
+    command: command.key,
+    watching: command.watching,
     label: label.filter(Boolean).join('-'),
     identity: hashJson([setups, cacheMode === 'replay']),
     selection: cases.map(
@@ -120,7 +118,7 @@ export async function startRun(
     part.selected = new Set(own.map(({ position }) => position)).size;
     if (plan.earlyStop && own.length > 0) watchers.set(part, watchForEarlyStop(part, own, minAccuracy));
   }
-  if (settings.fallback) status.notify(demoNotice(`the ${header.parts[0]?.setup.data} questions`));
+  if (settings.fallback) status.notify(formatDemoNotice(`the ${header.parts[0]?.setup.data} questions`));
   const folder = openFolder(plan, shared, status.notify);
   header.run = folder;
   const model = await connect(settings, status, folder.journal);

@@ -29,7 +29,7 @@ function resolveTeamSize(
   return sizes[topologyFamily(choice)] ?? teamSize;
 }
 
-/** Later folders win: the shipped prompts, then the user's for the family, then theirs for the variant. */
+/** Later folders win: the shipped prompts, then the user's for the family, then theirs for the topology itself. */
 function loadPrompts(
   choice: Choice,
   topology: Topology,

@@ -14,7 +14,7 @@ import { clip, withoutThinking } from '../util/text.ts';
 import type { Readings } from './artifacts.ts';
 import { paragraphs } from './feedback.ts';
 import type { Search } from './method.ts';
-import { askFor, readProposals } from './proposals.ts';
+import { formatProposalRequest, readProposals } from './proposals.ts';
 
 /** Low, since formulas take many tokens. A request that still does not fit is halved. */
 const CHARACTERS_PER_TOKEN = 3;
@@ -138,7 +138,7 @@ export function createAuxiliaryModels(
     reflect: async (...asked) => (await reflect(...asked)).text,
     askTaskModel: async (...asked) => (await askTaskModel(...asked)).text,
     async propose(request, { count = 1, ...asking }) {
-      const { text, cut } = await reflect(paragraphs(request, askFor(count)), asking);
+      const { text, cut } = await reflect(paragraphs(request, formatProposalRequest(count)), asking);
       const prompts = readProposals(text, count, cut);
       counting('proposals', prompts[0]);
       return prompts;

@@ -20,7 +20,7 @@ export interface JobFolder {
   write<K extends Kind>(kind: K, content: Artifacts[K]): Artifacts[K];
 }
 
-export function jobFolder(root: string): JobFolder {
+export function openJobFolder(root: string): JobFolder {
   const journals = join(root, 'journal');
   return {
     root,

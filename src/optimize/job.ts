@@ -64,7 +64,7 @@ export function evaluationVariant(variant: Variant, { setBy }: ModelSettings): V
 
 interface JobInputs {
   cell: Cell;
-  /** From `offGrid`. */
+  /** From `findGridViolations`. */
   outside: string[];
   budget: number;
   margin: number;

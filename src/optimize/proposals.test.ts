@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { clip } from '../util/text.ts';
-import { askFor, readProposals } from './proposals.ts';
+import { formatProposalRequest, readProposals } from './proposals.ts';
 
 test.each([
   ['Sure.\n<prompt>\nThink.\n</prompt>\nDone.', 1, ['Think.']],
@@ -15,7 +15,7 @@ test.each([
   ['Just think.</prompt>', 4, ['Just think.']],
   ['<prompt>...</prompt>', 1, []],
   ['<think>Never done', 1, []],
-  [askFor(1), 1, []],
+  [formatProposalRequest(1), 1, []],
   ["I'm sorry, but I can't help with that.", 1, []],
   ['I cannot assist with this request.', 1, []],
   ['That would be cheating, so I must decline.', 1, []],

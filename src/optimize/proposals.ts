@@ -7,7 +7,7 @@ const CLOSES = /<\/prompt\s*>/i;
 const FENCE = /^[ \t]*`{3,}[\w-]*[ \t]*$/;
 
 /** How every request for a new prompt closes. */
-export function askFor(count: number): string {
+export function formatProposalRequest(count: number): string {
   const form =
     count === 1
       ? 'Reply with the whole new prompt as plain text, between <prompt> and </prompt>.'
@@ -19,7 +19,7 @@ export function askFor(count: number): string {
 const REFUSAL =
   /^\W*(?:(?:sorry|apolog|unfortunately|regrettably|as an? (?:AI|language model))|(?:[^.!?\n]{0,80}\b)?I(?:['’]m| am)? (?:\w+ )?(?:sorry|afraid|apologi[sz]e|can['’]?t|cannot|can not|won['’]t|will not|unable|not able|declin|refuse|do not|don['’]t))/i;
 
-function inTags(text: string, cut: boolean): string[] {
+function findTagged(text: string, cut: boolean): string[] {
   const pieces = text.split(CLOSES);
   // The last opening tag counts, since a model may name the tag before it uses it.
   const inside = (piece: string): string[] => piece.split(OPENS).slice(1).slice(-1);
@@ -27,7 +27,7 @@ function inTags(text: string, cut: boolean): string[] {
   return closed.length > 0 || cut ? closed : inside(pieces.at(-1) ?? '');
 }
 
-function inFences(text: string, count: number): string[] {
+function findFenced(text: string, count: number): string[] {
   const lines = text.split('\n');
   const fences = lines.flatMap((line, index) => (FENCE.test(line) ? [index] : []));
   // A lone prompt may hold fences of its own, so it runs from the first to the last.
@@ -38,10 +38,10 @@ function inFences(text: string, count: number): string[] {
 }
 
 /** Takes off a fence that is around the whole text. */
-function unwrapped(text: string): string {
+function stripFence(text: string): string {
   const trimmed = text.trim();
   if (!trimmed.startsWith('```') || !trimmed.endsWith('```')) return trimmed;
-  return (inFences(trimmed, 1)[0] ?? trimmed.slice(3, -3)).trim();
+  return (findFenced(trimmed, 1)[0] ?? trimmed.slice(3, -3)).trim();
 }
 
 /**
@@ -54,10 +54,10 @@ export function readProposals(reply: string, count: number, cut = false): string
     .replace(/\r\n?/g, '\n')
     .replace(/[^\P{Cc}\n\t]|\p{Cs}/gu, '');
   const found = cut
-    ? inTags(text, cut)
-    : [inTags(text, cut), inFences(text, count)].find((prompts) => prompts.length > 0);
+    ? findTagged(text, cut)
+    : [findTagged(text, cut), findFenced(text, count)].find((prompts) => prompts.length > 0);
   const prompts = (found ?? text.split(CLOSES, 1))
-    .map(unwrapped)
+    .map(stripFence)
     // "between <prompt> and </prompt>" is the request's own wording, said back.
     .filter((prompt) => /\p{L}/u.test(prompt) && prompt !== 'and' && prompt.length <= MAX_PROMPT_LENGTH)
     .filter((prompt) => !REFUSAL.test(prompt));

@@ -14,7 +14,7 @@ export interface ReflectionSettings extends ModelSettings {
 }
 
 /** A URL alone means the reference's model there, an id alone means that model on the task's server. */
-export function reflectionSettings(task: ModelSettings, notify: Notify): ReflectionSettings {
+export function resolveReflectionSettings(task: ModelSettings, notify: Notify): ReflectionSettings {
   const { options, setBy, variables } = task;
   const {
     REFLECTION_MODEL_ID: id,

@@ -24,7 +24,7 @@ export type TopologyKey = keyof typeof TOPOLOGIES;
 
 export const TOPOLOGY_KEYS = Object.keys(TOPOLOGIES) as TopologyKey[];
 
-/** A variant is named after the topology whose roles and prompt folder it shares. */
+/** A key with an underscore shares the roles and prompt folder of its first word, which is its family. */
 export function topologyFamily(key: TopologyKey): TopologyKey {
   return key.split('_', 1)[0] as TopologyKey;
 }

@@ -33,14 +33,15 @@ function layOutConversation(trace: Trace): Record<string, string> {
 
 /** Returns what gives each of an eval's cases its meta. It marks the suite once the blob has no room for traces. */
 export function createMetaBuilder(
-  { blob, shard, showsConversations }: Context,
+  { shard, showsConversations, reportsResults }: Context,
   suite: NonNullable<SuiteMeta['proctorRun']>,
 ): (item: EvalCase, stored: StoredCase) => CaseMeta {
   const carried = { row: 0, trace: 0 };
   return ({ position }, { result, trace, bytes }) => {
     const { id, repeat, status, expected, answer, tally, usage, questionHash } = result;
     const outcome = { id, repeat, status, expected, answer };
-    if (!blob) return { ...(showsConversations && layOutConversation(trace)), proctor: outcome };
+    const conversation = showsConversations && !suite.oversized && layOutConversation(trace);
+    if (!reportsResults) return { ...conversation, proctor: outcome };
 
     function fits(kind: 'row' | 'trace'): boolean {
       carried[kind] += bytes[kind];
@@ -50,7 +51,7 @@ export function createMetaBuilder(
     const prediction = structuredClone(encodePrediction(fits('row') ? result : redactResult(result)));
     const row = { ...outcome, topology: trace.topology, position, prediction, tally, usage, questionHash };
     suite.oversized = !fits('trace');
-    return suite.oversized ? { proctor: row } : { ...layOutConversation(trace), proctor: { ...row, trace } };
+    return suite.oversized ? { proctor: row } : { ...conversation, proctor: { ...row, trace } };
   };
 }
 

@@ -77,6 +77,8 @@ export function configureEvalProject(
   const pattern = String(vitest.config.testNamePattern ?? '');
   const blobEntry = reporters.find(isBlobReporter);
   const blob = blobEntry && watchBlobReporter(blobEntry);
+  const hasReporter = (name: RegExp): boolean =>
+    reporters.some((entry) => Array.isArray(entry) && name.test(entry[0]));
   const context: Context = {
     ...layers,
     root,
@@ -87,8 +89,8 @@ export function configureEvalProject(
     latest: existsSync(latest) ? realpathSync(latest) : undefined,
     watching: watch,
     blob: Boolean(blob),
-    showsConversations:
-      watch || ui || reporters.some((entry) => Array.isArray(entry) && /html|@vitest\/ui/.test(entry[0])),
+    showsConversations: watch || ui || Boolean(blob) || hasReporter(/html|@vitest\/ui/),
+    reportsResults: Boolean(blob) || hasReporter(/^json$/),
     columns: getTerminalColumns(),
   };
   // A script gives its filters only later, and an unfiltered search must find no eval.

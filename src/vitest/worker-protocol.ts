@@ -26,6 +26,8 @@ export interface Context extends Command {
   files: string[];
   /** The cases may end up in Vitest's UI, live or as a report, and so need their conversations laid out. */
   showsConversations: boolean;
+  /** A blob or a JSON report is being written, which holds each case's row and trace. */
+  reportsResults: boolean;
   /** The terminal's width, which a worker cannot see. */
   columns: number | undefined;
 }
@@ -39,7 +41,7 @@ export interface SuiteMeta {
   };
 }
 
-/** From the worker to the reporter, on a case. Only a blob needs more than the outcome. */
+/** From the worker to the reporter, on a case. Only a report needs more than the outcome. */
 export interface CaseMeta {
   proctor?: Pick<CaseResult, 'id' | 'repeat' | 'status' | 'expected' | 'answer'> & Partial<ShardCase>;
 }

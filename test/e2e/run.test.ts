@@ -131,6 +131,10 @@ describe("Vitest's own flags", () => {
     expect(report.testResults[0].assertionResults[1].failureMessages[0]).toMatch(
       /expected [A-D], received [A-D]/,
     );
+    expect(report.testResults[0].assertionResults[1].meta.proctor).toMatchObject({
+      prediction: run.predictions()[1],
+      trace: run.traces()[1],
+    });
     expect(stderr).toMatch(/accuracy +0\.500/);
   });
 

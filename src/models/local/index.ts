@@ -1,6 +1,7 @@
 import type { Llama } from 'node-llama-cpp';
 import pLimit from 'p-limit';
 import type { ChatRequest, Endpoint, Reply, StatusLine } from '../../core/chat.ts';
+import { runAbortable } from '../../util/abort.ts';
 import { EndpointError, errorMessage } from '../../util/errors.ts';
 import { type Engine, loadEngine, startRuntime } from './engine.ts';
 import { install } from './install.ts';
@@ -9,21 +10,11 @@ import { CHECKPOINT } from './model.ts';
 interface LocalOptions extends StatusLine {
   hubEndpoint: string;
   cacheHome: string;
-  /** An upper limit that is never reached: one request already keeps every core busy. */
-  concurrency: number;
-}
-
-/** Stops waiting for `work` as soon as the signal fires. */
-function until<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener('abort', abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }
 
 /** The embedded model, run in this process. Nothing is downloaded or loaded before the first request. */
 export function localEndpoint(options: LocalOptions, checkpoint = CHECKPOINT): Endpoint {
+  // One request already keeps every core busy.
   const slot = pLimit(1);
   const closing = new AbortController();
   let llama: Llama | undefined;
@@ -40,10 +31,10 @@ export function localEndpoint(options: LocalOptions, checkpoint = CHECKPOINT): E
     signal.throwIfAborted();
     engine ??= load();
     const generate = await engine.catch((error) => {
-      throw new EndpointError(errorMessage(error), { fatal: true });
+      throw new EndpointError(errorMessage(error), { fatal: true, cause: error });
     });
     return generate(request, signal).catch((error) => {
-      throw new EndpointError(`The embedded model failed: ${errorMessage(error)}`);
+      throw new EndpointError(`The embedded model failed: ${errorMessage(error)}`, { cause: error });
     });
   }
 
@@ -55,9 +46,7 @@ export function localEndpoint(options: LocalOptions, checkpoint = CHECKPOINT): E
           { fatal: true },
         );
       }
-      const either = AbortSignal.any([signal, closing.signal]);
-      either.throwIfAborted();
-      return until(either, slot(answer, request, either));
+      return runAbortable([signal, closing.signal], (own) => slot(answer, request, own));
     },
     vacancy: () => slot(() => {}),
     async close() {

@@ -35,7 +35,6 @@ async function hub(sendWeights = (response, bytes) => response.end(bytes)) {
     hubEndpoint: `http://127.0.0.1:${server.address().port}`,
     cacheHome,
     checkpoint,
-    concurrency: 4,
     signal: never,
     notify: vi.fn(),
     progress: vi.fn(),

@@ -5,7 +5,12 @@ import { extract } from '../multiple-choice/extract.ts';
 import { pose } from '../multiple-choice/pose.ts';
 import { load } from './load.ts';
 
-/** Four-option questions with a calculator: GPQA, the sample, or a file of your own. */
+/**
+ * Four-option questions with a calculator: GPQA, the sample, or a file of your own.
+ *
+ * @example
+ * await describeEval(gpqa(), { data: 'questions.csv' });
+ */
 export function gpqa(): Task {
   return { name: 'gpqa', contract, tools: [calculator], load, pose, extract, state };
 }

@@ -10,12 +10,12 @@ type Splits = Dataset['splits'];
 type Aliases = ReadonlyMap<string, string>;
 
 /** The manifests hold the reference's ids, which `aliases` turns into ours. */
-function manifest<T>(name: string, aliases?: Aliases): T {
+function readIdManifest<T>(name: string, aliases?: Aliases): T {
   const text = readFileSync(shippedPath('benchmarks', 'gpqa', name), 'utf8');
   return JSON.parse(text, (_, value) => aliases?.get(value) ?? value);
 }
 
-const diamondSplits = (aliases?: Aliases): Splits => manifest('gpqa_splits.json', aliases);
+const diamondSplits = (aliases?: Aliases): Splits => readIdManifest('gpqa_splits.json', aliases);
 const diamondIds = (aliases?: Aliases): string[] => Object.values(diamondSplits(aliases)).flat();
 
 /** In GPQA-Diamond's proportions. The order of the rows plays no part. */
@@ -56,7 +56,7 @@ export function findManifestMismatch(name: string, ids: string[], aliases?: Alia
     const unknown = ids.filter((id) => !known.has(id));
     if (unknown.length > 0)
       differences.push(`${pluralize(unknown.length, 'id')} unknown (${formatList(unknown, 3)})`);
-    const test = new Set(manifest<string[]>('gpqa_eval_ids.json', aliases));
+    const test = new Set(readIdManifest<string[]>('gpqa_eval_ids.json', aliases));
     if (differences.length === 0 && !ids.slice(0, test.size).every((id) => test.has(id))) {
       differences.push(`its first ${test.size} questions are not the test split`);
     }

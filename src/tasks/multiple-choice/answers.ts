@@ -58,7 +58,7 @@ function letterOrTextReading(entries: Entry[]): Reading {
 }
 
 /** Decides how a file writes its answers, and returns what gives each entry's letter. Never guesses. */
-export function answerKey(entries: Entry[]): (entry: Entry) => string {
+export function chooseAnswerReader(entries: Entry[]): (entry: Entry) => string {
   const written = entries.filter(({ layout }) => layout !== 'correct-first');
   const numbered = written.length > 0 && written.every(isPosition);
   const read = numbered ? numberReading(written) : letterOrTextReading(written);

@@ -25,6 +25,8 @@ const REFERENCE_PATTERNS = [
 ];
 
 const STANDARD_FORMS = [ANSWER_LINE, OPTION_CHOICE, OPTION_MENTION, LONE_LETTER];
+const END_OF_TURN = /<\|(?:return|end|im_end|eot_id)\|>/g;
+const FULL_WIDTH = /[Ａ-Ｄ]/g;
 const CONCLUDES = /\b(?:wait|actually|correct\w*|final\w*|so|therefore|thus|hence)\b/i;
 const SUPPOSES = /\b(?:if|unless|were|without|otherwise|might|may|some|many|students)\b/i;
 
@@ -78,9 +80,8 @@ export function extract(reply: string, mode: Extraction): string | null {
   // Most replies keep the contract, and need no search.
   const kept = /(?:^|\n)Answer: ([A-D])$/.exec(visible.slice(-10))?.[1];
   if (kept) return kept;
-  const text = normalize(visible.replace(/<\|(?:return|end|im_end|eot_id)\|>/g, '')).replace(
-    /[Ａ-Ｄ]/g,
-    (letter) => letter.normalize('NFKC'),
+  const text = normalize(visible.replace(END_OF_TURN, '')).replace(FULL_WIDTH, (letter) =>
+    letter.normalize('NFKC'),
   );
   const pick = readPick(text, (form) => findStatements(text, form));
   if (mode === 'lenient') return pick;

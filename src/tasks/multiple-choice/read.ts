@@ -3,7 +3,7 @@ import { extname } from 'node:path';
 import type { Question, Shuffle } from '../../core/task.ts';
 import { errorMessage, SetupError } from '../../util/errors.ts';
 import { oneLine, pluralize } from '../../util/text.ts';
-import { answerKey } from './answers.ts';
+import { chooseAnswerReader } from './answers.ts';
 import { FileFault, type FileRecord } from './columns.ts';
 import { type Entry, parseEntry } from './entry.ts';
 import { readJsonRecords } from './json.ts';
@@ -62,7 +62,7 @@ async function parseText(text: string, extension: string, shuffle: Shuffle): Pro
     const why = skipped.length > 0 ? `: every row, from ${skipped[0]} on, lacks one of its four options` : '';
     throw new FileFault(`it has no usable question${why}.`);
   }
-  const letterOf = answerKey(usable);
+  const letterOf = chooseAnswerReader(usable);
   // "physics" and "Physics" are one domain, under the spelling that comes first.
   const spellings = new Map(usable.toReversed().map(({ domain }) => [domain.toLowerCase(), domain]));
   const questions = usable.map((entry) => {

@@ -9,7 +9,7 @@ import {
 } from '../../method.ts';
 import { clamp, maxBy, meanScore, sample } from '../../sampling.ts';
 import { listSources } from '../../team-graph.ts';
-import { compare, computeReward, findMisaligned } from './reward.ts';
+import { compareRollouts, computeReward, findMisaligned } from './reward.ts';
 
 const BEAM_WIDTH = 2;
 /** A node's step runs the node and two rewrites of it. */
@@ -128,7 +128,7 @@ async function optimize(search: Search): Promise<string> {
       parents.flatMap(({ node, step, rows, runs: parent, rewrites = [] }) =>
         rewrites.map(async (prompt) => {
           const runs = await runWith(seat, prompt, rows, step);
-          const outcomes = await compare(search, {
+          const outcomes = await compareRollouts(search, {
             child: runs,
             parent,
             role: successor && role,
@@ -165,7 +165,7 @@ async function optimize(search: Search): Promise<string> {
     const all = await Promise.all(prompts.map((prompt) => runWith(seat, prompt, rows, step)));
     const rescored = await Promise.all(
       all.map(async (runs, index): Promise<Offspring> => {
-        const outcomes = await compare(search, {
+        const outcomes = await compareRollouts(search, {
           child: runs,
           parent: all[0] as ScoredRollout[],
           role: successor && role,

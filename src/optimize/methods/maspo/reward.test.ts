@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { createRandom } from '../../../util/random.ts';
 import { times } from '../../sampling.ts';
-import { compare, computeReward, findMisaligned, readVerdict } from './reward.ts';
+import { compareRollouts, computeReward, findMisaligned, readVerdict } from './reward.ts';
 
 test('the reward weighs the role, its successor and the team', () => {
   expect(computeReward([{ local: 1, next: 0.5, global: 0 }])).toBe(0.1);
@@ -34,7 +34,7 @@ test('a judge that always picks the first output gives no reward', async () => {
       turns: [{ role: 'critic', messages: [{ role: 'assistant', content }] }],
     }));
   const search = { random: createRandom, askVerdict: async () => 'A' };
-  const outcomes = await compare(search, {
+  const outcomes = await compareRollouts(search, {
     child: runs('new'),
     parent: runs('old'),
     role: 'critic',

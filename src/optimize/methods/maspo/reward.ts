@@ -104,7 +104,7 @@ async function judgeOutputs(
 }
 
 /** Compares two prompts' runs on the same rows. Only the roles named are put to the judge. */
-export async function compare(
+export async function compareRollouts(
   search: Search,
   {
     child,

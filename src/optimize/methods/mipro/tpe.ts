@@ -53,7 +53,7 @@ export function estimateDensity(points: Point[], sizes: number[]): (point: Point
 }
 
 /** For each variable, one of its least tried options, so that a short warm-up still meets them all. */
-function spread(history: Observation[], sizes: number[], random: Random): Point {
+function pickLeastTried(history: Observation[], sizes: number[], random: Random): Point {
   return sizes.map((size, variable) => {
     const tries = times(size, (option) => history.filter(({ point }) => point[variable] === option).length);
     const fewest = Math.min(...tries);
@@ -94,7 +94,7 @@ export function suggest(
     if (drawn.length > 0) return maxBy(drawn, (point) => good(point) / bad(point));
   }
 
-  let point = spread(history, sizes, random);
+  let point = pickLeastTried(history, sizes, random);
   while (!untried(point)) point = sizes.map((size) => Math.floor(random() * size));
   return point;
 }
