@@ -54,6 +54,7 @@ export function createEvalReporter(
       }
       const { evals, setupErrors, failures } = collectResults(module);
       state.running.delete(module.moduleId);
+      if (vitest.config.mergeReports) context.files.push(module.moduleId);
       if (evals.length + setupErrors.length + failures.length > 0) state.files.push(module.moduleId);
       state.evals.push(...evals);
       state.setupErrors = state.setupErrors.concat(setupErrors);

@@ -4,7 +4,14 @@ import { readVariables } from './options/environment.ts';
 import type { EvalOptions } from './options/eval-options.ts';
 import { findGate } from './options/gates.ts';
 import { printable } from './util/text.ts';
-import { findEvalFiles, findScope, projectRoot, readCommandLine, type Scope } from './vitest/find-evals.ts';
+import {
+  findEvalFiles,
+  findScope,
+  PROJECT,
+  projectRoot,
+  readCommandLine,
+  type Scope,
+} from './vitest/find-evals.ts';
 import { findStrayFilter } from './vitest/stray-filter.ts';
 import { EVAL_FILES } from './vitest/worker-protocol.ts';
 
@@ -40,8 +47,16 @@ export function proctor(options: EvalOptions = {}): Plugin {
       const command = readCommandLine();
       const home = projectRoot(root, configFile);
       const gate = findGate(readVariables(home), layers.pluginOptions);
-      const findFiles: Scope['findFiles'] = (filters, byProject) =>
-        findEvalFiles(filters, { root, hostExclude, byProject });
+      const findFiles: Scope['findFiles'] = (filter, { project, watch }) => {
+        const evalFiles = findEvalFiles(filter, { root, hostExclude, byProject: project.includes(PROJECT) });
+        const stray = gate && findStrayFilter({ filter, options: { watch } }, { root, evalFiles, test });
+        if (stray) {
+          // The process is the script's, so it is not ended here.
+          console.error(printable(`${gate} is set, but ${stray}`));
+          process.exitCode = 2;
+        }
+        return evalFiles;
+      };
       const scope = command
         ? findScope(command, { root, hostExclude, gated: Boolean(gate) })
         : { files: [], shardProjects: [], findFiles };

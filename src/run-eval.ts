@@ -8,6 +8,7 @@ import { startRun } from './engine/run.ts';
 import type { EvalOptions } from './options/eval-options.ts';
 import { findOutDir, type OptionLayer } from './options/resolve.ts';
 import { combineVerdicts, type Verdict } from './results/gate.ts';
+import { findLatest } from './results/store/layout.ts';
 import { unlockFolder } from './results/store/lock.ts';
 import { archiveOldPass } from './results/store/run-folder.ts';
 import type { Summary } from './results/summary.ts';
@@ -22,12 +23,18 @@ export interface EvalResult {
   summaries: Summary[];
 }
 
+/** For a command that ends without a verdict: an earlier `pass` in its `outDir` would be read as its own. */
+export function archiveCommandPass(flags: OptionLayer, own: OptionLayer = {}): void {
+  const outDir = findOutDir(process.cwd(), flags, own);
+  if (outDir) archiveOldPass(outDir, console.error);
+}
+
 /** Runs every case of one eval in this process. */
 export async function runWholeEval(
   task: Task,
   { own, flags }: { own: OptionLayer; flags: OptionLayer },
 ): Promise<FinishedRun & { quiet: boolean }> {
-  const command = { root: process.cwd(), flags };
+  const command = { root: process.cwd(), flags, latest: findLatest(process.cwd()) };
   let plan: EvalPlan | undefined;
   try {
     const given = resolveEvalSettings(command, own);
@@ -41,8 +48,7 @@ export async function runWholeEval(
     if (failures.length > 0) throw failures[0];
     return { ...finished, quiet: given.options.quiet };
   } catch (error) {
-    const outDir = findOutDir(command.root, flags, own);
-    if (outDir) archiveOldPass(outDir, console.error);
+    archiveCommandPass(flags, own);
     throw error;
   } finally {
     if (plan?.header.run) unlockFolder(plan.header.run.folder);

@@ -61,6 +61,25 @@ describe('a baseline', () => {
     copyFileSync(run.path(path, 'summary.json'), run.path('accepted.json'));
     expect((await run.batch({ EVAL_BASELINE: 'accepted.json', EVAL_MAX_DROP: '0' })).code).toBe(0);
   });
+
+  test("at the run's own out file does not become a failed run", async () => {
+    const run = await changeable(8, { env: { EVAL_OUT: 'rows.jsonl' } });
+    await run.batch();
+    run.model.right = false;
+    for (const code of [1, 2]) expect((await run.batch({ EVAL_BASELINE: 'rows.jsonl' })).code).toBe(code);
+    copyFileSync(run.path('rows.jsonl'), run.path('accepted.jsonl'));
+    expect((await run.batch({ EVAL_BASELINE: 'accepted.jsonl', EVAL_MAX_DROP: '0' })).code).toBe(0);
+  });
+
+  test('at results/latest stays the same run while the gated one is resumed', async () => {
+    const run = await changeable(8);
+    await run.batch();
+    Object.assign(run.model, { right: false, fails: (n) => n > 1 });
+    for (const _ of [1, 2]) expect((await run.batch({ EVAL_BASELINE: 'results/latest' })).code).toBe(2);
+    run.model.fails = () => false;
+    run.asked();
+    expect([(await run.batch({ EVAL_BASELINE: 'results/latest' })).code, run.asked()]).toEqual([1, 6]);
+  });
 });
 
 test('a filter that stops one voter refuses the whole case, which is stored and is no outage', async () => {

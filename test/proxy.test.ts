@@ -5,6 +5,7 @@ import { serve } from './support/fixtures.ts';
 import { serveHub } from './support/hub.ts';
 import { project, quizProject, using } from './support/project.ts';
 import { answering } from './support/quiz.ts';
+import { refusal } from './support/server.ts';
 
 /** Forwards plain requests to the loopback servers of these tests, and refuses every tunnel. */
 async function serveProxy() {
@@ -58,4 +59,21 @@ test("a proxy's refusal is not taken for the server's, and its login is not show
   const hub = await run.batch({ ...proxy.env, EVAL_DATA: '', HF_ENDPOINT: secure, HF_TOKEN: 'hf_a' });
   expect(hub.output).toContain('unreachable (PROXY_403)');
   expect(model.output + hub.output).not.toContain('hunter2');
+});
+
+test.for([
+  [{ HTTP_PROXY: 'socks5://127.0.0.1:9' }, ''],
+  [{}, 'HTTP_PROXY=http://127.0.0.1:9'],
+])('a proxy that cannot be used is named (%#)', async ([env, file]) => {
+  const run = await quizProject(1, answering(), { files: { '.env': file } });
+  expect((await run.batch({ ...env, NODE_USE_ENV_PROXY: '1' })).output).toContain('HTTP_PROXY is not used');
+});
+
+test('a proxy that wants a login is named', async () => {
+  const [proxy, run] = [await serve(() => refusal(407, 'Log in.')), await quizProject(1)];
+  const { code, output } = await run.batch({
+    HTTP_PROXY: new URL(proxy.url).origin,
+    NODE_USE_ENV_PROXY: '1',
+  });
+  expect([code, output]).toEqual([2, expect.stringContaining('HTTP 407, through the proxy 127')]);
 });

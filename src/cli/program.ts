@@ -98,13 +98,18 @@ function declareCommands(): Command {
 
 /** Runs one command line, and sets the process's exit code. */
 export async function runProgram(args: string[]): Promise<void> {
+  const program = declareCommands();
   try {
-    await declareCommands().parseAsync(args, { from: 'user' });
+    await program.parseAsync(args, { from: 'user' });
   } catch (error) {
     // Exit code 1 means that a gate failed, so no other trouble may use it.
     process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
     if (error instanceof SetupError || error instanceof EndpointError)
       console.error(printable(error.message));
     else if (!(error instanceof CommanderError)) console.error(error);
+    else if (error.exitCode !== 0) {
+      const flags = program.commands.find((command) => command.name() === 'run')?.opts();
+      if (flags?.batch) (await import('../run-eval.ts')).archiveCommandPass({ outDir: flags.outDir });
+    }
   }
 }

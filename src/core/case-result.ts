@@ -51,6 +51,8 @@ export interface CaseResult {
   redacted?: true;
   /** The run ended before every question was asked. */
   partial?: true;
+  /** Read from the `out` file of a run that did not pass its gate. */
+  rejected?: true;
 }
 
 export function totalUsage(results: Pick<CaseResult, 'usage'>[]): Spending {

@@ -77,10 +77,18 @@ export async function mergeShards(
     const seconds = Math.max(...shares.map((share) => share.seconds));
     return { setup, selected: sum(shares.map(({ selected }) => selected)), seconds };
   });
-  const baselines = await readBaselines(settings, command, parts);
+  const baselines = await readBaselines(settings, command, { name: first.name, parts });
   const topologies = parts.map(({ setup }) => setup.topology);
   const identity = { label: `${first.name}-merged`, identity: first.fingerprint, topologies, selection: [] };
-  const run = openRun({ ...chooseDestination(settings, first, shared), ...identity, fresh: true }, notify);
+  const run = openRun(
+    {
+      ...chooseDestination(settings, first, shared),
+      ...identity,
+      evalName: shared ? first.name : undefined,
+      fresh: true,
+    },
+    notify,
+  );
   const header = { ...first, shard: undefined, options: settings.options, parts, run };
   try {
     const writer = openResultWriter(run.folder);

@@ -4,7 +4,7 @@ import { LOCAL_MODEL } from '../models/local/model.ts';
 import { noEndpoint, openCache } from '../models/stored/cache.ts';
 import { openJournal } from '../models/stored/journal.ts';
 import { withReplyStore } from '../models/stored/reply-store.ts';
-import { resolveDownloadPaths } from '../options/environment.ts';
+import { findUnusedProxy, resolveDownloadPaths } from '../options/environment.ts';
 import type { Settings } from '../options/resolve.ts';
 import type { Options } from '../options/schema.ts';
 import { SetupError } from '../util/errors.ts';
@@ -95,12 +95,15 @@ async function openEndpoint(
     const { hub, cacheHome } = resolveDownloadPaths(variables);
     return localEndpoint({ hubEndpoint: hub.endpoint, cacheHome, ...status });
   }
+  const useProxy = variables.NODE_USE_ENV_PROXY === '1';
+  const unused = useProxy && findUnusedProxy(variables);
+  if (unused) status.notify(`${unused} is not used: a proxy must be HTTP or HTTPS, and be set outside .env.`);
   const { openaiEndpoint } = await import('../models/openai/index.ts');
   return openaiEndpoint({
     model: modelName,
     baseUrls: options.baseUrl ?? [OPENAI_URL],
     apiKey: variables.OPENAI_API_KEY,
-    useProxy: variables.NODE_USE_ENV_PROXY === '1',
+    useProxy,
     api,
     concurrency,
     timeout,

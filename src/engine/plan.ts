@@ -8,7 +8,7 @@ import { GATES } from '../options/gates.ts';
 import { type OptionLayer, resolveSettings, type Settings } from '../options/resolve.ts';
 import { isRollingBaseline, readBaseline } from '../results/baseline.ts';
 import type { ComparisonSide } from '../results/comparison.ts';
-import type { RunFolder } from '../results/store/run-folder.ts';
+import { type RunFolder, resolveLatestBaseline } from '../results/store/run-folder.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
 import { pathWithin } from '../util/paths.ts';
@@ -139,13 +139,14 @@ function stopsEarly({ options }: Settings, { shard }: Command, { notify }: Statu
 export async function readBaselines(
   { options, root }: Settings,
   { latest }: Command,
-  parts: VariantProgress[],
+  { name, parts }: Pick<EvalHeader, 'name' | 'parts'>,
 ): Promise<EvalPlan['baselines']> {
   const baselines: EvalPlan['baselines'] = new Map();
-  if (!options.baseline) return baselines;
+  if (!options.baseline || parts.length === 0) return baselines;
   const rolling = isRollingBaseline(options, root);
   const inLatest = pathWithin(join(root, 'results', 'latest'), options.baseline);
-  if (latest && inLatest !== undefined) options.baseline = join(latest, inLatest);
+  if (latest && inLatest !== undefined)
+    options.baseline = join(resolveLatestBaseline(latest, name), inLatest);
   for (const { setup } of parts)
     baselines.set(setup.topology, await readBaseline(options.baseline, setup.topology, { rolling }));
   return baselines;
@@ -210,7 +211,7 @@ export async function planEval(
     parts,
   };
   // Read now, since the run may be about to move that very file aside.
-  const baselines = await readBaselines(settings, command, shard ? [] : parts);
+  const baselines = await readBaselines(settings, command, { name, parts: shard ? [] : parts });
   const cases = shares.flatMap((share) => ordered.map((item) => ({ ...item, ...share })));
   return { command, settings, header, baselines, earlyStop, cases };
 }

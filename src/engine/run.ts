@@ -68,6 +68,7 @@ function openFolder(
     resume,
     redact,
     earlyStop,
+    evalName: shared ? header.name : undefined,
     command: command.key,
     watching: command.watching,
     label: label.filter(Boolean).join('-'),

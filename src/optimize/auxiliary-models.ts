@@ -10,7 +10,8 @@ import { NEVER_ABORTED } from '../core/rollout.ts';
 import type { Scheduler } from '../engine/scheduler.ts';
 import { EndpointError, SetupError } from '../util/errors.ts';
 import { deriveSeed } from '../util/hash.ts';
-import { clip, withoutThinking } from '../util/text.ts';
+import { clip } from '../util/text.ts';
+import { withoutLeadingThinking } from '../util/thinking.ts';
 import type { Readings } from './artifacts.ts';
 import { paragraphs } from './feedback.ts';
 import type { Search } from './method.ts';
@@ -102,7 +103,7 @@ export function createAuxiliaryModels(
   async function sendAndCount(kind: keyof typeof spent, send: () => Promise<Reply>): Promise<ReplyText> {
     const { usage, message, finish, declined } = await scheduler.start(send);
     spent[kind].push({ ...(usage ?? sumUsage([])), n_llm_calls: 1 });
-    return { text: declined ? '' : withoutThinking(message.content), cut: finish === 'length' };
+    return { text: declined ? '' : withoutLeadingThinking(message.content), cut: finish === 'length' };
   }
 
   function counting<T>(kind: keyof Readings, reading: T | undefined): T | undefined {

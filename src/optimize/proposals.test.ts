@@ -20,6 +20,13 @@ test.each([
   ['I cannot assist with this request.', 1, []],
   ['That would be cheating, so I must decline.', 1, []],
   ['<prompt>Unfortunately, that is not possible.</prompt>', 1, []],
+  ["That request isn't something I can help with.", 1, []],
+  ['This request violates the usage policy.', 1, []],
+  ['Could you please share the current prompt?', 1, []],
+  ['<thinking><prompt>Draft</prompt></thinking><prompt>Real</prompt>', 1, ['Real']],
+  ['[THINK]Hm.[/THINK]Put steps in <reasoning> tags.', 1, ['Put steps in <reasoning> tags.']],
+  ['[THINK]Never done', 1, []],
+  ['Never say "I cannot"; pick one.', 1, ['Never say "I cannot"; pick one.']],
   ['Solve it. Never say "I cannot".', 1, ['Solve it. Never say "I cannot".']],
 ])('%j holds its prompts', (reply, count, prompts) => expect(readProposals(reply, count)).toEqual(prompts));
 

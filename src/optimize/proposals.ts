@@ -1,4 +1,4 @@
-import { withoutThinking } from '../util/text.ts';
+import { withoutLeadingThinking } from '../util/thinking.ts';
 
 /** Far above any useful prompt, and far below what a prompt file may hold. */
 const MAX_PROMPT_LENGTH = 50_000;
@@ -15,9 +15,9 @@ export function formatProposalRequest(count: number): string {
   return `The team will meet other questions, so quote no question, option or answer. The format of the answer line is fixed elsewhere: leave it out. ${form}`;
 }
 
-/** A prompt speaks to the agent. A reply that opens by speaking of itself, or by apologizing, is no prompt. */
+/** A prompt speaks to the agent. A reply that opens by apologizing, asking back or speaking of itself is no prompt. */
 const REFUSAL =
-  /^\W*(?:(?:sorry|apolog|unfortunately|regrettably|as an? (?:AI|language model))|(?:[^.!?\n]{0,80}\b)?I(?:['’]m| am)? (?:\w+ )?(?:sorry|afraid|apologi[sz]e|can['’]?t|cannot|can not|won['’]t|will not|unable|not able|declin|refuse|do not|don['’]t))/i;
+  /^\W*(?:(?:sorry|apolog|unfortunately|regrettably|as an? (?:AI|language model)|(?:this|that|your) request|(?:could|can|would) you\b)|(?:[^.!?\n"“]{0,80}\b)?I(?:['’]m| am)? (?:\w+ )?(?:sorry|afraid|apologi[sz]e|can['’]?t|cannot|can not|won['’]t|will not|unable|not able|declin|refuse|do not|don['’]t))/i;
 
 function findTagged(text: string, cut: boolean): string[] {
   const pieces = text.split(CLOSES);
@@ -50,7 +50,7 @@ function stripFence(text: string): string {
  * Each is in the form in which a prompt file reads back, so that what was scored is what gets deployed.
  */
 export function readProposals(reply: string, count: number, cut = false): string[] {
-  const text = withoutThinking(reply)
+  const text = withoutLeadingThinking(reply)
     .replace(/\r\n?/g, '\n')
     .replace(/[^\P{Cc}\n\t]|\p{Cs}/gu, '');
   const found = cut

@@ -26,6 +26,14 @@ export function processVariables(names: string[]): Variables {
   return Object.fromEntries(names.map((name) => [name, process.env[name] ?? '']));
 }
 
+/** A proxy variable that has no effect, since it is not HTTP or is only in `.env`. */
+export function findUnusedProxy(variables: Variables): string | undefined {
+  return Object.keys(variables).find((name) => {
+    const value = process.env[name]?.trim();
+    return /^(https?|all)_proxy$/i.test(name) && (!value || /^socks/i.test(value));
+  });
+}
+
 /** Where downloads come from and where they are kept, by the conventions of Hugging Face's own clients. */
 export function resolveDownloadPaths(variables: Variables): Pick<DataSource, 'hub' | 'cacheHome'> {
   const caches = variables.XDG_CACHE_HOME ?? join(homedir(), '.cache');

@@ -4,7 +4,7 @@ import { SetupError } from '../util/errors.ts';
 import { pathWithin } from '../util/paths.ts';
 import { formatList } from '../util/text.ts';
 import { type ComparisonSide, toComparisonSide } from './comparison.ts';
-import { isMostlyRefused } from './gate.ts';
+import { isMostlyRefused, isRejected } from './gate.ts';
 import { computeAccuracy, countStatuses } from './metrics.ts';
 import { nameRun } from './names.ts';
 import { readRuns, type StoredRun, withOurIds } from './read.ts';
@@ -70,10 +70,9 @@ export async function readBaseline(
   });
   const run = runFor(topology, runs, path);
   const { summary, scores, partial } = run;
-  const rejected = summary?.verdict === 'fail' || (summary?.verdict === 'inconclusive' && summary.baseline);
-  if (rolling && rejected) {
+  if (rolling && (summary ? isRejected(summary) : run.rows[0]?.rejected)) {
     throw invalid(
-      `The baseline is the last run, ${path}, and that ${summary.verdict === 'fail' ? 'failed' : 'did not pass'} its gate. Name an earlier run. To accept this one, copy its summary.json and name the copy.`,
+      `The baseline is the last run, ${path}, and that ${summary?.verdict === 'fail' ? 'failed' : 'did not pass'} its gate. Name an earlier run. To accept this one, copy its summary or predictions and name the copy.`,
     );
   }
   if (summary?.shard) {

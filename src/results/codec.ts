@@ -154,6 +154,7 @@ export function encodePrediction(result: CaseResult): object {
     format_version: RESULTS_VERSION,
     redacted: result.redacted,
     partial: result.partial,
+    rejected: result.rejected,
   };
 }
 
@@ -189,6 +190,7 @@ export function parsePrediction(value: unknown, where: string): CaseResult {
     extras: {},
     redacted: row.redacted ? true : undefined,
     partial: row.partial ? true : undefined,
+    rejected: row.rejected === true || undefined,
   };
   const own = encodePrediction(result);
   return {

@@ -44,6 +44,11 @@ export function toExitCode(...judged: { verdict: Verdict }[]): 0 | 1 | 2 {
   return EXIT_CODES[combineVerdicts(judged)];
 }
 
+/** It failed its gate, or did not pass against its baseline, so it must not become the next baseline unasked. */
+export function isRejected({ verdict, baseline }: { verdict?: Verdict; baseline?: unknown }): boolean {
+  return verdict === 'fail' || (verdict === 'inconclusive' && Boolean(baseline));
+}
+
 /** Of the rows that were no error, more than half. */
 export function isMostlyRefused({ n, by_status }: Pick<Metrics, 'n' | 'by_status'>): boolean {
   return by_status.refused > (n - by_status.error) / 2;

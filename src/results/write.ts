@@ -3,6 +3,7 @@ import type { CaseResult, Trace } from '../core/case-result.ts';
 import { type Extent, writeAtomically, writeJson } from '../util/files.ts';
 import { openSpool } from '../util/spool.ts';
 import { encodePrediction } from './codec.ts';
+import { isRejected } from './gate.ts';
 import type { Summary } from './summary.ts';
 
 export const FILES = { predictions: 'predictions.jsonl', traces: 'traces.jsonl', summary: 'summary.json' };
@@ -46,10 +47,14 @@ export function openResultWriter(runFolder: string): ResultWriter {
     return own.sort((a, b) => a.position - b.position || a.result.repeat - b.result.repeat);
   }
 
-  function* readBack(extents: Extent[], partial: boolean): Iterable<string | Buffer> {
+  function* readBack(
+    extents: Extent[],
+    marks: { partial?: true; rejected?: true } = {},
+  ): Iterable<string | Buffer> {
     for (const extent of extents) {
       const line = spool.read(extent);
-      yield partial ? `${JSON.stringify({ ...JSON.parse(line.toString()), partial })}\n` : line;
+      const marked = marks.partial || marks.rejected;
+      yield marked ? `${JSON.stringify({ ...JSON.parse(line.toString()), ...marks })}\n` : line;
     }
   }
 
@@ -60,12 +65,15 @@ export function openResultWriter(runFolder: string): ResultWriter {
       return { row: extents.row.length, trace: extents.trace?.length ?? 0 };
     },
     listResults: (topology) => listCases(topology).map(({ result }) => result),
-    write({ folder, predictions = join(folder, FILES.predictions) }, summary) {
+    write({ folder, predictions }, summary) {
       const own = listCases(summary.setup.topology);
       const [rows, traces] = [own.map(({ row }) => row), own.flatMap(({ trace }) => trace ?? [])];
-      writeAtomically(predictions, readBack(rows, summary.partial || summary.shard !== null));
+      // A predictions file may be read without its summary, so its rows say what makes it a bad baseline.
+      const partial = summary.partial || summary.shard !== null || undefined;
+      const rejected = (predictions !== undefined && isRejected(summary)) || undefined;
+      writeAtomically(predictions ?? join(folder, FILES.predictions), readBack(rows, { partial, rejected }));
       if (traces.length > 0 || own.length === 0)
-        writeAtomically(join(folder, FILES.traces), readBack(traces, false));
+        writeAtomically(join(folder, FILES.traces), readBack(traces));
       writeJson(join(folder, FILES.summary), summary);
     },
     close: spool.close,

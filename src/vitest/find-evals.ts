@@ -12,7 +12,7 @@ export interface Scope {
   /** Under `--merge-reports`, the project names that the shards ran under. */
   shardProjects: string[];
   /** In place of `files`, when a script has started Vitest and gives its filters later. */
-  findFiles?(filters: string[], byProject: boolean): string[];
+  findFiles?(filters: string[], options: { project: string[]; watch: boolean }): string[];
 }
 
 /** Run from a subfolder, Vitest finds the config above but makes the subfolder its root, where there is no `.env`. */

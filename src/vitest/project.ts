@@ -1,5 +1,5 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { relative } from 'node:path';
 import { escapePath } from 'tinyglobby';
 import type { Plugin, TestProjectInlineConfiguration, ViteUserConfig } from 'vitest/config';
 import {
@@ -15,6 +15,7 @@ import { getTerminalColumns } from '../../reporters/progress.ts';
 import { createEvalReporter } from '../../reporters/vitest-reporter.ts';
 import { processVariables } from '../options/environment.ts';
 import type { OptionLayer } from '../options/resolve.ts';
+import { findLatest } from '../results/store/layout.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
 import { shippedPath } from '../util/paths.ts';
@@ -50,7 +51,6 @@ export function configureEvalProject(
 ): void {
   const { shard, watch, ui, reporters, env = {} } = vitest.config;
   const root = projectRoot(vitest.config.root, vitest.vite.config.configFile);
-  const latest = join(root, 'results', 'latest');
   if ([layers.pluginOptions?.topology].flat().some((topology) => typeof topology === 'object')) {
     throw new SetupError(
       'Pass your own topology to describeEval: the plugin cannot hand its code to a worker.',
@@ -86,7 +86,7 @@ export function configureEvalProject(
     pattern,
     files: [],
     variables: processVariables(Object.keys(env)),
-    latest: existsSync(latest) ? realpathSync(latest) : undefined,
+    latest: findLatest(root),
     watching: watch,
     blob: Boolean(blob),
     showsConversations: watch || ui || Boolean(blob) || hasReporter(/html|@vitest\/ui/),
@@ -96,9 +96,8 @@ export function configureEvalProject(
   // A script gives its filters only later, and an unfiltered search must find no eval.
   const { findFiles } = scope;
   if (findFiles) {
-    const byProject = vitest.config.project.includes(PROJECT);
     project.globTestFiles = async (filters = []) => ({
-      testFiles: findFiles(filters, byProject),
+      testFiles: findFiles(filters, vitest.config),
       typecheckTestFiles: [],
     });
   }
@@ -108,8 +107,9 @@ export function configureEvalProject(
         .filter((item) => item.project === project)
         .map(({ moduleId }) => moduleId);
       context.files = findFiles ? queued : scope.files;
+      // An edited file may declare other evals, which makes it another command.
       context.key = hashJson([
-        context.files.map((file) => relative(root, file)),
+        context.files.map((file) => [relative(root, file), existsSync(file) && readFileSync(file, 'utf8')]),
         pattern,
         shard ?? null,
       ]).slice(0, 16);

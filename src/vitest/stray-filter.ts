@@ -3,7 +3,7 @@ import { relative, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { configDefaults, type TestUserConfig } from 'vitest/config';
 import { pathWithin } from '../util/paths.ts';
-import { type CommandLine, namesFile, PROJECT } from './find-evals.ts';
+import { type CommandLine, findEvalFiles, namesFile, PROJECT } from './find-evals.ts';
 import { EVAL_FILES } from './worker-protocol.ts';
 
 /** Projects have configs of their own that are not loaded yet, so any script outside `evals/` may be a test. */
@@ -21,6 +21,12 @@ function listHostTests(root: string, test: TestUserConfig): string[] {
   ];
 }
 
+/** Whether a value of `--project`, which may hold `*` or start with `!`, matches the evals project. */
+function selectsEvals(pattern: string): boolean {
+  if (pattern.startsWith('!')) return !selectsEvals(pattern.slice(1));
+  return new RegExp(`^${pattern.replace(/[^\w*]/g, '\\$&').replaceAll('*', '.*')}$`, 'i').test(PROJECT);
+}
+
 /**
  * Why a gated command would leave unjudged an eval that it was meant to run. Vitest passes over a filter that matches
  * nothing, as long as another matches something.
@@ -31,13 +37,13 @@ export function findStrayFilter(
 ): string | undefined {
   if (options.watch || options.ui || options.mergeReports) return undefined;
   const projects = [options.project ?? []].flat();
-  if (
-    evalFiles.length > 0 &&
-    projects.length > 0 &&
-    !projects.some((name) => name === PROJECT || /[*!]/.test(name))
-  ) {
+  if (evalFiles.length > 0 && projects.length > 0 && !projects.some(selectsEvals))
     return `--project leaves out the evals. Add --project ${PROJECT}.`;
-  }
+  const swallowed = [options.changed, Reflect.get(options, '--')].flat().find((word) => {
+    if (typeof word !== 'string' || !/[/.]/.test(word)) return false;
+    return findEvalFiles([word], { root, hostExclude: [], byProject: false }).length > 0;
+  });
+  if (swallowed) return `Vitest does not read "${swallowed}" as a filter there. Put it before the flags.`;
   const others = filters.filter((filter) => !evalFiles.some((file) => namesFile(filter, file, root)));
   const hostTests = others.length > 0 ? listHostTests(root, test).map((file) => file.toLowerCase()) : [];
   const stray = others.find((filter) => {

@@ -25,6 +25,16 @@ describe('a run with a verdict is over', () => {
     expect((await run.run()).code).toBe(1);
   });
 
+  test('also when its undecided neighbour is deleted', async () => {
+    const second = 'await describeEval(gpqa(), { maxTokens: 99 });';
+    const run = await changeable(4, { files: { 'evals/gpqa.eval.ts': evalFile() + second }, env: GATE });
+    run.model.fails = (_, { body }) => body.max_tokens === 99;
+    expect((await run.run()).code).toBe(2);
+    run.write({ 'evals/gpqa.eval.ts': evalFile() });
+    run.model.right = false;
+    expect((await run.run()).code).toBe(1);
+  });
+
   test('a shard with an error is over once the merge has judged it', async () => {
     const run = await changeable(6, { env: GATE });
     run.model.fails = (n) => n === 0;
@@ -45,6 +55,9 @@ describe('a gate that was asked for', () => {
     ['run evals/gqpa --passWithNoTests', /"evals\/gqpa" matches no eval/],
     ['run evals/gpqa evals/mth', /"evals\/mth" matches no eval/],
     ['run evals/gpqa src --project unit', /--project leaves out the evals/],
+    ['run evals/gpqa src --project !evals', /--project leaves out the evals/],
+    ['run --changed evals/gpqa', /does not read "evals\/gpqa" as a filter/],
+    ['run src -- evals/gpqa', /does not read "evals\/gpqa" as a filter/],
     ['run evals/gpqa --shard=1/1', /judged only when its blob is merged/],
     ['run evals --changed', /No question was selected|no eval of evals\/gpqa.eval.ts ran/],
   ])('is exit 2 under vitest %s', async ([line, message]) => {
@@ -56,6 +69,38 @@ describe('a gate that was asked for', () => {
       output: expect.stringMatching(message),
     });
     expect(run.server.requests).toEqual([]);
+  });
+
+  test("is exit 2 after a script's mistyped filter", async () => {
+    const script =
+      "import { startVitest } from 'vitest/node'; await startVitest('test', ['src', 'evals/gqpa'], { watch: false });";
+    const run = await quizProject(2, answering(), {
+      files: { ...HOST_TEST, 'script.js': script },
+      env: GATE,
+    });
+    expect(await run.node(['script.js'])).toMatchObject({
+      code: 2,
+      output: expect.stringContaining('"evals/gqpa" matches no eval'),
+    });
+  });
+
+  test('is exit 2 in the merge too, when a file declared no eval', async () => {
+    const files = { 'evals/z.eval.ts': HOST_TEST['src/sum.test.ts'] };
+    const run = await quizProject(2, answering(), { files, env: GATE });
+    await run.vitest(['run', 'evals', '--shard=1/1', '--reporter=blob', '--outputFile=blobs/1.json']);
+    expect(await run.vitest(['run', '--merge-reports=blobs'])).toMatchObject({
+      code: 2,
+      output: expect.stringContaining('no eval of evals/z.eval.ts ran'),
+    });
+  });
+
+  test("is exit 2 when results/latest is another eval's run", async () => {
+    const run = await changeable(8, { files: { 'evals/other.eval.ts': evalFile('{ seed: 1 }') } });
+    await run.vitest(['run', 'evals']);
+    expect(await run.vitest(['run', 'evals'], { EVAL_BASELINE: 'results/latest' })).toMatchObject({
+      code: 2,
+      output: expect.stringContaining('give each a baseline of its own'),
+    });
   });
 
   test('counts when the plugin sets it, or without --batch', async () => {
@@ -102,6 +147,7 @@ test.for([
   ['missing data', (run) => run.run({ EVAL_DATA: 'none.csv' })],
   ['a -t that matches nothing', (run) => run.run({}, ['-t', 'nomatch'])],
   ['a mistyped filter', (run) => run.vitest(['run', 'evals/gqpa'], { EVAL_OUT_DIR: 'out' })],
+  ['an unknown flag', (run) => run.proctor(['run', '--batch', '--out-dir', 'out', '--limt', '3'])],
   ['a bad flag', (run) => run.proctor(['run', '--batch', '--out-dir', 'out', '--team-size', '3'])],
 ])('%s leaves no old pass in outDir', async ([, fail]) => {
   const run = await quizProject(1, answering(), {

@@ -26,6 +26,9 @@ Chart.register(
   Tooltip,
 );
 
+// The browser tests read what was plotted through this.
+Object.assign(globalThis, { Chart });
+
 const SHAPES = ['circle', 'rectRot', 'triangle', 'rect'];
 const dark = matchMedia('(prefers-color-scheme: dark)');
 

@@ -79,6 +79,7 @@ export function openTransport(url: URL, useProxy = false): Transport {
       const [incoming] = (await once(outgoing.end(init.body), 'response')) as [IncomingMessage];
       // Read here, so that the client's time-out covers the body too.
       const body = await readBody(incoming);
+      if (proxy && incoming.statusCode === 407) throw new TransportError('rejected', `HTTP 407${proxyNote}`);
       const response = new Response(null, {
         status: incoming.statusCode,
         headers: incoming.headers as HeadersInit,

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync } from 'node:fs';
 import { basename, dirname, join, parse } from 'node:path';
 import { parseJson } from '../../util/files.ts';
 import type { Summary } from '../summary.ts';
@@ -22,6 +22,12 @@ export interface Layout {
 /** Sorts by time, and is a valid name on every file system. */
 export function timestamp(): string {
   return new Date().toISOString().replace(/[:.]/g, '-');
+}
+
+/** The folder that `results/latest` leads to now. */
+export function findLatest(root: string): string | undefined {
+  const latest = join(root, 'results', 'latest');
+  return existsSync(latest) ? realpathSync(latest) : undefined;
 }
 
 /** The `outDir` and `out` options, moved into a subfolder so that several can share them. */

@@ -18,6 +18,10 @@ const manifestSchema = z.object({
   stopped_early: z.boolean().optional(),
   /** A command that finished this run but not its other evals. Resuming that command reuses this run. */
   open_command: z.string().optional(),
+  /** The eval's name, when its command had several. */
+  eval_name: z.string().optional(),
+  /** The neighbouring folder that was its baseline. */
+  baseline_folder: z.string().optional(),
   /** A hash for each question that each topology is asked. */
   selection: z.array(z.string()),
 });

@@ -43,6 +43,8 @@ export interface RunRequest extends Wanted, Omit<Layout, 'folder'> {
   label: string;
   outDir: string | undefined;
   baseline?: string;
+  /** Set when the command has several evals. */
+  evalName?: string;
   /** The journal holds reply text, so under `redact` it lives away from the results. */
   redact?: boolean;
   cacheHome: string;
@@ -75,6 +77,21 @@ function pointLatestAt(folder: string): void {
   } catch {
     // Another run has just taken the name, or the file system has no links. The summary names the folder anyway.
   }
+}
+
+/**
+ * The run that `results/latest`, which leads to `folder`, means as a baseline for the eval `name`. A run takes that
+ * link when it starts, so an unfinished one stands for its own baseline, and the same command can resume it.
+ */
+export function resolveLatestBaseline(folder: string, name: string): string {
+  const { eval_name = name, finished, baseline_folder } = readManifest(folder) ?? {};
+  if (eval_name !== name) {
+    throw new SetupError(
+      `The baseline results/latest is a run of ${eval_name}, not of ${name}. With several evals, give each a baseline of its own.`,
+      'INVALID_BASELINE',
+    );
+  }
+  return !finished && baseline_folder ? join(dirname(folder), baseline_folder) : folder;
 }
 
 function locateJournal(folder: string, id: string, { redact, cacheHome }: RunRequest): string {
@@ -119,7 +136,17 @@ function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFol
 
   if (state === 'new') {
     if (request.resume) notify('There is no run with this set-up to resume, so a new one starts.');
-    writeManifest(folder, { id, identity, topologies, finished: false, stopped_early: false, selection });
+    const baseline_folder = request.baseline && pathWithin(dirname(folder), request.baseline)?.split(sep)[0];
+    const origin = { eval_name: request.evalName, baseline_folder };
+    writeManifest(folder, {
+      id,
+      identity,
+      topologies,
+      finished: false,
+      stopped_early: false,
+      ...origin,
+      selection,
+    });
   } else if (state === 'resumed') {
     updateManifest({ folder, id }, { finished: false, open_command: undefined });
     archiveResults(layout);

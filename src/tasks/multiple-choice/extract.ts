@@ -1,5 +1,6 @@
 import type { Extraction } from '../../core/task.ts';
 import { afterThinking } from '../../util/text.ts';
+import { withoutAnyThinking } from '../../util/thinking.ts';
 import {
   ANSWER_FIELD,
   ANSWER_IS,
@@ -15,7 +16,6 @@ import {
   OPTION_MENTION,
   type Statement,
 } from './statements.ts';
-import { withoutAnyThinking } from './thinking.ts';
 
 // Nothing has to follow the letter, so "this answer depends" reads as D. The fault is kept on purpose.
 const REFERENCE_PATTERNS = [
@@ -28,6 +28,7 @@ const STANDARD_FORMS = [ANSWER_LINE, OPTION_CHOICE, OPTION_MENTION, LONE_LETTER]
 const END_OF_TURN = /<\|(?:return|end|im_end|eot_id)\|>/g;
 const FULL_WIDTH = /[Ａ-Ｄ]/g;
 const CONCLUDES = /\b(?:wait|actually|correct\w*|final\w*|so|therefore|thus|hence)\b/i;
+const RETRACTS = /\b(?:wait|actually|correction|on second thought|I was wrong)\b/i;
 const SUPPOSES = /\b(?:if|unless|were|without|otherwise|might|may|some|many|students)\b/i;
 
 function normalize(text: string): string {
@@ -55,18 +56,28 @@ function readLetteredLine(text: string, lines: Statement[]): string | null {
   return lines.every(({ letter }) => letter === first.letter) && lines.some(isEdge) ? first.letter : null;
 }
 
+/** A later statement of another letter replaces `first`, or leaves the reply in doubt, or is a mere remark. */
+function weighLater(first: Statement, later: Statement | undefined): string | null {
+  if (!later || later.index < first.index || later.letter === first.letter) return first.letter;
+  if (SUPPOSES.test(later.before)) return RETRACTS.test(later.before) ? null : first.letter;
+  return CONCLUDES.test(later.before) ? later.letter : null;
+}
+
 /** The reply's pick by every form that we know, the clearest first. */
 function readPick(text: string, find: (form: Form) => Statement[]): string | null {
-  const last = (...forms: Form[]): Statement | undefined =>
-    forms.flatMap(find).reduce<Statement | undefined>((a, b) => (a && a.index >= b.index ? a : b), undefined);
-  const labelled = last(ANSWER_LINE, ANSWER_FIELD);
-  const spoken = last(ANSWER_IS, BOXED);
-  if (labelled) {
-    const contradicts = spoken && spoken.index > labelled.index && spoken.letter !== labelled.letter;
-    if (!contradicts || SUPPOSES.test(spoken.before)) return labelled.letter;
-    return CONCLUDES.test(spoken.before) ? spoken.letter : null;
+  const inOrder = (...forms: Form[]): Statement[] => forms.flatMap(find).sort((a, b) => a.index - b.index);
+  const last = (...forms: Form[]): Statement | undefined => inOrder(...forms).at(-1);
+  const spoken = inOrder(ANSWER_IS, BOXED);
+  const asserted = spoken.findLast(({ before }) => !SUPPOSES.test(before));
+  const clearest = last(ANSWER_LINE, ANSWER_FIELD) ?? asserted ?? spoken.at(-1);
+  if (clearest) {
+    const option = last(OPTION_CHOICE);
+    const lastIndex = Math.max(clearest.index, asserted?.index ?? 0);
+    if (option && RETRACTS.test(text.slice(lastIndex, option.index)) && !SUPPOSES.test(option.before))
+      return option.letter;
+    return weighLater(clearest, asserted && asserted.index > clearest.index ? asserted : spoken.at(-1));
   }
-  const statement = spoken ?? last(OPTION_CHOICE, LONE_LETTER, HEADING);
+  const statement = last(OPTION_CHOICE, LONE_LETTER, HEADING);
   if (statement) return statement.letter;
   const aside = last(OPTION_ASIDE)?.letter;
   const isOnlyMention = aside && find(OPTION_MENTION).every(({ letter }) => letter === aside);

@@ -44,16 +44,20 @@ const MORE_LETTERS = new RegExp(
   raw`^(?:[)\]}$]{0,3}(?:,? \(?(?:or|and|and/or) | ?[/&] ?)${OTHER_LETTER}(?![)\]]? (?:is|was|would|has|does)\b)|[)\]}$]{0,3}[,;，、] ?${OTHER_LETTER}(?![)\]]? (?!and|or|are)[a-z])|(?: [A-D]){1,3}\.?$|(?:\) ?\([A-D]){1,3}\)\.?$)`,
   'u',
 );
+/** Follows the B of "B cells (option C)". */
+const RENAMES = /^ [a-z]+ \([Oo]ption ([A-D])\)/;
 /** Follows the A of "A careful look", but not of "A because it fits". */
 const NOUN_PHRASE =
   /^ (?!(?:because|since|as|is|was|which|with|given|due|based|for|from|in|by|but|so|and|or|seems|would|fits|only|here|then|if)\b)[a-z]{2}/;
 const REJECTS =
   /^[)\]}$]{0,3} (?:(?:is|was|seems|must be) (?:\w+ly |also |therefore )?(?:wrong|incorrect|false|not|too|ruled|out|impossible)|isn't|fails|cannot|can't|does not|doesn't)\b|^[)\]]?\?/i;
+/** After a label, the option's own text may follow, as in "Answer: D) cannot be determined". */
+const REJECTS_OUTRIGHT = /^[)\]}$]{0,3} (?:is|was) (?:\w+ly )?(?:wrong|incorrect)\b|^[)\]]?\?/i;
 const ENDORSES =
   /^[)\]}$]{0,3},? (?:(?:is|seems|must be|would be) (?:\w+ly |also |therefore |thus )?(?:the )?(?:only |most )?(?:correct|right|best|answer|accurate|appropriate|likely|closest)\b(?! (?:only|if|about|that|in|but))|(?:best )?(?:fits|matches)\W*$)/i;
 /** Words before a letter that set it aside. */
 const DISMISSES =
-  /\b(?:not|n't|never|wrong|incorrect|tempting|eliminat\w+|exclud\w+|reject\w*|discard\w*|rul\w+ out|than|unlike|except|if|whether|suppose|assuming)\b(?: \S+){0,2} ?$/i;
+  /\b(?:not|n't|never|wrong|incorrect|tempting|naive|mistaken|eliminat\w+|exclud\w+|reject\w*|discard\w*|rul\w+ out|than|unlike|except|if|whether|suppose|assuming)\b(?: [^\s,;]+){0,2} ?$|\b(?:wrote|said|says|gave|claim\w+),? ["“]$/i;
 /** Words before "option B" that make it the pick. */
 const CHOOSES =
   /\b(?:correct|right|best|final|my|answer(?: is)?|choose|chose|pick|select|go with|is|be|match(?:es|ing)?|corresponds? to|corresponding to|closest to|gives|leaves|leaving)\W{0,3}$/i;
@@ -61,7 +65,8 @@ const ENDS_SENTENCE = /^[ )\]}$\\]{0,20}(?:[.!。]|$)/;
 
 /** A letter that is neither set aside nor the article "A". */
 function stands(match: string, before: string, after: string): boolean {
-  return !DISMISSES.test(before) && !REJECTS.test(after) && !(match.endsWith('A') && NOUN_PHRASE.test(after));
+  const rejects = /[:：]|\b(?:is|be)\b/.test(match) ? REJECTS_OUTRIGHT : REJECTS;
+  return !DISMISSES.test(before) && !rejects.test(after) && !(match.endsWith('A') && NOUN_PHRASE.test(after));
 }
 
 function form(source: string, picks?: Form['picks']): Form {
@@ -124,7 +129,8 @@ export function findStatements(text: string, { pattern, picks }: Form): Statemen
         .at(-1) ?? '';
     const after = text.slice(end, end + CONTEXT_LENGTH).split('\n', 1)[0] ?? '';
     if (picks?.(match, before, after) === false) continue;
-    const several = match.endsWith(letter) && MORE_LETTERS.test(after);
+    const renamed = (RENAMES.exec(after)?.[1] ?? letter) !== letter;
+    const several = match.endsWith(letter) && (renamed || MORE_LETTERS.test(after));
     statements.push({ letter: several ? null : letter.toUpperCase(), index, before });
   }
   return statements;

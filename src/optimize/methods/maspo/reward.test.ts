@@ -61,5 +61,9 @@ test.each([
   ['A is better on units, but B is better on facts.', undefined],
   ['Output A is not better.', undefined],
   ['Neither A nor B is better.', undefined],
+  ['A is better at style but B is correct. Verdict: B', 'B'],
+  ['It is not clear that Output A is better; TIE.', 'TIE'],
+  ['I do not think A is better.', undefined],
+  ['Output A does more harm than B.', undefined],
   ['A hard call.', undefined],
 ])('the verdict %j is %s', (reply, verdict) => expect(readVerdict(reply)).toBe(verdict));

@@ -44,20 +44,29 @@ export function findMisaligned(outcomes: Matchup[]): Example[] {
 const NAME = String.raw`(?:(?:[Oo]utput|[Rr]esponse|[Cc]andidate) ?)?([AB])\b`;
 const PREFERENCES = [
   new RegExp(
-    String.raw`(?<!than |[Ii]f |[Nn]or )\b${NAME} (?:is (?:\w+ly |much |far )?(?:the )?(?:better|stronger|superior|winner|preferable)|wins|does more)\b`,
+    String.raw`(?<!than |[Ii]f |[Nn]or )\b${NAME} (?:is (?:\w+ly |much |far )?(?:the )?(?:better|stronger|superior|winner|preferable)|wins|does more to)\b`,
     'g',
   ),
   new RegExp(String.raw`\b(?:I (?:prefer|choose|pick)|(?:better (?:one|output)|winner) is:?) ${NAME}`, 'g'),
 ];
 
+const HEDGES = /\b(?:but|however|although|not|doubt|unclear|whether)\b|n['’]t\b/i;
+
 /** Undefined for a reply that is unclear, or that prefers each in turn. */
 export function readVerdict(reply: string): 'A' | 'B' | 'TIE' | undefined {
   const text = reply.replace(/[*_`]/g, '').trim();
   const lone = /^\W*(?:(?:final|verdict|winner|answer|output|it['’]?s a|it is a)\W*){0,3}([AB]|TIE)\W*$/i;
-  const lines = text.split('\n');
-  const stated = [lines.at(-1), lines[0]].map((line) => line?.slice(0, 80).match(lone)?.[1]).find(Boolean);
+  const sentences = text.split(/\n|[.;!] /);
+  const stated = [sentences.at(-1), text.split('\n', 1)[0]]
+    .map((part) => part?.slice(0, 80).match(lone)?.[1])
+    .find(Boolean);
   const preferred = new Set(
-    PREFERENCES.flatMap((pattern) => [...text.matchAll(pattern)].map((match) => match[1])),
+    sentences.flatMap((sentence) => {
+      const sides = PREFERENCES.flatMap((pattern) =>
+        [...sentence.matchAll(pattern)].map((match) => match[1]),
+      );
+      return sides.map((side) => (HEDGES.test(sentence) ? undefined : side));
+    }),
   );
   const verdict = stated ?? (preferred.size === 1 ? [...preferred][0] : undefined);
   return verdict?.toUpperCase() as 'A' | 'B' | 'TIE' | undefined;

@@ -1,4 +1,4 @@
-import { withoutThinking } from '../../util/text.ts';
+import { withoutThinking } from './text.ts';
 
 const { raw } = String;
 
@@ -11,7 +11,7 @@ const OPENS = [
   raw`<\|(?:begin_of_thought|START_THINKING)\|>`,
   raw`<\|channel\|?>(?:analysis|thought)`,
   // A server that strips gpt-oss's markers leaves the channel's name glued to the text.
-  '^analysis(?=[^\\s:,.])',
+  '^analysis(?=[a-z])',
 ];
 
 const CLOSES = [
@@ -42,4 +42,13 @@ export function withoutAnyThinking(reply: string): string {
     from = opens ? undefined : index + marker.length;
   }
   return [...kept, from === undefined ? '' : text.slice(from)].join('\n');
+}
+
+/** For a reply that may itself speak of such tags, as a prompt does: only thinking that opens it is dropped. */
+export function withoutLeadingThinking(reply: string): string {
+  const text = withoutThinking(reply);
+  const markers = [...text.matchAll(MARKER)];
+  if (markers[0]?.index !== 0 || !markers[0][1]) return text;
+  const close = markers.find((marker) => !marker[1]);
+  return close ? text.slice(close.index + close[0].length).trim() : '';
 }
