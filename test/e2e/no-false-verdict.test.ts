@@ -94,12 +94,16 @@ describe('a gate that was asked for', () => {
     });
   });
 
-  test("is exit 2 when results/latest is another eval's run", async () => {
-    const run = await changeable(8, { files: { 'evals/other.eval.ts': evalFile('{ seed: 1 }') } });
+  test('at results/latest compares each of several evals with its own run', async () => {
+    const run = await changeable(8, { files: { 'evals/other.eval.ts': evalFile('{ maxTokens: 99 }') } });
+    const against = { EVAL_BASELINE: 'results/latest' };
     await run.vitest(['run', 'evals']);
-    expect(await run.vitest(['run', 'evals'], { EVAL_BASELINE: 'results/latest' })).toMatchObject({
+    const same = await run.vitest(['run', 'evals'], against);
+    expect([same.code, same.output.match(/Set-up changes: none/g)?.length]).toEqual([0, 2]);
+    run.write({ 'evals/third.eval.ts': evalFile() });
+    expect(await run.vitest(['run', 'evals/third'], against)).toMatchObject({
       code: 2,
-      output: expect.stringContaining('give each a baseline of its own'),
+      output: expect.stringContaining('a baseline of its own'),
     });
   });
 

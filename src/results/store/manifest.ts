@@ -79,14 +79,22 @@ export function matchRun(earlier: Manifest | undefined, wanted: Wanted): RunStat
   return wanted.command && earlier.open_command === wanted.command ? 'resumed' : 'new';
 }
 
+/** Run folders start with their time. */
+export function listNewestFirst(parent: string): string[] {
+  const names = existsSync(parent) ? readdirSync(parent) : [];
+  return names
+    .sort()
+    .reverse()
+    .map((name) => join(parent, name));
+}
+
 /** Of the time-stamped folders in `parent` that `accepts` lets in, the newest of this run, if it can be taken up. */
 export function findEarlier(
   parent: string,
   wanted: Wanted,
   accepts: (folder: string) => boolean = () => true,
 ): string | undefined {
-  const folders = existsSync(parent) ? readdirSync(parent).map((name) => join(parent, name)) : [];
-  for (const folder of folders.filter(accepts).sort().reverse()) {
+  for (const folder of listNewestFirst(parent).filter(accepts)) {
     const state = matchRun(readManifest(folder), wanted);
     if (state) return state === 'new' ? undefined : folder;
   }

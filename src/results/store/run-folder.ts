@@ -29,6 +29,7 @@ import {
 import { isLockedByUs, lockFolder, unlockFolder } from './lock.ts';
 import {
   findEarlier,
+  listNewestFirst,
   matchRun,
   type RunState,
   readManifest,
@@ -79,19 +80,26 @@ function pointLatestAt(folder: string): void {
   }
 }
 
-/**
- * The run that `results/latest`, which leads to `folder`, means as a baseline for the eval `name`. A run takes that
- * link when it starts, so an unfinished one stands for its own baseline, and the same command can resume it.
- */
-export function resolveLatestBaseline(folder: string, name: string): string {
-  const { eval_name = name, finished, baseline_folder } = readManifest(folder) ?? {};
-  if (eval_name !== name) {
+/** The run that `results/latest`, which leads to `latest`, means as a baseline for the eval `name`. */
+export function resolveLatestBaseline(latest: string, name: string): string {
+  const results = dirname(latest);
+  const owner = readManifest(latest)?.eval_name ?? name;
+  // After a command with several evals, the link leads to only one of their runs.
+  const folder =
+    owner === name
+      ? latest
+      : listNewestFirst(results).find(
+          (other) => other !== join(results, 'latest') && readManifest(other)?.eval_name === name,
+        );
+  if (!folder) {
     throw new SetupError(
-      `The baseline results/latest is a run of ${eval_name}, not of ${name}. With several evals, give each a baseline of its own.`,
+      `The baseline results/latest is a run of ${owner}, and ${name} has none beside it. Give it a baseline of its own.`,
       'INVALID_BASELINE',
     );
   }
-  return !finished && baseline_folder ? join(dirname(folder), baseline_folder) : folder;
+  // A run takes the link when it starts. Until it is over it stands for its own baseline, so that it can be resumed.
+  const { finished, open_command, baseline_folder } = readManifest(folder) ?? {};
+  return baseline_folder && (!finished || open_command) ? join(results, baseline_folder) : folder;
 }
 
 function locateJournal(folder: string, id: string, { redact, cacheHome }: RunRequest): string {
