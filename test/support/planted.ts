@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { expect } from 'vitest';
 import { deriveSeed } from '../../src/util/hash.ts';
 import { serve } from './fixtures.ts';
 import { project, repository } from './project.ts';
@@ -101,3 +102,24 @@ export async function workshop(taskScript, { reflection = reflecting, questions 
 export const planted = plantedModel({ target: seedPrompt('single', 'solver') });
 export const small = (script = planted, options = {}) => workshop(script, { questions: 40, ...options });
 export const GEPA = '--method gepa --budget 60';
+
+/** A whole job, which must find the gain that was planted in one role's prompt. */
+export async function expectPlantedGain(method, topology, role) {
+  const shop = await workshop(plantedModel({ target: seedPrompt(topology, role) }));
+  const small = topology === 'decentralized' ? ' --budget 100' : '';
+  const { code, stdout, stderr } = await shop.optimize(`--method ${method} --topology ${topology}${small}`);
+
+  expect(code, stderr).toBe(0);
+  const summary = JSON.parse(stdout);
+  expect(summary).toMatchObject({
+    status: 'completed',
+    valid_for_aggregation: true,
+    fallback_reason: null,
+  });
+  expect(summary.delta_pp).toBeGreaterThan(40);
+  expect(summary.delta_pp_ci95[0]).toBeGreaterThan(25);
+  expect(stderr).toContain('A significant gain');
+  expect(shop.read('selection.json').deployed_bundle.roles[role]).toContain(ADVICE);
+  const { budget } = shop.read('optimization.json');
+  expect(budget.charged).toBeLessThanOrEqual(budget.maximum);
+}
