@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { readJson } from './support/fixtures.ts';
 import { evalFile, quizProject } from './support/project.ts';
 import { answering, numberOf } from './support/quiz.ts';
+import { merge, shard } from './support/scenarios.ts';
 
 describe('against a baseline', () => {
   /** The model's name says how many of the first 119 it loses, and how many of the rest it wins. */
@@ -81,16 +82,6 @@ describe('earlyStop', () => {
 });
 
 describe('shards', () => {
-  const shard = (run, which, env = {}, name = which.replace('/', '-')) =>
-    run.run(env, [`--shard=${which}`, '--reporter=blob', `--outputFile=blobs/${name}.json`]);
-  const merge = (run, env = {}, args = []) =>
-    run.vitest(['run', '--merge-reports=blobs', ...args], {
-      MODEL_ID: '',
-      OPENAI_BASE_URL: '',
-      EVAL_DATA: '',
-      ...env,
-    });
-
   test('split by question, are not gated alone, and merge into the files and verdict of a whole run', async () => {
     const run = await quizProject(
       10,

@@ -4,18 +4,9 @@ import { serve } from '../support/fixtures.ts';
 import { gpqaCsv, serveHub } from '../support/hub.ts';
 import { project, quizProject, using } from '../support/project.ts';
 import { answering } from '../support/quiz.ts';
+import { merge, shard } from '../support/scenarios.ts';
 
 describe('shards', () => {
-  const shard = (run, which, env = {}, name = which.replace('/', '-')) =>
-    run.run(env, [`--shard=${which}`, '--reporter=blob', `--outputFile=blobs/${name}.json`]);
-  const merge = (run, env = {}, args = []) =>
-    run.vitest(['run', '--merge-reports=blobs', ...args], {
-      MODEL_ID: '',
-      OPENAI_BASE_URL: '',
-      EVAL_DATA: '',
-      ...env,
-    });
-
   test('a missing, doubled or foreign shard is exit 2', async () => {
     const run = await quizProject(4);
     await shard(run, '1/2');

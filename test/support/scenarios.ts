@@ -34,3 +34,14 @@ export async function changeable(count, options = {}) {
   const asked = () => run.server.requests.splice(0).length;
   return { ...run, model, asked };
 }
+
+export const shard = (run, which, env = {}, name = which.replace('/', '-')) =>
+  run.run(env, [`--shard=${which}`, '--reporter=blob', `--outputFile=blobs/${name}.json`]);
+
+export const merge = (run, env = {}, args = []) =>
+  run.vitest(['run', '--merge-reports=blobs', ...args], {
+    MODEL_ID: '',
+    OPENAI_BASE_URL: '',
+    EVAL_DATA: '',
+    ...env,
+  });
