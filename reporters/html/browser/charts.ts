@@ -61,6 +61,11 @@ function createTooltip(findRun: (item: TooltipItem<'bar'>) => RunView | undefine
   return { callbacks: { title: () => '', label } };
 }
 
+/** A run folder's name is too long for an axis. Its time comes first, and its topology near the end. */
+function shorten(name: string): string {
+  return name.length > 34 ? `${name.slice(0, 16)}…${name.slice(-15)}` : name;
+}
+
 function drawIntervalChart(): { destroy(): void } {
   const bars = {
     data: runs.map(({ accuracy_ci95 }) => accuracy_ci95),
@@ -81,7 +86,11 @@ function drawIntervalChart(): { destroy(): void } {
       indexAxis: 'y',
       scales: {
         x: accuracyAxis(),
-        y: { type: 'category', grid: { display: false }, ticks: { autoSkip: false } },
+        y: {
+          type: 'category',
+          grid: { display: false },
+          ticks: { autoSkip: false, callback: (_, index) => shorten(runs[index]?.name ?? '') },
+        },
       },
       plugins: {
         legend: { display: false },
