@@ -1,1 +1,1 @@
-export const LETTERS = 'ABCD';
+export const LETTERS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ';

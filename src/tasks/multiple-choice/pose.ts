@@ -4,9 +4,6 @@ import type { PosedQuestion, Question, Task } from '../../core/task.ts';
 import { createRandom, shuffled, shuffledBy } from '../../util/random.ts';
 import { LETTERS } from './letters.ts';
 
-const POSITIONS = [0, 1, 2, 3];
-const POSSIBLE_ORDERS = 24;
-
 /** Python's `random.Random(key).shuffle(items)`. */
 function pythonShuffled(items: number[], key: string): number[] {
   const bytes = Buffer.concat([Buffer.from(key), createHash('sha512').update(key).digest()]);
@@ -26,8 +23,10 @@ function pythonShuffled(items: number[], key: string): number[] {
 /** Skips orders that an earlier repeat had, until every order has had its turn. */
 function drawOrder(repeat: number, key: string, draw: (key: string) => number[]): number[] {
   let order = draw(key);
+  // From 19 options the count is rounded, but then it is far above any repeat.
+  const possibleOrders = order.reduce((product, _, index) => product * (index + 1), 1);
   const seen = new Set([order.join()]);
-  for (let attempt = 1; seen.size <= repeat % POSSIBLE_ORDERS; attempt++) {
+  for (let attempt = 1; seen.size <= repeat % possibleOrders; attempt++) {
     order = draw(`${key}|${attempt}`);
     seen.add(order.join());
   }
@@ -39,14 +38,15 @@ export function pose(
   { shuffle, shuffleSeed, repeat }: Parameters<Task['pose']>[1],
 ): PosedQuestion {
   const gold = LETTERS.indexOf(question.answer);
+  const positions = [...question.choices.keys()];
   const draws = {
-    seedrandom: (key: string) => shuffled(POSITIONS, createRandom(key)),
+    seedrandom: (key: string) => shuffled(positions, createRandom(key)),
     // The reference lists the right option first, then shuffles.
     python: (key: string) =>
-      pythonShuffled([gold, ...POSITIONS.filter((position) => position !== gold)], key),
+      pythonShuffled([gold, ...positions.filter((position) => position !== gold)], key),
   };
   const order =
-    shuffle === 'none' ? POSITIONS : drawOrder(repeat, `${shuffleSeed}|${question.id}`, draws[shuffle]);
+    shuffle === 'none' ? positions : drawOrder(repeat, `${shuffleSeed}|${question.id}`, draws[shuffle]);
   const choices = order.map((position) => question.choices[position] ?? '');
   const options = choices.map((choice, position) => `${LETTERS[position]}) ${choice}`);
   return {
