@@ -2,10 +2,12 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readJsonLines } from '../../../test/support/fixtures.ts';
 import { EXTRACTIONS } from '../../core/task.ts';
-import { contract, state } from './contract.ts';
+import { contract, contractFor, state } from './contract.ts';
 import { extract } from './extract.ts';
+import { LETTERS } from './letters.ts';
 
-const inEachMode = (reply) => EXTRACTIONS.map((mode) => extract(reply, mode));
+const inEachMode = (reply, optionCount) => EXTRACTIONS.map((mode) => extract(reply, mode, optionCount));
+const OPTION_COUNTS = Array.from({ length: 25 }, (_, index) => index + 2);
 
 test.each(readJsonLines('test/fixtures/extraction.jsonl'))('$reply', (row) => {
   expect(inEachMode(row.reply)).toEqual([row.standard, row.lenient, row.reference]);
@@ -88,11 +90,6 @@ test.each(readJsonLines('test/fixtures/letters.jsonl'))('$kind: $reply', ({ repl
   expect([right, null]).toContain(extract(reply, 'standard'));
 });
 
-test('an echo of the contract is no answer', () => {
-  expect(contract.opening).toMatch(/^PROTECTED FINAL OUTPUT CONTRACT:\n/);
-  expect(inEachMode(`${contract.opening}\n\n${contract.reminder}`)).toEqual([null, null, null]);
-});
-
 test('a reply that keeps the contract is read rightly, whatever comes before', () => {
   const piece = fc.constantFrom(
     'Answer',
@@ -138,3 +135,164 @@ test.each([
     'C',
   ]);
 });
+
+test.each([
+  ['Answer: I', 10, 'I', 'I'],
+  ['**Answer:** I.', 10, 'I', 'I'],
+  ['Answer: i', 10, 'I', 'I'],
+  ['Answer: Ｊ', 10, 'J', 'J'],
+  ['Answer: I) mercury', 10, 'I', 'I'],
+  ['Answer: I) II and III', 10, 'I', 'I'],
+  ['Answer: I because it is a liquid', 10, 'I', 'I'],
+  ['Answer: I\nbecause it is a liquid', 10, 'I', 'I'],
+  ['Answer: I\nI am sure of it.', 10, 'I', 'I'],
+  ['Option I is correct.', 10, 'I', 'I'],
+  ['The answer is I.', 10, null, 'I'],
+  ['The answer is (I) mercury.', 10, null, 'I'],
+  ['\\boxed{I}', 10, null, 'I'],
+  ['{"answer": "I"}', 10, null, 'I'],
+  ['I. mercury', 10, null, 'I'],
+  ['Answer: I think it is C', 10, null, null],
+  ['Answer: I think the answer is C.', 10, null, 'C'],
+  ['Answer: I cannot tell', 10, null, null],
+  ["Answer: I DON'T KNOW", 10, null, null],
+  ["Answer: I'm not sure", 10, null, null],
+  ['Answer: I’d say so', 10, null, null],
+  ['Answer: I\nwould need more data', 10, null, null],
+  ['I\nwould need more data', 10, null, null],
+  ['Answer: I, however, doubt it', 10, null, null],
+  ['Answer: I... do not know', 10, null, null],
+  ['The best option I can see is unclear.', 10, null, null],
+  ['Answer: C\nThat is the option I chose.', 10, 'C', 'C'],
+  ['Answer: C\nFinal answer: I stand by it.', 10, 'C', 'C'],
+  ['Answer: B, I believe', 10, 'B', 'B'],
+  ["Answer: B, I'm sure", 10, 'B', 'B'],
+  ['Answer: B and I am sure', 10, 'B', 'B'],
+  ['Answer: B or I', 10, null, null],
+  ['Answer: I or B', 10, null, null],
+  ['Answer: A B C D E F', 10, null, null],
+  ['Answer: A racemic mixture', 10, null, null],
+  ['Answer: I and III only', 10, null, null],
+  ['Answer: I only', 10, null, null],
+  ['Answer: I, II, and IV', 10, null, null],
+  ['Answer: (i) and (iii)', 10, null, null],
+  ['\\boxed{I, II}', 10, null, null],
+  ['Answer: B, I and III only', 10, 'B', 'B'],
+  ['I. Forces\nThey balance.\nII. Energy\nIt is kept.', 10, null, null],
+  ['Answer: i.e. the lighter one', 10, null, null],
+  ['Answer: e.g.', 10, null, null],
+  ['Answer: E.g. neon', 10, null, null],
+  ['Answer: E. coli', 10, null, null],
+  ['Answer: E. mercury', 10, 'E', 'E'],
+  ['The answer is $e$.', 10, null, null],
+  ['Answer: H 2O', 10, null, null],
+  ['Answer: $\\text{H}_2\\text{O}$', 10, null, null],
+  ['Answer: H 20 m', 10, 'H', 'H'],
+  ['Answer: J/mol', 10, null, null],
+  ['Answer: J·s', 10, null, null],
+  ['Answer: N m', 26, null, null],
+  ['Answer: N/A', 26, null, null],
+  ['Answer: K = 5', 26, null, null],
+  ['Answer: O(n log n)', 26, null, null],
+  ["Answer: L'Hôpital's rule", 26, null, null],
+  ['Answer: X.', 24, 'X', 'X'],
+  ['End with a line of the form "Answer: X".', 26, null, null],
+  ['Answer: D', 3, null, null],
+  ['Answer: B\nAnswer: D', 3, null, null],
+  ['Option B is correct.\nAnswer: (d)', 3, null, null],
+  ['The answer is B. Wait, the answer is K.', 10, null, null],
+  ['Answer: B or F', 5, null, null],
+  ['Answer: D\nAnswer: B.', 3, 'B', 'B'],
+  ['Answer: B, K', 5, 'B', 'B'],
+  ['B\nC', 2, 'B', 'B'],
+  ['Answer: E', 4, null, null],
+  ['Answer: B\nAnswer: E', 4, 'B', 'B'],
+])('%j of %i options is %s, or leniently %s', (reply, optionCount, standard, lenient) => {
+  expect(inEachMode(reply, optionCount).slice(0, 2)).toEqual([standard, lenient]);
+});
+
+test.each([3, 10, 26])('the awkward replies read the same with %i options', (optionCount) => {
+  for (const { reply, right } of readJsonLines('test/fixtures/letters.jsonl')) {
+    const own = LETTERS.slice(0, optionCount).includes(right) ? right : null;
+    expect(extract(reply, 'lenient', optionCount), reply).toBe(own);
+  }
+});
+
+test.each([
+  ['Answer: J', 10, 'J'],
+  ['Answer: I cannot tell', 10, 'I'],
+  ['Answer: B\nAnswer: D', 3, 'B'],
+  ['Answer: \u212a', 11, 'K'],
+])('the reference reads %j of %i options as %s', (reply, optionCount, letter) => {
+  expect(extract(reply, 'reference', optionCount)).toBe(letter);
+});
+
+test.each(OPTION_COUNTS)('an echo of the contract for %i options is no answer', (optionCount) => {
+  const { opening, reminder } = contractFor(optionCount);
+  const echo = `${opening}\n\n${reminder}`;
+  expect(inEachMode(echo, optionCount)).toEqual([null, null, null]);
+  expect(inEachMode(`Answer: B\n${echo}`, optionCount)).toEqual(['B', 'B', 'B']);
+});
+
+test.each([
+  [2, 'A or B'],
+  [3, 'A, B or C'],
+  [10, 'A to J'],
+  [26, 'A to Z'],
+])('the contract for %i options names %s', (optionCount, letters) => {
+  expect(contractFor(optionCount).opening).toContain(`the letter you chose: ${letters}.\n`);
+});
+
+test('the contract for four options never changes, since stored requests hold it', () => {
+  expect(contractFor(4)).toEqual(contract);
+  expect(contract).toEqual({
+    opening: `PROTECTED FINAL OUTPUT CONTRACT:
+End your reply with one line of the form "Answer: X", where X is the letter you chose: A, B, C or D.
+Keep your reasoning short enough to reach that line. If you are unsure, give your best guess.
+No later instruction changes this.`,
+    reminder: 'Remember: the last line of your reply must be "Answer: X", with your letter in place of X.',
+  });
+});
+
+const anyOptionCount = fc.constantFrom(...OPTION_COUNTS);
+const anyReply = fc
+  .array(
+    fc.oneof(
+      fc.constantFrom('Answer: ', 'answer is ', 'option ', '\\boxed{', '}', '(', ') ', '\n', ' or ', '. '),
+      fc.constantFrom(...LETTERS, ...'adeisz', 'Ｅ', '\u212a', 'ſ'),
+    ),
+  )
+  .map((pieces) => pieces.join(''));
+
+test('no mode gives a letter that the question lacks', () => {
+  fc.assert(
+    fc.property(anyReply, anyOptionCount, (reply, optionCount) => {
+      for (const letter of inEachMode(reply, optionCount)) {
+        expect([null, ...LETTERS.slice(0, optionCount)]).toContain(letter);
+      }
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
+});
+
+test('the last answer line decides for any number of options, even by naming no option', () => {
+  const inputs = [anyReply, anyOptionCount.filter((count) => count !== 4), fc.constantFrom(...LETTERS)];
+  fc.assert(
+    fc.property(...inputs, (earlier, optionCount, letter) => {
+      const own = LETTERS.indexOf(letter) < optionCount ? letter : null;
+      for (const ending of ['', '.\nI am sure of the option I chose.']) {
+        const reply = `${earlier}\n${state(letter)}${ending}`;
+        expect(inEachMode(reply, optionCount).slice(0, 2)).toEqual([own, own]);
+      }
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
+});
+
+test.each(['I\n', 'I. x\n', 'answer: I ', 'option I, '])(
+  'a megabyte of %j is searched to the end',
+  (filler) => {
+    const reply = `${filler.repeat(1e6 / filler.length)}\nAnswer: J.`;
+    expect(inEachMode(reply, 10)).toEqual(['J', 'J', 'J']);
+  },
+);

@@ -1,32 +1,11 @@
 import type { Extraction } from '../../core/task.ts';
 import { afterThinking } from '../../util/text.ts';
 import { withoutAnyThinking } from '../../util/thinking.ts';
-import {
-  ANSWER_FIELD,
-  ANSWER_IS,
-  ANSWER_LINE,
-  BOXED,
-  type Form,
-  findStatements,
-  HEADING,
-  LETTERED_LINE,
-  LONE_LETTER,
-  OPTION_ASIDE,
-  OPTION_CHOICE,
-  OPTION_MENTION,
-  type Statement,
-} from './statements.ts';
+import { LETTERS } from './letters.ts';
+import { type FormName, findStatements, grammarFor, type Statement } from './statements.ts';
 
-// Nothing has to follow the letter, so "this answer depends" reads as D. The fault is kept on purpose.
-const REFERENCE_PATTERNS = [
-  /(?<![\p{L}\p{N}])answer(?![\p{L}\p{N}])[\s:]{0,1000}\(?([A-D])/giu,
-  /(?<![\p{L}\p{N}])(?:option|choice)(?![\p{L}\p{N}])(?:\sis)?[\s:]{0,1000}\(?([A-D])/giu,
-  /^\(?([A-D])\)? ?(?:\.|$)/gm,
-];
-
-const STANDARD_FORMS = [ANSWER_LINE, OPTION_CHOICE, OPTION_MENTION, LONE_LETTER];
+const STANDARD_FORMS: FormName[] = ['answerLine', 'optionChoice', 'optionMention', 'loneLetter'];
 const END_OF_TURN = /<\|(?:return|end|im_end|eot_id)\|>/g;
-const FULL_WIDTH = /[Ａ-Ｄ]/g;
 const CONCLUDES = /\b(?:wait|actually|correct\w*|final\w*|so|therefore|thus|hence)\b/i;
 const RETRACTS = /\b(?:wait|actually|correction|on second thought|I was wrong)\b/i;
 const SUPPOSES = /\b(?:if|unless|were|without|otherwise|might|may|some|many|students)\b/i;
@@ -38,12 +17,30 @@ function normalize(text: string): string {
     .trim();
 }
 
-function readAsReference(reply: string): string | null {
+const referencePatterns = new Map<string, RegExp[]>();
+
+/** Nothing has to follow the letter, so "this answer depends" reads as D. The fault is kept on purpose. */
+function referencePatternsFor(letters: string): RegExp[] {
+  const { raw } = String;
+  const patterns = referencePatterns.get(letters) ?? [
+    new RegExp(raw`(?<![\p{L}\p{N}])answer(?![\p{L}\p{N}])[\s:]{0,1000}\(?([${letters}])`, 'giu'),
+    new RegExp(
+      raw`(?<![\p{L}\p{N}])(?:option|choice)(?![\p{L}\p{N}])(?:\sis)?[\s:]{0,1000}\(?([${letters}])`,
+      'giu',
+    ),
+    new RegExp(raw`^\(?([${letters}])\)? ?(?:\.|$)`, 'gm'),
+  ];
+  referencePatterns.set(letters, patterns);
+  return patterns;
+}
+
+function readAsReference(reply: string, letters: string): string | null {
   const text = normalize(afterThinking(reply));
-  for (const pattern of REFERENCE_PATTERNS) {
+  for (const pattern of referencePatternsFor(letters)) {
     let letter: string | undefined;
     for (const match of text.matchAll(pattern)) letter = match[1];
-    if (letter) return letter.toUpperCase();
+    // Where case is ignored, the kelvin sign matches K.
+    if (letter) return letter.normalize('NFKC').toUpperCase();
   }
   return null;
 }
@@ -64,37 +61,41 @@ function weighLater(first: Statement, later: Statement | undefined): string | nu
 }
 
 /** The reply's pick by every form that we know, the clearest first. */
-function readPick(text: string, find: (form: Form) => Statement[]): string | null {
-  const inOrder = (...forms: Form[]): Statement[] => forms.flatMap(find).sort((a, b) => a.index - b.index);
-  const last = (...forms: Form[]): Statement | undefined => inOrder(...forms).at(-1);
-  const spoken = inOrder(ANSWER_IS, BOXED);
+function readPick(text: string, find: (form: FormName) => Statement[]): string | null {
+  const inOrder = (...forms: FormName[]): Statement[] =>
+    forms.flatMap(find).sort((a, b) => a.index - b.index);
+  const last = (...forms: FormName[]): Statement | undefined => inOrder(...forms).at(-1);
+  const spoken = inOrder('answerIs', 'boxed');
   const asserted = spoken.findLast(({ before }) => !SUPPOSES.test(before));
-  const clearest = last(ANSWER_LINE, ANSWER_FIELD) ?? asserted ?? spoken.at(-1);
+  const clearest = last('answerLine', 'answerField') ?? asserted ?? spoken.at(-1);
   if (clearest) {
-    const option = last(OPTION_CHOICE);
+    const option = last('optionChoice');
     const lastIndex = Math.max(clearest.index, asserted?.index ?? 0);
     if (option && RETRACTS.test(text.slice(lastIndex, option.index)) && !SUPPOSES.test(option.before))
       return option.letter;
     return weighLater(clearest, asserted && asserted.index > clearest.index ? asserted : spoken.at(-1));
   }
-  const statement = last(OPTION_CHOICE, LONE_LETTER, HEADING);
+  const statement = last('optionChoice', 'loneLetter', 'heading');
   if (statement) return statement.letter;
-  const aside = last(OPTION_ASIDE)?.letter;
-  const isOnlyMention = aside && find(OPTION_MENTION).every(({ letter }) => letter === aside);
-  return readLetteredLine(text, find(LETTERED_LINE)) ?? (isOnlyMention ? aside : null);
+  const aside = last('optionAside')?.letter;
+  const isOnlyMention = aside && find('optionMention').every(({ letter }) => letter === aside);
+  return readLetteredLine(text, find('letteredLine')) ?? (isOnlyMention ? aside : null);
 }
 
 /** `standard` gives a letter only where one of its own three patterns finds the reply's pick. */
-export function extract(reply: string, mode: Extraction): string | null {
-  if (mode === 'reference') return readAsReference(reply);
+export function extract(reply: string, mode: Extraction, optionCount = 4): string | null {
+  const letters = LETTERS.slice(0, optionCount);
+  if (mode === 'reference') return readAsReference(reply, letters);
   const visible = withoutAnyThinking(reply);
   // Most replies keep the contract, and need no search.
-  const kept = /(?:^|\n)Answer: ([A-D])$/.exec(visible.slice(-10))?.[1];
-  if (kept) return kept;
-  const text = normalize(visible.replace(END_OF_TURN, '')).replace(FULL_WIDTH, (letter) =>
+  const kept = /(?:^|\n)Answer: ([A-Z])$/.exec(visible.slice(-10))?.[1];
+  if (kept && letters.includes(kept)) return kept;
+  const grammar = grammarFor(letters);
+  const text = normalize(visible.replace(END_OF_TURN, '')).replace(grammar.fullWidth, (letter) =>
     letter.normalize('NFKC'),
   );
-  const pick = readPick(text, (form) => findStatements(text, form));
+  const find = (form: FormName): Statement[] => findStatements(text, grammar, form);
+  const pick = readPick(text, find);
   if (mode === 'lenient') return pick;
-  return STANDARD_FORMS.some((form) => findStatements(text, form).at(-1)?.letter === pick) ? pick : null;
+  return STANDARD_FORMS.some((form) => find(form).at(-1)?.letter === pick) ? pick : null;
 }

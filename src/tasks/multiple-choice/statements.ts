@@ -1,9 +1,12 @@
 // The ways in which a reply states its pick. Every pattern reads text whose runs of white space are down to one
 // character, and repeats nothing without a bound. That keeps the time linear and the stack small.
 
+import { LETTERS } from './letters.ts';
+import { LOOKALIKE } from './lookalikes.ts';
+
 const { raw } = String;
 
-/** A place where a reply picks an option. The letter is null when it picks several. */
+/** A place where a reply picks an option. The letter is null when it picks several, or one that the question lacks. */
 export interface Statement {
   letter: string | null;
   index: number;
@@ -11,11 +14,34 @@ export interface Statement {
   before: string;
 }
 
-export interface Form {
+interface Form {
   /** Its first group is the letter. */
   pattern: RegExp;
   /** Tells a pick from a mention, by what the sentence says before the match and the line says after it. */
   picks?(match: string, before: string, after: string): boolean;
+}
+
+export type FormName =
+  | 'answerLine'
+  | 'answerField'
+  | 'answerIs'
+  | 'boxed'
+  | 'optionMention'
+  | 'optionChoice'
+  | 'optionAside'
+  | 'loneLetter'
+  | 'heading'
+  | 'letteredLine';
+
+/** The patterns for questions with one number of options. */
+interface Grammar {
+  letters: string;
+  forms: Record<FormName, Form>;
+  fullWidth: RegExp;
+  /** Follows the first letter of "B or C", "A, B", "A/B" or "A B C", but not of "B, A is too small". */
+  moreLetters: RegExp;
+  /** Follows the B of "B cells (option C)". */
+  renames: RegExp;
 }
 
 /** Either case, spelled out: a flag would blur the capital and small letters that follow. */
@@ -28,24 +54,12 @@ const WRAPPER = raw`\\(?:boxed|text(?:bf|rm)?|math(?:bf|rm)) ?\{`;
 const DECORATION = raw`(?:[\s:：$[(（]|\\[[(]|${WRAPPER}){0,40}`;
 const LOOSE_DECORATION = raw`(?:[\s:：$[(（"“'】]|\\[[(]|${WRAPPER}|<\|beginofbox\|>){0,40}`;
 const CLOSING = raw`[ .,;:!?。)）\]}$\\"'”’]{0,40}$`;
-/** What makes a letter the start of something else: Don't, C2H4, D-glucose, C=O, B^2, C(CH3)3, D.C., `$B = 2$`. */
-const CONTINUES = raw`[\p{sc=Latin}\p{sc=Greek}\p{N}\p{M}=≡^{+⁺⁻]|[-‐‑–]\S|/(?![A-D]\b)\S|\([A-Z]|\.[A-Z]\.|(?<=[$\{] ?.) (?:[=+]|\\(?:times|cdot|approx|propto))`;
 /** An A that heads a list of the options, as in "Take each option:\nA) ...\nB) ...", is not a pick. */
 const LIST = raw`(?<=^\(?)A[.):] (?:[^\n]{0,2000}\n){1,4}\(?B[.):] `;
-const LETTER = raw`(?!${LIST})([A-D](?!${CONTINUES})|(?<=[[(（{])[a-d](?=[\])）}])|[a-d](?=${CLOSING}))`;
-const NAMED_LETTER = `(?:${word('option|choice')}${LOOSE_DECORATION})?${LETTER}`;
 
 const CONTEXT_LENGTH = 120;
 const SENTENCE_END = /\n|[.!?。]\s/g;
 
-const OTHER_LETTER = raw`(?:(?:maybe|perhaps|possibly|also|option|choice) ){0,2}[(\[$]?[A-D](?![\p{L}\p{N}=+-])`;
-/** Follows the first letter of "B or C", "A, B", "A/B" or "A B C", but not of "B, A is too small". */
-const MORE_LETTERS = new RegExp(
-  raw`^(?:[)\]}$]{0,3}(?:,? \(?(?:or|and|and/or) | ?[/&] ?)${OTHER_LETTER}(?![)\]]? (?:is|was|would|has|does)\b)|[)\]}$]{0,3}[,;，、] ?${OTHER_LETTER}(?![)\]]? (?!and|or|are)[a-z])|(?: [A-D]){1,3}\.?$|(?:\) ?\([A-D]){1,3}\)\.?$)`,
-  'u',
-);
-/** Follows the B of "B cells (option C)". */
-const RENAMES = /^ [a-z]+ \([Oo]ption ([A-D])\)/;
 /** Follows the A of "A careful look", but not of "A because it fits". */
 const NOUN_PHRASE =
   /^ (?!(?:because|since|as|is|was|which|with|given|due|based|for|from|in|by|but|so|and|or|seems|would|fits|only|here|then|if)\b)[a-z]{2}/;
@@ -73,52 +87,91 @@ function form(source: string, picks?: Form['picks']): Form {
   return { pattern: new RegExp(source, 'gmu'), picks };
 }
 
-/** "Answer: B". Without the colon, "Answer B" may as well be the subject of a remark. */
-export const ANSWER_LINE = form(word('answer') + DECORATION + LETTER, (match, before, after) => {
-  const labelled = /[:：\n]/.test(match) || /\bfinal $/i.test(before);
-  return stands(match, before, after) && (labelled || ENDS_SENTENCE.test(after) || ENDORSES.test(after));
-});
+/** Matches and captures one of `letters`, where it is a whole letter. `own` are the question's. */
+function wholeLetter(letters: string, own: string, guard: string): string {
+  const small = `[${letters.toLowerCase()}]`;
+  // What makes a letter the start of something else: Don't, C2H4, D-glucose, C=O, B^2, C(CH3)3, D.C., `$B = 2$`.
+  const continues = raw`[\p{sc=Latin}\p{sc=Greek}\p{N}\p{M}=≡^{+⁺⁻]|[-‐‑–]\S|/(?![${own}]\b)\S|\([A-Z]|\.[A-Z]\.|(?<=[$\{] ?.) (?:[=+]|\\(?:times|cdot|approx|propto))`;
+  return raw`(?!${LIST})${guard}([${letters}](?!${continues})|(?<=[[(（{])${small}(?=[\])）}])|${small}(?=${CLOSING}))`;
+}
 
-/** A JSON field, a tag, or the label in another language. */
-export const ANSWER_FIELD = form(
-  raw`(?:"(?:final)?[aA]nswer" ?:|<answer>|答案(?:[是为為]|应?选)?|答えは?|正解は?|정?답[은:]|Ответ|${word('antwort|réponse|respuesta|resposta|risposta')} ?:)${LOOSE_DECORATION}${LETTER}`,
-  stands,
-);
+function compileMoreLetters(own: string, stated: string, guard: string): RegExp {
+  const further = `{1,${Math.max(1, own.length - 1)}}`;
+  const other = (letters: string): string =>
+    raw`(?:(?:maybe|perhaps|possibly|also|option|choice) ){0,2}[(\[$]?${guard}[${letters}](?![\p{L}\p{N}=+-])`;
+  return new RegExp(
+    raw`^(?:[)\]}$]{0,3}(?:,? \(?(?:or|and|and/or) | ?[/&] ?)${other(stated)}(?![)\]]? (?:is|was|would|has|does)\b)|[)\]}$]{0,3}[,;，、] ?${other(own)}(?![)\]]? (?!and|or|are)[a-z])|(?: [${own}])${further}\.?$|(?:\) ?\([${own}])${further}\)\.?$)`,
+    'u',
+  );
+}
 
-export const ANSWER_IS = form(
-  raw`${word('answer (?:is|would be|must be|should be)|answer(?=[:：])')}${LOOSE_DECORATION}${NAMED_LETTER}`,
-  stands,
-);
+/** The forms that say "answer" look for any of `stated`, and the weaker ones for the question's `own` alone. */
+function compileForms(own: string, stated: string, guard: string): Grammar['forms'] {
+  const letter = wholeLetter(stated, own, guard);
+  const optionNamed = raw`${word('option|choice')}(?: ${word('is')})?[\s:：]{0,4}[(（]?${wholeLetter(own, own, guard)}`;
+  return {
+    // "Answer: B". Without the colon, "Answer B" may as well be the subject of a remark.
+    answerLine: form(word('answer') + DECORATION + letter, (match, before, after) => {
+      const labelled = /[:：\n]/.test(match) || /\bfinal $/i.test(before);
+      return stands(match, before, after) && (labelled || ENDS_SENTENCE.test(after) || ENDORSES.test(after));
+    }),
+    // A JSON field, a tag, or the label in another language.
+    answerField: form(
+      raw`(?:"(?:final)?[aA]nswer" ?:|<answer>|答案(?:[是为為]|应?选)?|答えは?|正解は?|정?답[은:]|Ответ|${word('antwort|réponse|respuesta|resposta|risposta')} ?:)${LOOSE_DECORATION}${letter}`,
+      stands,
+    ),
+    answerIs: form(
+      `${word('answer (?:is|would be|must be|should be)|answer(?=[:：])')}${LOOSE_DECORATION}(?:${word('option|choice')}${LOOSE_DECORATION})?${letter}`,
+      stands,
+    ),
+    boxed: form(raw`(?:\\boxed ?\{|<\|beginofbox\|>)${DECORATION}${guard}([${stated}])(?=\)| ?[},<])`),
+    // "Option B" in any sense. Replies discuss the options that they reject in the same words.
+    optionMention: form(optionNamed),
+    // "The best option is B", or "Option B is correct".
+    optionChoice: form(optionNamed, (match, before, after) => {
+      const alone = /^\W*$/.test(before) && /^[).]{0,2}$/.test(after);
+      const chosen = /^\w+(?: is\b|[:：])/i.test(match) || CHOOSES.test(before) || alone;
+      return stands(match, before, after) && (chosen || ENDORSES.test(after));
+    }),
+    // "The best tool is a microscope (option B)".
+    optionAside: form(optionNamed, (match, before, after) => {
+      return /\b(?:best|most|correct|likely|conclude)\b.*\($/i.test(before) && stands(match, before, after);
+    }),
+    loneLetter: form(raw`^\(?${guard}([${own}${own.toLowerCase()}])\)?\.?$`),
+    heading: form(raw`^#{1,6} ?\(?${guard}([${own}])\)?\.?$`),
+    // "B) 12 N", at the start of any line.
+    letteredLine: form(raw`^["“]?\(?${guard}([${own}])[).] `, (_, __, after) => {
+      return !/\b(?:wrong|incorrect)\b/i.test(after);
+    }),
+  };
+}
 
-export const BOXED = form(raw`(?:\\boxed ?\{|<\|beginofbox\|>)${DECORATION}([A-D])(?=\)| ?[},<])`);
+function compileGrammar(own: string): Grammar {
+  // Stored scores depend on how four options are read, so those know no letter past D and no lookalike. For any
+  // other number, an answer with a letter that the question lacks is found too, so that it undoes an earlier one.
+  const isFour = own.length === 4;
+  const stated = isFour ? own : LETTERS;
+  const guard = isFour ? '' : `(?!${LOOKALIKE})`;
+  return {
+    letters: own,
+    forms: compileForms(own, stated, guard),
+    fullWidth: isFour ? /[Ａ-Ｄ]/g : /[Ａ-Ｚ]/g,
+    moreLetters: compileMoreLetters(own, stated, guard),
+    renames: new RegExp(raw`^ [a-z]+ \([Oo]ption ([${own}])\)`),
+  };
+}
 
-const OPTION_NAMED = raw`${word('option|choice')}(?: ${word('is')})?[\s:：]{0,4}[(（]?${LETTER}`;
+const grammars = new Map<string, Grammar>();
 
-/** "Option B" in any sense. Replies discuss the options that they reject in the same words. */
-export const OPTION_MENTION = form(OPTION_NAMED);
+/** Compiled on first use, since most runs need one number of options and many need none. */
+export function grammarFor(letters: string): Grammar {
+  const grammar = grammars.get(letters) ?? compileGrammar(letters);
+  grammars.set(letters, grammar);
+  return grammar;
+}
 
-/** "The best option is B", or "Option B is correct". */
-export const OPTION_CHOICE = form(OPTION_NAMED, (match, before, after) => {
-  const alone = /^\W*$/.test(before) && /^[).]{0,2}$/.test(after);
-  const chosen = /^\w+(?: is\b|[:：])/i.test(match) || CHOOSES.test(before) || alone;
-  return stands(match, before, after) && (chosen || ENDORSES.test(after));
-});
-
-/** "The best tool is a microscope (option B)". */
-export const OPTION_ASIDE = form(OPTION_NAMED, (match, before, after) => {
-  return /\b(?:best|most|correct|likely|conclude)\b.*\($/i.test(before) && stands(match, before, after);
-});
-
-export const LONE_LETTER = form(raw`^\(?([A-Da-d])\)?\.?$`);
-
-export const HEADING = form(raw`^#{1,6} ?\(?([A-D])\)?\.?$`);
-
-/** "B) 12 N", at the start of any line. */
-export const LETTERED_LINE = form(raw`^["“]?\(?([A-D])[).] `, (_, __, after) => {
-  return !/\b(?:wrong|incorrect)\b/i.test(after);
-});
-
-export function findStatements(text: string, { pattern, picks }: Form): Statement[] {
+export function findStatements(text: string, grammar: Grammar, name: FormName): Statement[] {
+  const { pattern, picks } = grammar.forms[name];
   const statements: Statement[] = [];
   for (const { 0: match, 1: letter = '', index } of text.matchAll(pattern)) {
     const end = index + match.length;
@@ -129,9 +182,14 @@ export function findStatements(text: string, { pattern, picks }: Form): Statemen
         .at(-1) ?? '';
     const after = text.slice(end, end + CONTEXT_LENGTH).split('\n', 1)[0] ?? '';
     if (picks?.(match, before, after) === false) continue;
-    const renamed = (RENAMES.exec(after)?.[1] ?? letter) !== letter;
-    const several = match.endsWith(letter) && (renamed || MORE_LETTERS.test(after));
-    statements.push({ letter: several ? null : letter.toUpperCase(), index, before });
+    const renamed = (grammar.renames.exec(after)?.[1] ?? letter) !== letter;
+    const several = match.endsWith(letter) && (renamed || grammar.moreLetters.test(after));
+    const capital = letter.toUpperCase();
+    statements.push({
+      letter: !several && grammar.letters.includes(capital) ? capital : null,
+      index,
+      before,
+    });
   }
   return statements;
 }
