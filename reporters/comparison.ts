@@ -1,5 +1,5 @@
 import type { Comparison } from '../src/results/comparison.ts';
-import { formatPoints } from '../src/results/format-numbers.ts';
+import { formatPoints, formatPValue, formatScore } from '../src/results/format-numbers.ts';
 import { formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
 
 const UNCHECKED =
@@ -22,6 +22,16 @@ function formatOverlap({
   return `Overlap: ${n_overlap} of ${pluralize(n_questions, 'question')}${notes.length > 0 ? ` (${notes.join('; ')})` : ''}.`;
 }
 
+function formatScorers({ metrics = {}, difference: accuracyChange }: Comparison): string[] {
+  const signed = (value: number): string => `${value > 0 ? '+' : ''}${formatScore(value)}`;
+  return Object.entries(metrics)
+    .filter(([, { difference }], index) => index > 0 || Math.abs(difference - accuracyChange) > 1e-9)
+    .map(([name, { mean_before, mean_after, difference, difference_ci95, p_two_sided }]) => {
+      const change = `${formatScore(mean_before)} → ${formatScore(mean_after)}, ${signed(difference)}`;
+      return `Mean ${name}: ${change} (95% interval ${difference_ci95.map(signed).join(' to ')}, two-sided ${formatPValue(p_two_sided)}).`;
+    });
+}
+
 /** A comparison as a few lines of plain text, naming at most `most` of the ids that flipped each way. */
 export function formatComparison(comparison: Comparison, most = 8): string[] {
   const { name, difference, difference_ci95, lost, won, detectable_drop, setup_changes } = comparison;
@@ -31,6 +41,7 @@ export function formatComparison(comparison: Comparison, most = 8): string[] {
   const change = `${formatPercent(comparison.accuracy_before)} → ${formatPercent(comparison.accuracy_after)}`;
   return [
     `Against ${name}: ${change}, ${formatPoints(difference)} points (95% interval ${difference_ci95.map(formatPoints).join(' to ')}).`,
+    ...formatScorers(comparison),
     ...(lost.length > 0 ? [`Lost ${lost.length}: ${formatList(lost, most)}`] : []),
     ...(won.length > 0 ? [`Won ${won.length}: ${formatList(won, most)}`] : []),
     `Set-up changes: ${setup_changes ? setup_changes.join('; ') || 'none' : 'unknown, as a predictions file alone records no set-up'}.`,

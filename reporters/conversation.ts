@@ -1,6 +1,7 @@
 import type { CaseResult, Trace, TurnTrace } from '../src/core/case-result.ts';
 import type { AssistantMessage, Message, ToolCall } from '../src/core/chat.ts';
 import { parseJson } from '../src/util/files.ts';
+import { excerpt } from '../src/util/text.ts';
 
 export interface Block {
   label: string;
@@ -45,9 +46,13 @@ function labelSpeaker({ role, seat, round }: TurnTrace, turns: TurnTrace[]): str
 }
 
 /** A trace as labelled plain text in reading order, one block for each message. Nothing in it is escaped. */
-export function formatConversation({ turns, redacted }: Trace): Block[] {
-  return turns.flatMap((turn) => {
-    const speaker = labelSpeaker(turn, turns);
+export function formatConversation({ turns, judge_turns = [], explanations = {}, redacted }: Trace): Block[] {
+  const judges = judge_turns.map(({ role }) => role);
+  const reasons = Object.entries(explanations)
+    .filter(([scorer]) => !judges.includes(scorer))
+    .map(([scorer, text]) => ({ label: `scorer ${scorer}`, text }));
+  const spoken = [...turns, ...judge_turns].flatMap((turn) => {
+    const speaker = judge_turns.includes(turn) ? [`judge ${turn.role}`] : labelSpeaker(turn, turns);
     const block = (kind: string, text: string): Block => ({ label: [...speaker, kind].join(' · '), text });
     const blocks = turn.messages.map((message, index) => {
       const text = message.role === 'assistant' ? formatReply(message) : message.content;
@@ -59,6 +64,7 @@ export function formatConversation({ turns, redacted }: Trace): Block[] {
     const note = NOTES[turn.finish];
     return note ? [...blocks, block('note', note)] : blocks;
   });
+  return [...spoken, ...reasons];
 }
 
 /** The replies that a prediction itself holds, for a run without traces, such as the Python reference's. */
@@ -66,7 +72,7 @@ export function formatExcerpts({ extras, reply }: CaseResult): Block[] {
   const { per_agent = [], per_peer = [], by_stage = {} } = extras;
   return [
     ...per_agent.map((agent, seat) => ({ label: `agent ${seat}`, text: agent.raw })),
-    ...per_peer.map((peer, seat) => ({ label: `peer ${seat} · end of its last reply`, text: peer.raw_tail })),
+    ...per_peer.map((peer, seat) => ({ label: `peer ${seat} · ${peer.raw ? 'start' : 'end'} of its last reply`, text: peer.raw ?? peer.raw_tail ?? '' })),
     ...Object.entries(by_stage).map(([role, text]) => ({ label: `${role} · start of its reply`, text })),
     { label: 'scored reply', text: reply },
   ].filter(({ text }) => text);
@@ -78,16 +84,32 @@ export function formatQuestion({ question, choices }: CaseResult): string {
   return question && `${question}\n\n${options.join('\n')}`.trim();
 }
 
+/** The expected and the received answer, short enough for a line. */
+export function describeAnswers({ choices, expected, answer, redacted }: CaseResult): { expected: string; received: string } {
+  const lettered = choices.length > 0;
+  const quote = (text: string, absent: string): string => {
+    if (!text) return redacted ? '(redacted)' : absent;
+    return lettered ? excerpt(text) : `"${excerpt(text)}"`;
+  };
+  return {
+    expected: quote(expected, 'a passing score'),
+    received: answer === null ? `no ${lettered ? 'letter' : 'answer'}` : quote(answer, 'nothing'),
+  };
+}
+
+/** As in `em 0, f1 0.67`. Empty when the status says it all. */
+export function formatScores({ scores }: CaseResult): string {
+  const entries = Object.entries(scores);
+  if (entries.length < 2 && entries.every(([, score]) => Number.isInteger(score))) return '';
+  return entries.map(([name, score]) => `${name} ${Number(score.toFixed(3))}`).join(', ');
+}
+
 /** As in `wrong: expected B, got C (votes: C 3, B 1)`. */
-export function formatOutcome({
-  status,
-  expected,
-  answer,
-  extras: { votes = {} },
-  error,
-}: CaseResult): string {
+export function formatOutcome(result: CaseResult): string {
+  const { status, extras, error } = result;
   if (status === 'error') return `error: ${error}`;
-  const tally = Object.entries(votes).map(([letter, count]) => `${letter} ${count}`);
-  const letters = `expected ${expected}, got ${answer ?? 'no letter'}`;
-  return `${status}: ${letters}${tally.length > 0 ? ` (votes: ${tally.join(', ')})` : ''}`;
+  const { expected, received } = describeAnswers(result);
+  const tally = Object.entries(extras.votes ?? {}).map(([answer, count]) => `${excerpt(answer, 30)} ${count}`);
+  const details = [tally.length > 0 && `votes: ${tally.join(', ')}`, formatScores(result)].filter(Boolean);
+  return `${status}: expected ${expected}, got ${received}${details.length > 0 ? ` (${details.join('; ')})` : ''}`;
 }

@@ -1,8 +1,10 @@
-import { formatInterval } from '../src/results/format-numbers.ts';
+import { formatInterval, formatScore } from '../src/results/format-numbers.ts';
 import { combineVerdicts, type Verdict } from '../src/results/gate.ts';
-import type { Summary } from '../src/results/summary.ts';
+import { type Accuracy, listBreakdowns } from '../src/results/metrics.ts';
+import { listFurtherMetrics, type Summary } from '../src/results/summary.ts';
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
 import { formatComparison } from './comparison.ts';
+import { listTaskFacts, nameData } from './labels.ts';
 
 const BADGES: Record<Verdict, string> = {
   fail: '❌ fail',
@@ -36,12 +38,21 @@ function formatSummaryRow(summary: Summary): string {
   ]);
 }
 
-function formatDetails({ reasons, baseline, by_domain }: Summary): string {
-  const domains = Object.entries(by_domain).map(([name, { n, n_correct }]) => `${name} ${n_correct}/${n}`);
+function formatGroups([key, groups]: [string, Record<string, Accuracy>]): string {
+  return `By ${key}: ${formatList(Object.entries(groups).map(([name, { n, n_correct }]) => `${name} ${n_correct}/${n}`))}`;
+}
+
+function formatDetails(summary: Summary): string {
+  const { reasons, baseline, by_domain, judge_usage } = summary;
   const lines = [
     ...reasons,
     ...(baseline ? formatComparison(baseline, 20) : []),
-    `By domain: ${formatList(domains)}`,
+    ...listFurtherMetrics(summary).map(
+      ([name, { mean, ci95 }]) => `Mean ${name}: ${formatScore(mean)} (95% interval ${ci95.map((end) => formatScore(end)).join(' to ')})`,
+    ),
+    formatGroups(['domain', by_domain]),
+    ...listBreakdowns(summary).map(formatGroups),
+    ...(judge_usage ? [`The judge used ${pluralize(judge_usage.total_tokens, 'token')} more.`] : []),
   ];
   return lines.map((line) => `- ${escapeMarkdown(line)}`).join('\n');
 }
@@ -65,13 +76,14 @@ export function formatMarkdownSummary(summaries: Summary[]): string {
     `Model: ${escapeMarkdown(setup.model)}${demo ? ' (the demo)' : ''}`,
     `${n_selected} of ${pluralize(n_available, 'question')}`,
     ...(setup.repeats > 1 ? [`${setup.repeats} repeats`] : []),
+    ...listTaskFacts(setup).map(escapeMarkdown),
   ];
   const table = [
-    '| Topology | Verdict | Accuracy | 95% interval | Correct | No letter | Truncated | Refused | Errors | Tokens |',
+    '| Topology | Verdict | Accuracy | 95% interval | Correct | No answer | Truncated | Refused | Errors | Tokens |',
     '|---|---|--:|--:|--:|--:|--:|--:|--:|--:|',
     ...summaries.map(formatSummaryRow),
   ];
   const details = summaries.length === 1 ? [formatDetails(first)] : summaries.map(formatSection);
-  const heading = `### ${escapeMarkdown(setup.data)}: ${BADGES[combineVerdicts(summaries)]}`;
+  const heading = `### ${escapeMarkdown(nameData(setup).join(' · '))}: ${BADGES[combineVerdicts(summaries)]}`;
   return `${[heading, facts.join(' · '), table.join('\n'), ...details].join('\n\n')}\n\n`;
 }

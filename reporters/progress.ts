@@ -1,4 +1,4 @@
-import { totalUsage } from '../src/core/case-result.ts';
+import { countRequests, totalUsage } from '../src/core/case-result.ts';
 import type { StatusLine } from '../src/core/chat.ts';
 import type { ProgressMeter } from '../src/engine/run.ts';
 import { formatPercent, pluralize, printable } from '../src/util/text.ts';
@@ -74,14 +74,13 @@ export function createProgressMeter(total: number, status: StatusLine): Progress
   return {
     add(result) {
       const { status, tally, seconds } = result;
-      const { total_tokens, n_llm_calls } = totalUsage([result]);
       ticker ??= setInterval(draw, TICK_MS).unref();
       seen.done++;
       seen.correct += Number(status === 'correct');
       seen.errors += Number(status === 'error');
-      seen.tokens += total_tokens;
+      seen.tokens += totalUsage([result]).total_tokens;
       // The pace is taken from the first request on, so that a download does not count.
-      if (tally && n_llm_calls > tally.resumed + tally.cached && seen.paid++ === 0)
+      if (tally && countRequests(result) > tally.resumed + tally.cached && seen.paid++ === 0)
         start = performance.now() - seconds * 1000;
     },
     stop() {

@@ -1,15 +1,18 @@
 import { appendFileSync } from 'node:fs';
 import picocolors from 'picocolors';
+import type { Spending } from '../src/core/chat.ts';
 import type { FinishedRun } from '../src/engine/finish.ts';
 import { formatDemoNotice } from '../src/engine/model.ts';
 import { readVariables } from '../src/options/environment.ts';
-import { formatInterval } from '../src/results/format-numbers.ts';
-import type { Accuracy } from '../src/results/metrics.ts';
+import { formatInterval, formatScore } from '../src/results/format-numbers.ts';
+import { type Accuracy, listBreakdowns } from '../src/results/metrics.ts';
 import { sum } from '../src/results/statistics.ts';
-import type { Summary } from '../src/results/summary.ts';
+import { listFurtherMetrics, type Summary } from '../src/results/summary.ts';
 import { shortPath } from '../src/util/paths.ts';
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
 import { formatComparison } from './comparison.ts';
+import { describeAnswers } from './conversation.ts';
+import { listTaskFacts, nameData } from './labels.ts';
 import { formatMarkdownSummary } from './markdown.ts';
 import { formatDuration, getTerminalColumns } from './progress.ts';
 
@@ -19,7 +22,7 @@ type Colors = ReturnType<typeof picocolors.createColors>;
 type Line = string | false | undefined;
 
 function formatField(label: string, value: string): string {
-  return `${label.padEnd(15)}${value}`;
+  return `${label.padEnd(14)} ${value}`;
 }
 
 function formatGroups(groups: Record<string, Accuracy>): string {
@@ -29,13 +32,18 @@ function formatGroups(groups: Record<string, Accuracy>): string {
   return oneLine(formatList(parts, 6));
 }
 
-/** Ids and domains only: question text stays off the terminal, and so out of CI logs. */
+/** Ids, domains and answers only: question text stays off the terminal, and so out of CI logs. */
 function formatMisses({ misses }: FinishedRun, { by_status }: Summary, colors: Colors): Line[] {
   const more = by_status.wrong + by_status.unextracted + by_status.truncated - misses.length;
-  const lines = misses.map(({ id, domain, expected, answer }) => {
-    return `${colors.red('×')} ${oneLine(`${id} ${domain}`)}: expected ${expected}, received ${answer ?? 'no letter'}`;
+  const lines = misses.map((miss) => {
+    const { expected, received } = describeAnswers(miss);
+    return `${colors.red('×')} ${oneLine(`${miss.id} ${miss.domain}: expected ${expected}, received ${received}`)}`;
   });
   return [...lines, more > 0 && colors.dim(`  and ${more} more`), lines.length > 0 && ''];
+}
+
+function formatUsage({ prompt_tokens, completion_tokens, n_llm_calls }: Spending): string {
+  return `${formatCount(prompt_tokens)} in, ${formatCount(completion_tokens)} out, ${pluralize(n_llm_calls, 'call')}`;
 }
 
 function formatMetrics(summary: Summary, colors: Colors): Line[] {
@@ -44,13 +52,16 @@ function formatMetrics(summary: Summary, colors: Colors): Line[] {
   const statuses = Object.entries(summary.by_status)
     .filter(([status, count]) => count > 0 || status !== 'refused')
     .map(([status, count]) => `${count} ${status}`);
-  const [prompt, completion] = [summary.prompt_tokens, summary.completion_tokens].map(formatCount);
   const accuracy = `${colors.bold(summary.accuracy.toFixed(3))}  ${n_correct}/${n}, 95% interval ${formatInterval(summary.accuracy_ci95)}`;
   return [
     formatField('accuracy', accuracy + (summary.partial ? ' (partial)' : '')),
     formatField('extracted_acc', `${summary.extracted_acc.toFixed(3)}  ${n_correct}/${n_extracted}`),
+    ...listFurtherMetrics(summary).map(([name, { mean, ci95 }]) =>
+      formatField(oneLine(name), `${formatScore(mean)}  mean, 95% interval ${ci95.map((end) => formatScore(end)).join(' to ')}`),
+    ),
     formatField('status', statuses.join(', ')),
     formatField('domains', formatGroups(summary.by_domain)),
+    ...listBreakdowns(summary).map(([key, groups]) => formatField(oneLine(`by ${key}`), formatGroups(groups))),
     by_gold_position && formatField('gold position', formatGroups(by_gold_position)),
     changed_between_repeats !== undefined &&
       formatField('repeats', `the outcome changes on ${formatPercent(changed_between_repeats)} of questions`),
@@ -59,10 +70,8 @@ function formatMetrics(summary: Summary, colors: Colors): Line[] {
         'reports',
         `${formatPercent(communication_parse_rate)} kept to ${summary.setup.communication}`,
       ),
-    formatField(
-      'tokens',
-      `${prompt} in, ${completion} out, ${pluralize(summary.n_llm_calls, 'call')}, ${pluralize(summary.n_tool_calls, 'tool call')}`,
-    ),
+    formatField('tokens', `${formatUsage(summary)}, ${pluralize(summary.n_tool_calls, 'tool call')}`),
+    summary.judge_usage && formatField('judge', formatUsage(summary.judge_usage)),
     formatField('time', formatDuration(summary.total_s)),
   ];
 }
@@ -89,9 +98,11 @@ function formatComparisonTable(summaries: Summary[]): Line[] {
     topology: summary.setup.topology,
     accuracy: formatPercent(summary.accuracy) + (summary.partial ? ' (partial)' : ''),
     '95% interval': formatInterval(summary.accuracy_ci95),
+    ...Object.fromEntries(listFurtherMetrics(summary).map(([name, { mean }]) => [`mean ${oneLine(name)}`, formatScore(mean)])),
     errors: String(summary.n_errors),
     ...optional(summary),
     tokens: formatCount(summary.total_tokens),
+    ...(summary.judge_usage && { 'judge tokens': formatCount(summary.judge_usage.total_tokens) }),
     time: formatDuration(summary.total_s),
     verdict: summary.verdict,
   }));
@@ -117,7 +128,7 @@ function formatNotes({ summaries, over, causes }: FinishedRun, colors: Colors): 
     replies('n_resumed', 'reused from the earlier attempt.'),
     replies(
       'n_cached',
-      `from the cache (${total('n_cached')} hits in ${pluralize(total('n_llm_calls'), 'call')}).`,
+      `from the cache (${total('n_cached')} hits in ${pluralize(total('n_llm_calls') + sum(summaries.map(({ judge_usage }) => judge_usage?.n_llm_calls ?? 0)), 'call')}).`,
     ),
     replies('n_cut_replies', `hit the token cap. Raise maxTokens (now ${setup.max_tokens}) for longer ones.`),
     replies('n_without_usage', 'came without token counts, so the totals are low.'),
@@ -160,12 +171,13 @@ function formatRun(finished: FinishedRun, first: Summary, colors: Colors): strin
   const { setup, n_selected, n_available, shard } = first;
   const alone = summaries.length === 1;
   const heading = [
-    setup.data,
+    ...nameData(setup),
     alone && setup.topology,
     setup.model,
     `${n_selected} of ${pluralize(n_available, 'question')}`,
     setup.repeats > 1 && `${setup.repeats} repeats`,
     shard && `shard ${shard}`,
+    ...listTaskFacts(setup),
   ];
   const paths = [run.folder, ...(run.out && written ? [run.out] : [])];
   const lines = [
@@ -190,7 +202,7 @@ export function printRun(finished: FinishedRun, root: string): void {
   if (!first) return;
   const colors = picocolors.createColors(Boolean(getTerminalColumns()) && picocolors.isColorSupported);
   process.stderr.write(formatRun(finished, first, colors));
-  if (first.demo) process.stderr.write(`${formatDemoNotice(`the ${first.setup.data} questions`)}\n`);
+  if (first.demo) process.stderr.write(`${formatDemoNotice(`the ${first.setup.data} questions`, first.setup.task)}\n`);
   const stepSummary = readVariables(root).GITHUB_STEP_SUMMARY;
   if (stepSummary && !first.shard) appendFileSync(stepSummary, formatMarkdownSummary(finished.summaries));
 }

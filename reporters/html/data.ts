@@ -1,9 +1,12 @@
 import { statSync } from 'node:fs';
 import type { CaseResult, Status } from '../../src/core/case-result.ts';
-import { type Accuracy, computeAccuracy, computeMetrics } from '../../src/results/metrics.ts';
+import { type Accuracy, computeAccuracy, computeMetrics, type Metrics } from '../../src/results/metrics.ts';
 import { allDiffer, type NamedRun } from '../../src/results/names.ts';
 import { caseKey, readTraces } from '../../src/results/read.ts';
 import { redactResult } from '../../src/results/redact.ts';
+import type { ScorerMetric } from '../../src/results/scorer-metrics.ts';
+import { listBreakdowns } from '../../src/results/metrics.ts';
+import { listFurtherMetrics } from '../../src/results/summary.ts';
 import { sum } from '../../src/results/statistics.ts';
 import { clip } from '../../src/util/text.ts';
 import {
@@ -13,6 +16,7 @@ import {
   formatOutcome,
   formatQuestion,
 } from '../conversation.ts';
+import { listTaskFacts, nameData } from '../labels.ts';
 
 /** One answer of one run. Its texts are indexes into the report's `texts`. */
 export interface Answer {
@@ -33,6 +37,8 @@ export interface RunView extends Accuracy {
   /** For one answer, on average. Null when the server reported none. */
   tokens: number | null;
   seconds: number | null;
+  /** The mean of each scorer that accuracy does not tell. */
+  means: [scorer: string, metric: ScorerMetric][];
   domains: [string, Accuracy][];
 }
 
@@ -99,11 +105,15 @@ function describeRun(
   const accuracy = computeAccuracy(scores);
   // The reference records no domain, but another run may know it.
   const placed = rows.map((row) => ({ ...row, domain: domains.get(row.id) ?? '' }));
-  const { total_tokens, by_domain = {} } = rows.length > 0 ? computeMetrics(placed) : (summary ?? {});
+  const metrics: Partial<Metrics> = rows.length > 0 ? computeMetrics(placed) : (summary ?? {});
+  const { total_tokens, by_domain = {} } = metrics;
+  const further = listBreakdowns(metrics).flatMap(([key, groups]) =>
+    Object.entries(groups).map(([value, figures]): [string, Accuracy] => [`${key}: ${value}`, figures]),
+  );
   return {
     ...accuracy,
     name,
-    about: [summary?.setup?.model, summary?.setup?.data, summary?.demo && 'the demo']
+    about: [summary?.setup?.model, ...(summary?.setup ? [...nameData(summary.setup), ...listTaskFacts(summary.setup)] : []), summary?.demo && 'the demo']
       .filter(Boolean)
       .join(' · '),
     partial,
@@ -111,7 +121,8 @@ function describeRun(
     reasons: summary?.reasons ?? [],
     tokens: total_tokens ? total_tokens / accuracy.n : null,
     seconds: summary?.total_s ?? null,
-    domains: Object.entries(by_domain).filter(([domain]) => domain),
+    means: listFurtherMetrics(metrics),
+    domains: [...Object.entries(by_domain).filter(([domain]) => domain), ...further],
   };
 }
 
@@ -146,7 +157,7 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
         return {
           repeat,
           status,
-          letter: row?.answer ?? null,
+          letter: row?.choices.length && row.answer?.length === 1 ? row.answer : null,
           outcome,
           blocks: [...store(asked), ...replies],
         };

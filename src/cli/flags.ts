@@ -1,8 +1,15 @@
 import { type Command, Option } from 'commander';
 import type { OptionLayer } from '../options/resolve.ts';
 import { DEFAULTS, OPTIONS, type OptionName } from '../options/schema.ts';
+import type { BuiltInName } from '../tasks/built-in.ts';
 
 const declared = new WeakMap<Command, OptionName[]>();
+
+export function createDatasetFlag(): Option {
+  return new Option('--dataset <name>', 'The built-in task; --data replaces its questions')
+    .choices(['gpqa', 'math', 'hotpotqa'] satisfies BuiltInName[])
+    .default('gpqa');
+}
 
 function collect(value: string, earlier: string | undefined): string {
   return earlier ? `${earlier},${value}` : value;

@@ -1,11 +1,11 @@
 import { join, resolve, sep } from 'node:path';
 import { formatJobReport, warnOfQuotes } from '../../reporters/optimizer.ts';
 import { createStatusLine, getTerminalColumns } from '../../reporters/progress.ts';
-import type { Variant } from '../core/team.ts';
+import type { Variant } from '../core/variant.ts';
 import { roleNames } from '../core/topology.ts';
 import { chooseModel, formatDemoNotice } from '../engine/model.ts';
 import { loadDataset } from '../engine/questions.ts';
-import { planVariants } from '../engine/variants.ts';
+import { checkQuestions, configureTask, planVariants } from '../engine/variants.ts';
 import { FULL_BUDGET, type Phase } from '../optimize/grid.ts';
 import { describeJob, findGridViolations, selectSplits } from '../optimize/job.ts';
 import { openJobFolder } from '../optimize/job-folder.ts';
@@ -17,7 +17,7 @@ import { resolveReflectionSettings } from '../optimize/reflection-settings.ts';
 import { checkValue, type OptionLayer } from '../options/resolve.ts';
 import type { OptionName } from '../options/schema.ts';
 import { ids, rate, text, whole } from '../options/value-types.ts';
-import { gpqa } from '../tasks/gpqa/index.ts';
+import { BUILT_IN_TASKS, type BuiltInName } from '../tasks/built-in.ts';
 import { topologyFamily } from '../topologies/index.ts';
 import { SetupError } from '../util/errors.ts';
 import { shippedPath } from '../util/paths.ts';
@@ -26,7 +26,7 @@ import { PLAIN_FRAMEWORK, resolveOptimizerSettings } from './optimize-settings.t
 interface OptimizeFlags {
   method: MethodName;
   out: string;
-  dataset: string;
+  dataset: BuiltInName;
   phase: Phase;
   framework?: string;
   budget?: string;
@@ -58,7 +58,8 @@ async function prepare(
   const status = createStatusLine({ columns: getTerminalColumns(), quiet: given.options.quiet });
   const settings = chooseModel(given, status.notify);
   const { method } = await METHODS[own.method]();
-  const [variant] = planVariants(gpqa(), settings.options, status.notify) as [Variant];
+  const task = configureTask(BUILT_IN_TASKS[own.dataset](), settings.options);
+  const [variant] = planVariants(task, settings, status.notify) as [Variant];
 
   const family = topologyFamily(key) as Family;
   const cell = {
@@ -71,7 +72,7 @@ async function prepare(
     model: settings.modelName,
   };
   const outside = findGridViolations(cell, method, settings.options.seed);
-  if (settings.fallback) status.notify(formatDemoNotice('a few questions'));
+  if (settings.fallback) status.notify(formatDemoNotice('a few questions', task.name));
   if (outside.length > 0 && !own.allowAnyCell) {
     throw new SetupError(
       `This job is outside the reference's grid (${outside.join(', ')}). Add --allow-any-cell to run it.`,
@@ -85,6 +86,7 @@ async function prepare(
     method.reflects && searching ? resolveReflectionSettings(settings, status.notify) : undefined;
   const dataset = await loadDataset(variant.task, settings, status.notify);
   const splits = selectSplits(dataset, settings.options, exclude);
+  checkQuestions(variant, Object.values(splits).flat());
   return {
     job: describeJob({
       cell,
@@ -100,7 +102,7 @@ async function prepare(
     phase: own.phase,
     method,
     variant,
-    team: { family, roles: roleNames(variant.topology), size: variant.teamSize },
+    team: { family, roles: roleNames(variant.topology), size: variant.teamSize, task: task.name },
     splits,
     settings,
     reflection,
@@ -126,7 +128,7 @@ export async function optimize(
   const lines = [
     ...(settings.options.quiet ? [] : formatJobReport(request, progress, quotes)),
     ...warnOfQuotes(optimization.incumbent_bundle, quotes, request.confidential),
-    ...(settings.fallback ? [formatDemoNotice('a few questions')] : []),
+    ...(settings.fallback ? [formatDemoNotice('a few questions', request.variant.task.name)] : []),
     ...(outage ? [`The test has no result: ${outage}`] : []),
   ];
   for (const line of lines) status.notify(line);

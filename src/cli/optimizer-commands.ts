@@ -2,13 +2,13 @@ import { type Command, Option } from 'commander';
 import { FRAMEWORKS, FULL_BUDGET, HOLM_FAMILIES, PHASES } from '../optimize/grid.ts';
 import { METHODS } from '../optimize/methods/index.ts';
 import { OPTIONS, type OptionName } from '../options/schema.ts';
-import { addOptionFlags, readFlags } from './flags.ts';
+import { addOptionFlags, createDatasetFlag, readFlags } from './flags.ts';
 
 /** The ordinary options that mean nothing to a job. */
 // biome-ignore format: a list of names reads best on few lines
 const UNUSED: OptionName[] = [
-  'split', 'repeats', 'outDir', 'out', 'fresh', 'resume', 'redact',
-  'minAccuracy', 'minExtractionRate', 'minQuestions', 'baseline', 'maxDrop', 'earlyStop',
+  'split', 'repeats', 'outDir', 'out', 'fresh', 'resume', 'redact', 'sampleSize', 'by',
+  'minAccuracy', 'minExtractionRate', 'minScore', 'minQuestions', 'baseline', 'maxDrop', 'earlyStop',
 ];
 const LOG_LEVELS = ['DEBUG', 'INFO', 'WARNING', 'ERROR', 'CRITICAL'];
 
@@ -26,9 +26,7 @@ export function declareOptimizerCommands(program: Command): void {
     .description('search for better prompts, deploy them if validation agrees, and test them')
     .addOption(choice('--method <name>', 'The search', Object.keys(METHODS)).makeOptionMandatory())
     .requiredOption('--out <folder>', "The job's folder; the same command resumes it")
-    .addOption(
-      choice('--dataset <name>', 'The task; --data replaces its questions', ['gpqa']).default('gpqa'),
-    )
+    .addOption(createDatasetFlag())
     .addOption(choice('--framework <name>', 'Whose message flow the topology follows', FRAMEWORKS))
     .option('--budget <n>', `Rollouts for the search, from 1 to ${FULL_BUDGET} (default: ${FULL_BUDGET})`)
     .option('--margin <rate>', 'Deploy only if validation gains more than this: 0 to 1, or 4% (default: 0)')

@@ -5,7 +5,7 @@ import { OPTIONS } from '../options/schema.ts';
 import { EndpointError, SetupError } from '../util/errors.ts';
 import { shippedPath } from '../util/paths.ts';
 import { printable } from '../util/text.ts';
-import { addOptionFlags, readFlags } from './flags.ts';
+import { addOptionFlags, createDatasetFlag, readFlags } from './flags.ts';
 import { declareOptimizerCommands } from './optimizer-commands.ts';
 
 // Each command's code is imported when it runs, which keeps `--help` quick.
@@ -20,7 +20,7 @@ function wholeNumber(text: string): number {
 function declareCommands(): Command {
   const program = new Command('proctor')
     .description(
-      'Evals as tests: run GPQA through a team of agents, gate on the result, and optimize the prompts.',
+      'Evals as tests: run a task through a team of agents, gate on the result, and optimize the prompts.',
     )
     .version(JSON.parse(readFileSync(shippedPath('package.json'), 'utf8')).version)
     .exitOverride();
@@ -28,6 +28,7 @@ function declareCommands(): Command {
   const run = program
     .command('run')
     .description('answer one built-in question and print the trace, or with --batch run the dataset')
+    .addOption(createDatasetFlag())
     .option('--batch', 'Run the dataset and write the results')
     .option('--ui', "With --batch, read the traces in Vitest's UI")
     .addHelpText(

@@ -1,14 +1,18 @@
 import { copyFileSync, existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { type CaseResult, RESULTS_VERSION } from '../core/case-result.ts';
-import { EXTRACTOR_VERSIONS, type Extraction } from '../core/task.ts';
+import { EXTRACTOR_VERSIONS, type Extraction, type Task } from '../core/task.ts';
 import { encodePrediction } from '../results/codec.ts';
 import { computeAccuracy, computeMetrics, groupStatuses } from '../results/metrics.ts';
 import { nameRun } from '../results/names.ts';
 import { caseKey, readRuns, readTraces, type StoredRun } from '../results/read.ts';
 import { rescoreCase } from '../results/rescore.ts';
 import { FILES } from '../results/write.ts';
-import { gpqa } from '../tasks/gpqa/index.ts';
+import { encodeScores } from '../results/scorer-metrics.ts';
+import { recordScorers } from '../engine/setup-record.ts';
+import { BUILT_IN_TASKS } from '../tasks/built-in.ts';
+import { multipleChoice } from '../tasks/define-task.ts';
+import { hashJson } from '../util/hash.ts';
 import { SetupError } from '../util/errors.ts';
 import { ignoreInGit, writeJson, writeJsonLines } from '../util/files.ts';
 import { formatList, formatPercent, oneLine, pluralize } from '../util/text.ts';
@@ -24,6 +28,30 @@ function listIds(rows: CaseResult[]): string[] {
   return [...new Set(rows.map(({ id }) => id))];
 }
 
+/** Without a set-up, as in the reference's runs, the fields of the rows tell the task. */
+function guessTask({ rows }: StoredRun): Task | undefined {
+  if (rows.every(({ choices, status }) => choices.length > 0 || status === 'error')) return BUILT_IN_TASKS.gpqa();
+  if (rows.some(({ domain }) => domain)) return undefined;
+  return BUILT_IN_TASKS[rows.some(({ extras }) => 'problem' in extras) ? 'math' : 'hotpotqa']();
+}
+
+/** A task of the user's is code that we do not have, even when it has a built-in one's name. */
+function findTask(run: StoredRun): Task {
+  const setup = run.summary?.setup;
+  const candidates = [...Object.values(BUILT_IN_TASKS).map((build) => build()), multipleChoice({ name: 'any', data: [] })];
+  const task = setup
+    ? candidates.find(
+        (candidate) =>
+          (candidate.scorers !== undefined || setup.task === candidate.name) &&
+          hashJson(recordScorers(candidate) ?? null) === hashJson(setup.scorers ?? null),
+      )
+    : guessTask(run);
+  if (task) return task;
+  throw new SetupError(
+    `${run.path} is a run of ${setup ? `the task ${oneLine(setup.task)}` : 'an unknown task'}, and rescore has only the built-in ones. Run its eval with EVAL_RESUME=1, which scores the stored replies again.`,
+  );
+}
+
 async function rescoreRun(run: StoredRun, extraction: Extraction): Promise<Rescored> {
   if (run.rows.length === 0) {
     throw new SetupError(
@@ -35,17 +63,18 @@ async function rescoreRun(run: StoredRun, extraction: Extraction): Promise<Resco
       `${run.path} is redacted, so it holds no replies to read. Rescore a run made without redact.`,
     );
   }
+  const found = findTask(run);
   if (run.rows.some((row) => !row.expected && row.status !== 'error')) {
-    throw new SetupError(`${run.path} has rows with no correct_letter. Name a file as a run wrote it.`);
+    throw new SetupError(`${run.path} has rows with no correct_letter or gold_answer. Name a file as a run wrote it.`);
   }
-  const task = gpqa();
+  const task = found.configure?.({ extraction }) ?? found;
   const rows = new Map(run.rows.map((row) => [caseKey(row), row]));
   const traced = new Map<CaseResult, CaseResult | undefined>();
   for await (const trace of readTraces(run)) {
     const row = rows.get(caseKey(trace));
-    if (row) traced.set(row, rescoreCase(row, trace, task, extraction));
+    if (row) traced.set(row, await rescoreCase(row, trace, task, extraction));
   }
-  const fresh = run.rows.map((row) => traced.get(row) ?? rescoreCase(row, undefined, task, extraction));
+  const fresh = await Promise.all(run.rows.map((row) => traced.get(row) ?? rescoreCase(row, undefined, task, extraction)));
   if (fresh.every((row) => !row || row.status === 'error')) {
     throw new SetupError(
       `${run.path} holds too little text to rescore any question. That takes whole replies, or the run's ${FILES.traces} beside it.`,
@@ -74,6 +103,7 @@ function write(folder: string, { run, rows, kept }: Rescored, extraction: Extrac
     not_rescored: listIds(kept),
     setup: setup ? { ...setup, extraction, extractor_version: EXTRACTOR_VERSIONS[extraction] } : null,
     scores: Object.fromEntries(groupStatuses(rows)),
+    scores_by_scorer: encodeScores(rows),
     question_hashes: question_hashes && Object.fromEntries(question_hashes),
   });
 }
@@ -87,7 +117,7 @@ function describeChanges({ run, rows, kept }: Rescored, extraction: Extraction):
   const ids = (some: CaseResult[]): string => (some.length > 0 ? `: ${formatList(listIds(some))}` : '.');
   return [
     `${nameRun(run)}: accuracy ${before} → ${after} with ${extraction} extraction${run.partial ? ', on a partial run' : ''}.`,
-    `The letter changed in ${pluralize(changed.length, 'row')}${ids(changed)}`,
+    `The ${rows[0]?.choices.length ? 'letter' : 'answer'} changed in ${pluralize(changed.length, 'row')}${ids(changed)}`,
     ...(kept.length > 0
       ? [`Too little text is stored for ${pluralize(kept.length, 'row')}, left as scored before${ids(kept)}`]
       : []),

@@ -3,15 +3,16 @@ import { formatConversation } from '../../reporters/conversation.ts';
 import { createStatusLine, getTerminalColumns } from '../../reporters/progress.ts';
 import { printRun } from '../../reporters/terminal.ts';
 import { rollout } from '../core/rollout.ts';
-import type { Question } from '../core/task.ts';
+import type { Question, Task } from '../core/task.ts';
 import { chooseModel, connect, formatDemoNotice } from '../engine/model.ts';
-import { planVariants } from '../engine/variants.ts';
+import { configureTask, planVariants } from '../engine/variants.ts';
 import { findGate, GATES } from '../options/gates.ts';
 import { type OptionLayer, resolveSettings, type Settings } from '../options/resolve.ts';
 import { OPTIONS, type OptionName } from '../options/schema.ts';
 import { toExitCode } from '../results/gate.ts';
 import { runWholeEval } from '../run-eval.ts';
-import { gpqa } from '../tasks/gpqa/index.ts';
+import { loadDataset } from '../engine/questions.ts';
+import { BUILT_IN_TASKS, type BuiltInName } from '../tasks/built-in.ts';
 import { EndpointError, SetupError } from '../util/errors.ts';
 import { printable } from '../util/text.ts';
 
@@ -20,6 +21,8 @@ const BATCH_ONLY: OptionName[] = [
   'data',
   'split',
   'only',
+  'sampleSize',
+  'by',
   'offset',
   'limit',
   'repeats',
@@ -40,37 +43,40 @@ const QUESTION: Question = {
 };
 
 /** A check of the endpoint and the wiring: one question, its whole trace, and no files. */
-async function answerOne(given: Settings): Promise<number> {
+async function answerOne(unconfigured: Task, given: Settings): Promise<number> {
   const status = createStatusLine({ columns: getTerminalColumns(), quiet: given.options.quiet });
   const settings = chooseModel(given, status.notify);
-  const variants = planVariants(gpqa(), { ...settings.options, shuffle: 'none' }, status.notify);
-  if (settings.fallback) status.notify(formatDemoNotice('one built-in question'));
+  const task = configureTask(unconfigured, settings.options);
+  const fixed: Settings = { ...settings, options: { ...settings.options, shuffle: 'none', data: 'sample' } };
+  const variants = planVariants(task, fixed, status.notify);
+  const question = task.name === 'gpqa' ? QUESTION : ((await loadDataset(task, fixed, status.notify)).questions[0] as Question);
+  if (settings.fallback) status.notify(formatDemoNotice('one built-in question', task.name));
 
   const model = await connect(settings, status);
   try {
     for (const variant of variants) {
-      const { result, trace } = await rollout(variant, model, QUESTION);
+      const { result, trace } = await rollout(variant, model, question);
       if (result.error) throw new EndpointError(result.error);
       for (const { label, text } of formatConversation(trace))
         console.log(printable(`--- ${label} ---\n${text}\n`));
       console.log(
-        `${trace.topology}: extracted letter ${result.answer ?? 'none'} (expected ${result.expected})\n`,
+        printable(`${trace.topology}: extracted ${result.choices.length > 0 ? 'letter' : 'answer'} ${result.answer ?? 'none'} (expected ${result.expected})\n`),
       );
     }
   } finally {
     await model.close();
   }
-  if (settings.fallback) status.notify(formatDemoNotice('one built-in question'));
+  if (settings.fallback) status.notify(formatDemoNotice('one built-in question', task.name));
   return 0;
 }
 
-async function runBatch(flags: OptionLayer): Promise<number> {
+async function runBatch(task: Task, flags: OptionLayer): Promise<number> {
   function onInterrupt(): void {
     console.error(`\n${INTERRUPTED}`);
     process.exit(130);
   }
   process.once('SIGINT', onInterrupt);
-  const finished = await runWholeEval(gpqa(), { own: {}, flags }).finally(() =>
+  const finished = await runWholeEval(task, { own: {}, flags }).finally(() =>
     process.off('SIGINT', onInterrupt),
   );
   printRun(finished, process.cwd());
@@ -79,14 +85,15 @@ async function runBatch(flags: OptionLayer): Promise<number> {
 
 export async function run(
   flags: OptionLayer,
-  { batch, ui }: { batch?: boolean; ui?: boolean },
+  { dataset, batch, ui }: { dataset: BuiltInName; batch?: boolean; ui?: boolean },
 ): Promise<number> {
-  if (batch && !ui) return runBatch(flags);
+  const task = BUILT_IN_TASKS[dataset]();
+  if (batch && !ui) return runBatch(task, flags);
   const settings = resolveSettings({ root: process.cwd(), flags });
-  if (batch) return (await import('../vitest/project.ts')).startEvalsInUi(settings.root, flags);
+  if (batch) return (await import('../vitest/project.ts')).startEvalsInUi(settings.root, { ...flags, dataset });
 
   const flag = OPTIONS.find(({ name }) => BATCH_ONLY.includes(name) && name in flags)?.flag;
   const misplaced = ui ? '--ui' : (flag ?? findGate(settings.variables, {}));
-  if (!misplaced) return answerOne(settings);
+  if (!misplaced) return answerOne(task, settings);
   throw new SetupError(`${misplaced} needs --batch. Without it, proctor run answers one built-in question.`);
 }

@@ -16,6 +16,8 @@ export interface Conversation {
 
 interface TurnHooks {
   send(request: Pick<ChatRequest, 'messages' | 'tools' | 'stop'>): Promise<Reply>;
+  /** `index` counts the turn's calls from 0. */
+  runTool(tool: Tool, args: Record<string, string>, index: number): Promise<string>;
   /** Told of each tool call as it runs, so that a turn which fails later is still counted. */
   onCall(): void;
 }
@@ -32,7 +34,7 @@ export async function takeTurn(
   { history, tools, protocol, options }: Conversation,
   incoming: Message[],
   trace: TurnTrace,
-  { send, onCall }: TurnHooks,
+  { send, runTool, onCall }: TurnHooks,
 ): Promise<Pick<Turn, 'content' | 'calls' | 'requests'>> {
   const { maxRequests = DEFAULT_MAX_REQUESTS, lastCall, stepwise, stopWhen } = options;
   const calls: Turn['calls'] = [];
@@ -62,7 +64,7 @@ export async function takeTurn(
 
     history.push(message);
     for (const call of wanted) {
-      const done = await runCall(call, tools);
+      const done = await runCall(call, tools, (tool, args) => runTool(tool, args, calls.length));
       calls.push(done);
       onCall();
       addMessages(protocol.result(call, done.result));

@@ -11,9 +11,11 @@ export type Status = (typeof STATUSES)[number];
 /** What some topologies add to a prediction, under the Python reference's names. */
 export interface Extras {
   votes?: Record<string, number>;
+  buckets?: [answer: string, count: number][];
   per_agent?: { agent_id: number; seed: number; answer: string | null; raw: string }[];
   winner?: number | null;
-  per_peer?: { peer: number; letter: string | null; raw_tail: string }[];
+  /** Where the answer is no letter it is `answer`. MATH keeps the start of a reply, as `raw`. */
+  per_peer?: { peer: number; letter?: string | null; answer?: string | null; raw_tail?: string; raw?: string }[];
   by_stage?: Record<string, string>;
   n_messages?: number;
   communication_format?: string;
@@ -27,7 +29,7 @@ export interface CaseResult {
   repeat: number;
   domain: string;
   question: string;
-  /** In the order that they were asked. */
+  /** In the order that they were asked. Without any, `expected` and `answer` are free text. */
   choices: string[];
   /** It outlasts `redact`, so that a rewritten question can still be told. */
   questionHash?: string;
@@ -40,6 +42,10 @@ export interface CaseResult {
   scores: Record<string, number>;
   /** By role. A stored prediction keeps only the total. */
   usage: Record<string, Spending>;
+  /** What its scorers asked of a judge, which `usage` leaves out. */
+  judgeUsage?: Spending;
+  /** Its value for each key of the `by` option. */
+  groups?: Record<string, string>;
   toolCalls: number;
   /** The longest chain of requests. */
   seconds: number;
@@ -59,9 +65,14 @@ export function totalUsage(results: Pick<CaseResult, 'usage'>[]): Spending {
   return sumUsage(results.flatMap(({ usage }) => Object.values(usage)));
 }
 
+/** The team's requests and the judge's. */
+export function countRequests(result: CaseResult): number {
+  return totalUsage([result]).n_llm_calls + (result.judgeUsage?.n_llm_calls ?? 0);
+}
+
 /** Covers the text, the options in any order, and which is right. */
 export function hashQuestion(question: string, choices: string[], expected: string): string {
-  const right = choices[expected.charCodeAt(0) - 'A'.charCodeAt(0)];
+  const right = choices.length === 0 ? expected : choices[expected.charCodeAt(0) - 'A'.charCodeAt(0)];
   return hashJson([question, choices.toSorted(), right]).slice(0, 12);
 }
 
@@ -92,6 +103,10 @@ export interface Trace {
   scored: string[];
   /** A token cap, a turn cap or the context window stood in the way of an answer. */
   cut: boolean;
+  /** The judge's side of the case. Each turn's role is its scorer's name. */
+  judge_turns?: TurnTrace[];
+  /** By scorer, for those that gave one. */
+  explanations?: Record<string, string>;
   redacted?: true;
 }
 
@@ -140,4 +155,12 @@ export interface SetupRecord {
   extractor_version?: number;
   /** A hash of each role's prompt, and of the output contract under `contract`. */
   prompts: Record<string, string>;
+  /** `gpqa()` has none of the rest. */
+  task_version?: string;
+  task_about?: Record<string, string>;
+  /** A hash of each tool's description and schema. */
+  task_tools?: Record<string, Record<string, string>>;
+  /** In order, each with a hash of each of its settings. */
+  scorers?: Record<string, Record<string, string>>;
+  pass_score?: number;
 }

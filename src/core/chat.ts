@@ -21,19 +21,24 @@ export type Message =
   | { role: 'tool'; content: string; tool_call_id: string }
   | AssistantMessage;
 
-/** What a model is told about a tool. Every parameter is a string. */
+/** What a model is told about a tool. `parameters` is a JSON Schema. */
 export interface ToolSpec {
   name: string;
   description: string;
   parameters: {
     type: 'object';
-    properties: Record<string, { type: 'string'; description: string }>;
+    properties: Record<string, { type?: unknown; description?: string }>;
     required: string[];
   };
 }
 
+/** A tool that agents can call. `defineTool` makes one. */
 export interface Tool extends ToolSpec {
-  /** Gets arguments that match `parameters`. A failure is an ordinary result: `ERROR: <reason>`. */
+  /** What is wrong with these arguments, if anything. Without it, every required one must be a string. */
+  check?(args: unknown): Promise<string | undefined>;
+  /** The same arguments always give the same result, so the journal need not keep it. */
+  pure?: boolean;
+  /** The model's own mistake is an ordinary result: `ERROR: <reason>`. A throw makes the case an `error` row. */
   run(args: Record<string, string>): string | Promise<string>;
 }
 
@@ -109,6 +114,8 @@ export interface Reply {
 export interface Model {
   /** Rejects with an `EndpointError`, or with the signal's reason. */
   chat(request: ChatRequest, signal: AbortSignal): Promise<Reply>;
+  /** Does `work` once for each key in a run, however often that is resumed. Absent without a journal. */
+  remember?<T>(key: unknown, work: () => Promise<T>): Promise<T>;
 }
 
 /** A model that has a limited number of request slots, and something to release. */

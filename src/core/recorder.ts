@@ -1,11 +1,20 @@
 import type { Tally, TurnTrace } from './case-result.ts';
-import { type Reply, type Spending, sumUsage } from './chat.ts';
+import { type Model, type Reply, type Spending, sumUsage } from './chat.ts';
+import type { ScoredToolCall } from './score.ts';
+import type { PosedQuestion, Question } from './task.ts';
+import type { Turn } from './topology.ts';
+import type { Variant } from './variant.ts';
 
 /** What one case did and spent. It is kept whether or not the case gets to finish. */
 export interface Recording {
   turns: TurnTrace[];
+  /** What each turn came to, with its calls of the task's tools. */
+  ended: Map<TurnTrace, { turn?: Turn; calls: ScoredToolCall[] }>;
+  /** A list for each scorer. */
+  judgeTurns: TurnTrace[][];
   /** By role. */
   usage: Map<string, Spending>;
+  judgeUsage?: Spending;
   tally: Tally;
   toolCalls: number;
   /** The longest chain of model time. Unlike the clock, it is the same when queued or resumed. */
@@ -17,10 +26,23 @@ export interface Recording {
   failures: unknown[];
 }
 
+/** One case while it runs. */
+export interface CaseContext {
+  variant: Variant;
+  model: Model;
+  recording: Recording;
+  question: Question;
+  posed: PosedQuestion;
+  repeat: number;
+  signal: AbortSignal;
+}
+
 export function startRecording(): Recording {
   const tally = { resumed: 0, cached: 0, withoutUsage: 0, cutReplies: 0, lenientDiffers: 0, adaptations: [] };
   return {
     turns: [],
+    ended: new Map(),
+    judgeTurns: [],
     usage: new Map(),
     tally,
     toolCalls: 0,
@@ -31,9 +53,13 @@ export function startRecording(): Recording {
   };
 }
 
-export function recordReply({ usage, tally }: Recording, role: string, reply: Reply): void {
+/** A reply with no role is a judge's. */
+export function recordReply(recording: Recording, role: string | undefined, reply: Reply): void {
+  const { usage, tally } = recording;
   const { source, finish, adaptations = [] } = reply;
-  usage.set(role, sumUsage([usage.get(role) ?? {}, { ...reply.usage, n_llm_calls: 1 }]));
+  const add = (spent: Spending | undefined): Spending => sumUsage([spent ?? {}, { ...reply.usage, n_llm_calls: 1 }]);
+  if (role === undefined) recording.judgeUsage = add(recording.judgeUsage);
+  else usage.set(role, add(usage.get(role)));
   if (source === 'journal') tally.resumed++;
   if (source === 'cache') tally.cached++;
   if (finish === 'length') tally.cutReplies++;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { scoreAnswer } from './score.ts';
+import { scoreAnswer, scoreNothing } from './score.ts';
 
 const scorers = {
   close: ({ output, expected }) => Math.abs(output - expected) < 0.5,
@@ -7,12 +7,16 @@ const scorers = {
 };
 
 test.for([
-  [{}, { answer: 'B', expected: 'B', cut: true }, 'correct', { correct: 1 }],
-  [{}, { answer: 'b', expected: 'B', cut: false }, 'wrong', { correct: 0 }],
-  [{}, { answer: null, expected: 'B', cut: false }, 'unextracted', { correct: 0 }],
-  [{ scorers }, { answer: '3.14', expected: '3', cut: false }, 'correct', { close: 1, short: 0.25 }],
-  [{ scorers }, { answer: '4', expected: '3', cut: false }, 'wrong', { close: 0, short: 1 }],
-  [{ scorers }, { answer: null, expected: '0', cut: true }, 'truncated', { close: 0, short: 0 }],
-])('the first scorer decides, and no answer scores 0 (%#)', ([task, given, status, scores]) => {
-  expect(scoreAnswer(task, given)).toEqual({ status, scores });
+  [{}, { output: 'B', expected: 'B' }, 'correct', { correct: 1 }],
+  [{}, { output: 'b', expected: 'B' }, 'wrong', { correct: 0 }],
+  [{ scorers }, { output: '3.14', expected: '3' }, 'correct', { close: 1, short: 0.25 }],
+  [{ scorers }, { output: '4', expected: '3' }, 'wrong', { close: 0, short: 1 }],
+  [{ scorers: { near: () => 0.1 + 0.7 }, passScore: 0.8 }, {}, 'correct', { near: 0.1 + 0.7 }],
+])('the first scorer decides (%#)', async ([task, given, status, scores]) => {
+  expect(await scoreAnswer(task, given)).toEqual({ status, scores, explanations: {} });
+});
+
+test('no answer scores 0', () => {
+  expect(scoreNothing({}, 'unextracted')).toMatchObject({ status: 'unextracted', scores: { correct: 0 } });
+  expect(scoreNothing({ scorers }, 'truncated').scores).toEqual({ close: 0, short: 0 });
 });

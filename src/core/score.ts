@@ -1,17 +1,99 @@
+import { TaskError } from '../util/errors.ts';
+import { clip } from '../util/text.ts';
 import type { CaseResult } from './case-result.ts';
-import type { Scorer, Task } from './task.ts';
+import type { Task } from './task.ts';
 
+/** A tool call of the team's or agent's. `args` is null when they were not usable. */
+export interface ScoredToolCall {
+  name: string;
+  args: Record<string, unknown> | null;
+  result?: string;
+}
+
+/**
+ * What a scorer is given. The values that come from your own data are typed `any`, so that scorers from other
+ * packages fit as they are.
+ */
+export interface ScorerInput {
+  // biome-ignore-start lint/suspicious/noExplicitAny: see above
+  /** The question. With `choices`, it is followed by the shuffled, lettered options. */
+  input: any;
+  /** The extracted answer. */
+  output: string;
+  /** As the question has it. With `choices`, the right letter after shuffling. */
+  expected: any;
+  /** The whole reply that `output` was read from, without thinking. */
+  reply: string;
+  meta: Record<string, any>;
+  // biome-ignore-end lint/suspicious/noExplicitAny: see above
+  toolCalls: ScoredToolCall[];
+}
+
+/** True or false, or a number from 0 to 1. A null, NaN or out-of-range score makes the case an `error` row. */
+export type Score = boolean | number | { score: boolean | number | null; explanation?: string };
+
+/**
+ * Scores one answer.
+ *
+ * @example
+ * const brief: Scorer = ({ output }) => output.length < 200;
+ */
+export interface Scorer {
+  (given: ScorerInput): Score | Promise<Score>;
+  /** What decides its scores, such as a rubric. Set-up changes name the key whose value differs from the baseline's. */
+  settings?: Record<string, unknown>;
+  /** Whether it takes two answers for one. Votes go by the first scorer's, unless the task has its own. */
+  same?(a: string, b: string): boolean | Promise<boolean>;
+}
+
+export interface Scoring extends Pick<CaseResult, 'status' | 'scores'> {
+  explanations: Record<string, string>;
+}
+
+const MAX_EXPLANATION_LENGTH = 10_000;
 const EXACT: Record<string, Scorer> = { correct: ({ output, expected }) => output === expected };
 
-/** For a case whose requests all succeeded. `cut`: a cap or the context window stood in the way of an answer. */
-export function scoreAnswer(
-  { scorers = EXACT }: Pick<Task, 'scorers'>,
-  { answer, expected, cut }: { answer: string | null; expected: string; cut: boolean },
-): Pick<CaseResult, 'status' | 'scores'> {
-  const entries = Object.entries(scorers).map(
-    ([name, scorer]) => [name, answer === null ? 0 : Number(scorer({ output: answer, expected }))] as const,
+export function listScorers({ scorers = EXACT }: Pick<Task, 'scorers'>): string[] {
+  return Object.keys(scorers);
+}
+
+/** Without an answer, every scorer counts 0. */
+export function scoreNothing(task: Pick<Task, 'scorers'>, status: Scoring['status']): Scoring {
+  return { status, scores: Object.fromEntries(listScorers(task).map((name) => [name, 0])), explanations: {} };
+}
+
+function readScore(name: string, returned: unknown): { score: number; explanation: string | undefined } {
+  const isPlain = typeof returned !== 'object' || returned === null;
+  const { score, explanation, metadata, error } = Object(isPlain ? { score: returned } : returned);
+  const valid = typeof score === 'boolean' || (typeof score === 'number' && score >= 0 && score <= 1);
+  // The scorers of the autoevals package keep their reasons in `metadata`, and may name an `error`.
+  if (valid && !error) {
+    const reason = explanation ?? metadata?.rationale;
+    return { score: Number(score), explanation: reason ? clip(String(reason), MAX_EXPLANATION_LENGTH) : undefined };
+  }
+  const found = error ? `the error "${error}"` : typeof score === 'string' ? 'text' : clip(String(score), 60);
+  throw new TaskError(`The scorer ${name} gave ${found}. A score is true, false or a number from 0 to 1.`);
+}
+
+/** Runs every scorer at once. `run` calls one. The first in order to fail fails the case, once all have ended. */
+export async function scoreAnswer(
+  { scorers = EXACT, passScore = 1 }: Pick<Task, 'scorers' | 'passScore'>,
+  given: ScorerInput,
+  run: (name: string, work: () => ReturnType<Scorer>) => ReturnType<Scorer> = (_name, work) => work(),
+): Promise<Scoring> {
+  const settled = await Promise.allSettled(
+    Object.entries(scorers).map(async ([name, scorer]) => {
+      return { name, ...readScore(name, await run(name, () => scorer({ ...given }))) };
+    }),
   );
-  const scores = Object.fromEntries(entries);
-  if (answer === null) return { status: cut ? 'truncated' : 'unextracted', scores };
-  return { status: entries[0]?.[1] === 1 ? 'correct' : 'wrong', scores };
+  const all = settled.map((outcome) => {
+    if (outcome.status === 'rejected') throw outcome.reason;
+    return outcome.value;
+  });
+  return {
+    // The margin forgives the rounding that makes an F1 of 0.8 come out as 0.7999999999999999.
+    status: (all[0]?.score ?? 0) >= passScore - 1e-12 ? 'correct' : 'wrong',
+    scores: Object.fromEntries(all.map(({ name, score }) => [name, score])),
+    explanations: Object.fromEntries(all.flatMap(({ name, explanation }) => (explanation ? [[name, explanation]] : []))),
+  };
 }

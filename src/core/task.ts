@@ -1,4 +1,7 @@
 import type { Notify, Tool } from './chat.ts';
+import type { Roster } from './roster.ts';
+import type { Scorer } from './score.ts';
+import type { Turn } from './topology.ts';
 
 export const SPLITS = ['train', 'validation', 'test'] as const;
 export const SHUFFLES = ['seedrandom', 'python', 'none'] as const;
@@ -17,8 +20,11 @@ export interface Question {
   text: string;
   /** In the source's order; empty for a free-text task. */
   choices: string[];
-  /** For multiple choice, the letter of the right option in `choices`. */
+  /** The letter of the right option in `choices`. Without choices, the expected answer as text, or empty. */
   answer: string;
+  /** Without choices: the values as they were given, which `text` and `answer` hold as text or JSON. */
+  given?: { input: unknown; expected: unknown };
+  meta?: Record<string, unknown>;
 }
 
 export interface Dataset {
@@ -37,13 +43,20 @@ export interface Dataset {
 }
 
 export interface DataSource {
-  /** A built-in set's name or a file's absolute path. */
-  data: string;
+  /** The `data` option: a built-in set's name, a file or an `hf://` address. Undefined for the task's own data. */
+  data: string | undefined;
+  /** Relative paths start here. */
+  root: string;
   shuffle: Shuffle;
   /** `token` is the variable's value; `tokenFile` is where a login would have left one. */
-  hub: { endpoint: string; token: string | undefined; tokenFile: string };
+  hub: { endpoint: string; token: string | undefined; tokenFile: string; offline: boolean };
   cacheHome: string;
   notify: Notify;
+}
+
+/** All that makes a question the same question. Stored runs and jobs hold hashes of it. */
+export function identifyQuestion({ id, domain, text, choices, answer }: Question): object {
+  return { id, domain, text, choices, answer };
 }
 
 /** A question as one repeat asks it. */
@@ -51,24 +64,58 @@ export interface PosedQuestion {
   prompt: string;
   choices: string[];
   gold: string;
+  /** In place of the task's own. */
+  contract?: Task['contract'];
 }
 
-/** Scores an extracted answer from 0 to 1. */
-export type Scorer = (given: { output: string; expected: string }) => boolean | number;
+/** How a team came to its answer. */
+export interface TeamWork {
+  topology: string;
+  /** Every agent's turns, in the order that they began. */
+  turns: Turn[];
+  /** In a vote, each different answer with its count, in order of first appearance. */
+  votes: [answer: string, count: number][];
+}
 
-/** Owns everything about questions and answers, so that no topology has to. */
+/** The run's options that a task may depend on. */
+export interface TaskOptions {
+  extraction: Extraction;
+  wikipedia?: string;
+}
+
+/** Questions and their scorers. `defineTask` and `multipleChoice` make one. */
 export interface Task {
   /** Also the folder in `prompts/<topology>/<name>/`. */
   name: string;
+  version?: string;
+  /** Facts for the set-up record and the summary. */
+  about?: Record<string, string>;
+  /** The data that it asks when the `data` option is not set, and whether it has a `sample`. */
+  dataName?: string;
+  hasSample?: boolean;
   /** Wrapped around a role's prompt, beyond the reach of any prompt file or optimizer. */
   contract: { opening: string; reminder: string };
   tools: Tool[];
+  /** In place of `tools`. */
+  toolsFor?(question: Question): Tool[];
+  /** Its own roles, and the folder of their prompts, in place of the default ones. */
+  team?(size: number): Roster;
+  prompts?: string;
   load(source: DataSource): Promise<Dataset>;
   pose(question: Question, order: { shuffle: Shuffle; shuffleSeed: number; repeat: number }): PosedQuestion;
   /** Takes a reply as the model wrote it, thinking included. */
-  extract(reply: string, mode: Extraction): string | null;
+  extract(reply: string, mode: Extraction, optionCount?: number): string | null;
+  /** To a question without options, the answer is the whole reply. */
+  readsWholeReply?: boolean;
+  /** Whether two answers that differ as text are one in a vote. */
+  same?(a: string, b: string): boolean | Promise<boolean>;
   /** The first decides whether a case is correct. Without any, the answer must equal the expected one. */
   scorers?: Record<string, Scorer>;
-  /** The line that states an answer in the contract's form. */
+  passScore?: number;
+  /** The line that states a letter in the contract's form. */
   state(answer: string): string;
+  /** Further fields for a case's row. */
+  fields?(question: Question, work: TeamWork): Record<string, unknown>;
+  /** The task as it is under a run's options. */
+  configure?(options: TaskOptions): Task;
 }

@@ -3,31 +3,15 @@ import { deriveSeed } from '../util/hash.ts';
 import { withoutThinking } from '../util/text.ts';
 import { type Conversation, takeTurn } from './agent.ts';
 import type { TurnTrace } from './case-result.ts';
-import type { Message, Model, Sampling } from './chat.ts';
-import { type Communication, handOff, REPORT_FORMATS } from './communication.ts';
-import { type Recording, recordReply } from './recorder.ts';
-import type { Extraction, Shuffle, Task } from './task.ts';
-import { nativeProtocol, type ToolMode, textProtocol } from './tool-protocols.ts';
-import type { Agent, AgentOptions, Team, Topology, Turn } from './topology.ts';
+import type { Message, Tool } from './chat.ts';
+import { handOff, REPORT_FORMATS } from './communication.ts';
+import { type CaseContext, recordReply } from './recorder.ts';
+import { nativeProtocol, textProtocol } from './tool-protocols.ts';
+import type { Agent, AgentOptions, Team, Turn } from './topology.ts';
+import { runUserCode } from './user-code.ts';
+import type { Variant } from './variant.ts';
 
-/** One way to answer a task: a topology with its prompts and settings. */
-export interface Variant {
-  task: Task;
-  topology: Topology;
-  /** Each role's editable prompt. The contract is added below, out of their reach. */
-  prompts: Record<string, string>;
-  /** Its seed is the run's: each request's own is derived from it. */
-  sampling: Sampling;
-  tools: ToolMode;
-  teamSize: number;
-  rounds: number;
-  communication: Communication;
-  shuffle: Shuffle;
-  shuffleSeed: number;
-  extraction: Extraction;
-}
-
-function buildSystemPrompt(variant: Variant, role: string, additions: (string | undefined)[]): string {
+function buildSystemPrompt({ variant, posed }: CaseContext, role: string, additions: (string | undefined)[]): string {
   const { task, topology, prompts, communication } = variant;
   const prompt = prompts[role];
   if (typeof prompt !== 'string') {
@@ -35,24 +19,23 @@ function buildSystemPrompt(variant: Variant, role: string, additions: (string | 
     throw new SetupError(`The topology ${topology.name} has no role "${role}". Its roles: ${roles}.`);
   }
   const answers = topology.answering?.includes(role) ?? true;
-  const body = answers ? [task.contract.opening, prompt, task.contract.reminder] : [prompt];
+  const { opening, reminder } = posed.contract ?? task.contract;
+  const body = answers ? [opening, prompt, reminder] : [prompt];
   return [...body, REPORT_FORMATS[communication]?.instructions, ...additions].filter(Boolean).join('\n\n');
 }
 
-function startConversation(variant: Variant, options: AgentOptions): Conversation {
+function startConversation(variant: Variant, taskTools: Tool[], options: AgentOptions): Conversation {
   const withheld = options.bare || options.withoutTaskTools || variant.tools === 'off';
-  const tools = [...(withheld ? [] : variant.task.tools), ...(options.tools ?? [])];
+  const tools = [...(withheld ? [] : taskTools), ...(options.tools ?? [])];
   const asText = tools.length > 0 && (options.textTools || variant.tools !== 'native');
   return { history: [], tools, protocol: (asText ? textProtocol : nativeProtocol)(tools), options };
 }
 
-export function createTeam(
-  variant: Variant,
-  model: Model,
-  recording: Recording,
-  { question, repeat, signal }: { question: string; repeat: number; signal: AbortSignal },
-): Team {
+export function createTeam(context: CaseContext): Team {
+  const { variant, model, recording, posed, repeat, signal } = context;
   const { task, sampling, communication } = variant;
+  const question = context.question.id;
+  const taskTools = task.toolsFor?.(context.question) ?? task.tools;
 
   async function runTurn(
     role: string,
@@ -77,23 +60,33 @@ export function createTeam(
         trace.finish = 'refused';
         throw new RefusalError();
       },
+      runTool(tool, args, index) {
+        const run = (): Promise<string> =>
+          runUserCode(`The tool ${tool.name}`, { seconds: variant.timeout }, () => tool.run(args));
+        // A live tool's new result would change every later request, which would then be paid for again.
+        const key = { origin, seed, index, tool: tool.name, args };
+        return tool.pure || !model.remember ? run() : model.remember(key, run);
+      },
       onCall: () => recording.toolCalls++,
     });
 
     const text = withoutThinking(content);
     const format = REPORT_FORMATS[communication];
-    const { bare, stepwise } = conversation.options;
+    const { bare, stepwise, tools: wiring = [] } = conversation.options;
     if (format && !bare && !(stepwise && calls.length > 0)) recording.reports.push(format.isValid(text));
-    const answer = task.extract(content, variant.extraction);
-    return { role, seat, text, content, answer, cut: trace.finish !== 'stop', seed, requests, calls };
+    const answer = task.extract(content, variant.extraction, posed.choices.length);
+    const turn = { role, seat, text, content, answer, cut: trace.finish !== 'stop', seed, requests, calls };
+    const isWiring = ({ name }: { name: string }): boolean => wiring.some((tool) => tool.name === name);
+    recording.ended.set(trace, { turn, calls: calls.filter((call) => !isWiring(call)) });
+    return turn;
   }
 
   function agent(role: string, seat = 0, options: AgentOptions = {}): Agent {
-    const conversation = startConversation(variant, options);
+    const conversation = startConversation(variant, taskTools, options);
     const additions = [options.note, conversation.protocol.instructions];
     const opening: Message[] = options.bare
       ? []
-      : [{ role: 'system', content: buildSystemPrompt(variant, role, additions) }];
+      : [{ role: 'system', content: buildSystemPrompt(context, role, additions) }];
     return {
       ask(message) {
         const heard = typeof message === 'string' ? [{ content: message }] : message;
@@ -112,7 +105,7 @@ export function createTeam(
     agent,
     handOff(message) {
       if (typeof message === 'string') return handOff(communication, message, null);
-      const answerLine = message.answer === null ? null : task.state(message.answer);
+      const answerLine = message.answer === null || posed.choices.length === 0 ? null : task.state(message.answer);
       return handOff(communication, message.text || '(no reply)', answerLine);
     },
     vote: (turns) => ({ rule: 'vote', turns }),

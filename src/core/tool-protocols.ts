@@ -2,6 +2,7 @@ import { parseJson } from '../util/files.ts';
 import { afterThinking } from '../util/text.ts';
 import type { AssistantMessage, ChatRequest, Message, Tool, ToolCall, ToolSpec } from './chat.ts';
 import type { Turn } from './topology.ts';
+import { toTaskError } from './user-code.ts';
 
 export const TOOL_MODES = ['native', 'text', 'off'] as const;
 export type ToolMode = (typeof TOOL_MODES)[number];
@@ -29,8 +30,15 @@ export function nativeProtocol(tools: ToolSpec[]): ToolProtocol {
 const OBSERVATION = '\nObservation:';
 const ACTION = /^\*{0,2}Action:\*{0,2}([^\n]{1,200})\n\s*\*{0,2}Action Input:\*{0,2}/m;
 
+/** A plain string is shown by its description, and anything else by its schema. */
+function describeParameter(schema: ToolSpec['parameters']['properties'][string]): unknown {
+  const { type, description, ...rest } = schema;
+  if (Object.keys(rest).length > 0) return schema;
+  return `<${type === 'string' && description ? description : [type, description].filter(Boolean).join(': ')}>`;
+}
+
 function describeTool({ name, description, parameters }: ToolSpec): string {
-  const input = Object.entries(parameters.properties).map(([key, value]) => [key, `<${value.description}>`]);
+  const input = Object.entries(parameters.properties).map(([key, value]) => [key, describeParameter(value)]);
   return `- ${name}: ${description}\n  Input: ${JSON.stringify(Object.fromEntries(input))}`;
 }
 
@@ -69,22 +77,28 @@ export function textProtocol(tools: ToolSpec[]): ToolProtocol {
   };
 }
 
-/** A bad call gets an error as its result, so that the model can try again. */
-export async function runCall(call: ToolCall, tools: Tool[]): Promise<Turn['calls'][number]> {
+async function findFault(args: unknown, tool: Tool): Promise<string | undefined> {
+  if (tool.check) {
+    return tool.check(args).catch((error) => Promise.reject(toTaskError(`The tool ${tool.name}`, error)));
+  }
+  const missing = tool.parameters.required.find((key) => typeof Object(args)[key] !== 'string');
+  return missing && `the arguments must be a JSON object with a string "${missing}"`;
+}
+
+/** A bad call gets an error as its result, so that the model can try again. A good one goes to `run`. */
+export async function runCall(
+  call: ToolCall,
+  tools: Tool[],
+  run: (tool: Tool, args: Record<string, string>) => Promise<string>,
+): Promise<Turn['calls'][number]> {
   const { name } = call;
   const tool = tools.find((candidate) => candidate.name === name);
   if (!tool) {
     const known = tools.map((candidate) => candidate.name).join(', ') || 'none';
     return { name, args: null, result: `ERROR: there is no such tool. Available: ${known}` };
   }
-  const args = Object(parseJson(call.arguments)) as Record<string, string>;
-  const missing = tool.parameters.required.find((key) => typeof args[key] !== 'string');
-  if (missing) {
-    return {
-      name,
-      args: null,
-      result: `ERROR: the arguments must be a JSON object with a string "${missing}"`,
-    };
-  }
-  return { name, args, result: await tool.run(args) };
+  const args = parseJson(call.arguments.trim() || '{}');
+  const fault = await findFault(args, tool);
+  if (fault) return { name, args: null, result: `ERROR: ${fault}` };
+  return { name, args: Object(args), result: await run(tool, Object(args)) };
 }

@@ -1,4 +1,5 @@
 import type { Rule } from './case-result.ts';
+import type { Task } from './task.ts';
 
 type Answer = string | null;
 
@@ -17,4 +18,18 @@ export function findWinner(rule: Rule, answers: Answer[]): number | null {
   const needed = rule === 'vote' ? Math.max(...votes.values()) : 1;
   const index = answers.findIndex((answer) => answer !== null && (votes.get(answer) ?? 0) >= needed);
   return index === -1 ? null : index;
+}
+
+/** Each answer as the first that is the same as it, so that a vote can count them as text. */
+export async function groupAnswers(answers: Answer[], { same }: Pick<Task, 'same'>): Promise<Answer[]> {
+  if (!same) return answers;
+  const firsts = new Map<Answer, Answer>([[null, null]]);
+  for (const answer of answers) {
+    if (answer === null || firsts.has(answer)) continue;
+    for (const first of new Set(firsts.values())) {
+      if (first !== null && !firsts.has(answer) && (await same(first, answer))) firsts.set(answer, first);
+    }
+    if (!firsts.has(answer)) firsts.set(answer, answer);
+  }
+  return answers.map((answer) => firsts.get(answer) ?? null);
 }

@@ -1,6 +1,6 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type CaseResult, totalUsage } from '../core/case-result.ts';
+import { type CaseResult, countRequests } from '../core/case-result.ts';
 import type { Settings } from '../options/resolve.ts';
 import { archiveResults, resultPaths } from '../results/store/layout.ts';
 import { updateManifest } from '../results/store/manifest.ts';
@@ -31,7 +31,7 @@ export interface FinishedRun {
 /** A run that is only being looked at keeps its files, unless an edit made it ask something new. */
 function shouldWrite({ state }: RunFolder, rows: CaseResult[]): boolean {
   if (state !== 'shown') return state !== 'excerpt';
-  return rows.some((row) => totalUsage([row]).n_llm_calls > (row.tally?.resumed ?? 0));
+  return rows.some((row) => countRequests(row) > (row.tally?.resumed ?? 0));
 }
 
 /** A verdict ends a run, whatever its errors. Without one, a run is over only when nothing is left to ask. */
@@ -100,7 +100,7 @@ export function finishRun(
     misses: rows
       .filter(({ status }) => !['correct', 'refused', 'error'].includes(status))
       .slice(0, MAX_MISSES),
-    causes: [...new Set(rows.flatMap(({ error, tally }) => tally?.fatal ?? error ?? []))].slice(
+    causes: [...new Set(rows.flatMap(({ error, tally }) => tally?.fatal ?? error?.split('\n    at ', 1) ?? []))].slice(
       0,
       MAX_CAUSES,
     ),

@@ -9,7 +9,7 @@ import type { Settings } from '../options/resolve.ts';
 import type { Options } from '../options/schema.ts';
 import { SetupError } from '../util/errors.ts';
 
-const LOCAL = 'local';
+export const LOCAL = 'local';
 const OPENAI_URL = 'https://api.openai.com/v1';
 const SAMPLING = ['temperature', 'topP', 'maxTokens', 'seed', 'extraBody'] as const;
 
@@ -24,7 +24,6 @@ const VLLM_DEFAULTS: Partial<Options> = {
 
 /** The embedded model is too small to use tools, and mostly opens with `B) ...` whatever the contract says. */
 const LOCAL_DEFAULTS: Partial<Options> = {
-  data: 'sample',
   tools: 'off',
   extraction: 'lenient',
   maxTokens: LOCAL_MODEL.maxTokens,
@@ -77,10 +76,12 @@ export function chooseModel(settings: Settings, notify: Notify): ModelSettings {
 }
 
 /** Said first and last, so that nobody takes the fallback's score for a real one. */
-export function formatDemoNotice(questions: string): string {
+export function formatDemoNotice(questions: string, task: string): string {
   return [
     `Demo: no model is configured, so this is the embedded ${LOCAL_MODEL.name} on ${questions}.`,
-    'That is no GPQA score. For the real thing, set MODEL_ID, OPENAI_API_KEY or OPENAI_BASE_URL, and HF_TOKEN.',
+    task === 'gpqa'
+      ? 'That is no GPQA score. For the real thing, set MODEL_ID, OPENAI_API_KEY or OPENAI_BASE_URL, and HF_TOKEN.'
+      : `That is no score to go by. For a real one on ${task}, set MODEL_ID, and OPENAI_API_KEY or OPENAI_BASE_URL.`,
   ].join('\n');
 }
 

@@ -1,8 +1,9 @@
 import { join, relative } from 'node:path';
 import type { SetupRecord } from '../core/case-result.ts';
 import type { StatusLine } from '../core/chat.ts';
-import type { Question, Task } from '../core/task.ts';
-import type { Variant } from '../core/team.ts';
+import { listScorers } from '../core/score.ts';
+import { identifyQuestion, type Question, type Task } from '../core/task.ts';
+import type { Variant } from '../core/variant.ts';
 import type { Variables } from '../options/environment.ts';
 import { GATES } from '../options/gates.ts';
 import { type OptionLayer, resolveSettings, type Settings } from '../options/resolve.ts';
@@ -15,7 +16,9 @@ import { pathWithin } from '../util/paths.ts';
 import { createRandom, shuffled } from '../util/random.ts';
 import type { ModelSettings } from './model.ts';
 import { loadDataset, select } from './questions.ts';
-import { planVariants, recordSetup } from './variants.ts';
+import { recordSetup, recordTask } from './setup-record.ts';
+import { checkGroups } from './groups.ts';
+import { checkQuestions, configureTask, planVariants } from './variants.ts';
 
 const MAX_CASES = 200_000;
 
@@ -86,6 +89,8 @@ export interface EvalPlan {
   /** By topology. */
   baselines: Map<string, ComparisonSide>;
   earlyStop: boolean;
+  /** The `meta` keys to break accuracy down by. */
+  by: string[];
   /** Variant by variant, in the order to ask them. */
   cases: EvalCase[];
 }
@@ -98,7 +103,9 @@ export function resolveEvalSettings(
   return resolveSettings({ root, flags, code: [own, pluginOptions], restored: variables });
 }
 
-function checkGates({ options, setBy, fallback }: ModelSettings, { shard, blob }: Command): void {
+function checkGates(task: Task, { options, setBy, fallback }: ModelSettings, { shard, blob }: Command): void {
+  const scorers = listScorers(task);
+  const stray = Object.keys(options.minScore ?? {}).find((name) => !scorers.includes(name));
   const gate = GATES.map((name) => setBy[name]).find(Boolean);
   const problem = [
     gate &&
@@ -118,6 +125,8 @@ function checkGates({ options, setBy, fallback }: ModelSettings, { shard, blob }
       !options.baseline &&
       !shard &&
       `${setBy.maxDrop} needs a baseline to drop from. Set EVAL_BASELINE.`,
+    stray !== undefined &&
+      `${setBy.minScore} names ${stray}, which is no scorer of ${task.name}. Its scorers: ${scorers.join(', ')}.`,
   ].find(Boolean);
   if (problem) throw new SetupError(problem, 'INVALID_OPTION');
 }
@@ -126,7 +135,8 @@ function stopsEarly({ options }: Settings, { shard }: Command, { notify }: Statu
   const obstacle =
     (shard && 'a shard') ||
     (options.baseline && 'a baseline') ||
-    (options.minExtractionRate && 'minExtractionRate');
+    (options.minExtractionRate && 'minExtractionRate') ||
+    (options.minScore && 'minScore');
   if (options.earlyStop && obstacle)
     notify(`earlyStop cannot settle a run with ${obstacle}, so every question is asked.`);
   return options.earlyStop && !obstacle;
@@ -161,17 +171,22 @@ function listPortableOptions({ options, root }: Settings, { outDir, out }: Optio
 
 /** Refuses all that can be refused before a request. */
 export async function planEval(
-  task: Task,
+  given: Task,
   settings: ModelSettings,
   { command, name, own, status }: { command: Command; name: string; own: OptionLayer; status: StatusLine },
 ): Promise<EvalPlan> {
   const { shard } = command;
   const { options } = settings;
-  checkGates(settings, command);
-  const variants = planVariants(task, options, status.notify);
+  const task = configureTask(given, options);
+  checkGates(task, settings, command);
+  const variants = planVariants(task, settings, status.notify);
   const dataset = await loadDataset(task, settings, status.notify);
-  const questions = select(dataset, options).map((question, position) => {
-    return { question, position, content: hashJson(question) };
+  const selected = select(dataset, options, status.notify);
+  for (const variant of variants) checkQuestions(variant, selected);
+  const by = checkGroups(dataset.questions, options.by);
+  const taskRecord = recordTask(task, selected);
+  const questions = selected.map((question, position) => {
+    return { question, position, content: hashJson(identifyQuestion(question)) };
   });
   const total = questions.length * options.repeats * variants.length;
   if (total > MAX_CASES) {
@@ -189,7 +204,7 @@ export async function planEval(
   const shares = variants.map((variant) => {
     return {
       variant,
-      part: { setup: recordSetup(variant, settings, dataset.name), selected: 0, seconds: 0 },
+      part: { setup: recordSetup(variant, settings, dataset.name, taskRecord), selected: 0, seconds: 0 },
     };
   });
   const parts = shares.map(({ part }) => part);
@@ -213,5 +228,5 @@ export async function planEval(
   // Read now, since the run may be about to move that very file aside.
   const baselines = await readBaselines(settings, command, { name, parts: shard ? [] : parts });
   const cases = shares.flatMap((share) => ordered.map((item) => ({ ...item, ...share })));
-  return { command, settings, header, baselines, earlyStop, cases };
+  return { command, settings, header, baselines, earlyStop, by, cases };
 }

@@ -21,10 +21,10 @@ function readPrompt(path: string): string {
 }
 
 /** The prompts that a folder holds for `roles`. A file for none of `knownRoles` is a slip that would go unnoticed. */
-export function readPrompts(folder: string, roles: string[], knownRoles: string[]): Record<string, string> {
+export function readPrompts(folder: string, roles: string[], knownRoles?: string[]): Record<string, string> {
   if (!existsSync(folder)) return {};
   const files = readdirSync(folder).filter((name) => !NOT_A_PROMPT.test(name));
-  const valid = knownRoles.map((role) => `${role}.txt`);
+  const valid = knownRoles?.map((role) => `${role}.txt`) ?? files;
   const stray = files.find((name) => !valid.includes(name));
   if (stray) {
     throw new SetupError(

@@ -11,6 +11,7 @@ import { openResultWriter } from '../results/write.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
 import { type FinishedRun, finishRun } from './finish.ts';
+import { readGroups } from './groups.ts';
 import { connect, formatDemoNotice } from './model.ts';
 import type { EvalCase, EvalHeader, EvalPlan, VariantProgress } from './plan.ts';
 import { createScheduler } from './scheduler.ts';
@@ -50,9 +51,9 @@ function openFolder(
   notify: Notify,
 ): RunFolder {
   const { baseline, fresh, resume, redact, cacheMode } = settings.options;
-  // How replies are read, and what the file is called, change no request.
+  // How replies are read and scored, and what the file is called, change no request.
   const setups = header.parts.map(
-    ({ setup: { extraction: _, extractor_version: _version, data: _data, ...setup } }) => setup,
+    ({ setup: { extraction: _, extractor_version: _version, data: _data, scorers: _scorers, pass_score: _pass, ...setup } }) => setup,
   );
   const topologies = setups.map(({ topology }) => topology);
   const label = [
@@ -119,7 +120,8 @@ export async function startRun(
     part.selected = new Set(own.map(({ position }) => position)).size;
     if (plan.earlyStop && own.length > 0) watchers.set(part, watchForEarlyStop(part, own, minAccuracy));
   }
-  if (settings.fallback) status.notify(formatDemoNotice(`the ${header.parts[0]?.setup.data} questions`));
+  const { data, task = '' } = header.parts[0]?.setup ?? {};
+  if (settings.fallback) status.notify(formatDemoNotice(`the ${data} questions`, task));
   const folder = openFolder(plan, shared, status.notify);
   header.run = folder;
   const model = await connect(settings, status, folder.journal);
@@ -135,6 +137,7 @@ export async function startRun(
     const whole = await rollout(variant, model, question, { repeat, signal }).catch((error) => {
       throw redact ? withoutMessage(error) : error;
     });
+    if (plan.by.length > 0) whole.result.groups = readGroups(question, plan.by);
     part.seconds = (performance.now() - start) / 1000;
     const { result, trace } = redact
       ? { result: redactResult(whole.result), trace: redactTrace(whole.trace) }

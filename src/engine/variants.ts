@@ -1,17 +1,16 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { SetupRecord } from '../core/case-result.ts';
 import type { Notify, Sampling } from '../core/chat.ts';
-import { EXTRACTOR_VERSIONS, type Task } from '../core/task.ts';
-import type { Variant } from '../core/team.ts';
+import { defaultRoster } from '../core/roster.ts';
+import type { Question, Task } from '../core/task.ts';
+import type { Variant } from '../core/variant.ts';
 import { roleNames, type Topology } from '../core/topology.ts';
+import type { Settings } from '../options/resolve.ts';
 import type { Options } from '../options/schema.ts';
 import { TOPOLOGIES, TOPOLOGY_KEYS, type TopologyKey, topologyFamily } from '../topologies/index.ts';
 import { TEAM_SIZES } from '../topologies/roles.ts';
 import { SetupError } from '../util/errors.ts';
-import { hashJson } from '../util/hash.ts';
 import { shippedPath } from '../util/paths.ts';
-import type { ModelSettings } from './model.ts';
 import { readPrompts } from './prompt-files.ts';
 
 type Choice = TopologyKey | Topology;
@@ -29,7 +28,11 @@ function resolveTeamSize(
   return sizes[topologyFamily(choice)] ?? teamSize;
 }
 
-/** Later folders win: the shipped prompts, then the user's for the family, then theirs for the topology itself. */
+function buildTopology(key: TopologyKey, size: number, { team = defaultRoster }: Task): Topology {
+  return TOPOLOGIES[key](size, team(size));
+}
+
+/** Later folders win: the task's prompts or the default ones, then the user's for the family, then theirs for the topology itself. */
 function loadPrompts(
   choice: Choice,
   topology: Topology,
@@ -40,19 +43,20 @@ function loadPrompts(
   const builtIn = typeof choice === 'string';
   const family = builtIn ? topologyFamily(choice) : topology.name;
   const known = builtIn
-    ? [...new Set(TEAM_SIZES.flatMap((size) => roleNames(TOPOLOGIES[choice](size))))]
+    ? [...new Set(TEAM_SIZES.flatMap((size) => roleNames(buildTopology(choice, size, task))))]
     : roles;
-  const folders = [
-    ...(builtIn ? [shippedPath('prompts', family)] : []),
-    ...(userFolder ? [join(userFolder, family), join(userFolder, topology.name)] : []),
-  ];
+  const under = (root: string | undefined, ...names: string[]): string[] =>
+    root ? names.map((name) => join(root, name, task.name)) : [];
+  const folders = [...under(builtIn ? task.prompts : undefined, family), ...under(userFolder, family, topology.name)];
+  const defaults = builtIn && !task.prompts ? shippedPath('prompts', family, 'default') : undefined;
   const prompts: Record<string, string> = Object.assign(
     Array.isArray(topology.roles) ? {} : { ...topology.roles },
-    ...folders.map((folder) => readPrompts(join(folder, task.name), roles, known)),
+    defaults && readPrompts(defaults, roles),
+    ...folders.map((folder) => readPrompts(folder, roles, known)),
   );
   const missing = roles.find((role) => !Object.hasOwn(prompts, role));
   if (missing) {
-    const file = join(folders.at(-1) ?? `<prompts>/${family}`, task.name, `${missing}.txt`);
+    const file = join(folders.at(-1) ?? `<prompts>/${family}/${task.name}`, `${missing}.txt`);
     throw new SetupError(
       `The role ${missing} of ${topology.name} has no prompt. Write ${file}, or give roles as { ${missing}: '...' }.`,
     );
@@ -92,8 +96,36 @@ export function readSampling({ temperature, topP, maxTokens, seed, extraBody }: 
   return { temperature, topP, maxTokens, seed, extraBody };
 }
 
+function listSecrets(variables: Settings['variables']): string[] {
+  return Object.entries(variables).flatMap(([name, value = '']) =>
+    /(KEY|TOKEN|SECRET|PASSWORD)$/i.test(name) && value.length >= 8 ? [value] : [],
+  );
+}
+
+/** The task as it is under these options. */
+export function configureTask(task: Task, options: Options): Task {
+  if (typeof task?.load !== 'function') {
+    throw new SetupError('The first argument must be a task, such as gpqa() or what defineTask returns.');
+  }
+  return task.configure?.(options) ?? task;
+}
+
+/** Refuses questions that a variant could only get wrong. */
+export function checkQuestions({ task, communication }: Variant, questions: Question[]): void {
+  const structured = questions.find(({ given }) => given?.input instanceof Object);
+  if (structured) {
+    throw new SetupError(`The input of ${structured.id} is not text, which a topology needs. Make it text in map.`, 'INVALID_DATA');
+  }
+  if (task.readsWholeReply && communication !== 'freeform' && questions.some(({ choices }) => choices.length === 0)) {
+    throw new SetupError(
+      `With ${communication} communication every reply is a report, and ${task.name} scores the whole reply. Give the task an extract.`,
+      'INVALID_OPTION',
+    );
+  }
+}
+
 /** One variant for each topology that the options name. */
-export function planVariants(task: Task, options: Options, notify: Notify): Variant[] {
+export function planVariants(task: Task, { options, variables }: Settings, notify: Notify): Variant[] {
   const { temperature, tools, rounds, communication, shuffle, shuffleSeed, extraction } = options;
   const shared = {
     task,
@@ -104,11 +136,13 @@ export function planVariants(task: Task, options: Options, notify: Notify): Vari
     shuffle,
     shuffleSeed,
     extraction,
+    timeout: options.timeout,
+    secrets: listSecrets(variables),
   };
   if (options.prompts) checkPromptFolder(options.prompts, task, options.topology, notify);
   const variants = options.topology.map((choice): Variant => {
     const teamSize = resolveTeamSize(choice, options);
-    const topology = typeof choice === 'string' ? TOPOLOGIES[choice](teamSize) : choice;
+    const topology = typeof choice === 'string' ? buildTopology(choice, teamSize, task) : choice;
     return { ...shared, topology, teamSize, prompts: loadPrompts(choice, topology, task, options.prompts) };
   });
   checkNames(variants.map(({ topology }) => topology));
@@ -122,46 +156,4 @@ export function planVariants(task: Task, options: Options, notify: Notify): Vari
     );
   }
   return variants;
-}
-
-/** Some gateways take a key in the body. A hash still shows that the value changed. */
-function withoutSecrets(extraBody: Record<string, unknown>): Record<string, unknown> {
-  const masked = JSON.stringify(extraBody, (name, value) => {
-    const secret = typeof value === 'string' && /(key|token|secret|password|authorization)$/i.test(name);
-    return secret ? `hidden:${hashJson(value).slice(0, 8)}` : value;
-  });
-  return JSON.parse(masked);
-}
-
-export function recordSetup(
-  variant: Variant,
-  { options, modelName }: ModelSettings,
-  data: string,
-): SetupRecord {
-  const { sampling } = variant;
-  const texts = { ...variant.prompts, contract: variant.task.contract };
-  return {
-    task: variant.task.name,
-    data,
-    model: modelName,
-    api: options.api,
-    temperature: sampling.temperature,
-    top_p: sampling.topP,
-    max_tokens: sampling.maxTokens,
-    seed: sampling.seed,
-    extra_body: sampling.extraBody ? withoutSecrets(sampling.extraBody) : null,
-    tools: variant.tools,
-    topology: variant.topology.name,
-    team_size: variant.teamSize,
-    rounds: variant.rounds,
-    communication: variant.communication,
-    shuffle: variant.shuffle,
-    shuffle_seed: variant.shuffleSeed,
-    repeats: options.repeats,
-    extraction: variant.extraction,
-    extractor_version: EXTRACTOR_VERSIONS[variant.extraction],
-    prompts: Object.fromEntries(
-      Object.entries(texts).map(([role, text]) => [role, hashJson(text).slice(0, 16)]),
-    ),
-  };
 }

@@ -49,6 +49,7 @@ export interface ScoreRecord extends Spending {
   id: string;
   status: Status;
   score: number | null;
+  /** Null too when the answer is no letter. */
   predicted_letter: string | null;
 }
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Endpoint, type StatusLine, sumUsage } from '../core/chat.ts';
 import { EXTRACTOR_VERSIONS, type Question, type Split } from '../core/task.ts';
-import type { Variant } from '../core/team.ts';
+import type { Variant } from '../core/variant.ts';
 import { createScheduler } from '../engine/scheduler.ts';
 import { deriveSeed, hashJson } from '../util/hash.ts';
 import { type Bundle, type Job, readArtifact, writeArtifact } from './artifacts.ts';

@@ -32,13 +32,19 @@ export function describeContext(run: ScoredRollout, role: string): string {
   return clip(paragraphs(...new Set(texts.filter((text) => text !== '(see above)'))), 3000);
 }
 
-/** The scorer's explanation: a wrong letter, no letter and a cut reply each call for another cure. */
-export function explainScore({ status, answer, row }: ScoredRollout): string {
-  if (status === 'correct') return `Correct: the team answered ${answer}.`;
-  const expected = `The right answer is ${row.gold}.`;
-  if (status === 'wrong') return `Wrong: the team answered ${answer}. ${expected}`;
-  if (status === 'truncated') return `No answer: the team ran out of tokens or turns first. ${expected}`;
-  return `No answer: the final reply had no answer line that could be read. ${expected}`;
+function explainStatus({ status, answer, row }: ScoredRollout): string {
+  const given = clip(answer ?? '', 500);
+  if (status === 'correct') return `Correct: the team answered ${given}.`;
+  const expected = row.gold && ` The right answer is ${clip(row.gold, 1000)}.`;
+  if (status === 'wrong') return `Wrong: the team answered ${given}.${expected}`;
+  if (status === 'truncated') return `No answer: the team ran out of tokens or turns first.${expected}`;
+  return `No answer: the final reply had no answer line that could be read.${expected}`;
+}
+
+/** A wrong answer, no answer and a cut reply each call for another cure. The scorers' own reasons follow. */
+export function explainScore(run: ScoredRollout): string {
+  const reasons = Object.entries(run.explanations ?? {}).map(([name, text]) => `The scorer ${name} says: ${clip(text, 1000)}`);
+  return [explainStatus(run), ...reasons].join('\n');
 }
 
 /** One rollout, as evidence about one role. */

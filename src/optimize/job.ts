@@ -1,8 +1,8 @@
-import { type Dataset, type Question, SPLITS, type Split } from '../core/task.ts';
-import type { Variant } from '../core/team.ts';
+import { type Dataset, identifyQuestion, type Question, SPLITS, type Split } from '../core/task.ts';
+import type { Variant } from '../core/variant.ts';
 import type { ModelSettings } from '../engine/model.ts';
 import { select } from '../engine/questions.ts';
-import { recordSetup } from '../engine/variants.ts';
+import { recordSetup, recordTask } from '../engine/setup-record.ts';
 import { DEFAULTS, type OptionName, type Options } from '../options/schema.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
@@ -14,7 +14,7 @@ import { REFERENCE_REFLECTOR, type ReflectionSettings } from './reflection-setti
 
 export type Splits = Record<Split, Question[]>;
 
-const DIAMOND_SIZES = { train: 48, validation: 50, test: 100 };
+const SPLIT_SIZES = { gpqa: [48, 50, 100], other: [150, 50, 100] };
 /** The options whose defaults are part of the reference's protocol. */
 const PROTOCOL_OPTIONS: OptionName[] = [
   'topP',
@@ -26,15 +26,26 @@ const PROTOCOL_OPTIONS: OptionName[] = [
   'data',
   'shuffleSeed',
   'extraction',
+  'wikipedia',
 ];
 
 /** Each way in which a cell is outside the reference's grid. */
 export function findGridViolations(cell: Cell, method: Method, seed: number): string[] {
-  return [
-    !method.grid.includes(cell.topology as Family) && `${cell.method} on ${cell.topology}`,
+  const departures = [
     cell.model !== MODEL_ALIASES.qwen && `the model ${cell.model}`,
     cell.topology !== 'single' && cell.team_size !== DEFAULTS.teamSize && `a team of ${cell.team_size}`,
     cell.communication !== DEFAULTS.communication && `${cell.communication} communication`,
+  ].filter((reason) => reason !== false);
+  // HotpotQA's grid also has LangGraph's teams with one of these changed.
+  const isVariation =
+    cell.dataset === 'hotpotqa' &&
+    cell.framework === 'langgraph' &&
+    cell.topology !== 'single' &&
+    departures.length === 1 &&
+    Object.values(MODEL_ALIASES).includes(cell.model);
+  return [
+    !method.grid.includes(cell.topology as Family) && `${cell.method} on ${cell.topology}`,
+    ...(isVariation ? [] : departures),
     !GRID_SEEDS.includes(seed) && `seed ${seed}`,
   ].filter((reason) => reason !== false);
 }
@@ -87,12 +98,15 @@ export function describeJob({
   splits,
 }: JobInputs): Job {
   const { options, setBy } = settings;
+  const { task } = variant;
+  const taskRecord = recordTask(task, Object.values(splits).flat());
+  const questions = Object.fromEntries(SPLITS.map((split) => [split, splits[split].map(identifyQuestion)]));
   const {
     seed: _,
     extractor_version: _version,
     ...evaluation
-  } = recordSetup(evaluationVariant(variant, settings), settings, data);
-  const condition_id = hashJson([evaluation, splits]).slice(0, 24);
+  } = recordSetup(evaluationVariant(variant, settings), settings, data, taskRecord);
+  const condition_id = hashJson([evaluation, questions]).slice(0, 24);
   const reflector = reflection
     ? { model: reflection.modelName, context_limit: reflection.contextLimit }
     : null;
@@ -101,7 +115,8 @@ export function describeJob({
     validation: splits.validation.length,
     test: splits.test.length,
   };
-  const changed = PROTOCOL_OPTIONS.filter((name) => setBy[name] && options[name] !== DEFAULTS[name]);
+  const defaults = { ...DEFAULTS, data: task.dataName };
+  const changed = PROTOCOL_OPTIONS.filter((name) => setBy[name] && options[name] !== defaults[name]);
   const nonconformities = [
     ...outside,
     budget !== FULL_BUDGET && `a budget of ${budget}`,
@@ -110,7 +125,7 @@ export function describeJob({
     reflector !== null &&
       reflector.model !== REFERENCE_REFLECTOR &&
       `the reflection model ${reflector.model}`,
-    hashJson(split_sizes) !== hashJson(DIAMOND_SIZES) && 'other split sizes',
+    Object.values(split_sizes).join() !== SPLIT_SIZES[task.name === 'gpqa' ? 'gpqa' : 'other'].join() && 'other split sizes',
     ...[...changed, ...(['temperature', 'extraBody'] as const).filter((name) => setBy[name])].map(
       (name) => `its own ${name}`,
     ),
@@ -127,7 +142,7 @@ export function describeJob({
     budget,
     margin,
     reflection: reflector,
-    setup: recordSetup(variant, settings, data),
+    setup: recordSetup(variant, settings, data, taskRecord),
     seed_bundle: createBundle(variant.prompts),
     condition_id,
     split_sizes,

@@ -12,6 +12,8 @@ export interface TeamShape {
   /** In the order that they run; a manager comes first. */
   roles: readonly string[];
   size: number;
+  /** The task's name. Requests about GPQA keep the wording under which their replies are stored. */
+  task: string;
 }
 
 /** A train or validation question, as the team is asked it. */
@@ -27,6 +29,8 @@ export interface ScoredRollout {
   status: Status;
   score: number;
   answer: string | null;
+  /** What its scorers said, by name. */
+  explanations?: Record<string, string>;
   /** The reply that was scored. */
   output: string;
   turns: TurnTrace[];

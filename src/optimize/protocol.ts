@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Endpoint, StatusLine } from '../core/chat.ts';
-import type { Variant } from '../core/team.ts';
+import type { Variant } from '../core/variant.ts';
 import { connect, type ModelSettings } from '../engine/model.ts';
 import { readSampling } from '../engine/variants.ts';
 import { lockFolder, unlockFolder } from '../results/store/lock.ts';

@@ -2,7 +2,7 @@ import { type CaseResult, type Rollout, totalUsage } from '../core/case-result.t
 import type { Model } from '../core/chat.ts';
 import { rollout } from '../core/rollout.ts';
 import type { Question } from '../core/task.ts';
-import type { Variant } from '../core/team.ts';
+import type { Variant } from '../core/variant.ts';
 import { EndpointError } from '../util/errors.ts';
 import type { ScoreRecord } from './artifacts.ts';
 
@@ -32,5 +32,5 @@ export function describeOutage({ id, error }: CaseResult): string {
 export function toScoreRecord(result: CaseResult): ScoreRecord {
   const { id, status, answer } = result;
   const score = status === 'error' ? null : Number(status === 'correct');
-  return { id, status, score, predicted_letter: answer, ...totalUsage([result]) };
+  return { id, status, score, predicted_letter: result.choices.length > 0 ? answer : null, ...totalUsage([result]) };
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Endpoint, type StatusLine, sumUsage } from '../core/chat.ts';
 import type { Question } from '../core/task.ts';
-import type { Variant } from '../core/team.ts';
+import type { Variant } from '../core/variant.ts';
 import { createScheduler } from '../engine/scheduler.ts';
 import { EndpointError } from '../util/errors.ts';
 import { deriveSeed } from '../util/hash.ts';
@@ -88,7 +88,7 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
       if (status === 'error') throw new EndpointError(describeOutage(result));
       records.set(keyOf(row), { step, bundle, ...toScoreRecord(result) });
       showProgress();
-      return { row, status, score: Number(status === 'correct'), answer, output, turns: trace.turns };
+      return { row, status, score: Number(status === 'correct'), answer, output, turns: trace.turns, explanations: trace.explanations };
     }
     for (const [key, row] of unpaid)
       granted.set(

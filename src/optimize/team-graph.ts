@@ -12,8 +12,13 @@ const FLOWS: Record<Family, string> = {
     "Several agents share one prompt. They answer, read each other's replies and may revise. The commonest final answer wins.",
 };
 
-export function describeTeam({ family, roles }: TeamShape): string {
-  return `A team of language-model agents answers multiple-choice questions. ${FLOWS[family]} Its roles: ${roles.join(', ')}.`;
+export function nameQuestions({ task }: TeamShape): string {
+  return task === 'gpqa' ? 'multiple-choice questions' : `the questions of a task named "${task}"`;
+}
+
+export function describeTeam(team: TeamShape): string {
+  const { family, roles } = team;
+  return `A team of language-model agents answers ${nameQuestions(team)}. ${FLOWS[family]} Its roles: ${roles.join(', ')}.`;
 }
 
 /** Who hands work to whom: a chain, or a manager and its workers. A role is downstream at most once, after its upstream. */

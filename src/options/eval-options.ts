@@ -25,15 +25,17 @@ export interface EvalOptions {
   tools?: 'native' | 'text' | 'off';
   /** Model requests in flight, over the whole run. Default: `16`. */
   concurrency?: number;
-  /** Seconds allowed for one request; time spent queued never counts. Default: `1800`. */
+  /** Seconds allowed for one request, tool call or scorer; time spent queued never counts. Default: `1800`. */
   timeout?: number;
-  /** `gpqa_diamond`, `gpqa_main`, `gpqa_extended`, `sample`, or a CSV, TSV, JSONL or JSON file. Default: `gpqa_diamond`. */
+  /** In place of the task's own questions: a file, an `hf://` address or `sample`; for GPQA also `gpqa_main` or `gpqa_extended`. */
   data?: string;
   /** Which split of the data to ask. Default: `all`. */
   split?: 'all' | 'train' | 'validation' | 'test';
-  /** Ask only these questions; cancels `limit`. */
+  /** Ask only these questions; cancels `limit` and `sampleSize`. */
   only?: string | string[];
-  /** Skip this many questions, after `only`. Default: `0`. */
+  /** Ask a sample of this many questions, drawn across domains from `seed`. */
+  sampleSize?: number;
+  /** Skip this many questions, after `only` and `sampleSize`. Default: `0`. */
   offset?: number;
   /** Ask at most this many questions, after `offset`. */
   limit?: number;
@@ -55,19 +57,23 @@ export interface EvalOptions {
   rounds?: number;
   /** The format in which agents report to each other. Default: `freeform`. */
   communication?: 'freeform' | 'semi_structured' | 'structured_soft';
-  /** A folder of `<topology>/gpqa/<role>.txt`; a role that it lacks keeps its default. */
+  /** A folder of `<topology>/<task>/<role>.txt`; a role that it lacks keeps its default. */
   prompts?: string;
-  /** How the letter is read from a reply. Default: `standard`. */
+  /** How a built-in task's answer is read from a reply. Default: `standard`. */
   extraction?: 'standard' | 'lenient' | 'reference';
+  /** What HotpotQA's tools read: `dataset` (its own paragraphs), `live`, or the URL of a MediaWiki API. */
+  wikipedia?: string;
   /** The run's folder, in place of a new one under `results/`. */
   outDir?: string;
   /** The predictions file. */
   out?: string;
+  /** Keys of the questions' `meta` to break accuracy down by. */
+  by?: string | string[];
   /** Start over, rather than resume an unfinished run. */
   fresh?: boolean;
   /** Reopen the last such run although it has a verdict, and ask only what it lacks. */
   resume?: boolean;
-  /** Leave question, option and reply text out of results, blobs and reports. */
+  /** Leave question, option, answer and reply text out of results, blobs and reports. */
   redact?: boolean;
   /** Show no progress. */
   quiet?: boolean;
@@ -77,8 +83,10 @@ export interface EvalOptions {
   cacheMode?: 'record' | 'replay';
   /** Fail below this accuracy: 0 to 1, or `55%`. */
   minAccuracy?: Rate;
-  /** Fail when a smaller share of replies holds a letter. */
+  /** Fail when a smaller share of replies holds an answer. */
   minExtractionRate?: Rate;
+  /** Fail when the mean of a scorer is lower, as in `{ f1: 0.6 }`. */
+  minScore?: Record<string, Rate>;
   /** Fail when fewer questions are selected. */
   minQuestions?: number;
   /** Fail on a significant regression from this summary, predictions file or run folder. */

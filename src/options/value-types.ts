@@ -39,6 +39,13 @@ export const rate = z
   .union([z.number(), percentage], { error: RATE })
   .pipe(z.number({ error: RATE }).min(0).max(1));
 
+const RATES = 'a JSON object of scorers and rates from 0 to 1, such as {"f1": 0.6}';
+
+export const rates = z
+  .record(z.string(), z.unknown(), { error: RATES })
+  .refine((bounds) => Object.keys(bounds).length > 0, { error: RATES })
+  .pipe(z.record(z.string(), rate)) as z.ZodType<Record<string, number>, Record<string, z.input<typeof rate>>>;
+
 function splitList(value: string): string[] {
   return value
     .split(',')
@@ -51,6 +58,14 @@ const list = z.union([z.string().transform(splitList), z.array(z.string())], {
 });
 
 export const ids = list.refine((items) => items.length > 0, { error: 'at least one id' });
+
+export const keys = list.refine((items) => items.length > 0, { error: 'at least one key' });
+
+export const wikipedia = z
+  .string({ error: 'dataset, live, or an http(s) URL' })
+  .refine((value) => /^(dataset|live)$/.test(value) || (/^https?:\/\//i.test(value) && URL.canParse(value)), {
+    error: 'dataset, live, or an http(s) URL',
+  });
 
 export const urls = list.refine(
   (items) => items.length > 0 && items.every((item) => /^https?:\/\//i.test(item) && URL.canParse(item)),

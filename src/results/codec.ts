@@ -12,18 +12,21 @@ import {
 import { SetupError } from '../util/errors.ts';
 import { oneLine } from '../util/text.ts';
 import type { StatusesById } from './metrics.ts';
+import type { ScoresByScorer } from './scorer-metrics.ts';
 import type { Summary } from './summary.ts';
 
 // Result files as they are stored. Predictions keep the Python reference's field names, which are known here alone.
 
 /** A summary as read back: a rescored run of the reference has no set-up, and people trim baselines. */
-export type StoredSummary = Partial<Omit<Summary, 'setup' | 'scores' | 'question_hashes'>> & {
+export type StoredSummary = Partial<Omit<Summary, 'setup' | 'scores' | 'question_hashes' | 'scores_by_scorer'>> & {
+  scores_by_scorer?: ScoresByScorer;
   question_hashes?: Map<string, string>;
   setup: SetupRecord | null;
   scores: StatusesById;
 };
 
 const MAX_REPEAT = 9999;
+const ANSWER_FIELDS = /^(choices|(correct|predicted)_letter|(gold|predicted)_answer)$/;
 
 const status = z.enum(STATUSES);
 const text = z
@@ -36,6 +39,10 @@ const amount = z
   .nullish()
   .transform((value) => value ?? 0);
 const letter = z.string().nullable();
+const score = z.number().min(0).max(1);
+
+/** The reference has a field of its own for each of these scores. */
+const REFERENCE_SCORES = ['em', 'f1', 'precision', 'recall'];
 
 /** Ours, or the Python reference's: that has no status, repeat or domain, and no counters on a failed row. */
 const prediction = z.looseObject({
@@ -44,11 +51,17 @@ const prediction = z.looseObject({
   choices: z.array(z.string()).default([]),
   correct_letter: text,
   predicted_letter: letter.optional(),
-  correct: z.boolean(),
+  gold_answer: text,
+  predicted_answer: letter.optional(),
+  correct: z.boolean().optional(),
+  scores: z.record(z.string(), score).optional(),
+  em: score.optional(),
+  judge_usage: z.object({ prompt_tokens: amount, completion_tokens: amount, total_tokens: amount, n_llm_calls: amount }).optional(),
+  by: z.record(z.string(), z.string()).optional(),
   raw: text,
   votes: z.record(z.string(), z.number()).optional(),
   per_agent: z.array(z.looseObject({ answer: letter, raw: text })).optional(),
-  per_peer: z.array(z.looseObject({ letter, raw_tail: text })).optional(),
+  per_peer: z.array(z.looseObject({ letter: letter.optional(), raw_tail: text.optional() })).optional(),
   by_stage: z.record(z.string(), text).optional(),
   communication_parse_rate: z.number().nullish(),
   latency_s: amount,
@@ -61,7 +74,7 @@ const prediction = z.looseObject({
   repeat: z.int().min(0).max(MAX_REPEAT).default(0),
   domain: z.string().default(''),
   status: status.optional(),
-});
+}).refine((row) => (row.correct ?? row.em) !== undefined, { path: ['correct'], error: 'expected true or false' });
 
 const message = z.looseObject({
   role: z.enum(['system', 'user', 'assistant', 'tool']),
@@ -98,6 +111,7 @@ function byId<T>(value: z.ZodType<T>, what: string): z.ZodType<Map<string, T>> {
 
 const summary = z.looseObject({
   scores: byId(z.array(status.nullable()).min(1), 'outcomes'),
+  scores_by_scorer: z.record(z.string(), byId(z.array(score.nullable()), 'scores')).optional(),
   question_hashes: byId(z.string(), 'hash').optional(),
   setup: z
     .looseObject({ topology: z.string(), model: z.string(), prompts: z.record(z.string(), z.string()) })
@@ -135,22 +149,27 @@ function parse<T>(schema: z.ZodType<T>, kind: string, value: unknown, where: str
 
 /** One line of `predictions.jsonl`. */
 export function encodePrediction(result: CaseResult): object {
+  const { id, question, choices, expected, answer, status, scores } = result;
+  const answers =
+    choices.length > 0
+      ? { choices, correct_letter: expected, predicted_letter: answer }
+      : { gold_answer: expected, predicted_answer: answer };
+  const named = REFERENCE_SCORES.filter((name) => name in scores).map((name) => [name, Number(scores[name]?.toFixed(4))]);
+  const head = { id, question, ...answers, correct: status === 'correct', scores, ...Object.fromEntries(named), raw: result.reply };
   return {
-    id: result.id,
-    question: result.question,
-    choices: result.choices,
-    correct_letter: result.expected,
-    predicted_letter: result.answer,
-    correct: result.status === 'correct',
-    raw: result.reply,
+    ...head,
     ...result.extras,
+    // Again, so that a task's own field cannot take the place of one of these.
+    ...head,
     latency_s: result.seconds,
     ...totalUsage([result]),
     n_tool_calls: result.toolCalls,
+    judge_usage: result.judgeUsage,
     error: result.error,
     repeat: result.repeat,
     domain: result.domain,
-    status: result.status,
+    by: result.groups,
+    status,
     format_version: RESULTS_VERSION,
     redacted: result.redacted,
     partial: result.partial,
@@ -158,10 +177,30 @@ export function encodePrediction(result: CaseResult): object {
   };
 }
 
+/** The reference's summary fields for the scorers `em` and `f1`. */
+export function encodeReferenceMeans(rows: CaseResult[]): Record<string, number> {
+  const extracted = rows.filter(({ status }) => status === 'correct' || status === 'wrong').length;
+  const present = ['em', 'f1'].filter((name) => rows.some(({ scores }) => name in scores));
+  const fields = present.flatMap((name) => {
+    const total = rows.reduce((sum, { scores }) => sum + (scores[name] ?? 0), 0);
+    return [[`${name}_sum`, total], [name, total / rows.length], [`extracted_${name}`, total / (extracted || 1)]];
+  });
+  return Object.fromEntries(fields);
+}
+
+/** Rows of the reference, and of the first release, have no `scores`. */
+function readScores(row: z.infer<typeof prediction>, correct: boolean): Record<string, number> {
+  const named = REFERENCE_SCORES.flatMap((name) => (score.safeParse(row[name]).success ? [[name, row[name]]] : []));
+  return row.scores ?? (row.em === undefined ? { correct: Number(correct) } : Object.fromEntries(named));
+}
+
 export function parsePrediction(value: unknown, where: string): CaseResult {
   const row = parse(prediction, 'a prediction', value, where);
-  const { id, repeat, domain, question, choices, correct_letter: expected, error, correct } = row;
-  const miss = row.predicted_letter === null ? 'unextracted' : 'wrong';
+  const { id, repeat, domain, choices, error, correct = row.em === 1 } = row;
+  const question = row.question || (typeof row.problem === 'string' ? row.problem : '');
+  const expected = row.correct_letter || row.gold_answer;
+  const answer = row.predicted_letter === undefined ? row.predicted_answer : row.predicted_letter;
+  const miss = answer === null ? 'unextracted' : 'wrong';
   const status = row.status ?? (error ? 'error' : correct ? 'correct' : miss);
   if (status !== 'error' && correct !== (status === 'correct')) {
     throw new SetupError(
@@ -175,15 +214,18 @@ export function parsePrediction(value: unknown, where: string): CaseResult {
     repeat,
     domain,
     question,
-    choices,
+    // A failed row of the reference's has its letter, but no options.
+    choices: choices.length === 0 && row.correct_letter ? ['', '', '', ''] : choices,
     // The reference's rows have no domain. It spells options its own way, and its ids are hashes already.
     questionHash: domain && question ? hashQuestion(question, choices, expected) : undefined,
     expected,
-    answer: row.predicted_letter ?? null,
+    answer: answer ?? null,
     reply: row.raw,
     status,
-    scores: status === 'error' ? {} : { correct: Number(correct) },
+    scores: status === 'error' ? {} : readScores(row, correct),
     usage: { team: { prompt_tokens, completion_tokens, total_tokens, n_llm_calls } },
+    judgeUsage: row.judge_usage,
+    groups: row.by,
     toolCalls: row.n_tool_calls,
     seconds: row.latency_s,
     error,
@@ -193,10 +235,8 @@ export function parsePrediction(value: unknown, where: string): CaseResult {
     rejected: row.rejected === true || undefined,
   };
   const own = encodePrediction(result);
-  return {
-    ...result,
-    extras: Object.fromEntries(Object.entries(row).filter(([field]) => !(field in own))) as Extras,
-  };
+  const isExtra = ([field]: [string, unknown]): boolean => !(field in own) && !ANSWER_FIELDS.test(field);
+  return { ...result, extras: Object.fromEntries(Object.entries(row).filter(isExtra)) as Extras };
 }
 
 export function parseTrace(value: unknown, where: string): Trace {

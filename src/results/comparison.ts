@@ -1,6 +1,8 @@
 import type { CaseResult, SetupRecord } from '../core/case-result.ts';
-import { formatList, pluralize } from '../util/text.ts';
+import { pluralize } from '../util/text.ts';
 import { type RepeatStatuses, type StatusesById, toPoint } from './metrics.ts';
+import { compareScores, groupScores, isRightOrWrong, type ScorerComparison, type ScoresByScorer } from './scorer-metrics.ts';
+import { listSetupChanges } from './setup-changes.ts';
 import { type Interval, mean, sum } from './statistics.ts';
 import { detectableDrop, FEWEST_LOSSES, pairedDifference, signFlip } from './statistics-paired.ts';
 
@@ -11,6 +13,7 @@ export interface ComparisonSide {
   setup: SetupRecord | null;
   /** `gold` is the right letter in the first repeat, where it is known. */
   questions: { id: string; outcomes: RepeatStatuses; gold?: string; hash?: string }[];
+  scores?: ScoresByScorer;
 }
 
 /** What a gate needs of a comparison. */
@@ -48,6 +51,8 @@ export interface Comparison extends Regression {
   difference_ci95: Interval;
   p_two_sided: number;
   detectable_drop: number | null;
+  /** By scorer. Absent when one scorer says right or wrong, as accuracy does. */
+  metrics?: Record<string, ScorerComparison>;
   lost: string[];
   won: string[];
   /** Null when either set-up is unknown and the rows show no change. */
@@ -61,7 +66,7 @@ export function toComparisonSide(
     scores,
     rows,
   }: {
-    summary: { setup: SetupRecord | null; question_hashes?: Map<string, string> } | undefined;
+    summary: { setup: SetupRecord | null; question_hashes?: Map<string, string>; scores_by_scorer?: ScoresByScorer } | undefined;
     scores: StatusesById;
     rows: CaseResult[];
   },
@@ -69,33 +74,15 @@ export function toComparisonSide(
   const firsts = new Map(rows.filter(({ repeat }) => repeat === 0).map((row) => [row.id, row]));
   const questions = [...scores].map(([id, outcomes]) => {
     const row = firsts.get(id);
-    const gold = row?.expected;
+    const gold = row?.choices.length ? row.expected : undefined;
     const hash = summary?.question_hashes?.get(id) ?? row?.questionHash;
     return { id, outcomes, ...(gold && { gold }), ...(hash && { hash }) };
   });
-  return { name, setup: summary?.setup ?? null, questions };
-}
-
-function listSetupChanges(earlier: SetupRecord, later: SetupRecord): string[] {
-  const [before, after] = [
-    { extractor_version: 1, ...earlier },
-    { extractor_version: 1, ...later },
-  ];
-  const shown = (value: unknown): string =>
-    typeof value === 'string' ? value : JSON.stringify(value ?? null);
-  const fields = (Object.keys(after) as (keyof SetupRecord)[]).filter(
-    (field) => field !== 'prompts' && shown(before[field]) !== shown(after[field]),
-  );
-  const roles = Object.keys({ ...before.prompts, ...after.prompts }).filter(
-    (role) => before.prompts[role] !== after.prompts[role],
-  );
-  return [
-    ...fields.map((field) => {
-      const change = `${field} ${shown(before[field])} → ${shown(after[field])}`;
-      return field.startsWith('shuffle') ? `option order (${change})` : change;
-    }),
-    ...(roles.length > 0 ? [`prompts (${formatList(roles)})`] : []),
-  ];
+  const setup = summary?.setup ?? null;
+  if (rows.length > 0 || summary?.scores_by_scorer)
+    return { name, setup, questions, scores: summary?.scores_by_scorer ?? groupScores(rows) };
+  const points = [...scores].map(([id, outcomes]) => [id, outcomes.map((status) => toPoint(status) ?? null)] as const);
+  return { name, setup, questions, scores: { [Object.keys(setup?.scorers ?? {})[0] ?? 'correct']: new Map(points) } };
 }
 
 function listChanges(before: ComparisonSide, after: ComparisonSide): string[] | null {
@@ -172,6 +159,7 @@ export function compareRuns(before: ComparisonSide, after: ComparisonSide): Comp
     worst_case: extremeCase(shared, 0),
     best_case: extremeCase(shared, 1),
     detectable_drop: n_losable < FEWEST_LOSSES ? null : detectableDrop(differences),
+    metrics: isRightOrWrong(after.scores ?? {}) && isRightOrWrong(before.scores ?? {}) ? undefined : compareScores(before.scores ?? {}, after.scores ?? {}, shared.map(({ id }) => id)),
     lost: paired.filter(({ net }) => net < 0).map(({ id }) => id),
     won: paired.filter(({ net }) => net > 0).map(({ id }) => id),
     setup_changes:

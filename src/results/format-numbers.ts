@@ -22,6 +22,11 @@ export function formatNearThreshold(rate: number, bound: number): string {
   return (rate * 100).toFixed(digitsApart(rate * 100, bound * 100, boundDigits));
 }
 
+/** A mean score, with enough digits not to contradict its verdict against `bound`. */
+export function formatScore(score: number, bound = score): string {
+  return score.toFixed(digitsApart(score, bound, 3));
+}
+
 export function formatPValue(p: number): string {
   return p < 0.001 ? 'p < 0.001' : `p = ${p.toFixed(digitsApart(p, SIGNIFICANCE, 3))}`;
 }

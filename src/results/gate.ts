@@ -1,6 +1,6 @@
 import { formatPercent, pluralize } from '../util/text.ts';
 import type { Comparison, ComparisonSide, Regression } from './comparison.ts';
-import { formatNearThreshold, formatPValue, formatThreshold, SIGNIFICANCE } from './format-numbers.ts';
+import { formatNearThreshold, formatPValue, formatScore, formatThreshold, SIGNIFICANCE } from './format-numbers.ts';
 import type { Metrics } from './metrics.ts';
 import { reaches } from './statistics.ts';
 import { FEWEST_LOSSES } from './statistics-paired.ts';
@@ -8,6 +8,7 @@ import { FEWEST_LOSSES } from './statistics-paired.ts';
 export interface Gates {
   minAccuracy?: number;
   minExtractionRate?: number;
+  minScore?: Record<string, number>;
   minQuestions?: number;
   maxDrop?: number;
   baseline?: ComparisonSide;
@@ -78,6 +79,23 @@ function judgeRate(
   return reaches(best, bound)
     ? ['inconclusive', `${figure} could be ${shown(best)} but for ${errors}, so ${gate} is undecided.`]
     : ['fail', `${figure} is below ${gate}, and would be at most ${shown(best)} but for ${errors}.`];
+}
+
+/** As with a rate, the errors are counted at 0 to pass, and at 1 to fail. */
+function judgeMean(scorer: string, bound: number, evidence: Evidence): Finding {
+  const { metrics, n, n_errors } = evidence.metrics;
+  const metric = Object.hasOwn(metrics, scorer) ? metrics[scorer] : undefined;
+  if (!metric) return ['inconclusive', `minScore names ${scorer}, but the run has no such scorer.`];
+  const total = metric.mean * metric.n;
+  const [worst, best] = [total / n, (total + n_errors) / n];
+  const shown = (mean: number): string => formatScore(mean, bound);
+  const figure = `The mean ${scorer} of ${shown(metric.mean)} on ${describeScope(evidence)}`;
+  const gate = `minScore ${bound}`;
+  const errors = pluralize(n_errors, 'error');
+  if (reaches(worst, bound)) return ['pass', `${figure} meets ${gate}${n_errors > 0 ? `, despite ${errors}` : ''}.`];
+  if (!reaches(best, bound))
+    return ['fail', `${figure} is below ${gate}${n_errors > 0 ? `, and would be at most ${shown(best)} but for ${errors}` : ''}.`];
+  return ['inconclusive', `${figure} could be from ${shown(worst)} to ${shown(best)} but for ${errors}, so ${gate} is undecided.`];
 }
 
 function judgeEarly(early: 'pass' | 'fail', minAccuracy: number, evidence: Evidence): Finding {
@@ -166,7 +184,7 @@ function judgeBaseline(
 }
 
 function judgeGates(gates: Gates, evidence: Evidence): Finding[] {
-  const { minAccuracy, minExtractionRate, minQuestions, maxDrop } = gates;
+  const { minAccuracy, minExtractionRate, minScore, minQuestions, maxDrop } = gates;
   const { metrics, comparison, missing, early } = evidence;
   const findings: Finding[] = [];
   if (minAccuracy !== undefined) {
@@ -176,7 +194,7 @@ function judgeGates(gates: Gates, evidence: Evidence): Finding[] {
         : judgeRate('Accuracy', 'minAccuracy', metrics.n_correct, minAccuracy, evidence),
     );
   }
-  if (missing > 0 && (gates.baseline || minExtractionRate)) {
+  if (missing > 0 && (gates.baseline || minExtractionRate || minScore)) {
     findings.push(['inconclusive', 'The other gates need the whole run. Run it again without earlyStop.']);
   } else {
     if (minExtractionRate !== undefined) {
@@ -184,6 +202,7 @@ function judgeGates(gates: Gates, evidence: Evidence): Finding[] {
         judgeRate('Extraction rate', 'minExtractionRate', metrics.n_extracted, minExtractionRate, evidence),
       );
     }
+    for (const [scorer, bound] of Object.entries(minScore ?? {})) findings.push(judgeMean(scorer, bound, evidence));
     if (comparison) findings.push(...judgeBaseline(comparison, maxDrop, evidence));
     else if (maxDrop !== undefined) findings.push(['inconclusive', 'maxDrop needs a baseline to drop from.']);
   }
@@ -193,8 +212,8 @@ function judgeGates(gates: Gates, evidence: Evidence): Finding[] {
 
 function collectFindings(gates: Gates, evidence: Evidence): Finding[] {
   const { metrics, missing, fallback, shard, early } = evidence;
-  const { minAccuracy, minExtractionRate, minQuestions, maxDrop, baseline } = gates;
-  const gated = [minAccuracy, minExtractionRate, minQuestions, maxDrop, baseline].some(
+  const { minAccuracy, minExtractionRate, minScore, minQuestions, maxDrop, baseline } = gates;
+  const gated = [minAccuracy, minExtractionRate, minScore, minQuestions, maxDrop, baseline].some(
     (gate) => gate !== undefined,
   );
   const scope = describeScope(evidence);
@@ -226,7 +245,7 @@ function collectFindings(gates: Gates, evidence: Evidence): Finding[] {
   }
   if (metrics.n === 0) return [['inconclusive', `The run covers ${scope}, so there is nothing to judge.`]];
   if (metrics.n_errors === metrics.n) {
-    return [['inconclusive', `Every request on ${scope} ended in an error, so there is nothing to judge.`]];
+    return [['inconclusive', `Every case on ${scope} ended in an error, so there is nothing to judge.`]];
   }
   if (isMostlyRefused(metrics)) {
     const refused = `${metrics.by_status.refused} of ${pluralize(metrics.n, 'answer')}`;

@@ -1,5 +1,7 @@
 import { type CaseResult, STATUSES, type Status, totalUsage } from '../core/case-result.ts';
-import type { Spending } from '../core/chat.ts';
+import { type Spending, sumUsage } from '../core/chat.ts';
+import { encodeReferenceMeans } from './codec.ts';
+import { computeScorerMetrics, type ScorerMetric } from './scorer-metrics.ts';
 import { accuracyInterval, type Interval, mean, sum } from './statistics.ts';
 
 /** One question's status in each repeat. Null marks a repeat that a partial run never asked. */
@@ -21,6 +23,12 @@ export interface Metrics extends Accuracy, Spending {
   n_truncated: number;
   extracted_acc: number;
   n_tool_calls: number;
+  /** By scorer. */
+  metrics: Record<string, ScorerMetric>;
+  /** What the judges used, which the totals leave out. */
+  judge_usage?: Spending;
+  /** The keys of the `by` option. Each has a field like `by_domain`, named after it. */
+  by?: string[];
   by_status: Record<Status, number>;
   by_domain: Record<string, Accuracy>;
   /** Only with repeats. Errors are left out of both. */
@@ -66,21 +74,33 @@ export function countStatuses(scores: StatusesById): Metrics['by_status'] {
   return Object.fromEntries(counts);
 }
 
-function accuracyBy(field: 'domain' | 'expected', rows: CaseResult[]): Record<string, Accuracy> {
-  const groups = new Map<string, CaseResult[]>(rows.map((row) => [row[field], []]));
-  for (const row of rows) groups.get(row[field])?.push(row);
+function accuracyBy(rows: CaseResult[], groupOf: (row: CaseResult) => string): Record<string, Accuracy> {
+  const groups = new Map<string, CaseResult[]>(rows.map((row) => [groupOf(row), []]));
+  for (const row of rows) groups.get(groupOf(row))?.push(row);
   const sorted = [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
   return Object.fromEntries(sorted.map(([name, group]) => [name, computeAccuracy(groupStatuses(group))]));
+}
+
+function computeBreakdowns(rows: CaseResult[]): Partial<Metrics> {
+  const by = Object.keys(rows[0]?.groups ?? {});
+  const fields = by.map((key) => [`by_${key}`, accuracyBy(rows, ({ groups }) => groups?.[key] ?? '')]);
+  return by.length > 0 ? { by, ...Object.fromEntries(fields) } : {};
+}
+
+/** The breakdowns that the `by` option asked for. */
+export function listBreakdowns(metrics: Partial<Metrics>): [key: string, groups: Record<string, Accuracy>][] {
+  return (metrics.by ?? []).map((key) => [key, Reflect.get(metrics, `by_${key}`) ?? {}]);
 }
 
 function computeRepeatMetrics(rows: CaseResult[]): Partial<Metrics> {
   if (rows.every(({ repeat }) => repeat === 0)) return {};
   const answered = rows.filter(({ status }) => status !== 'error');
+  const lettered = answered.filter(({ choices }) => choices.length > 0);
   const repeated = [...groupStatuses(answered).values()]
     .map((outcomes) => outcomes.flatMap((status) => toPoint(status) ?? []))
     .filter((points) => points.length > 1);
   return {
-    by_gold_position: accuracyBy('expected', answered),
+    ...(lettered.length > 0 && { by_gold_position: accuracyBy(lettered, ({ expected }) => expected) }),
     changed_between_repeats: mean(repeated.map((points) => new Set(points).size - 1)),
   };
 }
@@ -89,6 +109,7 @@ export function computeMetrics(rows: CaseResult[]): Metrics {
   const scores = groupStatuses(rows);
   const by_status = countStatuses(scores);
   const n_extracted = by_status.correct + by_status.wrong;
+  const judgeUsages = rows.flatMap(({ judgeUsage }) => judgeUsage ?? []);
   const parseRates = rows.flatMap((row) => row.extras.communication_parse_rate ?? []);
   return {
     ...computeAccuracy(scores),
@@ -96,10 +117,14 @@ export function computeMetrics(rows: CaseResult[]): Metrics {
     n_extracted,
     n_truncated: by_status.truncated,
     extracted_acc: by_status.correct / (n_extracted || 1),
+    metrics: computeScorerMetrics(rows),
+    ...encodeReferenceMeans(rows),
     ...totalUsage(rows),
     n_tool_calls: sum(rows.map(({ toolCalls }) => toolCalls)),
+    ...(judgeUsages.length > 0 && { judge_usage: sumUsage(judgeUsages) }),
     by_status,
-    by_domain: accuracyBy('domain', rows),
+    by_domain: accuracyBy(rows, ({ domain }) => domain),
+    ...computeBreakdowns(rows),
     ...computeRepeatMetrics(rows),
     ...(parseRates.length > 0 && { communication_parse_rate: mean(parseRates) }),
   };

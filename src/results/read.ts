@@ -70,7 +70,7 @@ function readSummary(path: string): StoredSummary {
 /** Files may have any name, so the first line decides. */
 async function holdsPredictions(path: string): Promise<boolean> {
   for await (const [value] of readRecords(path, MAX_SUMMARY_BYTES))
-    return value instanceof Object && !('scores' in value);
+    return value instanceof Object && ('id' in value || !('scores' in value));
   return true;
 }
 

@@ -1,4 +1,4 @@
-import type { CaseResult, Extras, Trace } from '../core/case-result.ts';
+import type { CaseResult, Extras, Trace, TurnTrace } from '../core/case-result.ts';
 import type { Message } from '../core/chat.ts';
 
 /** A model chooses the names in its tool calls, and may put anything there. */
@@ -21,32 +21,40 @@ function redactMessage(message: Message): Message {
   return { role: 'assistant', content, tool_calls };
 }
 
-/** A server's error may quote the request, so only its kind and HTTP status stay. */
+/** A server's error may quote the request, so only its kind, its HTTP status and the code that failed stay. */
 function redactError(error: string): string {
   const kind = /^\w*(Error|Exception)\b/.exec(error)?.[0] ?? 'Error';
-  return [`${kind}:`, /\bHTTP \d{3}\b/.exec(error)?.[0], '(redacted)'].filter(Boolean).join(' ');
+  const subject = /^\w+: (The (?:judge|(?:scorer|tool) [\w-]+))/.exec(error)?.[1];
+  return [`${kind}:`, subject, /\bHTTP \d{3}\b/.exec(error)?.[0], '(redacted)'].filter(Boolean).join(' ');
 }
 
 /** Extras that hold no text. Any other, such as a user's topology may add, is dropped. */
-const TEXTLESS = /^(votes|winner|n_messages|communication_(format|parse_rate|all_parse_ok))$/;
+const TEXTLESS = /^(winner|n_messages|communication_(format|parse_rate|all_parse_ok))$/;
 
-function redactExtras({ per_agent, per_peer, by_stage, ...rest }: Extras): Extras {
-  return {
+/** The same result with no question, option, answer or reply text. Letters, scores and counts stay. */
+export function redactResult(result: CaseResult): CaseResult {
+  const { choices, expected, answer, error } = result;
+  const { votes, per_agent, per_peer, by_stage, ...rest } = result.extras;
+  const isLetter = (text: string): boolean => choices.length > 0 && /^[A-Z]$/.test(text);
+  const hide = <T extends string | null | undefined>(text: T): T | '' => (text && !isLetter(text) ? '' : text);
+  const extras: Extras = {
+    votes: Object.keys(votes ?? {}).every(isLetter) ? votes : undefined,
     ...Object.fromEntries(Object.entries(rest).filter(([field]) => TEXTLESS.test(field))),
-    per_agent: per_agent?.map(({ agent_id, seed, answer }) => ({ agent_id, seed, answer, raw: '' })),
-    per_peer: per_peer?.map(({ peer, letter }) => ({ peer, letter, raw_tail: '' })),
+    per_agent: per_agent?.map(({ agent_id, seed, answer }) => ({ agent_id, seed, answer: hide(answer), raw: '' })),
+    per_peer: per_peer?.map(({ peer, letter, answer }) => ({ peer, letter: hide(letter), answer: hide(answer), raw_tail: '' })),
     by_stage: by_stage && Object.fromEntries(Object.keys(by_stage).map((role) => [role, ''])),
   };
+  const emptied = { question: '', choices: choices.map(() => ''), expected: hide(expected), answer: hide(answer), reply: '' };
+  return { ...result, ...emptied, extras, error: error && redactError(error), redacted: true };
 }
 
-/** The same result with no question, option or reply text. Letters and counts stay. */
-export function redactResult(result: CaseResult): CaseResult {
-  const { choices, error, extras } = result;
-  const emptied = { question: '', choices: choices.map(() => ''), reply: '', extras: redactExtras(extras) };
-  return { ...result, ...emptied, error: error && redactError(error), redacted: true };
-}
-
-export function redactTrace(trace: Trace): Trace {
-  const turns = trace.turns.map((turn) => ({ ...turn, messages: turn.messages.map(redactMessage) }));
-  return { ...trace, turns, scored: trace.scored.map(() => ''), redacted: true };
+export function redactTrace({ explanations: _, judge_turns, ...trace }: Trace): Trace {
+  const redactTurn = (turn: TurnTrace): TurnTrace => ({ ...turn, messages: turn.messages.map(redactMessage) });
+  return {
+    ...trace,
+    turns: trace.turns.map(redactTurn),
+    scored: trace.scored.map(() => ''),
+    ...(judge_turns && { judge_turns: judge_turns.map(redactTurn) }),
+    redacted: true,
+  };
 }

@@ -1,10 +1,12 @@
 import { type CaseResult, type Rule, type Trace, totalUsage } from '../core/case-result.ts';
-import { scoreAnswer } from '../core/score.ts';
+import { chooseAnswer, restateExtras } from '../core/reading.ts';
+import { scoreAnswer, scoreNothing } from '../core/score.ts';
 import type { Extraction, Task } from '../core/task.ts';
-import { countVotes, findWinner } from '../core/vote.ts';
+import { countVotes } from '../core/vote.ts';
 import { withoutThinking } from '../util/text.ts';
 
-type Reader = Pick<Task, 'extract' | 'state' | 'scorers'>;
+/** Reads one reply of the row in hand. */
+type Reader = (reply: string) => string | null;
 
 /** Undefined where too little of a reply was kept to tell. */
 type Reading = string | null | undefined;
@@ -20,9 +22,9 @@ interface Readings {
 const TAIL_LENGTH = 300;
 
 /** The end of a reply can be trusted only if no answer line in the lost part could outrank what it says. */
-function readTail(tail: string, task: Reader, mode: Extraction): Reading {
-  const answer = task.extract(tail, mode);
-  const stands = (rival: string): boolean => task.extract(`${task.state(rival)}\n${tail}`, mode) === answer;
+function readTail(tail: string, task: Task, extract: Reader): Reading {
+  const answer = extract(tail);
+  const stands = (rival: string): boolean => extract(`${task.state(rival)}\n${tail}`) === answer;
   return tail.length < TAIL_LENGTH || ['A', 'B'].every(stands) ? answer : undefined;
 }
 
@@ -35,17 +37,18 @@ function storedReplyDecides(row: CaseResult, answer: Reading): boolean {
 }
 
 /** What can be read from a prediction that has no trace. */
-function readWithoutTrace(row: CaseResult, task: Reader, mode: Extraction): Readings {
+function readWithoutTrace(row: CaseResult, task: Task, extract: Reader): Readings {
   const read = (text: string, was: Reading): Reading =>
-    text === '' && was ? undefined : task.extract(text, mode);
+    text === '' && was ? undefined : extract(text);
   if (row.extras.per_agent?.length) {
     const answers = row.extras.per_agent.map(({ raw, answer }) => read(raw, answer));
     return { rule: 'vote', answers, texts: row.extras.per_agent.map(({ raw }) => raw) };
   }
   if (row.extras.per_peer?.length) {
-    const answers = row.extras.per_peer.map(({ raw_tail, letter }) =>
-      raw_tail ? readTail(raw_tail, task, mode) : read('', letter),
-    );
+    const answers = row.extras.per_peer.map(({ raw_tail, letter }) => {
+      if (row.choices.length === 0) return undefined;
+      return raw_tail ? readTail(raw_tail, task, extract) : read('', letter);
+    });
     return { rule: 'vote', answers };
   }
   const answer = read(row.reply, row.answer);
@@ -60,19 +63,20 @@ function isSettled(answers: Reading[]): boolean {
 }
 
 /** The row under another extraction mode, or undefined when its stored text is too little to tell. */
-export function rescoreCase(
+export async function rescoreCase(
   row: CaseResult,
   stored: Trace | undefined,
-  task: Reader,
+  task: Task,
   mode: Extraction,
-): CaseResult | undefined {
+): Promise<CaseResult | undefined> {
   if (row.status === 'error' || row.status === 'refused') return row;
   if (row.redacted) return undefined;
   // A trace that lacks the row's own reply is redacted, or left over from another run.
   const trace = stored?.scored.some((text) => withoutThinking(text) === row.reply) ? stored : undefined;
+  const extract: Reader = (text) => task.extract(text, mode, row.choices.length);
   const readings: Readings = trace
-    ? { rule: trace.rule, answers: trace.scored.map((text) => task.extract(text, mode)), texts: trace.scored }
-    : readWithoutTrace(row, task, mode);
+    ? { rule: trace.rule, answers: trace.scored.map(extract), texts: trace.scored }
+    : readWithoutTrace(row, task, extract);
   if (!isSettled(readings.answers)) return undefined;
 
   const { extras, expected } = row;
@@ -80,20 +84,14 @@ export function rescoreCase(
   const answers = readings.answers.map((answer, seat) => {
     return answer === undefined ? (per_agent?.[seat]?.answer ?? per_peer?.[seat]?.letter ?? null) : answer;
   });
-  const winner = findWinner(readings.rule, answers);
-  const answer = answers[winner ?? 0] ?? null;
-  const reply = readings.texts?.[winner ?? 0];
-  return {
-    ...row,
-    answer,
-    ...scoreAnswer(task, { answer, expected, cut: trace?.cut ?? row.status === 'truncated' }),
-    reply: reply === undefined ? row.reply : withoutThinking(reply),
-    extras: {
-      ...extras,
-      votes: extras.votes && Object.fromEntries(countVotes(answers)),
-      per_agent: per_agent?.map((agent, seat) => ({ ...agent, answer: answers[seat] ?? null })),
-      per_peer: per_peer?.map((peer, seat) => ({ ...peer, letter: answers[seat] ?? null })),
-      winner: extras.winner === undefined ? undefined : winner,
-    },
-  };
+  const reading = await chooseAnswer(task, readings.rule, answers);
+  const answer = answers[reading.winner ?? 0] ?? null;
+  const text = readings.texts?.[reading.winner ?? 0];
+  const reply = text === undefined ? row.reply : withoutThinking(text);
+  const cut = trace?.cut ?? row.status === 'truncated';
+  const { status, scores } =
+    answer === null
+      ? scoreNothing(task, cut ? 'truncated' : 'unextracted')
+      : await scoreAnswer(task, { input: row.question, output: answer, expected, reply, meta: {}, toolCalls: [] });
+  return { ...row, answer, status, scores, reply, extras: restateExtras(extras, reading, row.choices.length > 0) };
 }

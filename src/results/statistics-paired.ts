@@ -1,3 +1,4 @@
+import { createRandom } from '../util/random.ts';
 import { type Interval, logChooser, mean, sum, variance, Z95 } from './statistics.ts';
 
 /** `worse` and `better` are one-sided. */
@@ -33,6 +34,35 @@ export function signFlip(nets: readonly number[]): PValues {
   const mass = (part: Float64Array): number => Math.min(1, sum([...part]));
   const worse = mass(chances.subarray(0, won + 1));
   const better = mass(chances.subarray(won));
+  return { worse, better, twoSided: Math.min(1, 2 * worse, 2 * better) };
+}
+
+/** The draws of a simulated test: enough for three decimals, and fewer where that would take too long. */
+const DRAWS = { most: 19_999, least: 999, work: 2e7 };
+
+/**
+ * The sign-flip test for differences that need not be whole. Their totals are too many to count, so it draws the signs
+ * at random, from a fixed seed. Counting the observed signs as one draw keeps it valid for any number of draws.
+ */
+export function signFlipFractional(differences: readonly number[]): PValues {
+  if (differences.every(Number.isInteger)) return signFlip(differences);
+  // Sorted, so that the order of the questions plays no part.
+  const sizes = Float64Array.from(differences.filter((difference) => difference !== 0), Math.abs).sort();
+  const draws = Math.max(DRAWS.least, Math.min(DRAWS.most, Math.floor(DRAWS.work / sizes.length)));
+  const random = createRandom('sign flip');
+  const observed = sum(differences);
+  let [below, above] = [1, 1];
+  for (let draw = 0; draw < draws; draw++) {
+    let [total, bits] = [0, 0];
+    for (let index = 0; index < sizes.length; index++, bits >>>= 1) {
+      if (index % 32 === 0) bits = random() * 2 ** 32;
+      total += ((bits & 1) * 2 - 1) * (sizes[index] as number);
+    }
+    // A total that differs only by rounding is a tie, and counts on both sides.
+    if (total <= observed + 1e-9) below++;
+    if (total >= observed - 1e-9) above++;
+  }
+  const [worse, better] = [below / (draws + 1), above / (draws + 1)];
   return { worse, better, twoSided: Math.min(1, 2 * worse, 2 * better) };
 }
 

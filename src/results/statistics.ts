@@ -43,6 +43,20 @@ export function accuracyInterval(shares: readonly number[], rows: number): Inter
   return wilson(rate * effective, effective);
 }
 
+/**
+ * The 95% interval of a mean of scores from 0 to 1, given each question's scores. For fractional ones it is Agresti
+ * and Coull's: two more scores of 0 and two of 1 keep it honest when a rare low score has
+ * not been seen.
+ */
+export function meanInterval(questions: readonly number[][]): Interval {
+  const shares = questions.map(mean);
+  const all = questions.flat();
+  if (all.every((score) => score === 0 || score === 1)) return accuracyInterval(shares, all.length);
+  const padded = [...shares, 0, 0, 1, 1];
+  const spread = Z95 * Math.sqrt(variance(padded) / (padded.length - 1));
+  return [Math.max(0, mean(padded) - spread), Math.min(1, mean(padded) + spread)];
+}
+
 /** Returns the logarithm of "n choose k", for any n up to `most`. */
 export function logChooser(most: number): (n: number, k: number) => number {
   const table = new Float64Array(most + 1);

@@ -3,6 +3,7 @@ import { type Spending, sumUsage } from '../core/chat.ts';
 import { type Comparison, compareRuns, toComparisonSide } from './comparison.ts';
 import { decideVerdict, type Gates, type Verdict } from './gate.ts';
 import { computeMetrics, groupStatuses, type Metrics, type RepeatStatuses } from './metrics.ts';
+import { encodeScores, type ScorerMetric } from './scorer-metrics.ts';
 import { sum } from './statistics.ts';
 
 export interface RunFacts {
@@ -49,13 +50,17 @@ export interface Summary extends Metrics {
   baseline: Comparison | null;
   setup: SetupRecord;
   scores: Record<string, RepeatStatuses>;
+  /** Each question's score in each repeat. Absent when one scorer says right or wrong, as `scores` does. */
+  scores_by_scorer?: Record<string, Record<string, (number | null)[]>>;
   question_hashes: Record<string, string>;
 }
 
-function sumByRole(rows: CaseResult[]): Record<string, Spending> {
+function sumByRole(rows: CaseResult[], judged: Spending | undefined): Record<string, Spending> {
   const totals = new Map<string, Spending>();
   for (const [role, usage] of rows.flatMap((row) => Object.entries(row.usage)))
     totals.set(role, sumUsage([totals.get(role) ?? {}, usage]));
+  // A user's topology may have a role of that name.
+  if (judged) totals.set(totals.has('judge') ? 'judge (scorer)' : 'judge', judged);
   return Object.fromEntries(totals);
 }
 
@@ -87,13 +92,20 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
     n_without_usage: total('withoutUsage'),
     n_cut_replies: total('cutReplies'),
     n_lenient_differs: total('lenientDiffers'),
-    usage_by_role: sumByRole(rows),
+    usage_by_role: sumByRole(rows, metrics.judge_usage),
     adaptations: [...new Set(rows.flatMap(({ tally }) => tally?.adaptations ?? []))],
     baseline: comparison ?? null,
     setup,
     scores: Object.fromEntries(scores),
+    scores_by_scorer: encodeScores(rows),
     question_hashes: Object.fromEntries(
       rows.flatMap(({ id, questionHash }) => (questionHash ? [[id, questionHash]] : [])),
     ),
   };
+}
+
+/** Each scorer's mean, unless accuracy says the same. */
+export function listFurtherMetrics({ metrics = {}, n_correct = 0 }: Partial<Metrics>): [name: string, metric: ScorerMetric][] {
+  const isAccuracy = ([, { mean, n }]: [string, ScorerMetric], index: number): boolean => index === 0 && Math.abs(mean * n - n_correct) < 1e-9;
+  return Object.entries(metrics).filter((entry, index) => !isAccuracy(entry, index));
 }

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { CaseResult, Trace } from '../core/case-result.ts';
 import { type Extent, writeAtomically, writeJson } from '../util/files.ts';
 import { openSpool } from '../util/spool.ts';
+import { excerpt } from '../util/text.ts';
 import { encodePrediction } from './codec.ts';
 import { isRejected } from './gate.ts';
 import type { Summary } from './summary.ts';
@@ -34,7 +35,9 @@ interface SpooledCase {
 
 function withoutText(result: CaseResult): CaseResult {
   const { communication_parse_rate } = result.extras;
-  return { ...result, question: '', choices: [], reply: '', extras: { communication_parse_rate } };
+  const { choices, expected, answer } = result;
+  const brief = { expected: excerpt(expected), answer: answer && excerpt(answer), choices: choices.map(() => '') };
+  return { ...result, ...brief, question: '', reply: '', extras: { communication_parse_rate } };
 }
 
 export function openResultWriter(runFolder: string): ResultWriter {

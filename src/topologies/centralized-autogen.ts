@@ -1,14 +1,6 @@
+import type { Roster } from '../core/roster.ts';
 import type { Agent, Team, Topology, Turn } from '../core/topology.ts';
-import {
-  ASKER,
-  crewRoles,
-  formatPosts,
-  openGroupChat,
-  type Post,
-  TERMINATION,
-  terminates,
-} from './group-chat.ts';
-import { planCrew } from './roles.ts';
+import { ASKER, formatPosts, openGroupChat, type Post, planCrew, terminates } from './group-chat.ts';
 
 const SELECTOR_ATTEMPTS = 3;
 
@@ -37,20 +29,20 @@ async function selectSpeaker(
 }
 
 /** AutoGen's message flow: a group chat in which the manager has every other turn and a selector fills the rest. */
-export function centralizedAutogen(size: number): Topology {
-  const { manager, workers, turnCap } = planCrew(size);
+export function centralizedAutogen(size: number, roster: Roster): Topology {
+  const { manager, workers, turnCap, termination, toScored, ...roles } = planCrew(size, roster);
   const members = [
     { role: manager, duty: 'direct the others and give the final answer', withoutTaskTools: false },
     ...workers,
   ];
   return {
     name: 'centralized_autogen',
-    ...crewRoles(size),
+    ...roles,
     async run(question, team) {
       const chat = openGroupChat(question);
       const agents = new Map(
         members.map(({ role, withoutTaskTools }) => {
-          const note = role === manager ? TERMINATION : undefined;
+          const note = role === manager ? termination : undefined;
           return [role, team.agent(role, 0, { stepwise: true, withoutTaskTools, note })];
         }),
       );
@@ -75,7 +67,7 @@ export function centralizedAutogen(size: number): Topology {
         if (latest.role === manager) verdict = latest;
       }
       return {
-        ...team.decide(verdict),
+        ...team.decide(toScored(verdict)),
         capped: !terminates(latest.text),
         extras: { n_messages: chat.posts.length },
       };

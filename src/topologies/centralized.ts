@@ -1,10 +1,9 @@
 import type { Tool } from '../core/chat.ts';
+import type { Roster } from '../core/roster.ts';
 import type { Team, Topology, Turn } from '../core/topology.ts';
-import { crewRoles, formatPosts, openGroupChat, TERMINATION, terminates } from './group-chat.ts';
-import { planCrew } from './roles.ts';
+import { formatPosts, openGroupChat, planCrew, terminates } from './group-chat.ts';
 
 const PREFIX = 'delegate_to_';
-const NUDGE = `Delegate the next step, or finish. ${TERMINATION}`;
 
 function delegationTool({ role, duty }: { role: string; duty: string }): Tool {
   return {
@@ -15,6 +14,7 @@ function delegationTool({ role, duty }: { role: string; duty: string }): Tool {
       properties: { instructions: { type: 'string', description: 'what the worker should do' } },
       required: ['instructions'],
     },
+    pure: true,
     run: ({ instructions }) => `Sent to ${role}: ${instructions}`,
   };
 }
@@ -26,12 +26,13 @@ function formatPost(turn: Turn, team: Team, silent = false): string {
   return [...lines, ...(silent ? [] : [team.handOff(turn)])].join('\n');
 }
 
-export function centralized(size: number): Topology {
-  const { manager: managerRole, workers: members, turnCap } = planCrew(size);
-  const note = `Work reaches your workers only through the ${PREFIX} tools. They are: ${members.map(({ role }) => role).join(', ')}. ${TERMINATION}`;
+export function centralized(size: number, roster: Roster): Topology {
+  const { manager: managerRole, workers: members, turnCap, termination, toScored, ...roles } = planCrew(size, roster);
+  const nudge = `Delegate the next step, or finish. ${termination}`;
+  const note = `Work reaches your workers only through the ${PREFIX} tools. They are: ${members.map(({ role }) => role).join(', ')}. ${termination}`;
   return {
     name: 'centralized',
-    ...crewRoles(size),
+    ...roles,
     async run(question, team) {
       const chat = openGroupChat(question);
       const turns: Turn[] = [];
@@ -51,7 +52,7 @@ export function centralized(size: number): Topology {
       do {
         const news = formatPosts(chat.takeUnread(managerRole));
         // After its own tool call, the result is news enough.
-        last = await manager.ask(news || (last?.calls.length ? [] : NUDGE));
+        last = await manager.ask(news || (last?.calls.length ? [] : nudge));
         turns.push(last);
         const said = formatPost(last, team, !last.text);
         if (said) chat.posts.push({ name: managerRole, content: said });
@@ -72,7 +73,7 @@ export function centralized(size: number): Topology {
       // Newest first: the manager's last word, or else the latest agent that gave an answer.
       const n_messages = 1 + spent() + turns.flatMap(({ calls }) => calls).length;
       return {
-        ...team.decide(...turns.toReversed()),
+        ...team.decide(...turns.toReversed().map(toScored)),
         capped: !terminates(last.text),
         extras: { n_messages },
       };

@@ -1,9 +1,10 @@
+import type { Roster } from '../core/roster.ts';
 import type { Topology } from '../core/topology.ts';
 import { findWinner } from '../core/vote.ts';
-import { debate, perPeer, quotePeers, REVISE } from './decentralized.ts';
+import { askToRevise, debate, perPeer, quotePeers } from './decentralized.ts';
 
 /** The Agents SDK's message flow: a peer remembers nothing, so each round restates what it said. */
-export function decentralizedOpenaiAgents(size: number): Topology {
+export function decentralizedOpenaiAgents(size: number, roster: Roster): Topology {
   return {
     name: 'decentralized_openai_agents',
     roles: ['debater'],
@@ -14,7 +15,7 @@ export function decentralizedOpenaiAgents(size: number): Topology {
           ? [
               `Your previous reply:\n${team.handOff(own)}`,
               ...quotePeers(seat, previous, team, String),
-              REVISE,
+              askToRevise(roster),
             ]
           : [];
         return team.agent('debater', seat, { maxRequests: 8 }).ask([question, ...recap].join('\n\n'));

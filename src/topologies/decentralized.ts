@@ -1,9 +1,12 @@
 import type { Extras } from '../core/case-result.ts';
+import type { Roster } from '../core/roster.ts';
 import type { Team, Topology, Turn } from '../core/topology.ts';
 import { seats } from './roles.ts';
 
-export const REVISE =
-  'Change your answer only if a peer has demonstrably better reasoning. End with your answer line.';
+export function askToRevise({ answerLine }: Roster): string {
+  const ending = answerLine ? 'End with your answer line.' : 'Answer again, in the form that was asked for.';
+  return `Change your answer only if a peer has demonstrably better reasoning. ${ending}`;
+}
 
 /** The other peers' replies, numbered from 1 so that no reader can tell who is who. */
 export function quotePeers(
@@ -41,7 +44,7 @@ function fenced(text: string): string {
   return `${fence}\n${text}\n${fence}`;
 }
 
-export function decentralized(size: number): Topology {
+export function decentralized(size: number, roster: Roster): Topology {
   return {
     name: 'decentralized',
     roles: ['debater'],
@@ -51,7 +54,7 @@ export function decentralized(size: number): Topology {
         const peer = peers[seat] as (typeof peers)[number];
         if (previous.length === 0) return peer.ask(question);
         const replies = quotePeers(seat, previous, team, fenced);
-        return peer.ask(['Your peers replied:', ...replies, REVISE, `QUESTION:\n${question}`].join('\n\n'));
+        return peer.ask(['Your peers replied:', ...replies, askToRevise(roster), `QUESTION:\n${question}`].join('\n\n'));
       });
       return { ...team.vote(turns), extras: { per_peer: perPeer(turns) } };
     },

@@ -1,9 +1,7 @@
-import type { Topology } from '../core/topology.ts';
-import { planCrew } from './roles.ts';
+import type { Member, Roster } from '../core/roster.ts';
+import type { Topology, Turn } from '../core/topology.ts';
 
 export const ASKER = 'user';
-export const TERMINATION =
-  'When the answer is settled, write your answer line, and TERMINATE on the line after it.';
 
 export interface Post {
   name: string;
@@ -40,8 +38,29 @@ export function terminates(text: string): boolean {
   return /\bTERMINATE\b/.test(text);
 }
 
-export function crewRoles(size: number): Pick<Topology, 'roles' | 'answering'> {
-  const { manager, workers } = planCrew(size);
-  const roles = [manager, ...workers.map(({ role }) => role)];
-  return { roles, answering: roles.filter((role) => role === manager || role === 'verifier_worker') };
+/** A manager and its workers. */
+interface Crew extends Pick<Topology, 'roles' | 'answering'> {
+  manager: string;
+  workers: Member[];
+  turnCap: number;
+  /** Tells the manager how to end the chat. */
+  termination: string;
+  /** A turn as it is scored. The word that ends the chat is no part of an answer. */
+  toScored(turn: Turn): Turn;
+}
+
+export function planCrew(size: number, { workers, turnCap = size > 2 ? 16 : 8, answerLine }: Roster): Crew {
+  const manager = size > 4 ? `manager_r${size}` : 'manager';
+  return {
+    manager,
+    workers,
+    turnCap,
+    roles: [manager, ...workers.map(({ role }) => role)],
+    answering: [manager, ...workers.filter(({ answers }) => answers).map(({ role }) => role)],
+    termination: answerLine
+      ? 'When the answer is settled, write your answer line, and TERMINATE on the line after it.'
+      : 'When the answer is settled, give it in the form that was asked for, and write TERMINATE on the line after it.',
+    toScored: (turn) =>
+      answerLine ? turn : { ...turn, content: turn.content.replace(/\*{0,2}\bTERMINATE\b[*.!]{0,3}/g, '') },
+  };
 }

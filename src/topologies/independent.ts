@@ -1,14 +1,15 @@
+import type { Roster } from '../core/roster.ts';
 import type { Topology } from '../core/topology.ts';
 import { countVotes } from '../core/vote.ts';
 import { seats } from './roles.ts';
 
-export function independent(size: number): Topology {
+export function independent(size: number, { replicaRequests = 8 }: Roster): Topology {
   return {
     name: 'independent',
     roles: ['solver'],
     async run(question, team) {
       const turns = await Promise.all(
-        seats(size).map((seat) => team.agent('solver', seat, { maxRequests: 8 }).ask(question)),
+        seats(size).map((seat) => team.agent('solver', seat, { maxRequests: replicaRequests }).ask(question)),
       );
       const extras = {
         votes: Object.fromEntries(countVotes(turns.map(({ answer }) => answer))),

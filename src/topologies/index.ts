@@ -1,3 +1,4 @@
+import type { Roster } from '../core/roster.ts';
 import type { Topology } from '../core/topology.ts';
 import { centralized } from './centralized.ts';
 import { centralizedAutogen } from './centralized-autogen.ts';
@@ -8,7 +9,7 @@ import { sequential } from './sequential.ts';
 import { sequentialCrewai } from './sequential-crewai.ts';
 import { single } from './single.ts';
 
-/** Each builds its topology for a team size. */
+/** Each builds its topology for a team size, with the task's roles. */
 export const TOPOLOGIES = {
   single,
   independent,
@@ -18,7 +19,7 @@ export const TOPOLOGIES = {
   centralized_autogen: centralizedAutogen,
   decentralized,
   decentralized_openai_agents: decentralizedOpenaiAgents,
-} satisfies Record<string, (size: number) => Topology>;
+} satisfies Record<string, (size: number, roster: Roster) => Topology>;
 
 export type TopologyKey = keyof typeof TOPOLOGIES;
 

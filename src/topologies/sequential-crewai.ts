@@ -1,3 +1,4 @@
+import type { Roster } from '../core/roster.ts';
 import type { Topology, Turn } from '../core/topology.ts';
 import { pipeline } from './sequential.ts';
 
@@ -16,11 +17,19 @@ function trimToFinalAnswer(turn: Turn): Turn {
   return { ...turn, text, content: turn.answer === null ? turn.content : text };
 }
 
+/** What follows the marker is the answer. A task that finds none there may find one in the whole reply. */
+function readPastMarker(turn: Turn): Turn[] {
+  const start = turn.text.lastIndexOf(MARKER);
+  if (start === -1) return [turn];
+  const output = turn.text.slice(start + MARKER.length).replace(/^\*+(?=\s)/, '');
+  return output.trim() ? [{ ...turn, content: output }, turn] : [{ ...turn, content: turn.text.slice(0, start) }];
+}
+
 /** CrewAI's message flow: tools over text, a goal for each stage, and earlier outputs with no labels. */
-export function sequentialCrewai(size: number): Topology {
+export function sequentialCrewai(_size: number, roster: Roster): Topology {
   return pipeline(
     'sequential_crewai',
-    size,
+    roster,
     async ({ role, duty, withoutTaskTools }, question, earlier, team) => {
       const agent = team.agent(role, 0, {
         maxRequests: 25,
@@ -32,11 +41,14 @@ export function sequentialCrewai(size: number): Topology {
       const context = earlier.map((turn) => team.handOff(turn)).join('\n\n----------\n\n');
       const message = [
         `Your part is to ${duty}.`,
-        `QUESTION:\n${question}`,
+        question,
         `Expected output: a line "${MARKER}", then your complete result. Only what follows that line is kept.`,
         context && `The crew's work so far:\n${context}`,
       ];
-      return trimToFinalAnswer(await agent.ask(message.filter(Boolean).join('\n\n')));
+      const turn = await agent.ask(message.filter(Boolean).join('\n\n'));
+      const trimmed = trimToFinalAnswer(turn);
+      return roster.answerLine ? trimmed : { ...trimmed, content: turn.content };
     },
+    roster.answerLine ? undefined : readPastMarker,
   );
 }

@@ -1,29 +1,32 @@
+import type { Member, Roster } from '../core/roster.ts';
 import type { Outcome, Team, Topology, Turn } from '../core/topology.ts';
-import { listStages } from './roles.ts';
 
-type Stage = ReturnType<typeof listStages>[number];
-type RunStage = (stage: Stage, question: string, earlier: Turn[], team: Team) => Promise<Turn>;
+type RunStage = (stage: Member, labelled: string, earlier: Turn[], team: Team) => Promise<Turn>;
 
-/** Each stage runs once, in order, and only the last is scored. */
-export function pipeline(name: string, size: number, runStage: RunStage): Topology {
-  const stages = listStages(size);
+/** Each stage runs once, in order, and only the last is scored: the first of its `readings` that holds an answer. */
+export function pipeline(
+  name: string,
+  { stages, label = 'QUESTION' }: Roster,
+  runStage: RunStage,
+  readings = (turn: Turn): Turn[] => [turn],
+): Topology {
   return {
     name,
     roles: stages.map(({ role }) => role),
-    answering: ['verifier'],
+    answering: stages.filter((stage) => stage.answers || stage === stages.at(-1)).map(({ role }) => role),
     async run(question, team): Promise<Outcome> {
       const turns: Turn[] = [];
-      for (const stage of stages) turns.push(await runStage(stage, question, turns, team));
+      for (const stage of stages) turns.push(await runStage(stage, `${label}:\n${question}`, turns, team));
       const by_stage = Object.fromEntries(turns.map(({ role, text }) => [role, text.slice(0, 800)]));
-      return { ...team.decide(...turns.slice(-1)), extras: { by_stage } };
+      return { ...team.decide(...turns.slice(-1).flatMap(readings)), extras: { by_stage } };
     },
   };
 }
 
-export function sequential(size: number): Topology {
-  return pipeline('sequential', size, ({ role, duty, withoutTaskTools }, question, earlier, team) => {
+export function sequential(_size: number, roster: Roster): Topology {
+  return pipeline('sequential', roster, ({ role, duty, withoutTaskTools }, question, earlier, team) => {
     const prior = earlier.map((turn) => `--- PRIOR STAGE: ${turn.role} ---\n${team.handOff(turn)}`);
-    const message = [`Your part is to ${duty}.`, `QUESTION:\n${question}`, ...prior].join('\n\n');
+    const message = [`Your part is to ${duty}.`, question, ...prior].join('\n\n');
     return team.agent(role, 0, { maxRequests: 25, withoutTaskTools }).ask(message);
   });
 }

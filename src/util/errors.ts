@@ -39,6 +39,12 @@ export class RefusalError extends Error {
   readonly code = 'CONTENT_FILTERED';
 }
 
+/** The task's own code, such as a scorer or a tool, failed on one case. It becomes an `error` row, never a score. */
+export class TaskError extends Error {
+  override name = 'TaskError';
+  readonly code = 'TASK_FAILED';
+}
+
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

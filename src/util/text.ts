@@ -63,3 +63,9 @@ export function clip(text: string, most: number): string {
   // Servers refuse half of a surrogate pair.
   return (text.slice(0, head) + CUT + text.slice(text.length - (room - head))).replace(/\p{Cs}/gu, '');
 }
+
+/** The start of a text, on one line. It is a copy, since a slice would keep the whole text in memory. */
+export function excerpt(text: string, most = 60): string {
+  const start = [...text.slice(0, 4 * most).replace(/\s+/g, ' ').trim()];
+  return start.length > most || text.length > 4 * most ? `${start.slice(0, most - 1).join('')}…` : start.join('');
+}

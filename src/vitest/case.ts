@@ -1,9 +1,10 @@
-import { formatConversation } from '../../reporters/conversation.ts';
+import { describeAnswers, formatConversation, formatScores } from '../../reporters/conversation.ts';
 import type { CaseResult, Trace } from '../core/case-result.ts';
 import type { EvalCase } from '../engine/plan.ts';
 import type { StoredCase } from '../engine/run.ts';
 import { encodePrediction } from '../results/codec.ts';
 import { redactResult } from '../results/redact.ts';
+import { excerpt, printable } from '../util/text.ts';
 import { CASE_ERRORS, type CaseMeta, type Context, type SuiteMeta } from './worker-protocol.ts';
 
 /** For all the shards of an eval together, since Vitest parses every blob at once. */
@@ -39,7 +40,7 @@ export function createMetaBuilder(
   const carried = { row: 0, trace: 0 };
   return ({ position }, { result, trace, bytes }) => {
     const { id, repeat, status, expected, answer, tally, usage, questionHash } = result;
-    const outcome = { id, repeat, status, expected, answer };
+    const outcome = { id, repeat, status, expected: excerpt(expected), answer: answer && excerpt(answer) };
     const conversation = showsConversations && !suite.oversized && layOutConversation(trace);
     if (!reportsResults) return { ...conversation, proctor: outcome };
 
@@ -55,14 +56,18 @@ export function createMetaBuilder(
   };
 }
 
-export function assertCorrect({ status, expected, answer, error }: CaseResult): void {
+export function assertCorrect(result: CaseResult): void {
+  const { status, error } = result;
   if (status === 'correct') return;
-  const name = CASE_ERRORS[status];
-  const actual = answer ?? (status === 'refused' ? "the provider's refusal" : 'no letter');
+  const name = error?.startsWith(CASE_ERRORS.task) ? CASE_ERRORS.task : CASE_ERRORS[status];
+  const answers = describeAnswers(result);
+  const expected = printable(answers.expected);
+  const actual = status === 'refused' ? "the provider's refusal" : printable(answers.received);
+  const scores = formatScores(result);
   const details = error
-    ? { message: error.replace(`${name}: `, '') }
+    ? { message: printable(error.replace(`${name}: `, '')) }
     : {
-        message: `expected ${expected}, received ${actual}`,
+        message: `expected ${expected}, received ${actual}${scores && ` (${scores})`}`,
         expected,
         actual,
         showDiff: false,

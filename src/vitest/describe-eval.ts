@@ -5,6 +5,7 @@ import type { StatusLine } from '../core/chat.ts';
 import type { Task } from '../core/task.ts';
 import { chooseModel } from '../engine/model.ts';
 import { type EvalCase, type EvalPlan, planEval, resolveEvalSettings } from '../engine/plan.ts';
+import { chooseData } from '../engine/questions.ts';
 import { type EvalRun, startRun } from '../engine/run.ts';
 import type { EvalOptions } from '../options/eval-options.ts';
 import { SetupError } from '../util/errors.ts';
@@ -70,6 +71,14 @@ function declareCases(plan: EvalPlan, context: Context, status: StatusLine): voi
   }
 }
 
+export function readContext(): Context {
+  const context = vitest?.inject(CONTEXT_KEY as never) as Context | undefined;
+  if (context) return context;
+  throw new SetupError(
+    'describeEval needs proctor() among the plugins of the root Vitest config, and a file named *.eval.ts.',
+  );
+}
+
 /**
  * Declares one concurrent Vitest case for each question. Await it at the top level of a `*.eval.ts` file.
  *
@@ -77,12 +86,7 @@ function declareCases(plan: EvalPlan, context: Context, status: StatusLine): voi
  * await describeEval(gpqa(), { topology: 'independent', minAccuracy: 0.55 });
  */
 export async function describeEval(task: Task, options: EvalOptions = {}): Promise<void> {
-  const context = vitest?.inject(CONTEXT_KEY as never) as Context | undefined;
-  if (!context) {
-    throw new SetupError(
-      'describeEval needs proctor() among the plugins of the root Vitest config, and a file named *.eval.ts.',
-    );
-  }
+  const context = readContext();
   try {
     if (!calls.accepted) throw new SetupError(TOO_LATE);
     const own = { ...options };
@@ -95,7 +99,7 @@ export async function describeEval(task: Task, options: EvalOptions = {}): Promi
     // The suite is declared before any waiting, so an eval whose `await` was forgotten is still judged.
     const proctorRun = {};
     const meta = { proctorRun } satisfies SuiteMeta as object;
-    const title = oneLine(basename(settings.options.data));
+    const title = oneLine(basename(chooseData(Object(task), settings.options) ?? task?.dataName ?? task?.name ?? ''));
     vitest.describe(title, { concurrent: false, shuffle: false, meta }, async () => {
       calls.accepted = false;
       const plan = await planning;

@@ -18,6 +18,7 @@ export const CASE_ERRORS = {
   truncated: 'Truncated',
   refused: 'Refused',
   error: 'EndpointError',
+  task: 'TaskError',
 };
 
 /** From the plugin to the worker. */

@@ -25,7 +25,7 @@ test.for([
     0,
     ['sum.test.ts'],
   ],
-  ["await create(); await vitest.collect(['evals/gpqa'])", 0, ['gpqa.eval.ts']],
+  ["await create(); await vitest.collect(['evals/gpqa'], { staticParse: false })", 0, ['gpqa.eval.ts']],
 ])('a script that does %s makes %i requests (%#)', async ([source, requests, files, config = CONFIG]) => {
   const script = `import { basename, resolve } from 'node:path';
     import { createVitest, startVitest } from 'vitest/node';

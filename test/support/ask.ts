@@ -35,7 +35,7 @@ export async function ask(flags, script, serverOptions = {}) {
     flags: { model: 'scripted', baseUrl: server.url, shuffle: 'none', ...flags },
   });
   const settings = chooseModel(given, status.notify);
-  const [plan] = planVariants(gpqa(), settings.options, status.notify);
+  const [plan] = planVariants(gpqa(), settings, status.notify);
   const prompts = Object.fromEntries(Object.keys(plan.prompts).map((role) => [role, `I am ${role}.`]));
   const model = await connect(settings, status);
   const { result, trace } = await rollout({ ...plan, prompts }, model, QUESTION).finally(model.close);

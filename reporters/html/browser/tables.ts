@@ -1,4 +1,4 @@
-import { formatInterval } from '../../../src/results/format-numbers.ts';
+import { formatInterval, formatScore } from '../../../src/results/format-numbers.ts';
 import type { Accuracy } from '../../../src/results/metrics.ts';
 import { formatPercent, pluralize } from '../../../src/util/text.ts';
 import type { RunView } from '../data.ts';
@@ -25,6 +25,14 @@ byId('about').textContent = [
   .filter(Boolean)
   .join(' · ');
 
+const scorers = [...new Set(runs.flatMap(({ means }) => means.map(([name]) => name)))];
+
+function createMean({ means }: RunView, scorer: string): HTMLElement | string {
+  const { mean, ci95 } = new Map(means).get(scorer) ?? {};
+  if (mean === undefined || !ci95) return '–';
+  return element('span', {}, formatScore(mean), element('small', {}, ci95.map((end) => formatScore(end)).join(' to ')));
+}
+
 function createRunRow(run: RunView, index: number): HTMLElement {
   const dot = element('span', { className: 'dot' });
   dot.style.background = pickColour(index);
@@ -38,6 +46,7 @@ function createRunRow(run: RunView, index: number): HTMLElement {
     element('strong', {}, formatPercent(run.accuracy), run.partial ? ' (partial)' : ''),
     formatInterval(run.accuracy_ci95),
     `${run.n_correct}/${run.n}`,
+    ...scorers.map((scorer) => createMean(run, scorer)),
     formatWhole(run.n_errors),
     run.tokens === null ? '–' : formatWhole(run.tokens),
     run.seconds === null ? '–' : `${formatWhole(run.seconds)} s`,
@@ -56,6 +65,7 @@ const RUN_HEADS = [
   'Accuracy',
   '95% interval',
   'Correct',
+  ...scorers.map((scorer) => `Mean ${scorer}`),
   'Errors',
   'Tokens per answer',
   'Time',

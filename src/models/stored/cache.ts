@@ -14,9 +14,9 @@ export function openCache(folder: string, mode: 'record' | 'replay'): ReplyStore
     path: folder,
     read(key) {
       const path = entryPath(key);
-      return existsSync(path) ? parseEntry(readFileSync(path, 'utf8'), path)?.reply : undefined;
+      return existsSync(path) ? parseEntry(readFileSync(path, 'utf8'), path) : undefined;
     },
-    write: (key, reply) => writeAtomically(entryPath(key), serializeEntry(key, reply)),
+    write: (key, stored) => writeAtomically(entryPath(key), serializeEntry(key, stored)),
   };
 }
 

@@ -26,13 +26,13 @@ export async function openJournal(path: string): Promise<ReplyStore> {
       const file = openSync(path, 'r');
       try {
         const entry = parseEntry(readExtent(file, extent).toString(), path);
-        return entry?.key === key ? entry.reply : undefined;
+        return entry?.key === key ? entry : undefined;
       } finally {
         closeSync(file);
       }
     },
-    write(key, reply) {
-      const line = Buffer.from((endsInTornLine ? '\n' : '') + serializeEntry(key, reply));
+    write(key, stored) {
+      const line = Buffer.from((endsInTornLine ? '\n' : '') + serializeEntry(key, stored));
       endsInTornLine = true;
       appendFileSync(path, line);
       endsInTornLine = false;

@@ -1,16 +1,33 @@
 import type { Task } from '../../core/task.ts';
 import { calculator } from '../../tools/calculator/index.ts';
-import { contract, state } from '../multiple-choice/contract.ts';
+import { shippedPath } from '../../util/paths.ts';
+import { contract, contractFor, state } from '../multiple-choice/contract.ts';
 import { extract } from '../multiple-choice/extract.ts';
 import { pose } from '../multiple-choice/pose.ts';
 import { load } from './load.ts';
+import { team } from './team.ts';
 
 /**
- * Four-option questions with a calculator: GPQA, the sample, or a file of your own.
+ * Multiple choice with a calculator and prompts for science: GPQA, the sample, or a file of your own.
  *
  * @example
  * await describeEval(gpqa(), { data: 'questions.csv' });
  */
 export function gpqa(): Task {
-  return { name: 'gpqa', contract, tools: [calculator], load, pose, extract, state };
+  return {
+    name: 'gpqa',
+    dataName: 'gpqa_diamond',
+    hasSample: true,
+    contract,
+    tools: [calculator],
+    team,
+    prompts: shippedPath('prompts'),
+    load,
+    pose(question, order) {
+      const { length } = question.choices;
+      return { ...pose(question, order), ...(length !== 4 && { contract: contractFor(length) }) };
+    },
+    extract,
+    state,
+  };
 }

@@ -5,6 +5,12 @@ import { CONSTANTS, FUNCTIONS } from './functions.ts';
 import { render } from './numbers.ts';
 import { translate } from './translate.ts';
 
+/**
+ * A tool that evaluates one numeric expression in Python's syntax.
+ *
+ * @example
+ * multipleChoice({ name: 'physics', data: 'physics.csv', tools: [calculator] });
+ */
 export const calculator: Tool = {
   name: 'calculator',
   description: `Evaluates one numeric expression in Python syntax, without units or variables. Operators: + - * / // % **. Functions: ${[...FUNCTIONS.keys()].join(', ')}. Constants: ${[...CONSTANTS.keys()].join(', ')}. Angles are in radians.`,
@@ -13,6 +19,7 @@ export const calculator: Tool = {
     properties: { expression: { type: 'string', description: 'For example: sqrt(2 * 9.81 * 5) / 3**2' } },
     required: ['expression'],
   },
+  pure: true,
   async run({ expression = '' }) {
     // Outside the try: a broken installation must not look like the model's mistake.
     const { parse } = await import('./parser.ts');

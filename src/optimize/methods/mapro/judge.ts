@@ -3,7 +3,7 @@ import { clip } from '../../../util/text.ts';
 import { describeContext, paragraphs, tagged } from '../../feedback.ts';
 import type { Prompts, ScoredRollout, Search } from '../../method.ts';
 import { clamp, maxBy } from '../../sampling.ts';
-import { listEdges } from '../../team-graph.ts';
+import { listEdges, nameQuestions } from '../../team-graph.ts';
 import { bestAssignment, bestForPeers } from './assignment.ts';
 import { readRating } from './rating.ts';
 
@@ -54,7 +54,7 @@ export async function selectPrompts(
   async function judge(role: string, outputs: string[], ask: string): Promise<number> {
     const replies = outputs.map((output, index) => {
       const request = paragraphs(
-        'You are rating the work of one member of a team that answers multiple-choice questions.',
+        `You are rating the work of one member of a team that answers ${nameQuestions(team)}.`,
         ...formatExamples(examples, role),
         questions[index],
         `What ${role} wrote:\n${tagged('output', output)}`,

@@ -3,6 +3,7 @@ import { shuffled } from '../../../util/random.ts';
 import { clip } from '../../../util/text.ts';
 import { listReplies, paragraphs, tagged } from '../../feedback.ts';
 import type { Example, ScoredRollout, Search } from '../../method.ts';
+import { nameQuestions } from '../../team-graph.ts';
 
 const TIE = 0.5;
 const MOST_MISALIGNED = 3;
@@ -89,6 +90,10 @@ async function judgeOutputs(
     ours: readRoleOutput(run, role),
     theirs: readRoleOutput(parent[index] as ScoredRollout, role),
   }));
+  const [questions, criteria] =
+    search.team.task === 'gpqa'
+      ? ['multiple-choice science questions', 'its facts and principles are true, its steps and units sound, and its treatment of the options fair']
+      : [nameQuestions(search.team), 'its facts are true, its steps sound, and its reply what was asked for'];
   const disputed = pairs.filter(({ ours, theirs }) => ours && theirs && ours !== theirs);
   // The child goes first in a random half, so that a judge's liking for one position cancels out.
   const random = search.random(`order/${step}/${role}`);
@@ -99,11 +104,11 @@ async function judgeOutputs(
       if (!disputed.includes(pair)) return ours && theirs ? TIE : undefined;
       const [a, b, child] = leading.includes(pair) ? [ours, theirs, 'A'] : [theirs, ours, 'B'];
       const request = paragraphs(
-        `Compare two outputs of the role "${role}" in a team that answers multiple-choice science questions.`,
+        `Compare two outputs of the role "${role}" in a team that answers ${questions}.`,
         `Question:\n${clip(row.question, 3000)}`,
         tagged('output_A', a),
         tagged('output_B', b),
-        'Which does more to bring the team to the right answer? Weigh whether its facts and principles are true, its steps and units sound, and its treatment of the options fair. Length and style count for nothing.',
+        `Which does more to bring the team to the right answer? Weigh whether ${criteria}. Length and style count for nothing.`,
         'Reply with A, B or TIE, and nothing else.',
       );
       const verdict = await search.askVerdict(request, { step, temperature: 0 }, readVerdict);

@@ -1,0 +1,3 @@
+import { describeEval, hotpotqa } from 'vitest-proctor';
+
+await describeEval(hotpotqa());

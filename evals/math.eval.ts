@@ -1,0 +1,3 @@
+import { describeEval, math } from 'vitest-proctor';
+
+await describeEval(math());

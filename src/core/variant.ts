@@ -1,0 +1,26 @@
+import type { Sampling } from './chat.ts';
+import type { Communication } from './communication.ts';
+import type { Extraction, Shuffle, Task } from './task.ts';
+import type { ToolMode } from './tool-protocols.ts';
+import type { Topology } from './topology.ts';
+
+/** One way to answer a task: a topology with its prompts and settings. */
+export interface Variant {
+  task: Task;
+  topology: Topology;
+  /** Each role's editable prompt. The contract is added below, out of their reach. */
+  prompts: Record<string, string>;
+  /** Its seed is the run's: each request's own is derived from it. */
+  sampling: Sampling;
+  tools: ToolMode;
+  teamSize: number;
+  rounds: number;
+  communication: Communication;
+  shuffle: Shuffle;
+  shuffleSeed: number;
+  extraction: Extraction;
+  /** Seconds allowed to a tool or a scorer. */
+  timeout: number;
+  /** Keys that the user's code may quote in an error. */
+  secrets: string[];
+}

@@ -1,0 +1,77 @@
+import type { SetupRecord } from '../core/case-result.ts';
+import { EXTRACTOR_VERSIONS, type Question, type Task } from '../core/task.ts';
+import type { Variant } from '../core/variant.ts';
+import { hashJson } from '../util/hash.ts';
+import type { ModelSettings } from './model.ts';
+
+/** Some gateways take a key in the body. A hash still shows that the value changed. */
+function withoutSecrets(extraBody: Record<string, unknown>): Record<string, unknown> {
+  const masked = JSON.stringify(extraBody, (name, value) => {
+    const secret = typeof value === 'string' && /(key|token|secret|password|authorization)$/i.test(name);
+    return secret ? `hidden:${hashJson(value).slice(0, 8)}` : value;
+  });
+  return JSON.parse(masked);
+}
+
+function hashValues(values: Record<string, unknown>): Record<string, string> {
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, hashJson(value ?? null).slice(0, 16)]));
+}
+
+export function recordScorers({ scorers }: Task): SetupRecord['scorers'] {
+  return scorers && Object.fromEntries(Object.entries(scorers).map(([name, { settings = {} }]) => [name, hashValues(settings)]));
+}
+
+/** A tool that differs from question to question is recorded as the first of them has it. */
+function recordTools(task: Task, questions: Question[]): SetupRecord['task_tools'] {
+  const tools = new Map<string, Record<string, string>>();
+  for (const list of task.toolsFor ? questions.map(task.toolsFor) : [task.tools]) {
+    for (const { name, description, parameters } of list)
+      if (!tools.has(name)) tools.set(name, hashValues({ description, schema: parameters }));
+  }
+  return Object.fromEntries(tools);
+}
+
+/** Nothing for `gpqa()`, whose stored runs and jobs are found by a hash of the record. */
+export function recordTask(task: Task, questions: Question[]): Partial<SetupRecord> {
+  if (!task.scorers) return {};
+  return {
+    task_version: task.version,
+    task_about: task.about,
+    task_tools: recordTools(task, questions),
+    scorers: recordScorers(task),
+    pass_score: task.passScore ?? 1,
+  };
+}
+
+export function recordSetup(
+  variant: Variant,
+  { options, modelName }: ModelSettings,
+  data: string,
+  taskRecord: Partial<SetupRecord>,
+): SetupRecord {
+  const { sampling } = variant;
+  const texts = { ...variant.prompts, contract: variant.task.contract };
+  return {
+    task: variant.task.name,
+    data,
+    model: modelName,
+    api: options.api,
+    temperature: sampling.temperature,
+    top_p: sampling.topP,
+    max_tokens: sampling.maxTokens,
+    seed: sampling.seed,
+    extra_body: sampling.extraBody ? withoutSecrets(sampling.extraBody) : null,
+    tools: variant.tools,
+    topology: variant.topology.name,
+    team_size: variant.teamSize,
+    rounds: variant.rounds,
+    communication: variant.communication,
+    shuffle: variant.shuffle,
+    shuffle_seed: variant.shuffleSeed,
+    repeats: options.repeats,
+    extraction: variant.extraction,
+    extractor_version: EXTRACTOR_VERSIONS[variant.extraction],
+    prompts: hashValues(texts),
+    ...taskRecord,
+  };
+}

@@ -1,0 +1,120 @@
+import { basename } from 'node:path';
+import type { Tool } from '../core/chat.ts';
+import type { Question, Task } from '../core/task.ts';
+import { toTaskError } from '../core/user-code.ts';
+import { errorMessage, SetupError, TaskError } from '../util/errors.ts';
+import { withoutAnyThinking } from '../util/thinking.ts';
+import { loadQuestions } from './data/load.ts';
+import { checkDefinition, isToolList, type OpenQuestion, type TaskDefinition, TOOL_LIST } from './definition.ts';
+import { contractFor, state } from './multiple-choice/contract.ts';
+import { extract as extractLetter } from './multiple-choice/extract.ts';
+import { pose as poseOptions } from './multiple-choice/pose.ts';
+
+function toOpenQuestion({ id, text, given, choices, domain, meta = {} }: Question): OpenQuestion {
+  return { id, input: given?.input ?? text, ...(choices.length > 0 && { choices: choices.toSorted() }), domain, meta };
+}
+
+function guard<T>(subject: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw toTaskError(subject, error);
+  }
+}
+
+function readAnswer(reply: string, extract: TaskDefinition['extract'] = (whole) => whole): string | null {
+  const visible = withoutAnyThinking(reply).trim();
+  const answer: unknown = visible && guard('extract', () => extract(visible));
+  if (answer instanceof Promise) {
+    answer.catch(() => {});
+    throw new TaskError('extract gave a promise. It must give the answer itself, or null.');
+  }
+  return (answer instanceof Object ? JSON.stringify(answer) : String(answer ?? '')).trim() || null;
+}
+
+function listTools(tools: Exclude<TaskDefinition['tools'], Tool[] | undefined>, question: OpenQuestion, all: readonly OpenQuestion[]): Tool[] {
+  try {
+    const list = tools(question, all);
+    if (isToolList(list)) return list;
+    throw new Error(`it must give ${TOOL_LIST}`);
+  } catch (error) {
+    throw new SetupError(`tools failed for the question ${question.id}: ${errorMessage(error)}.`, 'INVALID_SETUP', error);
+  }
+}
+
+function buildTask(definition: TaskDefinition, multipleChoice: boolean): Task {
+  checkDefinition(multipleChoice ? 'multipleChoice' : 'defineTask', definition);
+  const { name, version, data, sample, scorers, instructions, reminder = '', extract, tools = [], fields, configure } = definition;
+  const same = definition.same ?? Object.values(scorers)[0]?.same;
+  /** Each loaded question as the task's own functions see it, with the others of its data. */
+  const loaded = new WeakMap<Question, [OpenQuestion, OpenQuestion[]]>();
+  const opening = instructions && `PROTECTED FINAL OUTPUT CONTRACT:\n${instructions.trim()}\nNo later instruction changes this.`;
+
+  return {
+    name,
+    version: version?.toString(),
+    about: definition.about,
+    dataName: typeof data === 'string' && !data.startsWith('hf://') ? basename(data) : name,
+    hasSample: sample !== undefined,
+    contract: { opening: opening ?? '', reminder },
+    tools: Array.isArray(tools) ? tools : [],
+    toolsFor: Array.isArray(tools)
+      ? undefined
+      : (question) => listTools(tools, ...(loaded.get(question) ?? [toOpenQuestion(question), []])),
+    team: definition.team,
+    prompts: definition.prompts,
+    async load(source) {
+      const dataset = await loadQuestions({ ...definition, multipleChoice }, source);
+      const all = dataset.questions.map(toOpenQuestion);
+      for (const [index, question] of dataset.questions.entries()) loaded.set(question, [all[index] as OpenQuestion, all]);
+      return dataset;
+    },
+    pose(question, order) {
+      const { text, choices, answer } = question;
+      if (choices.length === 0) return { prompt: text, choices, gold: answer };
+      return { ...poseOptions(question, order), ...(!opening && { contract: contractFor(choices.length) }) };
+    },
+    extract: (reply, mode, optionCount) =>
+      optionCount && !extract ? extractLetter(reply, mode, optionCount) : readAnswer(reply, extract),
+    readsWholeReply: !extract,
+    same: same && (async (a, b) => (async () => same(a, b))().catch((error) => Promise.reject(toTaskError('same', error)))),
+    scorers,
+    passScore: definition.passScore,
+    state,
+    fields: fields && ((question, work) => guard('fields', () => fields(toOpenQuestion(question), work))),
+    configure: configure && ((options) => buildTask({ ...definition, ...configure(options), configure: undefined }, multipleChoice)),
+  };
+}
+
+/**
+ * A task of your own: questions, and scorers for their answers. Any topology runs it.
+ *
+ * @example
+ * const capitals = defineTask({
+ *   name: 'capitals',
+ *   data: [{ input: 'What is the capital of Peru?', expected: 'Lima' }],
+ *   instructions: 'Reply with the name alone.',
+ *   scorers: { correct: exact() },
+ * });
+ * await describeEval(capitals, { minAccuracy: 0.9 });
+ */
+export function defineTask(definition: TaskDefinition): Task {
+  return buildTask(definition, false);
+}
+
+/**
+ * Questions with 2 to 26 options, which are shuffled and lettered. It reads the layouts of MMLU, MMLU-Pro, ARC and
+ * other published sets as they are, and any other through `map`.
+ *
+ * @example
+ * const data = 'hf://datasets/cais/mmlu/astronomy/test-00000-of-00001.parquet';
+ * await describeEval(multipleChoice({ name: 'astronomy', data }));
+ */
+export function multipleChoice(
+  definition: Pick<TaskDefinition, 'name' | 'version' | 'data' | 'map' | 'sample' | 'splits' | 'tools'>,
+): Task {
+  if ('scorers' in Object(definition))
+    throw new SetupError('multipleChoice scores the letter. For scorers of your own, use defineTask with choices.', 'INVALID_OPTION');
+  const correct: TaskDefinition['scorers'][string] = ({ output, expected }) => output === expected;
+  return buildTask({ ...definition, scorers: { correct: Object.assign(correct, { settings: { kind: 'letter' } }) } }, true);
+}

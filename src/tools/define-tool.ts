@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import type { Tool, ToolSpec } from '../core/chat.ts';
+import { checkShape } from '../util/check-shape.ts';
+import { errorMessage, SetupError, TaskError } from '../util/errors.ts';
+import { formatCount } from '../util/text.ts';
+
+const MAX_RESULT_LENGTH = 1_000_000;
+
+export interface ToolDefinition<Parameters extends z.ZodObject> {
+  /** Letters, digits, `_` and `-`. */
+  name: string;
+  /** Tells the model what the tool is for. */
+  description: string;
+  /** A zod object. Arguments that do not fit go back to the model as an error, and `run` is not called. */
+  parameters: Parameters;
+  /** Returns text, or any JSON. A throw makes the case an `error` row. */
+  run(args: z.output<Parameters>): unknown;
+}
+
+const definitionSchema = z.strictObject({
+  name: z.string({ error: 'up to 64 letters, digits, _ and -' }).regex(/^[\w-]{1,64}$/),
+  description: z.string({ error: 'some text' }),
+  parameters: z.custom((value) => Object(value)._zod?.def.type === 'object', {
+    error: 'an object schema of zod 4, such as z.object({ query: z.string() })',
+  }),
+  run: z.custom((value) => typeof value === 'function', { error: 'a function' }),
+});
+
+function toJsonSchema(name: string, parameters: z.ZodObject): ToolSpec['parameters'] {
+  try {
+    const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: 'input' });
+    return { properties: {}, required: [], ...schema } as ToolSpec['parameters'];
+  } catch (error) {
+    throw new SetupError(`defineTool: the parameters of ${name} must be JSON values (${errorMessage(error)}).`, 'INVALID_OPTION', error);
+  }
+}
+
+/**
+ * A tool with typed parameters, for a task's `tools`. Its results are kept in the run's journal, so a resumed run does
+ * not call it again.
+ *
+ * @example
+ * const findOrder = defineTool({
+ *   name: 'find_order',
+ *   description: 'Looks up an order by its number.',
+ *   parameters: z.object({ number: z.int() }),
+ *   run: ({ number }) => orders.get(number) ?? 'No such order.',
+ * });
+ */
+export function defineTool<Parameters extends z.ZodObject>(definition: ToolDefinition<Parameters>): Tool {
+  checkShape('defineTool', definitionSchema, definition);
+  const { name, description, parameters } = definition;
+  return {
+    name,
+    description,
+    parameters: toJsonSchema(name, parameters),
+    async check(args) {
+      if (args === undefined) return 'the arguments must be a JSON object';
+      const { error } = await parameters.safeParseAsync(args);
+      return error?.issues.map(({ path, message }) => `${path.join('.') || 'the arguments'}: ${message}`).join('; ');
+    },
+    async run(args) {
+      const result = await definition.run(await parameters.parseAsync(args));
+      const text = typeof result === 'string' ? result : (JSON.stringify(result) ?? 'null');
+      if (text.length <= MAX_RESULT_LENGTH) return text;
+      throw new TaskError(`The tool ${name} gave a result over the limit of ${formatCount(MAX_RESULT_LENGTH)} characters.`);
+    },
+  };
+}

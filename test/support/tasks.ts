@@ -1,0 +1,22 @@
+import { runEval } from '../../src/index.ts';
+import { serve } from './fixtures.ts';
+import { project, using } from './project.ts';
+
+/** A project and a scripted server, with `evaluate` to run a task there, in this process. */
+export async function taskProject(script, { files = {}, env = {}, latency = 0 } = {}) {
+  const server = await serve((request, response) => (request.text === 'Say OK.' ? 'OK' : script(request, response)), { latency });
+  const run = project(files, using(server, env));
+  async function evaluate(task, options = {}, more = {}) {
+    const { value, output } = await run.inProcess(() => runEval(task, options), more);
+    return { ...value, output, summary: value.summaries[0] };
+  }
+  return { ...run, server, evaluate, asked: () => server.requests.splice(0).length };
+}
+
+/** Questions `q0`, `q1`, ... that ask for twice their number. */
+export const doubles = (count) =>
+  Array.from({ length: count }, (_, n) => ({ id: `q${n}`, input: `Double #${n}.`, expected: 2 * n }));
+
+export const doubled = ({ text }) => 2 * Number(text.match(/#(\d+)/)[1]);
+
+export const isJudging = ({ system }) => system.includes('Rubric:');
