@@ -34,15 +34,22 @@ export function findUnusedProxy(variables: Variables): string | undefined {
   });
 }
 
+/** No shell expands `~` in `.env` or in a CI file. */
+function expandHome(path: string): string {
+  return /^~($|[\\/])/.test(path) ? join(homedir(), path.slice(1)) : path;
+}
+
 /** Where downloads come from and where they are kept, by the conventions of Hugging Face's own clients. */
 export function resolveDownloadPaths(variables: Variables): Pick<DataSource, 'hub' | 'cacheHome'> {
-  const caches = variables.XDG_CACHE_HOME ?? join(homedir(), '.cache');
+  const caches = expandHome(variables.XDG_CACHE_HOME ?? '~/.cache');
+  const hubHome = expandHome(variables.HF_HOME ?? join(caches, 'huggingface'));
   return {
     cacheHome: join(caches, 'vitest-proctor'),
     hub: {
       endpoint: (variables.HF_ENDPOINT ?? 'https://huggingface.co').replace(/\/+$/, ''),
       token: variables.HF_TOKEN ?? variables.HUGGING_FACE_HUB_TOKEN,
-      tokenFile: variables.HF_TOKEN_PATH ?? join(variables.HF_HOME ?? join(caches, 'huggingface'), 'token'),
+      tokenFile: expandHome(variables.HF_TOKEN_PATH ?? join(hubHome, 'token')),
+      offline: /^(1|true|yes|on)$/i.test(variables.HF_HUB_OFFLINE ?? ''),
     },
   };
 }

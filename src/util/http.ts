@@ -43,17 +43,33 @@ export function startRequest(url: URL, options: RequestOptions): ClientRequest {
 export class HttpStatusError extends Error {
   readonly code = 'HTTP_STATUS';
   readonly status: number;
+  /** How long the server asked us to wait, if it did. */
+  readonly retryAfterSeconds: number | undefined;
 
-  constructor(status: number) {
+  constructor(status: number, retryAfter = '') {
     super(`HTTP ${status}`);
     this.status = status;
+    const seconds = /^-?[\d.]+$/.test(retryAfter)
+      ? Number(retryAfter)
+      : (Date.parse(retryAfter) - Date.now()) / 1000;
+    this.retryAfterSeconds = Number.isNaN(seconds) ? undefined : Math.max(0, Math.ceil(seconds));
   }
+}
+
+export class TooLargeError extends Error {
+  readonly code = 'TOO_LARGE';
+}
+
+interface DownloadOptions {
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+  maxBytes?: number;
 }
 
 /** A file, piece by piece. It follows redirects, and sends `headers` to the first host alone. */
 export async function* download(
   address: string,
-  { headers = {}, signal }: { headers?: Record<string, string>; signal?: AbortSignal } = {},
+  { headers = {}, signal, maxBytes = Number.POSITIVE_INFINITY }: DownloadOptions = {},
 ): AsyncGenerator<Buffer> {
   const stall = new AbortController();
   const stalled = new Error(`nothing arrived for ${STALL_SECONDS} seconds`);
@@ -74,10 +90,15 @@ export async function* download(
       const [response] = (await once(request.end(), 'response', { signal: stop })) as [IncomingMessage];
       const {
         statusCode = 0,
-        headers: { location },
+        headers: { location, 'content-length': length, 'retry-after': retryAfter },
       } = response;
       if (statusCode === 200) {
+        const tooLarge = new TooLargeError(`over ${maxBytes} bytes`);
+        if (Number(length) > maxBytes) throw tooLarge;
+        let received = 0;
         for await (const piece of response) {
+          received += piece.length;
+          if (received > maxBytes) throw tooLarge;
           timer.refresh();
           yield piece;
         }
@@ -85,7 +106,7 @@ export async function* download(
       }
       response.destroy();
       if (!location || statusCode >= 400 || redirects === MAX_REDIRECTS)
-        throw new HttpStatusError(statusCode);
+        throw new HttpStatusError(statusCode, retryAfter);
       url = new URL(location, url);
     }
   } catch (error) {
