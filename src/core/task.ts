@@ -32,7 +32,7 @@ export interface Dataset {
   name: string;
   /** In the source's order. */
   questions: Question[];
-  /** Rows left out because an option was missing. */
+  /** Rows left out because an option was missing, or duplicates disagreed on the answer. */
   skipped: number;
   /** The ids of each split, in split order. */
   splits: Record<Split, string[]>;

@@ -80,14 +80,42 @@ export function gpqaCsv(count) {
   return csvOf([GPQA_COLUMNS, ...rows]);
 }
 
+/** A server on loopback that closes with the test, and records its requests. */
+async function listen(handle) {
+  const requests = [];
+  const server = createServer(({ url, headers }, response) => {
+    requests.push({ url, headers });
+    handle({ url, headers }, response);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const close = () => {
+    server.closeAllConnections();
+    return new Promise<void>((resolve) => server.close(() => resolve()));
+  };
+  onTestFinished(close);
+  return { url, requests, close };
+}
+
+/**
+ * A hub of public files, keyed by `<owner>/<name>/resolve/<revision>/<path>`. A file is its content, or a function
+ * of the response and the request's headers.
+ */
+export async function servePublicHub(files) {
+  const hub = await listen(({ url, headers }, response) => {
+    const file = files[url.replace('/datasets/', '')];
+    if (typeof file === 'function') file(response, headers);
+    else response.writeHead(file === undefined ? 404 : 200).end(file);
+  });
+  return { ...hub, env: { HF_ENDPOINT: hub.url } };
+}
+
 /**
  * A gated hub on loopback that closes with the test. `token` has accepted the terms, `hf_no_terms` has not,
  * and any other is unknown. `respond(response)` takes the place of the file.
  */
 export async function serveHub({ csv = gpqaCsv(6), token = 'hf_accepted', respond = undefined } = {}) {
-  const requests = [];
-  const server = createServer(({ url, headers }, response) => {
-    requests.push({ url, headers });
+  const hub = await listen(({ url, headers }, response) => {
     if (headers.authorization !== `Bearer ${token}`) {
       const status = headers.authorization === 'Bearer hf_no_terms' ? 403 : 401;
       response
@@ -100,12 +128,5 @@ export async function serveHub({ csv = gpqaCsv(6), token = 'hf_accepted', respon
       response.end(csv);
     } else response.writeHead(404, { 'x-error-code': 'EntryNotFound' }).end();
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const close = () => {
-    server.closeAllConnections();
-    return new Promise<void>((resolve) => server.close(() => resolve()));
-  };
-  onTestFinished(close);
-  return { url, token, requests, close, env: { HF_ENDPOINT: url, HF_TOKEN: token } };
+  return { ...hub, token, env: { HF_ENDPOINT: hub.url, HF_TOKEN: token } };
 }

@@ -1,47 +1,65 @@
 import { parseJson } from '../../util/files.ts';
-import { FileFault, type FileRecord, matchColumn, matchColumns, zipCells } from './columns.ts';
+import { FileFault, isRecord, plainName, type RowReader, type TakeRow } from './rows.ts';
 
-/** Parses JSON with each number kept as it was written, so that an option `2.50` is not asked as `2.5`. */
-export function parseKeepingNumbers(text: string): unknown {
+function parseWithNumbersAsText(text: string, staysText: (number: string) => boolean): unknown {
   const plain = parseJson(text);
   if (plain === undefined) return undefined;
   let inString = false;
   const quoted = text.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
     if (token === '"') inString = !inString;
-    return inString || token === '"' ? token : `"${token}"`;
+    return inString || token === '"' || !staysText(token) ? token : `"${token}"`;
   });
   return quoted.length === text.length ? plain : parseJson(quoted);
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+/** A number that would print differently stays text, so that an option `2.50` is not asked as `2.5`. */
+export function parseKeepingNumbers(text: string): unknown {
+  return parseWithNumbersAsText(text, (number) => String(Number(number)) !== number);
 }
 
-function toRecord(value: unknown, where: string): FileRecord {
-  if (!isRecord(value))
-    throw new FileFault(`${where}: expected an object with question, choices and answer.`);
-  return { where, cells: zipCells(matchColumns(Object.keys(value), where), Object.values(value)) };
+/** Plain JSON, except that an integer which would lose digits stays text. */
+function parseKeepingDigits(text: string): unknown {
+  if (!/\d{16}/.test(text)) return parseJson(text);
+  return parseWithNumbersAsText(text, (number) => /^-?\d+$/.test(number) && !Number.isSafeInteger(+number));
 }
 
-/** An array of questions, an object that holds one such array, or a single question. */
-function findQuestionList(whole: unknown): unknown[] {
+/** The rows of an array, or of an object that holds one. Undefined for a single row. */
+function findRowList(whole: unknown): unknown[] | undefined {
   if (Array.isArray(whole)) return whole;
-  if (!isRecord(whole) || Object.keys(whole).some((key) => matchColumn(key) === 'question')) return [whole];
+  if (!isRecord(whole) || Object.keys(whole).some((key) => /^(question|input)$/.test(plainName(key))))
+    return undefined;
   const lists = Object.values(whole).filter((value) => Array.isArray(value) && isRecord(value[0]));
   if (lists.length > 1) throw new FileFault('it holds several lists. Keep one list of questions in a file.');
-  return (lists[0] as unknown[] | undefined) ?? [whole];
+  return lists[0] as unknown[] | undefined;
+}
+
+/** Objects have no header, so each new set of keys is opened as one. */
+function takeObjects(reader: RowReader): (value: unknown, where: string) => void {
+  const opened = new Map<string, TakeRow>();
+  return (value, where) => {
+    if (!isRecord(value)) throw new FileFault(`${where}: expected an object that holds one question.`);
+    const names = Object.keys(value);
+    const key = JSON.stringify(names);
+    const take = opened.get(key) ?? reader.open({ names, where, format: 'json' });
+    opened.set(key, take);
+    take({ where, values: Object.values(value) });
+  };
 }
 
 /** Reads JSON and JSONL alike, since each is often saved under the other's name. */
-export function* readJsonRecords(text: string): Iterable<FileRecord> {
+export function readJsonRows(text: string, name: string, reader: RowReader): void {
+  const anyNames = !reader.rateHeader;
+  const parse = anyNames ? parseKeepingDigits : parseKeepingNumbers;
+  const take = takeObjects(reader);
   const lines = text.split('\n');
-  const first = lines.find((line) => line.trim()) ?? '{}';
+  const [first = '{}', second] = lines.filter((line) => line.trim());
   const opening = parseJson(first);
-  const byLine =
-    isRecord(opening) && (findQuestionList(opening)[0] === opening || parseJson(text) === undefined);
-  const whole = byLine ? undefined : parseKeepingNumbers(text);
+  // With unknown keys, only the file's name tells one row that holds a list from a list in a wrapper.
+  const namedAsLines = anyNames && !/\.json$/i.test(name);
+  const byLine = isRecord(opening) && (second !== undefined || namedAsLines || !findRowList(opening));
+  const whole = byLine ? undefined : parse(text);
   if (whole !== undefined) {
-    for (const [index, item] of findQuestionList(whole).entries()) yield toRecord(item, `item ${index + 1}`);
+    for (const [index, item] of (findRowList(whole) ?? [whole]).entries()) take(item, `item ${index + 1}`);
     return;
   }
   if (!byLine && /^\s*(\[|\{\s*$)/.test(first)) {
@@ -49,12 +67,12 @@ export function* readJsonRecords(text: string): Iterable<FileRecord> {
   }
   for (const [index, line] of lines.entries()) {
     if (!line.trim()) continue;
-    const value = parseKeepingNumbers(line.trim());
+    const value = parse(line.trim());
     if (value === undefined) {
       throw new FileFault(
         `line ${index + 1}: not valid JSON. Give one whole object on each line, or one array, with no comments or code fences.`,
       );
     }
-    yield toRecord(value, `line ${index + 1}`);
+    take(value, `line ${index + 1}`);
   }
 }

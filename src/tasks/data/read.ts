@@ -1,18 +1,16 @@
-import { readFileSync, statSync } from 'node:fs';
-import { extname } from 'node:path';
-import type { Question, Shuffle } from '../../core/task.ts';
-import { errorMessage, SetupError } from '../../util/errors.ts';
-import { oneLine, pluralize } from '../../util/text.ts';
-import { chooseAnswerReader } from './answers.ts';
-import { FileFault, type FileRecord } from './columns.ts';
-import { type Entry, parseEntry } from './entry.ts';
-import { readJsonRecords } from './json.ts';
-import { collectWarnings } from './warnings.ts';
-
-const MAX_MEGABYTES = 200;
-const MAX_ROWS = 200_000;
-const TABLES = ['.csv', '.tsv', '.txt'];
-const JSONS = ['.jsonl', '.ndjson', '.json'];
+import type { Question } from '../../core/task.ts';
+import { formatList, pluralize } from '../../util/text.ts';
+import { resolveAnswers } from '../multiple-choice/answers.ts';
+import { hasOptions, nameBareColumns, rateHeader } from '../multiple-choice/columns.ts';
+import { planMultipleChoice } from '../multiple-choice/entry.ts';
+import { collectWarnings } from '../multiple-choice/warnings.ts';
+import { indexColumns } from './columns.ts';
+import type { Entry, Reading } from './entry.ts';
+import { readBytes, readRows } from './file.ts';
+import { planFreeText } from './free-text.ts';
+import { assignIds } from './ids.ts';
+import { readMapped } from './mapped.ts';
+import { checkRowCount, FileFault, type Header, namingFaults, plainName, type Row } from './rows.ts';
 
 export interface QuestionFile {
   questions: Question[];
@@ -24,96 +22,123 @@ export interface QuestionFile {
   hasCanary: boolean;
 }
 
-function decode(bytes: Uint8Array): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw new FileFault('it is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).');
-  }
+interface Harvest {
+  entries: Entry[];
+  /** Where the rows with a missing option are. */
+  skipped: string[];
+  /** How many rows there were, with those that `map` left out. */
+  rows: number;
+  hasCanary: boolean;
 }
 
-async function parseText(text: string, extension: string, shuffle: Shuffle): Promise<QuestionFile> {
-  const entries = new Map<string, Entry>();
-  const skipped: string[] = [];
-  let hasCanary = false;
-  const take = (row: FileRecord): void => {
-    if (entries.size + skipped.length === MAX_ROWS) {
-      throw new FileFault(`it is over the limit of ${pluralize(MAX_ROWS, 'row')}. Split it.`);
-    }
-    hasCanary ||= Boolean(row.cells.get('canary'));
-    const entry = parseEntry(row);
-    if (!entry) return void skipped.push(row.where);
-    const twin = entries.get(entry.id);
-    if (twin) {
-      const cause = twin.text === entry.text ? 'question and id' : 'id';
-      throw new FileFault(
-        `${row.where}: duplicate id ${entry.id}: ${twin.where} has the same ${cause}. Remove one, or give each an id of its own.`,
-      );
-    }
-    entries.set(entry.id, entry);
-  };
+const emptyHarvest = (): Harvest => ({ entries: [], skipped: [], rows: 0, hasCanary: false });
 
-  if (!text.trim()) throw new FileFault('it is empty.');
-  if (JSONS.includes(extension)) for (const row of readJsonRecords(text.replace(/\r+\n?/g, '\n'))) take(row);
-  else (await import('./table.ts')).readTable(text, take);
+function collect(harvest: Harvest, entry: Entry | null | undefined, where: string): void {
+  checkRowCount(++harvest.rows);
+  if (entry) harvest.entries.push(entry);
+  else if (entry === undefined) harvest.skipped.push(where);
+}
 
-  const usable = [...entries.values()];
-  if (usable.length === 0) {
-    const why = skipped.length > 0 ? `: every row, from ${skipped[0]} on, lacks one of its four options` : '';
-    throw new FileFault(`it has no usable question${why}.`);
+function noQuestion({ entries, skipped, rows }: Harvest): FileFault {
+  let why = rows > 0 ? ': map returned null for every row' : '';
+  if (skipped.length > 0) why = `: every row, from ${skipped[0]} on, lacks an option`;
+  if (entries.length > 0) why = ': every question is there again with another answer';
+  return new FileFault(`it has no usable question${why}.`);
+}
+
+function finish(harvest: Harvest, reading: Reading): QuestionFile {
+  const { answered, unanswered } = resolveAnswers(harvest.entries, reading.kind);
+  const { named, aliases, disputed, warnings } = assignIds(answered, reading);
+  if (named.length === 0) throw noQuestion(harvest);
+
+  // "physics" and "Physics" are one domain, under the spelling that comes first. Stored results of gpqa() have
+  // that of the first row with four options.
+  const leading = reading.kind === 'gpqa' ? named.filter(({ choices }) => choices.length === 4) : [];
+  const spellings = new Map(
+    [...leading, ...named].reverse().map(({ domain }) => [domain.toLowerCase(), domain]),
+  );
+  const questions = named.map(({ id, domain, text, choices, answer, given, meta }) => ({
+    id,
+    domain: spellings.get(domain.toLowerCase()) ?? domain,
+    text,
+    choices,
+    answer,
+    ...(given && { given }),
+    ...(meta && { meta }),
+  }));
+
+  const skipped = [...harvest.skipped, ...unanswered];
+  if (skipped.length > 0) {
+    warnings.unshift(
+      `skipped ${pluralize(skipped.length, 'row')} with a missing option (${formatList(skipped, 5)}).`,
+    );
   }
-  const letterOf = chooseAnswerReader(usable);
-  // "physics" and "Physics" are one domain, under the spelling that comes first.
-  const spellings = new Map(usable.toReversed().map(({ domain }) => [domain.toLowerCase(), domain]));
-  const questions = usable.map((entry) => {
-    const { id, text, choices } = entry;
-    const domain = spellings.get(entry.domain.toLowerCase()) ?? entry.domain;
-    return { id, domain, text, choices, answer: letterOf(entry) };
-  });
-  const aliases = new Map(usable.flatMap(({ id, aliases }) => aliases.map((alias) => [alias, id] as const)));
+  const doubt = named.every((entry) => entry.doubt) ? named[0]?.doubt : undefined;
   return {
     questions,
     aliases,
-    skipped: skipped.length,
-    warnings: collectWarnings(usable, skipped, shuffle),
-    hasCanary,
+    skipped: skipped.length + disputed,
+    warnings: [...(doubt ? [doubt] : []), ...warnings, ...collectWarnings(named, reading.shuffle)],
+    hasCanary: harvest.hasCanary,
   };
 }
 
-/** `name` gives the format, and starts every message. */
-export async function parseQuestions(
-  bytes: Uint8Array,
-  name: string,
-  shuffle: Shuffle,
-): Promise<QuestionFile> {
-  try {
-    return await parseText(decode(bytes), extname(name).toLowerCase(), shuffle);
-  } catch (error) {
-    throw error instanceof FileFault
-      ? new SetupError(oneLine(`${name}: ${error.message}`), 'INVALID_DATA', error)
-      : error;
+function planRows(header: Header, reading: Reading): (row: Row) => Entry | null | undefined {
+  const { names } = header;
+  if (!reading.map) {
+    const columns = indexColumns(header);
+    const free = reading.kind === 'any' && !hasOptions(columns);
+    return free ? planFreeText(columns) : planMultipleChoice(columns, reading.kind);
   }
-}
-
-function readBytes(path: string): Uint8Array {
-  try {
-    const stats = statSync(path);
-    if (!stats.isFile()) throw new Error('it is not a file');
-    if (![...TABLES, ...JSONS].includes(extname(path).toLowerCase())) {
-      throw new Error('save it as .csv, .tsv, .jsonl or .json');
-    }
-    if (stats.size > MAX_MEGABYTES * 1e6)
-      throw new Error(`it is over the limit of ${MAX_MEGABYTES} MB. Split it`);
-    return readFileSync(path);
-  } catch (error) {
-    throw new SetupError(
-      oneLine(`Cannot read questions from ${path}: ${errorMessage(error)}.`),
-      'INVALID_DATA',
-      error,
+  const last = new Map(names.map((name, index) => [name, index]));
+  const doubled = names.find((name, index) => name && last.get(name) !== index);
+  if (doubled) {
+    throw new FileFault(
+      `${header.where}: the column "${doubled.slice(0, 40)}" is there twice. Remove or rename one.`,
     );
   }
+  return ({ values, where }) =>
+    readMapped(Object.fromEntries(names.map((name, index) => [name, values[index]])), where, reading);
 }
 
-export async function readQuestions(path: string, shuffle: Shuffle): Promise<QuestionFile> {
-  return parseQuestions(readBytes(path), path, shuffle);
+/** `name` gives the format, and starts every message. */
+export function parseQuestions(bytes: Uint8Array, name: string, reading: Reading): Promise<QuestionFile> {
+  return namingFaults(name, async () => {
+    const { kind, map } = reading;
+    const harvest = emptyHarvest();
+    await readRows(bytes, name, {
+      open(header) {
+        const read = planRows(header, reading);
+        const canary = header.names.findIndex((column) => plainName(column) === 'canarystring');
+        return (row) => {
+          harvest.hasCanary ||= Boolean(row.values[canary]);
+          collect(harvest, read(row), row.where);
+        };
+      },
+      rateHeader: map ? undefined : (names) => rateHeader(names, kind),
+      nameColumns: map || kind === 'any' ? undefined : nameBareColumns,
+    });
+    return finish(harvest, reading);
+  });
+}
+
+export async function readQuestions(path: string, reading: Reading): Promise<QuestionFile> {
+  return parseQuestions(readBytes(path), path, reading);
+}
+
+/** Reads a list from code. `name` starts every message. */
+export function listQuestions(
+  list: readonly unknown[],
+  name: string,
+  reading: Reading,
+): Promise<QuestionFile> {
+  return namingFaults(name, () => {
+    checkRowCount(list.length);
+    const harvest = emptyHarvest();
+    for (const [index, item] of list.entries()) {
+      const where = `item ${index + 1}`;
+      collect(harvest, readMapped(item, where, reading), where);
+    }
+    return finish(harvest, reading);
+  });
 }

@@ -1,17 +1,16 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import type { DataSource } from '../../core/task.ts';
 import { errorMessage, SetupError } from '../../util/errors.ts';
-import { ignoreInGit, writeAtomically } from '../../util/files.ts';
-import { download, HttpStatusError } from '../../util/http.ts';
 import { oneLine } from '../../util/text.ts';
-import { parseQuestions, type QuestionFile, readQuestions } from '../multiple-choice/read.ts';
+import type { Reading } from '../data/entry.ts';
+import { notifyOfDamage, saveToCache } from '../data/hub-cache.ts';
+import { downloadFromHub, findToken, HubFault, TOKENS_PAGE } from '../data/hub-download.ts';
+import { parseQuestions, type QuestionFile, readQuestions } from '../data/read.ts';
 
 const REPOSITORY = 'Idavidrein/gpqa';
 const REVISION = '633f5ee89ab8ad4522a9f850766b73f62147ffdd';
 const TERMS_PAGE = `https://huggingface.co/datasets/${REPOSITORY}`;
-const TOKENS_PAGE = 'https://huggingface.co/settings/tokens';
 
 function errorWithSteps(cause: string, ...steps: string[]): SetupError {
   const lines = steps.map((step, index) => `  ${index + 1}. ${step}`);
@@ -28,15 +27,10 @@ function badToken(cause: string): SetupError {
   );
 }
 
-function findToken({ token, tokenFile }: DataSource['hub']): { token: string; from: string } {
-  if (token?.trim()) return { token: token.trim(), from: 'the environment' };
-  let saved = '';
-  try {
-    if (existsSync(tokenFile)) saved = readFileSync(tokenFile, 'utf8').trim();
-  } catch (error) {
-    throw badToken(`Cannot read the Hugging Face token in ${tokenFile}: ${errorMessage(error)}.`);
-  }
-  if (saved) return { token: saved, from: tokenFile };
+function requireToken(hub: DataSource['hub']): { token: string; from: string } {
+  const { token, from, fault } = findToken(hub);
+  if (fault) throw badToken(fault);
+  if (token) return { token, from };
   throw errorWithSteps(
     'GPQA is a gated dataset, and no Hugging Face token was found.',
     `Sign in and accept its terms at ${TERMS_PAGE}`,
@@ -53,24 +47,23 @@ function unavailable(cause: string): SetupError {
   );
 }
 
-async function downloadSet(file: string, hub: DataSource['hub']): Promise<Uint8Array> {
-  const { token, from } = findToken(hub);
-  if (!/^[!-~]+$/.test(token))
-    throw badToken(`The Hugging Face token in ${from} has a character that no token has.`);
-  if (!/^https?:\/\//i.test(hub.endpoint) || !URL.canParse(hub.endpoint)) {
-    throw unavailable('HF_ENDPOINT is not an http or https URL');
+async function downloadSet(path: string, source: DataSource): Promise<Uint8Array> {
+  if (source.hub.offline) {
+    throw errorWithSteps(
+      'Cannot download GPQA: HF_HUB_OFFLINE is set, and the cache has no copy.',
+      'Unset it for one run. After one download, GPQA works offline.',
+    );
   }
-  const { host } = new URL(hub.endpoint);
+  const { token, from } = requireToken(source.hub);
   try {
-    const url = `${hub.endpoint}/datasets/${REPOSITORY}/resolve/${REVISION}/${file}`;
-    return await buffer(download(url, { headers: { authorization: `Bearer ${token}` } }));
+    return await downloadFromHub({ repository: REPOSITORY, revision: REVISION, path }, token, source);
   } catch (error) {
-    if (!(error instanceof HttpStatusError)) {
-      const reason = (error as NodeJS.ErrnoException).code ?? errorMessage(error);
-      throw Object.assign(unavailable(`${host} is unreachable (${reason})`), { cause: error });
+    if (!(error instanceof HubFault)) throw error;
+    if (error.status === 401) {
+      const { host } = new URL(source.hub.endpoint);
+      throw badToken(`${host} rejected the Hugging Face token in ${from} (401).`);
     }
-    if (error.status === 401) throw badToken(`${host} rejected the Hugging Face token in ${from} (401).`);
-    if (error.status !== 403) throw unavailable(`${host} answered ${error.status} for ${file}`);
+    if (error.status !== 403) throw Object.assign(unavailable(error.message), { cause: error.cause });
     throw errorWithSteps(
       `The Hugging Face token in ${from} has no access to GPQA (403).`,
       `With the token's account, accept the terms at ${TERMS_PAGE}`,
@@ -80,33 +73,22 @@ async function downloadSet(file: string, hub: DataSource['hub']): Promise<Uint8A
 }
 
 /** From the cache if it is there, which needs neither token nor network. */
-export async function loadFromHub({
-  data,
-  shuffle,
-  hub,
-  cacheHome,
-  notify,
-}: DataSource): Promise<QuestionFile> {
-  const file = `${data}.csv`;
-  const folder = join(cacheHome, 'gpqa');
-  const cached = join(folder, REVISION, file);
-  if (existsSync(cached)) {
+export async function loadFromHub(set: string, reading: Reading, source: DataSource): Promise<QuestionFile> {
+  const file = `${set}.csv`;
+  const folder = join(source.cacheHome, 'gpqa');
+  const cached = { label: set, folder, path: join(folder, REVISION, file) };
+  if (existsSync(cached.path)) {
     try {
-      return await readQuestions(cached, shuffle);
+      return await readQuestions(cached.path, reading);
     } catch {
-      notify(`${data}: the cached copy is damaged, so it has to be downloaded again.`);
+      notifyOfDamage(cached, source.notify);
     }
   }
 
-  const bytes = await downloadSet(file, hub);
-  const parsed = await parseQuestions(bytes, file, shuffle).catch((error) => {
+  const bytes = await downloadSet(file, source);
+  const parsed = await parseQuestions(bytes, file, reading).catch((error) => {
     throw unavailable(`the hub sent something else (${errorMessage(error)})`);
   });
-  try {
-    ignoreInGit(folder);
-    writeAtomically(cached, new TextDecoder().decode(bytes));
-  } catch {
-    notify(oneLine(`${data}: cannot write to ${folder}, so the next run will download it again.`));
-  }
+  saveToCache(cached, bytes, source.notify);
   return parsed;
 }

@@ -13,11 +13,17 @@ const REVISION = '633f5ee89ab8ad4522a9f850766b73f62147ffdd';
 const splits = readJson('benchmarks/gpqa/gpqa_splits.json');
 const diamond = [...splits.test, ...splits.train, ...splits.validation];
 
-async function load(data, { url = '', token = undefined, home = scratch(), shuffle = 'seedrandom' } = {}) {
+async function load(
+  data,
+  { url = '', token = undefined, home = scratch(), shuffle = 'seedrandom', offline = false } = {},
+) {
   const notices = [];
-  const hub = { endpoint: url, token, tokenFile: join(home, 'token') };
+  const hub = { endpoint: url, token, tokenFile: join(home, 'token'), offline };
   const notify = (notice) => notices.push(notice);
-  return { ...(await gpqa().load({ data, shuffle, hub, cacheHome: join(home, 'cache'), notify })), notices };
+  return {
+    ...(await gpqa().load({ data, root: home, shuffle, hub, cacheHome: join(home, 'cache'), notify })),
+    notices,
+  };
 }
 
 const loadText = (name, text, options = {}) => load(join(scratch({ [name]: text }), name), options);
@@ -55,6 +61,7 @@ describe('the hub', () => {
       text,
       choices: ['sound option 0', 'first decoy 0', 'second decoy 0', 'third decoy 0'],
       answer: 'A',
+      meta: expect.objectContaining({ Subdomain: 'some Subdomain' }),
     });
     expect(dataset.notices).toEqual([
       expect.stringMatching(/does not match.*198 ids missing.*6 ids unknown/),
@@ -68,6 +75,12 @@ describe('the hub', () => {
     await hub.close();
     writeFileSync(join(home, 'token'), '');
     expect(await load('gpqa_main', { url: hub.url, home })).toEqual(first);
+  });
+
+  test('is left alone under HF_HUB_OFFLINE', async () => {
+    const hub = await serveHub();
+    expect(await failure({ ...hub, offline: true })).toContain('HF_HUB_OFFLINE is set');
+    expect(hub.requests).toEqual([]);
   });
 
   test('replaces a damaged cache', async () => {
@@ -159,6 +172,26 @@ describe('splits', () => {
     expect(new Set(Object.values(dataset.splits).flat()).size).toBe(396);
     expect(reversed.splits).toEqual(dataset.splits);
   });
+});
+
+test('rows with another number of options change no id and no split of the others', async () => {
+  const before = await loadText(
+    'own.jsonl',
+    `${quiz(40)}\n{"question": "Q", "choices": [1, 2, 3, 4], "answer": "A"}`,
+  );
+  const short = ['Q', 'R'].map((question) => JSON.stringify({ question, choices: ['y', 'n'], answer: 'A' }));
+  const after = await loadText(
+    'own.jsonl',
+    [quiz(40), '{"question": "Q", "choices": [1, 2, 3, 4], "answer": "A"}', ...short].join('\n'),
+  );
+  expect(after.questions.slice(0, 41)).toEqual(before.questions);
+  for (const [split, ids] of Object.entries(before.splits))
+    expect(after.splits[split].slice(0, ids.length)).toEqual(ids);
+  expect(new Set(Object.values(after.splits).flat()).size).toBe(43);
+});
+
+test('a relative path starts at the root', async () => {
+  expect((await load('own.jsonl', { home: scratch({ 'own.jsonl': quiz(2) }) })).questions).toHaveLength(2);
 });
 
 test('a few rows of GPQA are confidential, by id or by canary', async () => {

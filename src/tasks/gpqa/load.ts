@@ -1,36 +1,31 @@
-import { existsSync } from 'node:fs';
-import { basename } from 'node:path';
 import type { DataSource, Dataset } from '../../core/task.ts';
-import { SetupError } from '../../util/errors.ts';
 import { shippedPath } from '../../util/paths.ts';
-import { oneLine } from '../../util/text.ts';
-import { type QuestionFile, readQuestions } from '../multiple-choice/read.ts';
+import type { Reading } from '../data/entry.ts';
+import { nameOfData, openData } from '../data/open.ts';
+import { type QuestionFile, readQuestions } from '../data/read.ts';
 import { loadFromHub } from './hub.ts';
 import { assignSplits, findManifestMismatch, holdsGpqa } from './splits.ts';
 
 const HUB_SETS = ['gpqa_diamond', 'gpqa_main', 'gpqa_extended'];
 
-function open(source: DataSource): Promise<QuestionFile> {
-  const { data, shuffle } = source;
-  if (HUB_SETS.includes(data)) return loadFromHub(source);
+function open(data: string, source: DataSource): Promise<QuestionFile> {
+  const reading: Reading = { name: 'gpqa', kind: 'gpqa', shuffle: source.shuffle };
+  if (HUB_SETS.includes(data)) return loadFromHub(data, reading, source);
   if (data === 'sample')
-    return readQuestions(shippedPath('benchmarks', 'sample', 'questions.jsonl'), shuffle);
-  if (existsSync(data)) return readQuestions(data, shuffle);
-  throw new SetupError(
-    oneLine(
-      `data: there is no file ${data}. Give a CSV, TSV, JSONL or JSON file, or one of ${HUB_SETS.join(', ')}, sample.`,
-    ),
-    'INVALID_DATA',
-  );
+    return readQuestions(shippedPath('benchmarks', 'sample', 'questions.jsonl'), reading);
+  return openData(data, reading, source, [...HUB_SETS, 'sample']);
 }
 
 export async function load(source: DataSource): Promise<Dataset> {
-  const { questions, aliases, skipped, warnings, hasCanary } = await open(source);
-  const name = oneLine(basename(source.data));
-  const ids = questions.map(({ id }) => id);
-  const downloaded = HUB_SETS.includes(source.data);
-  const mismatch = downloaded ? findManifestMismatch(source.data, ids, aliases) : undefined;
+  const data = source.data ?? 'gpqa_diamond';
+  const { questions, aliases, skipped, warnings, hasCanary } = await open(data, source);
+  const name = nameOfData(data);
+  // Rows with another number of options must not redraw the splits that stored results were made on.
+  const ids = questions.filter(({ choices }) => choices.length === 4).map(({ id }) => id);
+  const otherIds = questions.filter(({ choices }) => choices.length !== 4).map(({ id }) => id);
+  const downloaded = HUB_SETS.includes(data);
+  const mismatch = downloaded ? findManifestMismatch(data, ids, aliases) : undefined;
   for (const warning of mismatch ? [mismatch, ...warnings] : warnings) source.notify(`${name}: ${warning}`);
   const confidential = downloaded || hasCanary || holdsGpqa(questions, aliases);
-  return { name, questions, aliases, skipped, splits: assignSplits(ids, aliases), confidential };
+  return { name, questions, aliases, skipped, splits: assignSplits(ids, aliases, otherIds), confidential };
 }

@@ -4,6 +4,7 @@ import { generateId } from '../../util/hash.ts';
 import { shippedPath } from '../../util/paths.ts';
 import { createRandom, shuffled } from '../../util/random.ts';
 import { formatList, pluralize } from '../../util/text.ts';
+import { keepFixedSplits, splitById, TRAIN_SHARE, VALIDATION_SHARE } from '../data/splits.ts';
 
 type Splits = Dataset['splits'];
 
@@ -21,8 +22,8 @@ const diamondIds = (aliases?: Aliases): string[] => Object.values(diamondSplits(
 /** In GPQA-Diamond's proportions. The order of the rows plays no part. */
 function seededSplits(ids: string[]): Splits {
   const order = shuffled(ids.toSorted(), createRandom('splits'));
-  const trainEnd = Math.round((ids.length * 48) / 198);
-  const validationEnd = trainEnd + Math.round((ids.length * 50) / 198);
+  const trainEnd = Math.round(ids.length * TRAIN_SHARE);
+  const validationEnd = trainEnd + Math.round(ids.length * VALIDATION_SHARE);
   return {
     train: order.slice(0, trainEnd),
     validation: order.slice(trainEnd, validationEnd),
@@ -30,14 +31,19 @@ function seededSplits(ids: string[]): Splits {
   };
 }
 
-/** The frozen splits when most of GPQA-Diamond is there, else seeded ones. */
-export function assignSplits(ids: string[], aliases?: Aliases): Splits {
-  const present = new Set(ids);
-  const keep = (split: string[]): string[] => split.filter((id) => present.has(id));
-  const all = diamondIds(aliases);
-  if (keep(all).length <= all.length / 2) return seededSplits(ids);
-  const { train, validation, test } = diamondSplits(aliases);
-  return { train: keep(train), validation: keep(validation), test: keep(test) };
+/**
+ * The frozen splits when most of GPQA-Diamond is there, else seeded ones. The questions in `apart` take no part in
+ * the draw, and go by their ids.
+ */
+export function assignSplits(ids: string[], aliases?: Aliases, apart: string[] = []): Splits {
+  const frozen = keepFixedSplits([...ids, ...apart], diamondSplits(aliases));
+  if (frozen) return frozen;
+  const [drawn, byId] = [seededSplits(ids), splitById(apart)];
+  return {
+    train: [...drawn.train, ...byId.train],
+    validation: [...drawn.validation, ...byId.validation],
+    test: [...drawn.test, ...byId.test],
+  };
 }
 
 /** One GPQA-Diamond question is enough, even under another id. */

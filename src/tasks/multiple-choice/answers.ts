@@ -1,54 +1,65 @@
-import { FileFault } from './columns.ts';
-import type { Entry } from './entry.ts';
+import type { Entry, Reading } from '../data/entry.ts';
+import { FileFault } from '../data/rows.ts';
 import { LETTERS } from './letters.ts';
 
 /** The position that an answer names, or -1. */
-type Reading = (entry: Entry) => number;
+type AnswerReader = (entry: Entry) => number;
 
-const USE_LETTERS = "Write the file's answers as letters, A to D.";
+const USE_LETTERS = "Write the file's answers as letters, or give a map that turns them into letters.";
 
-const asText: Reading = ({ answer, choices }) => choices.indexOf(answer);
+const asText: AnswerReader = ({ answer, clues }) => clues?.written.indexOf(answer) ?? -1;
 
-const asLetter: Reading = ({ answer }) =>
-  /^\(?[a-d][).]?$/i.test(answer) ? LETTERS.indexOf(answer.replace(/\W/g, '').toUpperCase()) : -1;
+const asLetter: AnswerReader = ({ answer, choices }) => {
+  const letter = /^\(?([a-z])[).]?$/i.exec(answer)?.[1];
+  return letter ? LETTERS.slice(0, choices.length).indexOf(letter.toUpperCase()) : -1;
+};
 
-const isPosition = ({ answer }: Entry): boolean => /^[0-4](\.0+)?$/.test(answer);
+const isPosition = ({ answer, choices, clues }: Entry): boolean =>
+  clues?.numbered !== undefined && /^[12]?\d(\.0+)?$/.test(answer) && Number(answer) <= choices.length;
 
-/** For a file whose answers are all from 0 to 4. A 0 shows that it counts from 0, and a 4 that it counts from 1. */
-function numberReading(entries: Entry[]): Reading {
-  const [zero, four] = [0, 4].map((end) => entries.find(({ answer }) => Number(answer) === end));
-  const bases = [...(four ? [] : [0]), ...(zero ? [] : [1])];
+/** For a file whose answers could all be positions. A 0 shows that it counts from 0, and a row's option count from 1. */
+function numberReader(entries: Entry[]): AnswerReader {
+  const zero = entries.find(({ answer }) => Number(answer) === 0);
+  const last = entries.find(({ answer, choices }) => Number(answer) === choices.length);
+  const fromZero = zero !== undefined || (!last && entries.every(({ clues }) => clues?.countsFromZero));
+  const bases = [...(last ? [] : [0]), ...(fromZero ? [] : [1])];
   const texts = entries.filter((entry) => asText(entry) >= 0);
 
-  if (texts.length > entries.length / 2) {
+  const surely = entries.every(({ clues }) => clues?.numbered === 'surely');
+  const likely = texts.length < entries.length && entries.every(({ clues }) => clues?.numbered === 'likely');
+  if (texts.length > entries.length / 2 && !surely && !likely) {
     const unclear = texts.find((entry) =>
       bases.some((base) => Number(entry.answer) - base !== asText(entry)),
     );
-    if (!unclear) return asText;
+    if (unclear) {
+      throw new FileFault(
+        `${unclear.where}: the answer could be an option's text or its position. ${USE_LETTERS}`,
+      );
+    }
+    if (texts.length === entries.length || bases.length === 0) return asText;
+  }
+  if (zero && last) {
     throw new FileFault(
-      `${unclear.where}: the answer could be an option's text or its position. ${USE_LETTERS}`,
+      `${zero.where} has the answer 0 and ${last.where} has ${last.choices.length}, so one is no option. ${USE_LETTERS}`,
     );
   }
-  if (zero && four) {
+  if (!fromZero && !last) {
     throw new FileFault(
-      `${zero.where} has the answer 0 and ${four.where} has 4, so one is no option. ${USE_LETTERS}`,
+      `${entries[0]?.where}: the answers are numbers, and no 0 or ${entries[0]?.choices.length} shows whether they count from 0 or from 1. ${USE_LETTERS}`,
     );
   }
-  if (!zero && !four) {
-    throw new FileFault(
-      `${entries[0]?.where}: the answers are numbers, and no 0 or 4 shows whether they count from 0 or from 1. ${USE_LETTERS}`,
-    );
-  }
-  return ({ answer }) => Number(answer) - (zero ? 0 : 1);
+  // Under columns that count from 0, an answer past the last of them is no option.
+  return ({ answer, clues }) => Number(answer) - (fromZero || clues?.countsFromZero ? 0 : 1);
 }
 
 /** An answer such as the blood group "A" is read the way the file's other answers are, if those all agree. */
-function letterOrTextReading(entries: Entry[]): Reading {
+function letterOrTextReader(entries: Entry[]): AnswerReader {
   const usesLetters = entries.some((entry) => asLetter(entry) >= 0 && asText(entry) < 0);
   const usesTexts = entries.some((entry) => asText(entry) >= 0 && asLetter(entry) < 0);
   return (entry) => {
     const [letter, text] = [asLetter(entry), asText(entry)];
-    if (letter < 0) return text;
+    // The answer may lack the prefix that its option has.
+    if (letter < 0) return text < 0 ? entry.choices.indexOf(entry.answer) : text;
     if (text < 0 || entry.choices[letter] === entry.answer) return letter;
     if (usesLetters !== usesTexts) return usesLetters ? letter : text;
     throw new FileFault(
@@ -57,19 +68,49 @@ function letterOrTextReading(entries: Entry[]): Reading {
   };
 }
 
-/** Decides how a file writes its answers, and returns what gives each entry's letter. Never guesses. */
-export function chooseAnswerReader(entries: Entry[]): (entry: Entry) => string {
-  const written = entries.filter(({ layout }) => layout !== 'correct-first');
-  const numbered = written.length > 0 && written.every(isPosition);
-  const read = numbered ? numberReading(written) : letterOrTextReading(written);
+function noOption({ where, answer, choices, clues }: Entry): FileFault {
+  const rule = clues?.numbered
+    ? 'A number is a position only when every answer in the file is one, all from 0 or all from 1.'
+    : "A number is never a position here: write 'ABCD'[position].";
+  return new FileFault(
+    `${where}: the answer is not one of the options. Give a letter from A to ${LETTERS[choices.length - 1]}, or the option's exact text.${/^\d+$/.test(answer) ? ` ${rule}` : ''}`,
+  );
+}
+
+/** Decides how `entries` write their answers, and returns what gives an entry its letter. Never guesses. */
+function chooseReader(entries: Entry[]): (entry: Entry) => Entry {
+  const open = entries.filter(({ clues }) => clues && clues.position === undefined);
+  const read = open.length > 0 && open.every(isPosition) ? numberReader(open) : letterOrTextReader(open);
   return (entry) => {
-    const letter = LETTERS[entry.layout === 'correct-first' ? 0 : read(entry)];
-    if (letter) return letter;
-    const hint = /^\d+$/.test(entry.answer)
-      ? ' A number is a position only when every answer in the file is one, from 0 to 3 or from 1 to 4.'
-      : '';
-    throw new FileFault(
-      `${entry.where}: the answer is not one of the options. Give a letter from A to D, or the option's exact text.${hint}`,
-    );
+    if (!entry.clues) return entry;
+    const answer = LETTERS.slice(0, entry.choices.length)[entry.clues.position ?? read(entry)];
+    if (!answer) throw noOption(entry);
+    return { ...entry, answer };
   };
+}
+
+/** Turns each answer into its option's letter. `unanswered` says where the rows are that lack the right option. */
+export function resolveAnswers(
+  entries: Entry[],
+  task: Reading['kind'],
+): { answered: Entry[]; unanswered: string[] } {
+  try {
+    return { answered: entries.map(chooseReader(entries)), unanswered: [] };
+  } catch (error) {
+    const full = entries.filter(({ choices }) => choices.length >= 4);
+    if (task !== 'gpqa' || full.length === 0) throw error;
+    // Among rows of four options, a shorter one whose answer fits nothing has lost an option.
+    const read = chooseReader(full);
+    const unanswered: string[] = [];
+    const answered = entries.flatMap((entry) => {
+      try {
+        return [read(entry)];
+      } catch (fault) {
+        if (entry.choices.length >= 4) throw fault;
+        unanswered.push(entry.where);
+        return [];
+      }
+    });
+    return { answered, unanswered };
+  }
 }

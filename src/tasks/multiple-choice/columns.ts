@@ -1,98 +1,112 @@
-/** One record of a file, whatever its format. */
-export interface FileRecord {
-  /** `line 7`, or `item 7` of a JSON array. */
-  where: string;
-  cells: Map<Column, unknown>;
-  /** A table's question, with its line ends as the file has them. */
-  writtenQuestion?: string;
-}
+import { type Columns, EXPECTED_NAMES, INPUT_NAMES, missingColumns } from '../data/columns.ts';
+import type { Reading } from '../data/entry.ts';
+import { plainName } from '../data/rows.ts';
+import { LETTERS } from './letters.ts';
 
-/** A fault in a file. Whoever opened the file adds its name. It never quotes a question, an option or an answer. */
-export class FileFault extends Error {}
-
-const optionNames = (letter: string): string[] => [
-  letter,
-  `option${letter}`,
-  `choice${letter}`,
-  `answer${letter}`,
-];
-
-/** The headers that each column goes by. */
-const NAMES = {
-  id: ['id'],
-  questionId: ['questionid'],
-  question: ['question'],
-  choices: ['choices', 'options'],
-  answer: ['answer'],
-  correct: ['correctanswer'],
-  A: optionNames('a'),
-  B: optionNames('b'),
-  C: optionNames('c'),
-  D: optionNames('d'),
-  E: optionNames('e'),
-  incorrect1: ['incorrectanswer1'],
-  incorrect2: ['incorrectanswer2'],
-  incorrect3: ['incorrectanswer3'],
-  incorrect4: ['incorrectanswer4'],
-  subject: ['subject'],
-  domain: ['domain'],
-  highLevelDomain: ['highleveldomain'],
-  category: ['category'],
-  canary: ['canarystring'],
+/** The names that the column of each option goes by. GPQA's layout has the right answer before these. */
+const OPTION_NAMES = {
+  'correct-first': (position: number) => [`incorrectanswer${position + 1}`],
+  lettered: (position: number) =>
+    ['', 'option', 'choice', 'answer'].map((word) => word + LETTERS.charAt(position).toLowerCase()),
+  numbered: (position: number) => [`choice${position}`, `option${position}`],
 };
 
-export type Column = keyof typeof NAMES;
+type Series = keyof typeof OPTION_NAMES;
 
-const COLUMNS = new Map(
-  Object.entries(NAMES).flatMap(([column, names]) => names.map((name) => [name, column as Column])),
-);
+export const ID_NAMES = ['id', 'questionid'];
+export const SUBJECT_NAMES = ['subject', 'highleveldomain', 'domain', 'category'];
+const LIST_NAMES = ['choices', 'options'];
+const KNOWN_NAMES = new Set([
+  ...[ID_NAMES, SUBJECT_NAMES, LIST_NAMES, INPUT_NAMES, EXPECTED_NAMES, 'correctanswer'].flat(),
+  ...Object.values(OPTION_NAMES).flatMap((namesAt) => [0, 1, 2, 3].flatMap(namesAt)),
+]);
 
-/** Ignores case, spaces, hyphens and underscores. Undefined for a column that is of no use here. */
-export function matchColumn(header: string): Column | undefined {
-  return COLUMNS.get(header.toLowerCase().replace(/[\s_-]+/g, ''));
+/** Where a file keeps each part of a question, as indexes of columns. */
+export interface Layout {
+  /** `nested` has the stem and the options inside the question's cell. */
+  kind: Series | 'list' | 'nested';
+  question: number;
+  /** One for each option, or the one that holds them all. Undefined for a key that an object leaves out. */
+  options: (number | undefined)[];
+  /** The first that is filled holds the answer. */
+  answers: number[];
 }
 
-/** Refuses a column that is there twice, since either could be meant. */
-export function matchColumns(headers: string[], where: string): (Column | undefined)[] {
-  const seen = new Set<Column>();
-  return headers.map((header) => {
-    const column = matchColumn(header);
-    if (column && seen.has(column)) {
-      throw new FileFault(`${where}: the column "${header.trim()}" is there twice. Remove or rename one.`);
-    }
-    if (column) seen.add(column);
-    return column;
-  });
+const questionNames = (kind: Reading['kind']): string[] => (kind === 'gpqa' ? ['question'] : INPUT_NAMES);
+
+/** How many known names a line has. Options can be "A" to "D" themselves, so a line without the question's has none. */
+export function rateHeader(names: string[], kind: Reading['kind']): number {
+  const plain = new Set(names.map(plainName));
+  if (!questionNames(kind).some((name) => plain.has(name))) return 0;
+  return [...plain].filter((name) => KNOWN_NAMES.has(name)).length;
 }
 
-export function zipCells(columns: (Column | undefined)[], values: unknown[]): FileRecord['cells'] {
-  return new Map(columns.flatMap((column, index) => (column ? [[column, values[index]]] : [])));
+/** MMLU's own files have no header. A row of any other shape could start with an id, so it is not guessed at. */
+export function nameBareColumns(cells: string[]): string[] | undefined {
+  const isMmlu =
+    cells.length === 6 && /^[A-D]$/.test(cells[5]?.trim() ?? '') && !/^[\w.-]*$/.test(cells[0]?.trim() ?? '');
+  return isMmlu ? ['question', 'A', 'B', 'C', 'D', 'answer'] : undefined;
 }
 
-export type Layout = 'correct-first' | 'choices' | 'lettered';
+function hasOption(columns: Columns, series: Series, position: number): boolean {
+  return OPTION_NAMES[series](position).some(columns.has);
+}
 
-/** How a row gives its options. Refuses columns that fit no layout, naming those that are missing. */
-export function detectLayout(has: (column: Column) => boolean, where: string): Layout {
-  const any = (...columns: Column[]): boolean => columns.some(has);
-  const layout = any('incorrect1', 'incorrect2', 'incorrect3')
-    ? 'correct-first'
-    : !has('choices') && any('A', 'B', 'C', 'D')
-      ? 'lettered'
-      : 'choices';
-  const answer = any('answer', 'correct');
-  const needed = {
-    'correct-first': {
-      'Correct Answer': answer,
-      'Incorrect Answer 1': has('incorrect1'),
-      'Incorrect Answer 2': has('incorrect2'),
-      'Incorrect Answer 3': has('incorrect3'),
-    },
-    lettered: { A: has('A'), B: has('B'), C: has('C'), D: has('D'), answer },
-    choices: { choices: has('choices'), answer },
-  }[layout];
-  const missing = Object.entries({ question: has('question'), ...needed }).filter(([, found]) => !found);
-  if (missing.length === 0) return layout;
-  throw new FileFault(
-    `${where}: no column ${missing.map(([name]) => `"${name}"`).join(', ')}. Use question, choices, answer; or question, A, B, C, D, answer; or GPQA's columns.`,
-  );
+/** For a task that needs no options, one column such as "A" is not enough to mean them. */
+export function hasOptions(columns: Columns): boolean {
+  const hasTwo = (series: Series): boolean => hasOption(columns, series, 0) && hasOption(columns, series, 1);
+  return LIST_NAMES.some(columns.has) || hasTwo('lettered') || hasTwo('numbered') || hasTwo('correct-first');
+}
+
+function detectKind(columns: Columns): Layout['kind'] {
+  const hasAny = (series: Series, count: number): boolean =>
+    [0, 1, 2, 3].slice(0, count).some((position) => hasOption(columns, series, position));
+  if (hasAny('correct-first', 3)) return 'correct-first';
+  if (LIST_NAMES.some(columns.has)) return 'list';
+  if (hasAny('lettered', 4)) return 'lettered';
+  if (hasAny('numbered', 1)) return 'numbered';
+  return columns.has('answerkey') && columns.format !== 'table' ? 'nested' : 'list';
+}
+
+/** Past the fifth option a series ends at its first gap, so that an unrelated column "N" is no option. */
+function findSeries(columns: Columns, series: Series): (number | undefined)[] {
+  const found: (number | undefined)[] = [];
+  const most = series === 'lettered' ? LETTERS.length : LETTERS.length + 1;
+  for (let position = 0; position < most; position++) {
+    const index = columns.find(...OPTION_NAMES[series](position));
+    found.push(index);
+    if (index === undefined && position >= 4) break;
+  }
+  const count = found.findLastIndex((index) => index !== undefined) + 1;
+  return found.slice(0, Math.max(count, series === 'correct-first' ? 1 : 2));
+}
+
+function titleOf(series: Series, position: number): string {
+  if (series === 'lettered') return LETTERS.charAt(position);
+  return series === 'numbered' ? `choice${position}` : `Incorrect Answer ${position + 1}`;
+}
+
+/** Refuses columns that fit no layout, naming those that are missing. */
+export function detectLayout(columns: Columns, task: Reading['kind']): Layout {
+  const kind = detectKind(columns);
+  const question = columns.find(...questionNames(task));
+  const plainAnswer = task === 'gpqa' ? columns.find('answer') : columns.find(...EXPECTED_NAMES);
+  const correct = columns.find('correctanswer');
+  const answers = [plainAnswer, correct].filter((index) => index !== undefined);
+  const missing = question === undefined ? ['question'] : [];
+
+  let options = [kind === 'nested' ? question : columns.find(...LIST_NAMES)];
+  if (kind === 'list' && options[0] === undefined) missing.push('choices');
+  if (kind !== 'list' && kind !== 'nested') {
+    options = findSeries(columns, kind);
+    // JSON has no header, so an option's key that is left out is an empty cell, not a missing column.
+    const gaps = options.flatMap((index, position) => (index === undefined ? [titleOf(kind, position)] : []));
+    if (columns.format !== 'json') missing.push(...gaps);
+  }
+  if (kind === 'correct-first') options.unshift(correct ?? plainAnswer);
+  else answers.push(...columns.findEach('answerkey', 'label'));
+  if (answers.length === 0) missing.push(kind === 'correct-first' ? 'Correct Answer' : 'answer');
+
+  if (question === undefined || missing.length > 0) throw missingColumns(columns, missing, task);
+  return { kind, question, options, answers };
 }

@@ -1,115 +1,89 @@
-import { generateId } from '../../util/hash.ts';
-import { formatCount, withoutControls } from '../../util/text.ts';
-import {
-  type Column,
-  detectLayout,
-  FileFault,
-  type FileRecord,
-  type Layout,
-  matchColumn,
-} from './columns.ts';
-import { isRecord, parseKeepingNumbers } from './json.ts';
-import { LETTERS } from './letters.ts';
+import { type Columns, cellAt, firstFilled, listColumns, planPassage, suggestMap } from '../data/columns.ts';
+import { type AnswerClues, type Entry, type Reading, readDomain, readId, readText } from '../data/entry.ts';
+import { planMeta } from '../data/meta.ts';
+import { FileFault, isRecord, type Row } from '../data/rows.ts';
+import { detectLayout, ID_NAMES, type Layout, SUBJECT_NAMES } from './columns.ts';
+import { parseOptionCell, readOptions } from './options.ts';
 
-const MAX_NAME_LENGTH = 200;
-const MAX_TEXT_LENGTH = 1_000_000;
-const LETTERED: Column[] = ['A', 'B', 'C', 'D', 'E'];
-
-/** A row that has all it needs, with its answer still as the file wrote it. */
-export interface Entry {
-  where: string;
-  layout: Layout;
-  id: string;
-  /** Other ids that the Python reference may have given it. */
-  aliases: string[];
-  domain: string;
-  text: string;
-  choices: string[];
-  answer: string;
-}
-
-/**
- * The reference hashes a question with its line ends as they are. We read them all as LF, so that saving a file on
- * Windows changes no id.
- */
-function referenceIds({ cells, writtenQuestion }: FileRecord, text: string): string[] {
-  if (!text.includes('\n')) return [];
-  const forms = [(writtenQuestion ?? String(cells.get('question'))).trim(), text.replaceAll('\n', '\r\n')];
-  return forms.filter((form) => form !== text).map(generateId);
-}
-
-function readText(value: unknown, what: string, where: string): string {
-  if (typeof value === 'object' && value !== null) {
-    throw new FileFault(`${where}: ${what} must be text, not a list or an object.`);
+/** The question and the options as a row has them. Undefined when the options are in no known form. */
+function findParts(
+  row: Row,
+  { kind, question, options }: Layout,
+): { stem: unknown; options: unknown[]; labels?: string[] } | undefined {
+  let stem = cellAt(row, question);
+  const cells = options.map((index) => cellAt(row, index));
+  if (kind !== 'list' && kind !== 'nested') return { stem, options: cells };
+  let [list] = cells;
+  if (kind === 'nested') {
+    if (!isRecord(stem) || !('choices' in stem)) return undefined;
+    [stem, list] = [stem.stem, stem.choices];
   }
-  const text = String(value ?? '');
-  if (text.length > MAX_TEXT_LENGTH) {
-    throw new FileFault(`${where}: ${what} is over the limit of ${formatCount(MAX_TEXT_LENGTH)} characters.`);
-  }
-  return text.replace(/\r\n?/g, '\n').trim();
+  const parsed = parseOptionCell(list);
+  return parsed && { stem, ...parsed };
 }
 
-/** Ids and subjects go into test names, terminals and summaries. */
-function checkName(text: string, what: string, where: string): string {
-  if (text.length > MAX_NAME_LENGTH || /[\n\t]/.test(text) || withoutControls(text) !== text) {
-    throw new FileFault(
-      `${where}: ${what} must be one line of at most ${MAX_NAME_LENGTH} characters, with no control character.`,
-    );
-  }
-  return text;
+/** A number beside options that are all strings is not one of them. In JSON, though, a person may have typed it. */
+function judgeNumbers(
+  columns: Columns,
+  layout: Layout,
+  answer: unknown,
+  options: unknown[],
+): AnswerClues['numbered'] {
+  const typed = typeof answer === 'number' && options.every((option) => typeof (option ?? '') === 'string');
+  if (typed && columns.format === 'parquet') return 'surely';
+  return typed || layout.kind === 'numbered' ? 'likely' : 'maybe';
 }
 
-function readChoiceList(cell: unknown, where: string): unknown[] {
-  const value = typeof cell === 'string' && cell.trim() ? (parseKeepingNumbers(cell.trim()) ?? cell) : cell;
-  if (Array.isArray(value)) return value;
-  if (!String(value ?? '').trim()) return [];
-  if (isRecord(value)) {
-    const byLetter = new Map(Object.entries(value).map(([key, option]) => [matchColumn(key), option]));
-    const options = LETTERED.filter((letter) => byLetter.has(letter));
-    if (options.length === Object.keys(value).length) return LETTERED.map((letter) => byLetter.get(letter));
-  }
-  throw new FileFault(
-    `${where}: choices must be a JSON list such as ["1 m", "2 m", "3 m", "4 m"]. Or use columns A to D.`,
-  );
-}
+/** Returns what reads the rows under these columns. That gives undefined when an option is missing. */
+export function planMultipleChoice(columns: Columns, task: Reading['kind']): (row: Row) => Entry | undefined {
+  const layout = detectLayout(columns, task);
+  const correctFirst = layout.kind === 'correct-first';
+  const [ids, subjects] = [columns.findEach(...ID_NAMES), columns.findEach(...SUBJECT_NAMES)];
+  const withPassage = planPassage(columns, task);
+  const metaOf = planMeta(columns.names, [layout.question, ...layout.options, ids[0], subjects[0]]);
+  // As in code, `expected` is never a position.
+  const takesPositions = task === 'gpqa' || !columns.has('expected');
+  // Each of GPQA's rows has three incorrect answers, so one with fewer has lost some.
+  const usual = columns.format === 'json' ? 4 : Math.min(4, layout.options.length);
+  const fewest = task === 'gpqa' && correctFirst ? usual : 2;
 
-function readOptions({ cells, where }: FileRecord, layout: Layout): unknown[] {
-  if (layout === 'choices') return readChoiceList(cells.get('choices'), where);
-  const right = cells.has('correct') ? 'correct' : 'answer';
-  const columns: Column[] =
-    layout === 'lettered' ? LETTERED : [right, 'incorrect1', 'incorrect2', 'incorrect3', 'incorrect4'];
-  return columns.map((column) => cells.get(column));
-}
+  return (row) => {
+    const { where } = row;
+    const parts = findParts(row, layout);
+    if (!parts) {
+      throw new FileFault(
+        `${where}: choices must be a list such as ["1 m", "2 m", "3 m"]. ${listColumns(columns.names)} Use columns A, B and so on, or ${suggestMap(columns.names, task)}.`,
+      );
+    }
+    const options = readOptions(parts.options, where, fewest);
+    if (!options) return undefined;
 
-/** Undefined when an option is missing. */
-export function parseEntry(row: FileRecord): Entry | undefined {
-  const { cells, where } = row;
-  // JSON has no header, so an option's key that is left out is an empty cell, not a missing column.
-  const family = (columns: Column[], column: Column): boolean =>
-    columns.includes(column) && columns.some((other) => cells.has(other));
-  const layout = detectLayout(
-    (column) =>
-      cells.has(column) ||
-      family(LETTERED, column) ||
-      family(['incorrect1', 'incorrect2', 'incorrect3'], column),
-    where,
-  );
-  const first = (what: string, ...columns: Column[]): string =>
-    columns.map((column) => readText(cells.get(column), what, where)).find(Boolean) ?? '';
-
-  const options = readOptions(row, layout).map((option) => readText(option, 'an option', where));
-  if (options.slice(LETTERS.length).some(Boolean)) {
-    throw new FileFault(`${where}: more than four options. A question has exactly four.`);
-  }
-  const choices = options.filter(Boolean);
-  if (choices.length < LETTERS.length) return undefined;
-
-  const text = first('the question', 'question');
-  const answer = layout === 'correct-first' ? 'A' : first('the answer', 'answer', 'correct');
-  if (!text || !answer) throw new FileFault(`${where}: the ${text ? 'answer' : 'question'} is empty.`);
-  const ownId = checkName(first('the id', 'id', 'questionId'), 'the id', where);
-  const [id, aliases] = ownId ? [ownId, []] : [generateId(text), referenceIds(row, text)];
-  const subject = first('the subject', 'subject', 'highLevelDomain', 'domain', 'category');
-  const domain = checkName(subject.replace(/\s+/g, ' '), 'the subject', where) || 'General';
-  return { where, layout, id, aliases, domain, text, choices, answer };
+    const cell = firstFilled(row, layout.answers);
+    // Some of AGIEval's files put each label in a list.
+    const given = Array.isArray(cell) && cell.length === 1 ? cell[0] : cell;
+    const answer = correctFirst ? 'A' : readText(given, 'the answer', where);
+    const stem = readText(parts.stem, 'the question', where);
+    if (!stem || !answer) {
+      if (task === 'gpqa' && options.choices.length < 4) return undefined;
+      throw new FileFault(`${where}: the ${stem ? 'answer' : 'question'} is empty.`);
+    }
+    const position = correctFirst ? 0 : (parts.labels?.indexOf(answer) ?? -1);
+    return {
+      where,
+      ownId: readId(firstFilled(row, ids), where),
+      domain: readDomain(firstFilled(row, subjects), where),
+      text: withPassage(row, stem),
+      stem: (row.written?.[layout.question] ?? String(parts.stem)).trim(),
+      choices: options.choices,
+      answer,
+      clues: {
+        written: options.written,
+        position: position < 0 ? undefined : position,
+        correctFirst,
+        numbered: takesPositions ? judgeNumbers(columns, layout, given, parts.options) : undefined,
+        countsFromZero: layout.kind === 'numbered',
+      },
+      ...metaOf(row),
+    };
+  };
 }

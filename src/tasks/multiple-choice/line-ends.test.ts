@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { select } from '../../engine/questions.ts';
-import { parseQuestions } from './read.ts';
+import { parseQuestions } from '../data/read.ts';
 
 const idOf = (text) => `gpqa_${createHash('md5').update(text).digest('hex').slice(0, 10)}`;
 const WRITTEN = 'One.\r\nTwo.\nThree?';
@@ -15,7 +15,11 @@ test.each([
 ])(
   "in %s, a question that holds CRLF keeps our id, and answers to the reference's too",
   async (name, text) => {
-    const file = await parseQuestions(Buffer.from(text), name, 'none');
+    const file = await parseQuestions(Buffer.from(text), name, {
+      name: 'gpqa',
+      kind: 'gpqa',
+      shuffle: 'none',
+    });
     expect(select(file, { only: [idOf(WRITTEN)] })).toMatchObject([{ id: idOf('One.\nTwo.\nThree?') }]);
   },
 );

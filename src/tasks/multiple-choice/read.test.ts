@@ -6,9 +6,10 @@ import { scratch } from '../../../test/support/fixtures.ts';
 import { csvOf } from '../../../test/support/hub.ts';
 import { quiz } from '../../../test/support/quiz.ts';
 import { SetupError } from '../../util/errors.ts';
-import { parseQuestions, readQuestions } from './read.ts';
+import { parseQuestions, readQuestions } from '../data/read.ts';
 
-const read = (name, text, shuffle = 'seedrandom') => parseQuestions(Buffer.from(text), name, shuffle);
+const asGpqa = (shuffle) => ({ name: 'gpqa', kind: 'gpqa', shuffle });
+const read = (name, text, shuffle = 'seedrandom') => parseQuestions(Buffer.from(text), name, asGpqa(shuffle));
 const jsonl = (rows) => rows.map((row) => JSON.stringify(row)).join('\n');
 const WORDS = ['secret w', 'secret x', 'secret y', 'secret z'];
 const rowsOf = (...rows) =>
@@ -112,6 +113,18 @@ describe('answers', () => {
     ],
     ['letters, one of them also a text', [{ answer: 'D' }, { choices: BLOOD, answer: 'A' }], 'DA'],
     ['texts, one of them also a letter', [{ answer: WORDS[3] }, { choices: BLOOD, answer: 'A' }], 'DB'],
+    ['a last position shows the base', [{ choices: ['y', 'n'], answer: 2 }, { answer: 3 }], 'BC'],
+    ['a text that is no letter of this question', [{ choices: ['x', 'I'], answer: 'I' }], 'B'],
+    [
+      'a text with or without its prefix',
+      ['x', '(B) x'].map((answer) => ({ choices: ['(A) w', '(B) x'], answer })),
+      'BB',
+    ],
+    [
+      'integers beside strings, most of them also texts',
+      [0, 1, 2].map((answer) => ({ choices: ['1', '2', '3', '4'], answer })),
+      'ABC',
+    ],
     ['a letter in brackets', [{ choices: BLOOD, answer: '(A)' }], 'A'],
   ])('%s', async (_name, rows, letters) => {
     const { questions } = await read('set.jsonl', rowsOf(...rows));
@@ -126,6 +139,7 @@ describe('answers', () => {
     [[{}, { answer: WORDS[1] }, { choices: BLOOD, answer: 'B' }], /line 3: .*both a letter/],
     [[{}, { answer: 0 }], /line 2: .*not one of the options.*A number is a position only/],
     [[{}, { answer: 'secret typo' }], /line 2: the answer is not one of the options/],
+    [[{ choices: ['2', '3', '4', '5'], answer: 4 }], /text or its position/],
     [[{ answer: 'E' }], /line 1: the answer is not one of the options/],
   ])('%j is refused', async (rows, message) => {
     expect(await refusal('set.jsonl', rowsOf(...rows))).toMatch(message);
@@ -159,12 +173,7 @@ test.each([
   ],
   ['a.csv', `${HEADER}secret, again,w,x,y,z,A`, /line 2: 7 cells under 6 headers/],
   ['a.csv', `${HEADER}secret,w,x,y,z,A\n"secret,w,x,y,z,A\n`, /line 3: a quote is not closed/],
-  ['a.csv', 'question,A,B,C,D,E,answer\nsecret,v,w,x,y,z,A', /line 2: more than four options/],
-  [
-    'a.csv',
-    `question,choices,answer\nsecret,"['secret', 'x', 'y', 'z']",A`,
-    /line 2: choices must be a JSON list/,
-  ],
+  ['a.csv', `question,choices,answer\nsecret,"secret, x, y, z",A`, /line 2: choices must be a list/],
   [
     'a.csv',
     `${HEADER}é,w,x,y,z,A\n"secret,w,x,y,z,A\na 5" disk,w,x,y,z,B\n`,
@@ -174,13 +183,14 @@ test.each([
   ['a.csv', ' \n', /empty/],
   ['a.csv', Buffer.from(`${HEADER}é,w,x,y,z,A`, 'latin1'), /not UTF-8/],
   ['a.jsonl', rowsOf({ choices: ['x'] }), /no usable question: every row/],
-  ['a.jsonl', rowsOf({}, { choices: [...WORDS, 'v'] }), /line 2: more than four options/],
+  ['a.jsonl', rowsOf({}, { choices: [...Array(27).keys()] }), /line 2: more than 26 options/],
   ['a.jsonl', rowsOf({ id: 'q' }, { id: 'q' }), /line 2: duplicate id q: line 1/],
-  [
-    'a.jsonl',
-    rowsOf({}, { question: 'secret 0' }),
-    /line 2: duplicate id gpqa_\w{10}: line 1 has the same question/,
-  ],
+  ['a.jsonl', rowsOf({}, { question: 'secret 0', answer: 'B' }), /no usable question: .*another answer/],
+  ['a.jsonl', rowsOf({ context: { title: 'secret' } }), /"context" is not text.*multipleChoice\(/],
+  ['a.csv', 'Is the secret safe with you?,yes,no,A\n', /first row is not a header/],
+  ['a.csv', '7,Is the secret safe with you?,x,y,z,A\n', /no column "question"/],
+  ['a.csv', '<!DOCTYPE html>\n<p>secret, secret', /it is a web page/],
+  ['a.parquet', 'version https://git-lfs.github.com/spec/v1', /cannot be read as Parquet.*Git LFS/],
   ['a.jsonl', rowsOf({ id: 'q\u001b[2J' }), /line 1: the id must be one line/],
   ['a.jsonl', rowsOf({ subject: 'a\u202eb' }), /line 1: the subject must be one line/],
   ['a.jsonl', rowsOf({ question: '' }), /line 1: the question is empty/],
@@ -194,12 +204,68 @@ test.each([
 });
 
 test('rows with a missing option are skipped and counted, in one warning', async () => {
-  const text = rowsOf({ choices: ['w', ' ', 'y', 'z'] }, {}, { choices: ['w', 'x', 'y'] }, { choices: null });
+  const text = rowsOf({ choices: ['w', ' ', 'y', 'z'] }, {}, { choices: ['w'] }, { choices: null });
   expect(await read('a.jsonl', text)).toMatchObject({
     questions: [{ text: 'secret 1' }],
     skipped: 3,
     warnings: ['skipped 3 rows with a missing option (line 1, line 3, line 4).'],
   });
+});
+
+test.each([
+  ['empty cells at the end', `${HEADER}Q,w,x,y,z,D\nR,y,n,,,B`, [4, 2], 0],
+  ['a gap', `${HEADER}Q,w,x,y,z,D\nR,w,,y,,A`, [4], 1],
+  ['a lost right option', `${HEADER}Q,w,x,y,z,0\nR,w,x,y,,3`, [4], 1],
+  ['an unrelated column N', 'question,A,B,C,D,N,answer\nQ,w,x,y,z,9,D', [4], 0],
+  [
+    "a lost option in GPQA's columns",
+    'Question,Correct Answer,Incorrect Answer 1,Incorrect Answer 2,Incorrect Answer 3\nQ,w,x,y,z\nR,w,x,y,',
+    [4],
+    1,
+  ],
+])('the number of options, with %s', async (_name, text, counts, skipped) => {
+  const file = await read('a.csv', text);
+  expect([file.questions.map(({ choices }) => choices.length), file.skipped]).toEqual([counts, skipped]);
+});
+
+test.each([
+  [
+    ['(A)w', '(B) x'],
+    ['w', 'x'],
+  ],
+  [
+    ['A. w', 'B．x'],
+    ['w', 'x'],
+  ],
+  [
+    ['A. thaliana', 'E. coli'],
+    ['A. thaliana', 'E. coli'],
+  ],
+  [
+    ['(A)', '(B)'],
+    ['(A)', '(B)'],
+  ],
+])('the options %j are asked as %j', async (choices, asked) => {
+  expect((await read('a.jsonl', rowsOf({ choices, answer: '(A)' }))).questions[0].choices).toEqual(asked);
+});
+
+test('any Python or NumPy list of strings is read', async () => {
+  const option = fc.string({ unit: fc.constantFrom(...`a,'"\\[] \né`) }).map((text) => `x${text}x`);
+  const repr = (text) => `'${text.replace(/['\\]/g, '\\$&').replaceAll('\n', '\\n')}'`;
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(option, { minLength: 2, maxLength: 26 }),
+      fc.constantFrom(', ', ' ', '\n '),
+      async (choices, gap) => {
+        const text = csvOf([
+          ['question', 'choices', 'answer'],
+          ['Q', `[${choices.map(repr).join(gap)}]`, 'B'],
+        ]);
+        expect((await read('a.csv', text)).questions[0].choices).toEqual(choices);
+      },
+    ),
+    { seed: 1, numRuns: 100 },
+  );
 });
 
 test('an empty cell between tabs keeps its place, and a stray quote is text', async () => {
@@ -241,8 +307,8 @@ test('50,000 questions load', async () => {
 test('what is past a limit, or no question file, is refused', async () => {
   const folder = scratch({ 'huge.csv': '', 'book.xlsx': '' });
   truncateSync(join(folder, 'huge.csv'), 200e6 + 1);
-  await expect(readQuestions(join(folder, 'huge.csv'), 'none')).rejects.toThrow('limit of 200 MB');
-  await expect(readQuestions(join(folder, 'book.xlsx'), 'none')).rejects.toThrow('save it as .csv');
-  await expect(readQuestions(folder, 'none')).rejects.toThrow('not a file');
+  await expect(readQuestions(join(folder, 'huge.csv'), asGpqa('none'))).rejects.toThrow('limit of 200 MB');
+  await expect(readQuestions(join(folder, 'book.xlsx'), asGpqa('none'))).rejects.toThrow('save it as .csv');
+  await expect(readQuestions(folder, asGpqa('none'))).rejects.toThrow('not a file');
   expect(await refusal('a.csv', HEADER + 'q,,,,,\n'.repeat(200_001))).toContain('limit of 200,000 rows');
 });

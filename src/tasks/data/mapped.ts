@@ -1,0 +1,73 @@
+import { errorMessage } from '../../util/errors.ts';
+import { formatList } from '../../util/text.ts';
+import { readOptions } from '../multiple-choice/options.ts';
+import { listColumns } from './columns.ts';
+import { type Entry, type Reading, readDomain, readId, readText } from './entry.ts';
+import { freeTextFields } from './free-text.ts';
+import { FileFault, isBlank, isRecord } from './rows.ts';
+
+const KEYS = ['id', 'input', 'expected', 'choices', 'domain', 'meta'];
+const SHAPE = '{ id?, input, expected?, choices?, domain?, meta? }';
+
+function applyMap(map: Reading['map'], row: unknown, where: string, hint: () => string): unknown {
+  try {
+    return map ? map(row) : row;
+  } catch (cause) {
+    throw new FileFault(`${where}: map threw "${errorMessage(cause)}".${hint()}`, { cause });
+  }
+}
+
+/** What is wrong with a question's shape, and its cure. */
+function findFault(question: Record<string, unknown>, { kind, map }: Reading): string | undefined {
+  const { input, expected, choices, meta } = question;
+  const unknown = Object.keys(question).filter((key) => !KEYS.includes(key));
+  if (unknown.length > 0) {
+    const keys = formatList(unknown.map((key) => `"${key.slice(0, 30)}"`));
+    const cure = map ? 'Put anything else in meta.' : 'Put anything else in meta, or give a map.';
+    return `a question has no key ${keys}. It is ${SHAPE}. ${cure}`;
+  }
+  if (isBlank(input)) return 'input is empty or missing.';
+  if (!isBlank(meta) && !isRecord(meta)) return 'meta must be an object, such as { level: 3 }.';
+  if (choices === undefined || choices === null) {
+    return kind === 'any' ? undefined : 'choices is missing. Give a list of 2 to 26 options.';
+  }
+  if (!Array.isArray(choices)) return 'choices must be a list of 2 to 26 options.';
+  if (typeof input !== 'string') return 'with choices, input must be text.';
+  return isBlank(expected) ? "expected is missing. Give a letter or an option's text." : undefined;
+}
+
+/** Reads a row through `map`, or a question from code. Null if `map` leaves it out; undefined if an option is missing. */
+export function readMapped(row: unknown, where: string, reading: Reading): Entry | null | undefined {
+  const { map } = reading;
+  const hint = (): string => (map && isRecord(row) ? ` ${listColumns(Object.keys(row))}` : '');
+  const question = applyMap(map, row, where, hint);
+  if (map && question === null) return null;
+  if (question instanceof Promise) {
+    question.catch(() => {});
+    throw new FileFault(`${where}: a question cannot be a promise. Do async work in a data function.`);
+  }
+  if (!isRecord(question)) {
+    const cure = map ? `map must return ${SHAPE}, or null to leave the row out` : `a question is ${SHAPE}`;
+    throw new FileFault(`${where}: ${cure}.`);
+  }
+  const fault = findFault(question, reading);
+  if (fault) throw new FileFault(`${where}: ${fault}${hint()}`);
+
+  const { id, input, expected, choices, domain, meta } = question;
+  const common = {
+    where,
+    ownId: readId(id, where),
+    domain: readDomain(domain, where, 'the domain'),
+    ...(isRecord(meta) && { meta }),
+  };
+  if (!Array.isArray(choices)) {
+    // A mistyped column name gives undefined in every row.
+    const lost = map && 'expected' in question && expected === undefined;
+    const doubt = lost ? `map gives no row an expected answer.${hint()}` : undefined;
+    return { ...common, ...freeTextFields(input, expected, where), doubt };
+  }
+  const options = readOptions(choices, where);
+  if (!options) return undefined;
+  const [text, answer] = [readText(input, 'input', where), readText(expected, 'expected', where)];
+  return { ...common, text, choices: options.choices, answer, clues: { written: options.written } };
+}
