@@ -72,7 +72,10 @@ export function formatExcerpts({ extras, reply }: CaseResult): Block[] {
   const { per_agent = [], per_peer = [], by_stage = {} } = extras;
   return [
     ...per_agent.map((agent, seat) => ({ label: `agent ${seat}`, text: agent.raw })),
-    ...per_peer.map((peer, seat) => ({ label: `peer ${seat} · ${peer.raw ? 'start' : 'end'} of its last reply`, text: peer.raw ?? peer.raw_tail ?? '' })),
+    ...per_peer.map((peer, seat) => ({
+      label: `peer ${seat} · ${peer.raw ? 'start' : 'end'} of its last reply`,
+      text: peer.raw ?? peer.raw_tail ?? '',
+    })),
     ...Object.entries(by_stage).map(([role, text]) => ({ label: `${role} · start of its reply`, text })),
     { label: 'scored reply', text: reply },
   ].filter(({ text }) => text);
@@ -85,7 +88,10 @@ export function formatQuestion({ question, choices }: CaseResult): string {
 }
 
 /** The expected and the received answer, short enough for a line. */
-export function describeAnswers({ choices, expected, answer, redacted }: CaseResult): { expected: string; received: string } {
+export function describeAnswers({ choices, expected, answer, redacted }: CaseResult): {
+  expected: string;
+  received: string;
+} {
   const lettered = choices.length > 0;
   const quote = (text: string, absent: string): string => {
     if (!text) return redacted ? '(redacted)' : absent;
@@ -109,7 +115,9 @@ export function formatOutcome(result: CaseResult): string {
   const { status, extras, error } = result;
   if (status === 'error') return `error: ${error}`;
   const { expected, received } = describeAnswers(result);
-  const tally = Object.entries(extras.votes ?? {}).map(([answer, count]) => `${excerpt(answer, 30)} ${count}`);
+  const tally = Object.entries(extras.votes ?? {}).map(
+    ([answer, count]) => `${excerpt(answer, 30)} ${count}`,
+  );
   const details = [tally.length > 0 && `votes: ${tally.join(', ')}`, formatScores(result)].filter(Boolean);
   return `${status}: expected ${expected}, got ${received}${details.length > 0 ? ` (${details.join('; ')})` : ''}`;
 }

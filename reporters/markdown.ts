@@ -48,7 +48,8 @@ function formatDetails(summary: Summary): string {
     ...reasons,
     ...(baseline ? formatComparison(baseline, 20) : []),
     ...listFurtherMetrics(summary).map(
-      ([name, { mean, ci95 }]) => `Mean ${name}: ${formatScore(mean)} (95% interval ${ci95.map((end) => formatScore(end)).join(' to ')})`,
+      ([name, { mean, ci95 }]) =>
+        `Mean ${name}: ${formatScore(mean)} (95% interval ${ci95.map((end) => formatScore(end)).join(' to ')})`,
     ),
     formatGroups(['domain', by_domain]),
     ...listBreakdowns(summary).map(formatGroups),

@@ -57,11 +57,16 @@ function formatMetrics(summary: Summary, colors: Colors): Line[] {
     formatField('accuracy', accuracy + (summary.partial ? ' (partial)' : '')),
     formatField('extracted_acc', `${summary.extracted_acc.toFixed(3)}  ${n_correct}/${n_extracted}`),
     ...listFurtherMetrics(summary).map(([name, { mean, ci95 }]) =>
-      formatField(oneLine(name), `${formatScore(mean)}  mean, 95% interval ${ci95.map((end) => formatScore(end)).join(' to ')}`),
+      formatField(
+        oneLine(name),
+        `${formatScore(mean)}  mean, 95% interval ${ci95.map((end) => formatScore(end)).join(' to ')}`,
+      ),
     ),
     formatField('status', statuses.join(', ')),
     formatField('domains', formatGroups(summary.by_domain)),
-    ...listBreakdowns(summary).map(([key, groups]) => formatField(oneLine(`by ${key}`), formatGroups(groups))),
+    ...listBreakdowns(summary).map(([key, groups]) =>
+      formatField(oneLine(`by ${key}`), formatGroups(groups)),
+    ),
     by_gold_position && formatField('gold position', formatGroups(by_gold_position)),
     changed_between_repeats !== undefined &&
       formatField('repeats', `the outcome changes on ${formatPercent(changed_between_repeats)} of questions`),
@@ -98,7 +103,9 @@ function formatComparisonTable(summaries: Summary[]): Line[] {
     topology: summary.setup.topology,
     accuracy: formatPercent(summary.accuracy) + (summary.partial ? ' (partial)' : ''),
     '95% interval': formatInterval(summary.accuracy_ci95),
-    ...Object.fromEntries(listFurtherMetrics(summary).map(([name, { mean }]) => [`mean ${oneLine(name)}`, formatScore(mean)])),
+    ...Object.fromEntries(
+      listFurtherMetrics(summary).map(([name, { mean }]) => [`mean ${oneLine(name)}`, formatScore(mean)]),
+    ),
     errors: String(summary.n_errors),
     ...optional(summary),
     tokens: formatCount(summary.total_tokens),
@@ -120,7 +127,8 @@ function formatNotes({ summaries, over, causes }: FinishedRun, colors: Colors): 
     ),
   );
   return [
-    n_skipped > 0 && `${pluralize(n_skipped, 'row')} of the data skipped for a missing option.`,
+    n_skipped > 0 &&
+      `${pluralize(n_skipped, 'row')} of the data skipped, for a missing option or for answers that disagree.`,
     refused.length > 0 &&
       oneLine(
         `The provider's filter refused ${pluralize(refused.length, 'row')}, counted as not right: ${formatList([...new Set(refused)], 5)}.`,
@@ -202,7 +210,8 @@ export function printRun(finished: FinishedRun, root: string): void {
   if (!first) return;
   const colors = picocolors.createColors(Boolean(getTerminalColumns()) && picocolors.isColorSupported);
   process.stderr.write(formatRun(finished, first, colors));
-  if (first.demo) process.stderr.write(`${formatDemoNotice(`the ${first.setup.data} questions`, first.setup.task)}\n`);
+  if (first.demo)
+    process.stderr.write(`${formatDemoNotice(`the ${first.setup.data} questions`, first.setup.task)}\n`);
   const stepSummary = readVariables(root).GITHUB_STEP_SUMMARY;
   if (stepSummary && !first.shard) appendFileSync(stepSummary, formatMarkdownSummary(finished.summaries));
 }

@@ -39,7 +39,12 @@ export async function runWholeEval(
   try {
     const given = resolveEvalSettings(command, own);
     const status = createStatusLine({ columns: getTerminalColumns(), quiet: given.options.quiet });
-    plan = await planEval(task, chooseModel(given, status.notify), { command, name: task?.name, own, status });
+    plan = await planEval(task, chooseModel(given, status.notify), {
+      command,
+      name: task?.name,
+      own,
+      status,
+    });
     const run = await startRun(plan, { status, meter: createProgressMeter(plan.cases.length, status) });
     const failures: unknown[] = [];
     // Each result is dropped at once, since the run has it on disk.

@@ -22,7 +22,10 @@ function expectReleasedRows(run, folder) {
   for (const topology of ['single', 'decentralized']) {
     const released = (name) => readJsonLines(RELEASED, 'finished', topology, name);
     expect(timeless(run.predictions(`${folder}/${topology}`))).toEqual(
-      timeless(released('predictions.jsonl')),
+      timeless(released('predictions.jsonl')).map((row) => ({
+        ...row,
+        scores: { correct: Number(row.correct) },
+      })),
     );
     expect(run.traces(`${folder}/${topology}`)).toEqual(released('traces.jsonl'));
   }

@@ -1,13 +1,18 @@
 import { statSync } from 'node:fs';
 import type { CaseResult, Status } from '../../src/core/case-result.ts';
-import { type Accuracy, computeAccuracy, computeMetrics, type Metrics } from '../../src/results/metrics.ts';
+import {
+  type Accuracy,
+  computeAccuracy,
+  computeMetrics,
+  listBreakdowns,
+  type Metrics,
+} from '../../src/results/metrics.ts';
 import { allDiffer, type NamedRun } from '../../src/results/names.ts';
 import { caseKey, readTraces } from '../../src/results/read.ts';
 import { redactResult } from '../../src/results/redact.ts';
 import type { ScorerMetric } from '../../src/results/scorer-metrics.ts';
-import { listBreakdowns } from '../../src/results/metrics.ts';
-import { listFurtherMetrics } from '../../src/results/summary.ts';
 import { sum } from '../../src/results/statistics.ts';
+import { listFurtherMetrics } from '../../src/results/summary.ts';
 import { clip } from '../../src/util/text.ts';
 import {
   type Block,
@@ -113,7 +118,11 @@ function describeRun(
   return {
     ...accuracy,
     name,
-    about: [summary?.setup?.model, ...(summary?.setup ? [...nameData(summary.setup), ...listTaskFacts(summary.setup)] : []), summary?.demo && 'the demo']
+    about: [
+      summary?.setup?.model,
+      ...(summary?.setup ? [...nameData(summary.setup), ...listTaskFacts(summary.setup)] : []),
+      summary?.demo && 'the demo',
+    ]
       .filter(Boolean)
       .join(' · '),
     partial,

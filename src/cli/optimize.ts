@@ -1,8 +1,8 @@
 import { join, resolve, sep } from 'node:path';
 import { formatJobReport, warnOfQuotes } from '../../reporters/optimizer.ts';
 import { createStatusLine, getTerminalColumns } from '../../reporters/progress.ts';
-import type { Variant } from '../core/variant.ts';
 import { roleNames } from '../core/topology.ts';
+import type { Variant } from '../core/variant.ts';
 import { chooseModel, formatDemoNotice } from '../engine/model.ts';
 import { loadDataset } from '../engine/questions.ts';
 import { checkQuestions, configureTask, planVariants } from '../engine/variants.ts';

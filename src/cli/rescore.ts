@@ -2,19 +2,19 @@ import { copyFileSync, existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { type CaseResult, RESULTS_VERSION } from '../core/case-result.ts';
 import { EXTRACTOR_VERSIONS, type Extraction, type Task } from '../core/task.ts';
+import { recordScorers } from '../engine/setup-record.ts';
 import { encodePrediction } from '../results/codec.ts';
 import { computeAccuracy, computeMetrics, groupStatuses } from '../results/metrics.ts';
 import { nameRun } from '../results/names.ts';
 import { caseKey, readRuns, readTraces, type StoredRun } from '../results/read.ts';
 import { rescoreCase } from '../results/rescore.ts';
-import { FILES } from '../results/write.ts';
 import { encodeScores } from '../results/scorer-metrics.ts';
-import { recordScorers } from '../engine/setup-record.ts';
+import { FILES } from '../results/write.ts';
 import { BUILT_IN_TASKS } from '../tasks/built-in.ts';
 import { multipleChoice } from '../tasks/define-task.ts';
-import { hashJson } from '../util/hash.ts';
 import { SetupError } from '../util/errors.ts';
 import { ignoreInGit, writeJson, writeJsonLines } from '../util/files.ts';
+import { hashJson } from '../util/hash.ts';
 import { formatList, formatPercent, oneLine, pluralize } from '../util/text.ts';
 
 interface Rescored {
@@ -30,7 +30,8 @@ function listIds(rows: CaseResult[]): string[] {
 
 /** Without a set-up, as in the reference's runs, the fields of the rows tell the task. */
 function guessTask({ rows }: StoredRun): Task | undefined {
-  if (rows.every(({ choices, status }) => choices.length > 0 || status === 'error')) return BUILT_IN_TASKS.gpqa();
+  if (rows.every(({ choices, status }) => choices.length > 0 || status === 'error'))
+    return BUILT_IN_TASKS.gpqa();
   if (rows.some(({ domain }) => domain)) return undefined;
   return BUILT_IN_TASKS[rows.some(({ extras }) => 'problem' in extras) ? 'math' : 'hotpotqa']();
 }
@@ -38,7 +39,10 @@ function guessTask({ rows }: StoredRun): Task | undefined {
 /** A task of the user's is code that we do not have, even when it has a built-in one's name. */
 function findTask(run: StoredRun): Task {
   const setup = run.summary?.setup;
-  const candidates = [...Object.values(BUILT_IN_TASKS).map((build) => build()), multipleChoice({ name: 'any', data: [] })];
+  const candidates = [
+    ...Object.values(BUILT_IN_TASKS).map((build) => build()),
+    multipleChoice({ name: 'any', data: [] }),
+  ];
   const task = setup
     ? candidates.find(
         (candidate) =>
@@ -65,7 +69,9 @@ async function rescoreRun(run: StoredRun, extraction: Extraction): Promise<Resco
   }
   const found = findTask(run);
   if (run.rows.some((row) => !row.expected && row.status !== 'error')) {
-    throw new SetupError(`${run.path} has rows with no correct_letter or gold_answer. Name a file as a run wrote it.`);
+    throw new SetupError(
+      `${run.path} has rows with no correct_letter or gold_answer. Name a file as a run wrote it.`,
+    );
   }
   const task = found.configure?.({ extraction }) ?? found;
   const rows = new Map(run.rows.map((row) => [caseKey(row), row]));
@@ -74,7 +80,9 @@ async function rescoreRun(run: StoredRun, extraction: Extraction): Promise<Resco
     const row = rows.get(caseKey(trace));
     if (row) traced.set(row, await rescoreCase(row, trace, task, extraction));
   }
-  const fresh = await Promise.all(run.rows.map((row) => traced.get(row) ?? rescoreCase(row, undefined, task, extraction)));
+  const fresh = await Promise.all(
+    run.rows.map((row) => traced.get(row) ?? rescoreCase(row, undefined, task, extraction)),
+  );
   if (fresh.every((row) => !row || row.status === 'error')) {
     throw new SetupError(
       `${run.path} holds too little text to rescore any question. That takes whole replies, or the run's ${FILES.traces} beside it.`,

@@ -5,13 +5,13 @@ import { printRun } from '../../reporters/terminal.ts';
 import { rollout } from '../core/rollout.ts';
 import type { Question, Task } from '../core/task.ts';
 import { chooseModel, connect, formatDemoNotice } from '../engine/model.ts';
+import { loadDataset } from '../engine/questions.ts';
 import { configureTask, planVariants } from '../engine/variants.ts';
 import { findGate, GATES } from '../options/gates.ts';
 import { type OptionLayer, resolveSettings, type Settings } from '../options/resolve.ts';
 import { OPTIONS, type OptionName } from '../options/schema.ts';
 import { toExitCode } from '../results/gate.ts';
 import { runWholeEval } from '../run-eval.ts';
-import { loadDataset } from '../engine/questions.ts';
 import { BUILT_IN_TASKS, type BuiltInName } from '../tasks/built-in.ts';
 import { EndpointError, SetupError } from '../util/errors.ts';
 import { printable } from '../util/text.ts';
@@ -49,7 +49,10 @@ async function answerOne(unconfigured: Task, given: Settings): Promise<number> {
   const task = configureTask(unconfigured, settings.options);
   const fixed: Settings = { ...settings, options: { ...settings.options, shuffle: 'none', data: 'sample' } };
   const variants = planVariants(task, fixed, status.notify);
-  const question = task.name === 'gpqa' ? QUESTION : ((await loadDataset(task, fixed, status.notify)).questions[0] as Question);
+  const question =
+    task.name === 'gpqa'
+      ? QUESTION
+      : ((await loadDataset(task, fixed, status.notify)).questions[0] as Question);
   if (settings.fallback) status.notify(formatDemoNotice('one built-in question', task.name));
 
   const model = await connect(settings, status);
@@ -60,7 +63,9 @@ async function answerOne(unconfigured: Task, given: Settings): Promise<number> {
       for (const { label, text } of formatConversation(trace))
         console.log(printable(`--- ${label} ---\n${text}\n`));
       console.log(
-        printable(`${trace.topology}: extracted ${result.choices.length > 0 ? 'letter' : 'answer'} ${result.answer ?? 'none'} (expected ${result.expected})\n`),
+        printable(
+          `${trace.topology}: extracted ${result.choices.length > 0 ? 'letter' : 'answer'} ${result.answer ?? 'none'} (expected ${result.expected})\n`,
+        ),
       );
     }
   } finally {
@@ -90,7 +95,8 @@ export async function run(
   const task = BUILT_IN_TASKS[dataset]();
   if (batch && !ui) return runBatch(task, flags);
   const settings = resolveSettings({ root: process.cwd(), flags });
-  if (batch) return (await import('../vitest/project.ts')).startEvalsInUi(settings.root, { ...flags, dataset });
+  if (batch)
+    return (await import('../vitest/project.ts')).startEvalsInUi(settings.root, { ...flags, dataset });
 
   const flag = OPTIONS.find(({ name }) => BATCH_ONLY.includes(name) && name in flags)?.flag;
   const misplaced = ui ? '--ui' : (flag ?? findGate(settings.variables, {}));

@@ -15,7 +15,13 @@ export interface Extras {
   per_agent?: { agent_id: number; seed: number; answer: string | null; raw: string }[];
   winner?: number | null;
   /** Where the answer is no letter it is `answer`. MATH keeps the start of a reply, as `raw`. */
-  per_peer?: { peer: number; letter?: string | null; answer?: string | null; raw_tail?: string; raw?: string }[];
+  per_peer?: {
+    peer: number;
+    letter?: string | null;
+    answer?: string | null;
+    raw_tail?: string;
+    raw?: string;
+  }[];
   by_stage?: Record<string, string>;
   n_messages?: number;
   communication_format?: string;

@@ -33,13 +33,22 @@ export function runScorer<T>(context: CaseContext, name: string, work: () => T |
     const { sampling, topology } = variant;
     const seed = deriveSeed(sampling.seed, question.id, repeat, 'judge', attempt);
     const origin = { topology: topology.name, question: question.id, repeat, role: 'judge', seat: 0 };
-    const trace: TurnTrace = { role: name, seat: 0, round: turns.length, seed, messages: [...messages], finish: 'error' };
+    const trace: TurnTrace = {
+      role: name,
+      seat: 0,
+      round: turns.length,
+      seed,
+      messages: [...messages],
+      finish: 'error',
+    };
     turns.push(trace);
     waiting++;
-    const asking = model.chat({ ...sampling, temperature: 0, seed, messages, origin }, signal).catch((error) => {
-      if (!(error instanceof EndpointError) || error.fatal) throw error;
-      throw new EndpointError(`The judge of ${name} failed: ${error.message}`, { cause: error });
-    });
+    const asking = model
+      .chat({ ...sampling, temperature: 0, seed, messages, origin }, signal)
+      .catch((error) => {
+        if (!(error instanceof EndpointError) || error.fatal) throw error;
+        throw new EndpointError(`The judge of ${name} failed: ${error.message}`, { cause: error });
+      });
     recording.pending.push(asking.catch(fail));
     const reply = await asking.finally(() => waiting--);
     const { echo: _, ...shown } = reply.message;

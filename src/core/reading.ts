@@ -17,14 +17,20 @@ export async function chooseAnswer(task: Task, rule: Rule, answers: (string | nu
 }
 
 /** A topology counts votes as text, and calls an answer a letter. This gives its extras as the task reads them. */
-export function restateExtras(extras: Extras, { answers, winner, votes }: Reading, lettered: boolean): Extras {
+export function restateExtras(
+  extras: Extras,
+  { answers, winner, votes }: Reading,
+  lettered: boolean,
+): Extras {
   const { per_agent, per_peer } = extras;
   return {
     ...extras,
     ...(extras.votes && { votes: Object.fromEntries(votes) }),
     ...(extras.buckets && { buckets: votes }),
     ...(extras.winner !== undefined && { winner }),
-    ...(per_agent && { per_agent: per_agent.map((agent, seat) => ({ ...agent, answer: answers[seat] ?? null })) }),
+    ...(per_agent && {
+      per_agent: per_agent.map((agent, seat) => ({ ...agent, answer: answers[seat] ?? null })),
+    }),
     ...(per_peer && {
       per_peer: per_peer.map(({ peer, letter: _, answer: __, ...text }, seat) => {
         return { peer, [lettered ? 'letter' : 'answer']: answers[seat] ?? null, ...text };

@@ -57,7 +57,8 @@ export function startRecording(): Recording {
 export function recordReply(recording: Recording, role: string | undefined, reply: Reply): void {
   const { usage, tally } = recording;
   const { source, finish, adaptations = [] } = reply;
-  const add = (spent: Spending | undefined): Spending => sumUsage([spent ?? {}, { ...reply.usage, n_llm_calls: 1 }]);
+  const add = (spent: Spending | undefined): Spending =>
+    sumUsage([spent ?? {}, { ...reply.usage, n_llm_calls: 1 }]);
   if (role === undefined) recording.judgeUsage = add(recording.judgeUsage);
   else usage.set(role, add(usage.get(role)));
   if (source === 'journal') tally.resumed++;

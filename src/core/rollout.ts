@@ -20,7 +20,15 @@ interface Answered extends Reading, Pick<Outcome, 'rule'> {
   extras: Extras;
 }
 
-const UNANSWERED: Answered = { rule: 'first', scored: [], answers: [], winner: null, votes: [], cut: false, extras: {} };
+const UNANSWERED: Answered = {
+  rule: 'first',
+  scored: [],
+  answers: [],
+  winner: null,
+  votes: [],
+  cut: false,
+  extras: {},
+};
 
 function describeCommunication({ variant: { communication }, recording: { reports } }: CaseContext): Extras {
   if (communication === 'freeform' || reports.length === 0) return {};
@@ -62,7 +70,11 @@ async function runTeam(context: CaseContext): Promise<Answered> {
   const scored = turns.map(({ content }) => content);
   const answers = scored.map((text) => task.extract(text, variant.extraction, optionCount));
   const reading = await chooseAnswer(task, rule, answers);
-  const work = { topology: topology.name, turns: listEnded(recording).flatMap(({ turn }) => turn ?? []), votes: reading.votes };
+  const work = {
+    topology: topology.name,
+    turns: listEnded(recording).flatMap(({ turn }) => turn ?? []),
+    votes: reading.votes,
+  };
   return {
     ...reading,
     rule,
@@ -86,7 +98,11 @@ function score(context: CaseContext, output: string, reply: string): Promise<Sco
   const toolCalls = listEnded(recording).flatMap(({ calls }) => calls);
   const given = { input, output, expected, reply, meta: question.meta ?? {}, toolCalls };
   // The default scorer only compares two letters, and needs no guard.
-  return scoreAnswer(variant.task, given, variant.task.scorers && ((name, work) => runScorer(context, name, work)));
+  return scoreAnswer(
+    variant.task,
+    given,
+    variant.task.scorers && ((name, work) => runScorer(context, name, work)),
+  );
 }
 
 function describeFailure({ name, message }: Error, secrets: string[]): string {
@@ -117,7 +133,9 @@ export async function rollout(
         : await settle(score(context, answer, reply), recording);
 
   const failure = ended instanceof Error && !(ended instanceof RefusalError) ? ended : undefined;
-  const voided: Scoring = failure ? { status: 'error', scores: {}, explanations: {} } : scoreNothing(task, 'refused');
+  const voided: Scoring = failure
+    ? { status: 'error', scores: {}, explanations: {} }
+    : scoreNothing(task, 'refused');
   const { status, scores, explanations } = ended instanceof Error ? voided : ended;
   const { id, domain, text } = question;
   const { choices, gold: expected } = posed;

@@ -69,7 +69,10 @@ function readScore(name: string, returned: unknown): { score: number; explanatio
   // The scorers of the autoevals package keep their reasons in `metadata`, and may name an `error`.
   if (valid && !error) {
     const reason = explanation ?? metadata?.rationale;
-    return { score: Number(score), explanation: reason ? clip(String(reason), MAX_EXPLANATION_LENGTH) : undefined };
+    return {
+      score: Number(score),
+      explanation: reason ? clip(String(reason), MAX_EXPLANATION_LENGTH) : undefined,
+    };
   }
   const found = error ? `the error "${error}"` : typeof score === 'string' ? 'text' : clip(String(score), 60);
   throw new TaskError(`The scorer ${name} gave ${found}. A score is true, false or a number from 0 to 1.`);
@@ -94,6 +97,8 @@ export async function scoreAnswer(
     // The margin forgives the rounding that makes an F1 of 0.8 come out as 0.7999999999999999.
     status: (all[0]?.score ?? 0) >= passScore - 1e-12 ? 'correct' : 'wrong',
     scores: Object.fromEntries(all.map(({ name, score }) => [name, score])),
-    explanations: Object.fromEntries(all.flatMap(({ name, explanation }) => (explanation ? [[name, explanation]] : []))),
+    explanations: Object.fromEntries(
+      all.flatMap(({ name, explanation }) => (explanation ? [[name, explanation]] : [])),
+    ),
   };
 }

@@ -11,7 +11,11 @@ import type { Agent, AgentOptions, Team, Turn } from './topology.ts';
 import { runUserCode } from './user-code.ts';
 import type { Variant } from './variant.ts';
 
-function buildSystemPrompt({ variant, posed }: CaseContext, role: string, additions: (string | undefined)[]): string {
+function buildSystemPrompt(
+  { variant, posed }: CaseContext,
+  role: string,
+  additions: (string | undefined)[],
+): string {
   const { task, topology, prompts, communication } = variant;
   const prompt = prompts[role];
   if (typeof prompt !== 'string') {
@@ -105,7 +109,8 @@ export function createTeam(context: CaseContext): Team {
     agent,
     handOff(message) {
       if (typeof message === 'string') return handOff(communication, message, null);
-      const answerLine = message.answer === null || posed.choices.length === 0 ? null : task.state(message.answer);
+      const answerLine =
+        message.answer === null || posed.choices.length === 0 ? null : task.state(message.answer);
       return handOff(communication, message.text || '(no reply)', answerLine);
     },
     vote: (turns) => ({ rule: 'vote', turns }),

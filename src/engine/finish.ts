@@ -100,10 +100,9 @@ export function finishRun(
     misses: rows
       .filter(({ status }) => !['correct', 'refused', 'error'].includes(status))
       .slice(0, MAX_MISSES),
-    causes: [...new Set(rows.flatMap(({ error, tally }) => tally?.fatal ?? error?.split('\n    at ', 1) ?? []))].slice(
-      0,
-      MAX_CAUSES,
-    ),
+    causes: [
+      ...new Set(rows.flatMap(({ error, tally }) => tally?.fatal ?? error?.split('\n    at ', 1) ?? [])),
+    ].slice(0, MAX_CAUSES),
     fatal: rows.find(({ tally }) => tally?.fatal)?.tally?.fatal,
   };
 }

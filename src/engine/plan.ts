@@ -14,10 +14,10 @@ import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
 import { pathWithin } from '../util/paths.ts';
 import { createRandom, shuffled } from '../util/random.ts';
+import { checkGroups } from './groups.ts';
 import type { ModelSettings } from './model.ts';
 import { loadDataset, select } from './questions.ts';
 import { recordSetup, recordTask } from './setup-record.ts';
-import { checkGroups } from './groups.ts';
 import { checkQuestions, configureTask, planVariants } from './variants.ts';
 
 const MAX_CASES = 200_000;

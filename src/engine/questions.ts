@@ -14,7 +14,11 @@ export function chooseData({ hasSample }: Task, { data, model }: Options): strin
   return data ?? (model === LOCAL && hasSample ? 'sample' : undefined);
 }
 
-export function loadDataset(task: Task, { options, variables, root }: Settings, notify: Notify): Promise<Dataset> {
+export function loadDataset(
+  task: Task,
+  { options, variables, root }: Settings,
+  notify: Notify,
+): Promise<Dataset> {
   const data = chooseData(task, options);
   return task.load({ data, root, shuffle: options.shuffle, ...resolveDownloadPaths(variables), notify });
 }
@@ -25,13 +29,17 @@ export function loadDataset(task: Task, { options, variables, root }: Settings, 
  */
 export function drawSample(questions: Question[], size: number, seed: number): Question[] {
   const rank = (key: string): number => deriveSeed('sample', seed, key);
-  const domains = new Map<string, { question: Question; rank: number }[]>(questions.map(({ domain }) => [domain, []]));
+  const domains = new Map<string, { question: Question; rank: number }[]>(
+    questions.map(({ domain }) => [domain, []]),
+  );
   for (const question of questions) domains.get(question.domain)?.push({ question, rank: rank(question.id) });
 
   const drawn = new Set<Question>();
   const start = createRandom('sample', seed)();
   let seen = 0;
-  for (const [, members] of [...domains].map(([name, members]) => [rank(name), members] as const).sort(([a], [b]) => a - b)) {
+  for (const [, members] of [...domains]
+    .map(([name, members]) => [rank(name), members] as const)
+    .sort(([a], [b]) => a - b)) {
     seen += members.length;
     const share = Math.floor((seen * size) / questions.length + start) - drawn.size;
     for (const { question } of members.sort((a, b) => a.rank - b.rank).slice(0, share)) drawn.add(question);

@@ -53,7 +53,16 @@ function openFolder(
   const { baseline, fresh, resume, redact, cacheMode } = settings.options;
   // How replies are read and scored, and what the file is called, change no request.
   const setups = header.parts.map(
-    ({ setup: { extraction: _, extractor_version: _version, data: _data, scorers: _scorers, pass_score: _pass, ...setup } }) => setup,
+    ({
+      setup: {
+        extraction: _,
+        extractor_version: _version,
+        data: _data,
+        scorers: _scorers,
+        pass_score: _pass,
+        ...setup
+      },
+    }) => setup,
   );
   const topologies = setups.map(({ topology }) => topology);
   const label = [

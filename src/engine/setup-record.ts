@@ -14,11 +14,18 @@ function withoutSecrets(extraBody: Record<string, unknown>): Record<string, unkn
 }
 
 function hashValues(values: Record<string, unknown>): Record<string, string> {
-  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, hashJson(value ?? null).slice(0, 16)]));
+  return Object.fromEntries(
+    Object.entries(values).map(([key, value]) => [key, hashJson(value ?? null).slice(0, 16)]),
+  );
 }
 
 export function recordScorers({ scorers }: Task): SetupRecord['scorers'] {
-  return scorers && Object.fromEntries(Object.entries(scorers).map(([name, { settings = {} }]) => [name, hashValues(settings)]));
+  return (
+    scorers &&
+    Object.fromEntries(
+      Object.entries(scorers).map(([name, { settings = {} }]) => [name, hashValues(settings)]),
+    )
+  );
 }
 
 /** A tool that differs from question to question is recorded as the first of them has it. */

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type { Notify, Sampling } from '../core/chat.ts';
 import { defaultRoster } from '../core/roster.ts';
 import type { Question, Task } from '../core/task.ts';
-import type { Variant } from '../core/variant.ts';
 import { roleNames, type Topology } from '../core/topology.ts';
+import type { Variant } from '../core/variant.ts';
 import type { Settings } from '../options/resolve.ts';
 import type { Options } from '../options/schema.ts';
 import { TOPOLOGIES, TOPOLOGY_KEYS, type TopologyKey, topologyFamily } from '../topologies/index.ts';
@@ -47,8 +47,9 @@ function loadPrompts(
     : roles;
   const under = (root: string | undefined, ...names: string[]): string[] =>
     root ? names.map((name) => join(root, name, task.name)) : [];
-  const folders = [...under(builtIn ? task.prompts : undefined, family), ...under(userFolder, family, topology.name)];
-  const defaults = builtIn && !task.prompts ? shippedPath('prompts', family, 'default') : undefined;
+  const own = under(builtIn ? task.prompts : undefined, family).filter(existsSync);
+  const folders = [...own, ...under(userFolder, family, topology.name)];
+  const defaults = builtIn && own.length === 0 && shippedPath('prompts', family, 'default');
   const prompts: Record<string, string> = Object.assign(
     Array.isArray(topology.roles) ? {} : { ...topology.roles },
     defaults && readPrompts(defaults, roles),
@@ -114,9 +115,16 @@ export function configureTask(task: Task, options: Options): Task {
 export function checkQuestions({ task, communication }: Variant, questions: Question[]): void {
   const structured = questions.find(({ given }) => given?.input instanceof Object);
   if (structured) {
-    throw new SetupError(`The input of ${structured.id} is not text, which a topology needs. Make it text in map.`, 'INVALID_DATA');
+    throw new SetupError(
+      `The input of ${structured.id} is not text, which a topology needs. Make it text in map.`,
+      'INVALID_DATA',
+    );
   }
-  if (task.readsWholeReply && communication !== 'freeform' && questions.some(({ choices }) => choices.length === 0)) {
+  if (
+    task.readsWholeReply &&
+    communication !== 'freeform' &&
+    questions.some(({ choices }) => choices.length === 0)
+  ) {
     throw new SetupError(
       `With ${communication} communication every reply is a report, and ${task.name} scores the whole reply. Give the task an extract.`,
       'INVALID_OPTION',

@@ -43,7 +43,9 @@ function explainStatus({ status, answer, row }: ScoredRollout): string {
 
 /** A wrong answer, no answer and a cut reply each call for another cure. The scorers' own reasons follow. */
 export function explainScore(run: ScoredRollout): string {
-  const reasons = Object.entries(run.explanations ?? {}).map(([name, text]) => `The scorer ${name} says: ${clip(text, 1000)}`);
+  const reasons = Object.entries(run.explanations ?? {}).map(
+    ([name, text]) => `The scorer ${name} says: ${clip(text, 1000)}`,
+  );
   return [explainStatus(run), ...reasons].join('\n');
 }
 

@@ -125,7 +125,8 @@ export function describeJob({
     reflector !== null &&
       reflector.model !== REFERENCE_REFLECTOR &&
       `the reflection model ${reflector.model}`,
-    Object.values(split_sizes).join() !== SPLIT_SIZES[task.name === 'gpqa' ? 'gpqa' : 'other'].join() && 'other split sizes',
+    Object.values(split_sizes).join() !== SPLIT_SIZES[task.name === 'gpqa' ? 'gpqa' : 'other'].join() &&
+      'other split sizes',
     ...[...changed, ...(['temperature', 'extraBody'] as const).filter((name) => setBy[name])].map(
       (name) => `its own ${name}`,
     ),

@@ -32,5 +32,11 @@ export function describeOutage({ id, error }: CaseResult): string {
 export function toScoreRecord(result: CaseResult): ScoreRecord {
   const { id, status, answer } = result;
   const score = status === 'error' ? null : Number(status === 'correct');
-  return { id, status, score, predicted_letter: result.choices.length > 0 ? answer : null, ...totalUsage([result]) };
+  return {
+    id,
+    status,
+    score,
+    predicted_letter: result.choices.length > 0 ? answer : null,
+    ...totalUsage([result]),
+  };
 }

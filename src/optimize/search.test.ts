@@ -29,11 +29,15 @@ function search(
   budget,
   { rows = 12, status = {}, reflect = ({ seed }) => 'Go'.padEnd(seed % 97, '!') } = {},
 ) {
-  const [variant] = planVariants(gpqa(), { ...DEFAULTS, topology: ['sequential'], teamSize: 2 }, () => {});
+  const [variant] = planVariants(
+    gpqa(),
+    { options: { ...DEFAULTS, topology: ['sequential'], teamSize: 2 }, variables: {} },
+    () => {},
+  );
   return runSearch({
     method,
     variant,
-    team: { family: 'sequential', roles: variant.topology.roles, size: 2 },
+    team: { family: 'sequential', roles: variant.topology.roles, size: 2, task: 'gpqa' },
     train: questions('t', rows),
     validation: questions('v', rows),
     budget,

@@ -88,7 +88,15 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
       if (status === 'error') throw new EndpointError(describeOutage(result));
       records.set(keyOf(row), { step, bundle, ...toScoreRecord(result) });
       showProgress();
-      return { row, status, score: Number(status === 'correct'), answer, output, turns: trace.turns, explanations: trace.explanations };
+      return {
+        row,
+        status,
+        score: Number(status === 'correct'),
+        answer,
+        output,
+        turns: trace.turns,
+        explanations: trace.explanations,
+      };
     }
     for (const [key, row] of unpaid)
       granted.set(

@@ -1,6 +1,13 @@
 import type { Variables } from './environment.ts';
 
-export const GATES = ['minAccuracy', 'minExtractionRate', 'minQuestions', 'maxDrop', 'baseline', 'minScore'] as const;
+export const GATES = [
+  'minAccuracy',
+  'minExtractionRate',
+  'minQuestions',
+  'maxDrop',
+  'baseline',
+  'minScore',
+] as const;
 
 /** The name under which some gate is set. The plugin asks this of every command, so it loads no schema. */
 export function findGate(

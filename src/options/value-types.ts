@@ -44,7 +44,10 @@ const RATES = 'a JSON object of scorers and rates from 0 to 1, such as {"f1": 0.
 export const rates = z
   .record(z.string(), z.unknown(), { error: RATES })
   .refine((bounds) => Object.keys(bounds).length > 0, { error: RATES })
-  .pipe(z.record(z.string(), rate)) as z.ZodType<Record<string, number>, Record<string, z.input<typeof rate>>>;
+  .pipe(z.record(z.string(), rate)) as z.ZodType<
+  Record<string, number>,
+  Record<string, z.input<typeof rate>>
+>;
 
 function splitList(value: string): string[] {
   return value

@@ -18,7 +18,9 @@ import type { Summary } from './summary.ts';
 // Result files as they are stored. Predictions keep the Python reference's field names, which are known here alone.
 
 /** A summary as read back: a rescored run of the reference has no set-up, and people trim baselines. */
-export type StoredSummary = Partial<Omit<Summary, 'setup' | 'scores' | 'question_hashes' | 'scores_by_scorer'>> & {
+export type StoredSummary = Partial<
+  Omit<Summary, 'setup' | 'scores' | 'question_hashes' | 'scores_by_scorer'>
+> & {
   scores_by_scorer?: ScoresByScorer;
   question_hashes?: Map<string, string>;
   setup: SetupRecord | null;
@@ -45,36 +47,43 @@ const score = z.number().min(0).max(1);
 const REFERENCE_SCORES = ['em', 'f1', 'precision', 'recall'];
 
 /** Ours, or the Python reference's: that has no status, repeat or domain, and no counters on a failed row. */
-const prediction = z.looseObject({
-  id: z.string().min(1),
-  question: text,
-  choices: z.array(z.string()).default([]),
-  correct_letter: text,
-  predicted_letter: letter.optional(),
-  gold_answer: text,
-  predicted_answer: letter.optional(),
-  correct: z.boolean().optional(),
-  scores: z.record(z.string(), score).optional(),
-  em: score.optional(),
-  judge_usage: z.object({ prompt_tokens: amount, completion_tokens: amount, total_tokens: amount, n_llm_calls: amount }).optional(),
-  by: z.record(z.string(), z.string()).optional(),
-  raw: text,
-  votes: z.record(z.string(), z.number()).optional(),
-  per_agent: z.array(z.looseObject({ answer: letter, raw: text })).optional(),
-  per_peer: z.array(z.looseObject({ letter: letter.optional(), raw_tail: text.optional() })).optional(),
-  by_stage: z.record(z.string(), text).optional(),
-  communication_parse_rate: z.number().nullish(),
-  latency_s: amount,
-  prompt_tokens: amount,
-  completion_tokens: amount,
-  total_tokens: amount,
-  n_llm_calls: amount,
-  n_tool_calls: amount,
-  error: z.string().nullable().default(null),
-  repeat: z.int().min(0).max(MAX_REPEAT).default(0),
-  domain: z.string().default(''),
-  status: status.optional(),
-}).refine((row) => (row.correct ?? row.em) !== undefined, { path: ['correct'], error: 'expected true or false' });
+const prediction = z
+  .looseObject({
+    id: z.string().min(1),
+    question: text,
+    choices: z.array(z.string()).default([]),
+    correct_letter: text,
+    predicted_letter: letter.optional(),
+    gold_answer: text,
+    predicted_answer: letter.optional(),
+    correct: z.boolean().optional(),
+    scores: z.record(z.string(), score).optional(),
+    em: score.optional(),
+    judge_usage: z
+      .object({ prompt_tokens: amount, completion_tokens: amount, total_tokens: amount, n_llm_calls: amount })
+      .optional(),
+    by: z.record(z.string(), z.string()).optional(),
+    raw: text,
+    votes: z.record(z.string(), z.number()).optional(),
+    per_agent: z.array(z.looseObject({ answer: letter, raw: text })).optional(),
+    per_peer: z.array(z.looseObject({ letter: letter.optional(), raw_tail: text.optional() })).optional(),
+    by_stage: z.record(z.string(), text).optional(),
+    communication_parse_rate: z.number().nullish(),
+    latency_s: amount,
+    prompt_tokens: amount,
+    completion_tokens: amount,
+    total_tokens: amount,
+    n_llm_calls: amount,
+    n_tool_calls: amount,
+    error: z.string().nullable().default(null),
+    repeat: z.int().min(0).max(MAX_REPEAT).default(0),
+    domain: z.string().default(''),
+    status: status.optional(),
+  })
+  .refine((row) => (row.correct ?? row.em) !== undefined, {
+    path: ['correct'],
+    error: 'expected true or false',
+  });
 
 const message = z.looseObject({
   role: z.enum(['system', 'user', 'assistant', 'tool']),
@@ -154,8 +163,19 @@ export function encodePrediction(result: CaseResult): object {
     choices.length > 0
       ? { choices, correct_letter: expected, predicted_letter: answer }
       : { gold_answer: expected, predicted_answer: answer };
-  const named = REFERENCE_SCORES.filter((name) => name in scores).map((name) => [name, Number(scores[name]?.toFixed(4))]);
-  const head = { id, question, ...answers, correct: status === 'correct', scores, ...Object.fromEntries(named), raw: result.reply };
+  const named = REFERENCE_SCORES.filter((name) => name in scores).map((name) => [
+    name,
+    Number(scores[name]?.toFixed(4)),
+  ]);
+  const head = {
+    id,
+    question,
+    ...answers,
+    correct: status === 'correct',
+    scores,
+    ...Object.fromEntries(named),
+    raw: result.reply,
+  };
   return {
     ...head,
     ...result.extras,
@@ -183,14 +203,20 @@ export function encodeReferenceMeans(rows: CaseResult[]): Record<string, number>
   const present = ['em', 'f1'].filter((name) => rows.some(({ scores }) => name in scores));
   const fields = present.flatMap((name) => {
     const total = rows.reduce((sum, { scores }) => sum + (scores[name] ?? 0), 0);
-    return [[`${name}_sum`, total], [name, total / rows.length], [`extracted_${name}`, total / (extracted || 1)]];
+    return [
+      [`${name}_sum`, total],
+      [name, total / rows.length],
+      [`extracted_${name}`, total / (extracted || 1)],
+    ];
   });
   return Object.fromEntries(fields);
 }
 
 /** Rows of the reference, and of the first release, have no `scores`. */
 function readScores(row: z.infer<typeof prediction>, correct: boolean): Record<string, number> {
-  const named = REFERENCE_SCORES.flatMap((name) => (score.safeParse(row[name]).success ? [[name, row[name]]] : []));
+  const named = REFERENCE_SCORES.flatMap((name) =>
+    score.safeParse(row[name]).success ? [[name, row[name]]] : [],
+  );
   return row.scores ?? (row.em === undefined ? { correct: Number(correct) } : Object.fromEntries(named));
 }
 

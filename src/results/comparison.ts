@@ -1,7 +1,13 @@
 import type { CaseResult, SetupRecord } from '../core/case-result.ts';
 import { pluralize } from '../util/text.ts';
 import { type RepeatStatuses, type StatusesById, toPoint } from './metrics.ts';
-import { compareScores, groupScores, isRightOrWrong, type ScorerComparison, type ScoresByScorer } from './scorer-metrics.ts';
+import {
+  compareScores,
+  groupScores,
+  isRightOrWrong,
+  type ScorerComparison,
+  type ScoresByScorer,
+} from './scorer-metrics.ts';
 import { listSetupChanges } from './setup-changes.ts';
 import { type Interval, mean, sum } from './statistics.ts';
 import { detectableDrop, FEWEST_LOSSES, pairedDifference, signFlip } from './statistics-paired.ts';
@@ -66,7 +72,13 @@ export function toComparisonSide(
     scores,
     rows,
   }: {
-    summary: { setup: SetupRecord | null; question_hashes?: Map<string, string>; scores_by_scorer?: ScoresByScorer } | undefined;
+    summary:
+      | {
+          setup: SetupRecord | null;
+          question_hashes?: Map<string, string>;
+          scores_by_scorer?: ScoresByScorer;
+        }
+      | undefined;
     scores: StatusesById;
     rows: CaseResult[];
   },
@@ -79,10 +91,13 @@ export function toComparisonSide(
     return { id, outcomes, ...(gold && { gold }), ...(hash && { hash }) };
   });
   const setup = summary?.setup ?? null;
-  if (rows.length > 0 || summary?.scores_by_scorer)
-    return { name, setup, questions, scores: summary?.scores_by_scorer ?? groupScores(rows) };
-  const points = [...scores].map(([id, outcomes]) => [id, outcomes.map((status) => toPoint(status) ?? null)] as const);
-  return { name, setup, questions, scores: { [Object.keys(setup?.scorers ?? {})[0] ?? 'correct']: new Map(points) } };
+  const stored = summary?.scores_by_scorer ?? groupScores(rows);
+  if (!isRightOrWrong(stored)) return { name, setup, questions, scores: stored };
+  const [scorer = 'correct'] = Object.keys(setup?.scorers ?? stored);
+  const points = [...scores].map(
+    ([id, outcomes]) => [id, outcomes.map((status) => toPoint(status) ?? null)] as const,
+  );
+  return { name, setup, questions, scores: { [scorer]: new Map(points) } };
 }
 
 function listChanges(before: ComparisonSide, after: ComparisonSide): string[] | null {
@@ -159,7 +174,14 @@ export function compareRuns(before: ComparisonSide, after: ComparisonSide): Comp
     worst_case: extremeCase(shared, 0),
     best_case: extremeCase(shared, 1),
     detectable_drop: n_losable < FEWEST_LOSSES ? null : detectableDrop(differences),
-    metrics: isRightOrWrong(after.scores ?? {}) && isRightOrWrong(before.scores ?? {}) ? undefined : compareScores(before.scores ?? {}, after.scores ?? {}, shared.map(({ id }) => id)),
+    metrics:
+      isRightOrWrong(after.scores ?? {}) && isRightOrWrong(before.scores ?? {})
+        ? undefined
+        : compareScores(
+            before.scores ?? {},
+            after.scores ?? {},
+            shared.map(({ id }) => id),
+          ),
     lost: paired.filter(({ net }) => net < 0).map(({ id }) => id),
     won: paired.filter(({ net }) => net > 0).map(({ id }) => id),
     setup_changes:

@@ -1,6 +1,12 @@
 import { formatPercent, pluralize } from '../util/text.ts';
 import type { Comparison, ComparisonSide, Regression } from './comparison.ts';
-import { formatNearThreshold, formatPValue, formatScore, formatThreshold, SIGNIFICANCE } from './format-numbers.ts';
+import {
+  formatNearThreshold,
+  formatPValue,
+  formatScore,
+  formatThreshold,
+  SIGNIFICANCE,
+} from './format-numbers.ts';
 import type { Metrics } from './metrics.ts';
 import { reaches } from './statistics.ts';
 import { FEWEST_LOSSES } from './statistics-paired.ts';
@@ -92,10 +98,17 @@ function judgeMean(scorer: string, bound: number, evidence: Evidence): Finding {
   const figure = `The mean ${scorer} of ${shown(metric.mean)} on ${describeScope(evidence)}`;
   const gate = `minScore ${bound}`;
   const errors = pluralize(n_errors, 'error');
-  if (reaches(worst, bound)) return ['pass', `${figure} meets ${gate}${n_errors > 0 ? `, despite ${errors}` : ''}.`];
+  if (reaches(worst, bound))
+    return ['pass', `${figure} meets ${gate}${n_errors > 0 ? `, despite ${errors}` : ''}.`];
   if (!reaches(best, bound))
-    return ['fail', `${figure} is below ${gate}${n_errors > 0 ? `, and would be at most ${shown(best)} but for ${errors}` : ''}.`];
-  return ['inconclusive', `${figure} could be from ${shown(worst)} to ${shown(best)} but for ${errors}, so ${gate} is undecided.`];
+    return [
+      'fail',
+      `${figure} is below ${gate}${n_errors > 0 ? `, and would be at most ${shown(best)} but for ${errors}` : ''}.`,
+    ];
+  return [
+    'inconclusive',
+    `${figure} could be from ${shown(worst)} to ${shown(best)} but for ${errors}, so ${gate} is undecided.`,
+  ];
 }
 
 function judgeEarly(early: 'pass' | 'fail', minAccuracy: number, evidence: Evidence): Finding {
@@ -202,7 +215,8 @@ function judgeGates(gates: Gates, evidence: Evidence): Finding[] {
         judgeRate('Extraction rate', 'minExtractionRate', metrics.n_extracted, minExtractionRate, evidence),
       );
     }
-    for (const [scorer, bound] of Object.entries(minScore ?? {})) findings.push(judgeMean(scorer, bound, evidence));
+    for (const [scorer, bound] of Object.entries(minScore ?? {}))
+      findings.push(judgeMean(scorer, bound, evidence));
     if (comparison) findings.push(...judgeBaseline(comparison, maxDrop, evidence));
     else if (maxDrop !== undefined) findings.push(['inconclusive', 'maxDrop needs a baseline to drop from.']);
   }

@@ -36,20 +36,40 @@ export function redactResult(result: CaseResult): CaseResult {
   const { choices, expected, answer, error } = result;
   const { votes, per_agent, per_peer, by_stage, ...rest } = result.extras;
   const isLetter = (text: string): boolean => choices.length > 0 && /^[A-Z]$/.test(text);
-  const hide = <T extends string | null | undefined>(text: T): T | '' => (text && !isLetter(text) ? '' : text);
+  const hide = <T extends string | null | undefined>(text: T): T | '' =>
+    text && !isLetter(text) ? '' : text;
   const extras: Extras = {
     votes: Object.keys(votes ?? {}).every(isLetter) ? votes : undefined,
     ...Object.fromEntries(Object.entries(rest).filter(([field]) => TEXTLESS.test(field))),
-    per_agent: per_agent?.map(({ agent_id, seed, answer }) => ({ agent_id, seed, answer: hide(answer), raw: '' })),
-    per_peer: per_peer?.map(({ peer, letter, answer }) => ({ peer, letter: hide(letter), answer: hide(answer), raw_tail: '' })),
+    per_agent: per_agent?.map(({ agent_id, seed, answer }) => ({
+      agent_id,
+      seed,
+      answer: hide(answer),
+      raw: '',
+    })),
+    per_peer: per_peer?.map(({ peer, letter, answer }) => ({
+      peer,
+      letter: hide(letter),
+      answer: hide(answer),
+      raw_tail: '',
+    })),
     by_stage: by_stage && Object.fromEntries(Object.keys(by_stage).map((role) => [role, ''])),
   };
-  const emptied = { question: '', choices: choices.map(() => ''), expected: hide(expected), answer: hide(answer), reply: '' };
+  const emptied = {
+    question: '',
+    choices: choices.map(() => ''),
+    expected: hide(expected),
+    answer: hide(answer),
+    reply: '',
+  };
   return { ...result, ...emptied, extras, error: error && redactError(error), redacted: true };
 }
 
 export function redactTrace({ explanations: _, judge_turns, ...trace }: Trace): Trace {
-  const redactTurn = (turn: TurnTrace): TurnTrace => ({ ...turn, messages: turn.messages.map(redactMessage) });
+  const redactTurn = (turn: TurnTrace): TurnTrace => ({
+    ...turn,
+    messages: turn.messages.map(redactMessage),
+  });
   return {
     ...trace,
     turns: trace.turns.map(redactTurn),

@@ -38,8 +38,7 @@ function storedReplyDecides(row: CaseResult, answer: Reading): boolean {
 
 /** What can be read from a prediction that has no trace. */
 function readWithoutTrace(row: CaseResult, task: Task, extract: Reader): Readings {
-  const read = (text: string, was: Reading): Reading =>
-    text === '' && was ? undefined : extract(text);
+  const read = (text: string, was: Reading): Reading => (text === '' && was ? undefined : extract(text));
   if (row.extras.per_agent?.length) {
     const answers = row.extras.per_agent.map(({ raw, answer }) => read(raw, answer));
     return { rule: 'vote', answers, texts: row.extras.per_agent.map(({ raw }) => raw) };
@@ -92,6 +91,20 @@ export async function rescoreCase(
   const { status, scores } =
     answer === null
       ? scoreNothing(task, cut ? 'truncated' : 'unextracted')
-      : await scoreAnswer(task, { input: row.question, output: answer, expected, reply, meta: {}, toolCalls: [] });
-  return { ...row, answer, status, scores, reply, extras: restateExtras(extras, reading, row.choices.length > 0) };
+      : await scoreAnswer(task, {
+          input: row.question,
+          output: answer,
+          expected,
+          reply,
+          meta: {},
+          toolCalls: [],
+        });
+  return {
+    ...row,
+    answer,
+    status,
+    scores,
+    reply,
+    extras: restateExtras(extras, reading, row.choices.length > 0),
+  };
 }

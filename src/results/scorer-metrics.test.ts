@@ -21,19 +21,32 @@ test('balanced fractional differences show nothing', () => {
 test('the simulated test agrees with the exact one', () => {
   for (let trial = 0; trial < 20; trial++) {
     const tenths = draw(25, () => Math.floor(random() * 19) - 8);
-    expect(Math.abs(signFlipFractional(tenths.map((net) => net / 10)).worse - signFlip(tenths).worse)).toBeLessThan(0.015);
+    expect(
+      Math.abs(signFlipFractional(tenths.map((net) => net / 10)).worse - signFlip(tenths).worse),
+    ).toBeLessThan(0.015);
   }
 });
 
-test.for(Object.entries(SCORES))('for scores that are %s, intervals cover and the test keeps its level', ([, [score, truth]]) => {
-  const covers = ([low, high], value) => low <= value && value <= high;
-  for (const count of [10, 100]) {
-    expect(share(1000, () => covers(meanInterval(draw(count, () => [score()])), truth))).toBeGreaterThan(0.935);
-    expect(share(1000, () => covers(pairedDifference(draw(count, () => score() - score())).interval, 0))).toBeGreaterThan(0.935);
-  }
-  expect(share(150, () => signFlipFractional(draw(16, () => score() - score())).twoSided <= 0.05)).toBeLessThan(0.09);
-});
+test.for(Object.entries(SCORES))(
+  'for scores that are %s, intervals cover and the test keeps its level',
+  ([, [score, truth]]) => {
+    const covers = ([low, high], value) => low <= value && value <= high;
+    for (const count of [10, 100]) {
+      expect(share(1000, () => covers(meanInterval(draw(count, () => [score()])), truth))).toBeGreaterThan(
+        0.935,
+      );
+      expect(
+        share(1000, () => covers(pairedDifference(draw(count, () => score() - score())).interval, 0)),
+      ).toBeGreaterThan(0.935);
+    }
+    expect(
+      share(150, () => signFlipFractional(draw(16, () => score() - score())).twoSided <= 0.05),
+    ).toBeLessThan(0.09);
+  },
+);
 
 test('a true drop is found', () => {
-  expect(share(30, () => signFlipFractional(draw(30, () => random() - random() - 0.3)).twoSided <= 0.05)).toBeGreaterThan(0.9);
+  expect(
+    share(30, () => signFlipFractional(draw(30, () => random() - random() - 0.3)).twoSided <= 0.05),
+  ).toBeGreaterThan(0.9);
 });

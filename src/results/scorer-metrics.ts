@@ -43,7 +43,9 @@ export function isRightOrWrong(scores: ScoresByScorer): boolean {
 }
 
 /** As a summary stores them. Undefined when its statuses say it all. */
-export function encodeScores(rows: CaseResult[]): Record<string, Record<string, (number | null)[]>> | undefined {
+export function encodeScores(
+  rows: CaseResult[],
+): Record<string, Record<string, (number | null)[]>> | undefined {
   const scores = groupScores(rows);
   if (isRightOrWrong(scores)) return undefined;
   return Object.fromEntries(Object.entries(scores).map(([name, byId]) => [name, Object.fromEntries(byId)]));
@@ -59,7 +61,11 @@ export function computeScorerMetrics(rows: CaseResult[]): Record<string, ScorerM
 }
 
 /** Compares each scorer that both runs have, on the questions `ids`. */
-export function compareScores(before: ScoresByScorer, after: ScoresByScorer, ids: string[]): Record<string, ScorerComparison> {
+export function compareScores(
+  before: ScoresByScorer,
+  after: ScoresByScorer,
+  ids: string[],
+): Record<string, ScorerComparison> {
   const comparisons = Object.entries(after).flatMap(([name, later]) => {
     const earlier = Object.hasOwn(before, name) ? before[name] : undefined;
     const questions = ids.flatMap((id) => {
@@ -68,7 +74,11 @@ export function compareScores(before: ScoresByScorer, after: ScoresByScorer, ids
         return was === null || is === null ? [] : [{ was, is }];
       });
       if (pairs.length === 0) return [];
-      return { was: mean(pairs.map(({ was }) => was)), is: mean(pairs.map(({ is }) => is)), net: sum(pairs.map(({ was, is }) => is - was)) };
+      return {
+        was: mean(pairs.map(({ was }) => was)),
+        is: mean(pairs.map(({ is }) => is)),
+        net: sum(pairs.map(({ was, is }) => is - was)),
+      };
     });
     if (questions.length === 0) return [];
     const { difference, interval } = pairedDifference(questions.map(({ was, is }) => is - was));

@@ -23,7 +23,11 @@ function listPartChanges(kind: string, before: Parts | undefined, after: Parts |
 }
 
 export function listSetupChanges(earlier: SetupRecord, later: SetupRecord): string[] {
-  const flatten = ({ task_about, ...setup }: SetupRecord): object => ({ extractor_version: 1, ...task_about, ...setup });
+  const flatten = ({ task_about, ...setup }: SetupRecord): object => ({
+    extractor_version: 1,
+    ...task_about,
+    ...setup,
+  });
   const [before, after] = [flatten(earlier), flatten(later)];
   const show = (record: object, field: string): string => {
     const value = Reflect.get(record, field) ?? null;

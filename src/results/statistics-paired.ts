@@ -47,7 +47,10 @@ const DRAWS = { most: 19_999, least: 999, work: 2e7 };
 export function signFlipFractional(differences: readonly number[]): PValues {
   if (differences.every(Number.isInteger)) return signFlip(differences);
   // Sorted, so that the order of the questions plays no part.
-  const sizes = Float64Array.from(differences.filter((difference) => difference !== 0), Math.abs).sort();
+  const sizes = Float64Array.from(
+    differences.filter((difference) => difference !== 0),
+    Math.abs,
+  ).sort();
   const draws = Math.max(DRAWS.least, Math.min(DRAWS.most, Math.floor(DRAWS.work / sizes.length)));
   const random = createRandom('sign flip');
   const observed = sum(differences);

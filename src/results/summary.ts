@@ -14,7 +14,7 @@ export interface RunFacts {
   selected: number;
   /** The N. */
   available: number;
-  /** Dataset rows with a missing option. */
+  /** Dataset rows with a missing option, or with answers that disagree. */
   skipped: number;
   seconds: number;
   /** The demo ran for lack of configuration. */
@@ -105,7 +105,11 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
 }
 
 /** Each scorer's mean, unless accuracy says the same. */
-export function listFurtherMetrics({ metrics = {}, n_correct = 0 }: Partial<Metrics>): [name: string, metric: ScorerMetric][] {
-  const isAccuracy = ([, { mean, n }]: [string, ScorerMetric], index: number): boolean => index === 0 && Math.abs(mean * n - n_correct) < 1e-9;
+export function listFurtherMetrics({
+  metrics = {},
+  n_correct = 0,
+}: Partial<Metrics>): [name: string, metric: ScorerMetric][] {
+  const isAccuracy = ([, { mean, n }]: [string, ScorerMetric], index: number): boolean =>
+    index === 0 && Math.abs(mean * n - n_correct) < 1e-9;
   return Object.entries(metrics).filter((entry, index) => !isAccuracy(entry, index));
 }

@@ -36,7 +36,11 @@ interface SpooledCase {
 function withoutText(result: CaseResult): CaseResult {
   const { communication_parse_rate } = result.extras;
   const { choices, expected, answer } = result;
-  const brief = { expected: excerpt(expected), answer: answer && excerpt(answer), choices: choices.map(() => '') };
+  const brief = {
+    expected: excerpt(expected),
+    answer: answer && excerpt(answer),
+    choices: choices.map(() => ''),
+  };
   return { ...result, ...brief, question: '', reply: '', extras: { communication_parse_rate } };
 }
 

@@ -16,7 +16,9 @@ async function same(a: string, b: string): Promise<boolean> {
  */
 export function mathEquivalent(): Scorer {
   const scorer: Scorer = async ({ output, expected }) => {
-    const matches = await Promise.all(listAccepted(expected, 'mathEquivalent').map((accepted) => same(output, accepted)));
+    const matches = await Promise.all(
+      listAccepted(expected, 'mathEquivalent').map((accepted) => same(output, accepted)),
+    );
     return matches.includes(true);
   };
   return Object.assign(scorer, { same, settings: { kind: 'mathEquivalent' } });

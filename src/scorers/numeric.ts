@@ -43,7 +43,9 @@ function isWithin(a: number | bigint, b: number | bigint, tolerance: number): bo
   return Math.abs(Number(a) - Number(b)) <= tolerance + margin;
 }
 
-const optionsSchema = z.strictObject({ tolerance: z.number({ error: 'a number from 0 up' }).min(0).optional() });
+const optionsSchema = z.strictObject({
+  tolerance: z.number({ error: 'a number from 0 up' }).min(0).optional(),
+});
 
 /**
  * Right when the answer's number is within `tolerance` (absolute, default 0) of the expected one. It reads thousands

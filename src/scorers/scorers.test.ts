@@ -62,7 +62,10 @@ test.for([
   ['1,2345', undefined],
   ['none', undefined],
 ])('numeric reads %j as %d', async ([output, value]) => {
-  const candidates = value === undefined ? [0, 1, 3, 4, 5, 10, 15, 20, 1.5, 12345, 1234] : [value, -value, value * 1000, value / 1000];
+  const candidates =
+    value === undefined
+      ? [0, 1, 3, 4, 5, 10, 15, 20, 1.5, 12345, 1234]
+      : [value, -value, value * 1000, value / 1000];
   const scores = await Promise.all(candidates.map((candidate) => score(numeric(), output, candidate)));
   expect(scores).toEqual(candidates.map((candidate) => Number(candidate === value)));
 });
@@ -70,17 +73,25 @@ test.for([
 test('numeric reads any number as JavaScript or a locale writes it', async () => {
   const amounts = fc.integer({ min: -2e9, max: 2e9 }).map((cents) => cents / 100);
   await fc.assert(
-    fc.asyncProperty(amounts, fc.double({ noNaN: true, noDefaultInfinity: true }), fc.constantFrom('en-US', 'en-IN', 'de-CH'), async (amount, any, locale) => {
-      expect(await score(numeric(), `About ${amount.toLocaleString(locale)} in all.`, amount)).toBe(1);
-      expect(await score(numeric(), String(any), any)).toBe(1);
-    }),
+    fc.asyncProperty(
+      amounts,
+      fc.double({ noNaN: true, noDefaultInfinity: true }),
+      fc.constantFrom('en-US', 'en-IN', 'de-CH'),
+      async (amount, any, locale) => {
+        expect(await score(numeric(), `About ${amount.toLocaleString(locale)} in all.`, amount)).toBe(1);
+        expect(await score(numeric(), String(any), any)).toBe(1);
+      },
+    ),
     { seed: 1, numRuns: 300 },
   );
 });
 
-test.for([exact(), includes(), tokenF1(), numeric(), mathEquivalent()])('a scorer that has nothing to compare with throws (%#)', async (scorer) => {
-  await expect(score(scorer, 'undefined', undefined)).rejects.toThrow('no expected answer');
-});
+test.for([exact(), includes(), tokenF1(), numeric(), mathEquivalent()])(
+  'a scorer that has nothing to compare with throws (%#)',
+  async (scorer) => {
+    await expect(score(scorer, 'undefined', undefined)).rejects.toThrow('no expected answer');
+  },
+);
 
 test.for([
   ['Fine.\nVerdict: pass', true],

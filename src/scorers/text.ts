@@ -25,7 +25,9 @@ export function exact({ caseSensitive = false }: TextOptions = {}): Scorer {
   function same(a: string, b: string): boolean {
     const [one, other] = [a, b].map((text) => {
       const value = parseJson(text);
-      return value instanceof Object ? hashJson(value) : foldText(text, caseSensitive).replace(/(?<=[^.])[.。]$/, '');
+      return value instanceof Object
+        ? hashJson(value)
+        : foldText(text, caseSensitive).replace(/(?<=[^.])[.。]$/, '');
     });
     return one === other;
   }

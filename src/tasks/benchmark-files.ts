@@ -3,7 +3,9 @@ import { shippedPath } from '../util/paths.ts';
 import type { TaskDefinition } from './definition.ts';
 
 /** What ships with a built-in task: its sample, its splits and its prompts. */
-export function listShippedParts(name: string): Pick<TaskDefinition, 'name' | 'sample' | 'splits' | 'prompts'> {
+export function listShippedParts(
+  name: string,
+): Pick<TaskDefinition, 'name' | 'sample' | 'splits' | 'prompts'> {
   return {
     name,
     sample: shippedPath('benchmarks', name, 'sample.jsonl'),

@@ -56,7 +56,11 @@ const optionalText = z.string({ error: 'some text' }).optional();
 export function isToolList(value: unknown): value is Tool[] {
   const isTool = (tool: Partial<Tool> | undefined): boolean =>
     isFunction(tool?.run) && Array.isArray(tool?.parameters?.required);
-  return Array.isArray(value) && value.every(isTool) && new Set(value.map(({ name }) => name)).size === value.length;
+  return (
+    Array.isArray(value) &&
+    value.every(isTool) &&
+    new Set(value.map(({ name }) => name)).size === value.length
+  );
 }
 
 export const TOOL_LIST = 'a list of tools from defineTool, each with a name of its own';

@@ -31,7 +31,11 @@ function toJsonSchema(name: string, parameters: z.ZodObject): ToolSpec['paramete
     const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: 'input' });
     return { properties: {}, required: [], ...schema } as ToolSpec['parameters'];
   } catch (error) {
-    throw new SetupError(`defineTool: the parameters of ${name} must be JSON values (${errorMessage(error)}).`, 'INVALID_OPTION', error);
+    throw new SetupError(
+      `defineTool: the parameters of ${name} must be JSON values (${errorMessage(error)}).`,
+      'INVALID_OPTION',
+      error,
+    );
   }
 }
 
@@ -57,13 +61,17 @@ export function defineTool<Parameters extends z.ZodObject>(definition: ToolDefin
     async check(args) {
       if (args === undefined) return 'the arguments must be a JSON object';
       const { error } = await parameters.safeParseAsync(args);
-      return error?.issues.map(({ path, message }) => `${path.join('.') || 'the arguments'}: ${message}`).join('; ');
+      return error?.issues
+        .map(({ path, message }) => `${path.join('.') || 'the arguments'}: ${message}`)
+        .join('; ');
     },
     async run(args) {
       const result = await definition.run(await parameters.parseAsync(args));
       const text = typeof result === 'string' ? result : (JSON.stringify(result) ?? 'null');
       if (text.length <= MAX_RESULT_LENGTH) return text;
-      throw new TaskError(`The tool ${name} gave a result over the limit of ${formatCount(MAX_RESULT_LENGTH)} characters.`);
+      throw new TaskError(
+        `The tool ${name} gave a result over the limit of ${formatCount(MAX_RESULT_LENGTH)} characters.`,
+      );
     },
   };
 }

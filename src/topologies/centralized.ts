@@ -27,7 +27,14 @@ function formatPost(turn: Turn, team: Team, silent = false): string {
 }
 
 export function centralized(size: number, roster: Roster): Topology {
-  const { manager: managerRole, workers: members, turnCap, termination, toScored, ...roles } = planCrew(size, roster);
+  const {
+    manager: managerRole,
+    workers: members,
+    turnCap,
+    termination,
+    toScored,
+    ...roles
+  } = planCrew(size, roster);
   const nudge = `Delegate the next step, or finish. ${termination}`;
   const note = `Work reaches your workers only through the ${PREFIX} tools. They are: ${members.map(({ role }) => role).join(', ')}. ${termination}`;
   return {

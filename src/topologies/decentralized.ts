@@ -54,7 +54,9 @@ export function decentralized(size: number, roster: Roster): Topology {
         const peer = peers[seat] as (typeof peers)[number];
         if (previous.length === 0) return peer.ask(question);
         const replies = quotePeers(seat, previous, team, fenced);
-        return peer.ask(['Your peers replied:', ...replies, askToRevise(roster), `QUESTION:\n${question}`].join('\n\n'));
+        return peer.ask(
+          ['Your peers replied:', ...replies, askToRevise(roster), `QUESTION:\n${question}`].join('\n\n'),
+        );
       });
       return { ...team.vote(turns), extras: { per_peer: perPeer(turns) } };
     },

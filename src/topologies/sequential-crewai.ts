@@ -22,7 +22,9 @@ function readPastMarker(turn: Turn): Turn[] {
   const start = turn.text.lastIndexOf(MARKER);
   if (start === -1) return [turn];
   const output = turn.text.slice(start + MARKER.length).replace(/^\*+(?=\s)/, '');
-  return output.trim() ? [{ ...turn, content: output }, turn] : [{ ...turn, content: turn.text.slice(0, start) }];
+  return output.trim()
+    ? [{ ...turn, content: output }, turn]
+    : [{ ...turn, content: turn.text.slice(0, start) }];
 }
 
 /** CrewAI's message flow: tools over text, a goal for each stage, and earlier outputs with no labels. */

@@ -66,6 +66,13 @@ export function clip(text: string, most: number): string {
 
 /** The start of a text, on one line. It is a copy, since a slice would keep the whole text in memory. */
 export function excerpt(text: string, most = 60): string {
-  const start = [...text.slice(0, 4 * most).replace(/\s+/g, ' ').trim()];
-  return start.length > most || text.length > 4 * most ? `${start.slice(0, most - 1).join('')}…` : start.join('');
+  const start = [
+    ...text
+      .slice(0, 4 * most)
+      .replace(/\s+/g, ' ')
+      .trim(),
+  ];
+  return start.length > most || text.length > 4 * most
+    ? `${start.slice(0, most - 1).join('')}…`
+    : start.join('');
 }

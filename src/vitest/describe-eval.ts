@@ -99,7 +99,9 @@ export async function describeEval(task: Task, options: EvalOptions = {}): Promi
     // The suite is declared before any waiting, so an eval whose `await` was forgotten is still judged.
     const proctorRun = {};
     const meta = { proctorRun } satisfies SuiteMeta as object;
-    const title = oneLine(basename(chooseData(Object(task), settings.options) ?? task?.dataName ?? task?.name ?? ''));
+    const title = oneLine(
+      basename(chooseData(Object(task), settings.options) ?? task?.dataName ?? task?.name ?? ''),
+    );
     vitest.describe(title, { concurrent: false, shuffle: false, meta }, async () => {
       calls.accepted = false;
       const plan = await planning;

@@ -4,7 +4,10 @@ import { project, using } from './project.ts';
 
 /** A project and a scripted server, with `evaluate` to run a task there, in this process. */
 export async function taskProject(script, { files = {}, env = {}, latency = 0 } = {}) {
-  const server = await serve((request, response) => (request.text === 'Say OK.' ? 'OK' : script(request, response)), { latency });
+  const server = await serve(
+    (request, response) => (request.text === 'Say OK.' ? 'OK' : script(request, response)),
+    { latency },
+  );
   const run = project(files, using(server, env));
   async function evaluate(task, options = {}, more = {}) {
     const { value, output } = await run.inProcess(() => runEval(task, options), more);

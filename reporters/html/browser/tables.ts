@@ -30,7 +30,12 @@ const scorers = [...new Set(runs.flatMap(({ means }) => means.map(([name]) => na
 function createMean({ means }: RunView, scorer: string): HTMLElement | string {
   const { mean, ci95 } = new Map(means).get(scorer) ?? {};
   if (mean === undefined || !ci95) return '–';
-  return element('span', {}, formatScore(mean), element('small', {}, ci95.map((end) => formatScore(end)).join(' to ')));
+  return element(
+    'span',
+    {},
+    formatScore(mean),
+    element('small', {}, ci95.map((end) => formatScore(end)).join(' to ')),
+  );
 }
 
 function createRunRow(run: RunView, index: number): HTMLElement {

@@ -84,7 +84,8 @@ export function withReplyStore(
   }
 
   async function remember<T>(key: unknown, work: () => Promise<T>): Promise<T> {
-    return (await readOrMake(hashJson({ remembered: key }), async () => ({ value: await work() }))).value as T;
+    return (await readOrMake(hashJson({ remembered: key }), async () => ({ value: await work() })))
+      .value as T;
   }
 
   return {

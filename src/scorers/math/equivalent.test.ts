@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { readJsonLines } from '../../../test/support/fixtures.ts';
-import { extractBoxed } from '../../tasks/math/boxes.ts';
 import { withoutAnyThinking } from '../../util/thinking.ts';
+import { extractBoxed } from './boxes.ts';
 import { areEquivalent } from './equivalent.ts';
 
 /** One pair a line, as it would be typed. */

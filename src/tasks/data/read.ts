@@ -22,7 +22,7 @@ export interface QuestionFile {
   hasCanary: boolean;
 }
 
-interface Harvest {
+interface Collection {
   entries: Entry[];
   /** Where the rows with a missing option are. */
   skipped: string[];
@@ -31,25 +31,25 @@ interface Harvest {
   hasCanary: boolean;
 }
 
-const emptyHarvest = (): Harvest => ({ entries: [], skipped: [], rows: 0, hasCanary: false });
+const startCollection = (): Collection => ({ entries: [], skipped: [], rows: 0, hasCanary: false });
 
-function collect(harvest: Harvest, entry: Entry | null | undefined, where: string): void {
-  checkRowCount(++harvest.rows);
-  if (entry) harvest.entries.push(entry);
-  else if (entry === undefined) harvest.skipped.push(where);
+function collect(collection: Collection, entry: Entry | null | undefined, where: string): void {
+  checkRowCount(++collection.rows);
+  if (entry) collection.entries.push(entry);
+  else if (entry === undefined) collection.skipped.push(where);
 }
 
-function noQuestion({ entries, skipped, rows }: Harvest): FileFault {
+function noQuestion({ entries, skipped, rows }: Collection): FileFault {
   let why = rows > 0 ? ': map returned null for every row' : '';
   if (skipped.length > 0) why = `: every row, from ${skipped[0]} on, lacks an option`;
   if (entries.length > 0) why = ': every question is there again with another answer';
   return new FileFault(`it has no usable question${why}.`);
 }
 
-function finish(harvest: Harvest, reading: Reading): QuestionFile {
-  const { answered, unanswered } = resolveAnswers(harvest.entries, reading.kind);
+function finish(collection: Collection, reading: Reading): QuestionFile {
+  const { answered, unanswered } = resolveAnswers(collection.entries, reading.kind);
   const { named, aliases, disputed, warnings } = assignIds(answered, reading);
-  if (named.length === 0) throw noQuestion(harvest);
+  if (named.length === 0) throw noQuestion(collection);
 
   // "physics" and "Physics" are one domain, under the spelling that comes first. Stored results of gpqa() have
   // that of the first row with four options.
@@ -67,7 +67,7 @@ function finish(harvest: Harvest, reading: Reading): QuestionFile {
     ...(meta && { meta }),
   }));
 
-  const skipped = [...harvest.skipped, ...unanswered];
+  const skipped = [...collection.skipped, ...unanswered];
   if (skipped.length > 0) {
     warnings.unshift(
       `skipped ${pluralize(skipped.length, 'row')} with a missing option (${formatList(skipped, 5)}).`,
@@ -79,7 +79,7 @@ function finish(harvest: Harvest, reading: Reading): QuestionFile {
     aliases,
     skipped: skipped.length + disputed,
     warnings: [...(doubt ? [doubt] : []), ...warnings, ...collectWarnings(named, reading.shuffle)],
-    hasCanary: harvest.hasCanary,
+    hasCanary: collection.hasCanary,
   };
 }
 
@@ -105,20 +105,20 @@ function planRows(header: Header, reading: Reading): (row: Row) => Entry | null 
 export function parseQuestions(bytes: Uint8Array, name: string, reading: Reading): Promise<QuestionFile> {
   return namingFaults(name, async () => {
     const { kind, map } = reading;
-    const harvest = emptyHarvest();
+    const collection = startCollection();
     await readRows(bytes, name, {
       open(header) {
         const read = planRows(header, reading);
         const canary = header.names.findIndex((column) => plainName(column) === 'canarystring');
         return (row) => {
-          harvest.hasCanary ||= Boolean(row.values[canary]);
-          collect(harvest, read(row), row.where);
+          collection.hasCanary ||= Boolean(row.values[canary]);
+          collect(collection, read(row), row.where);
         };
       },
       rateHeader: map ? undefined : (names) => rateHeader(names, kind),
       nameColumns: map || kind === 'any' ? undefined : nameBareColumns,
     });
-    return finish(harvest, reading);
+    return finish(collection, reading);
   });
 }
 
@@ -134,11 +134,11 @@ export function listQuestions(
 ): Promise<QuestionFile> {
   return namingFaults(name, () => {
     checkRowCount(list.length);
-    const harvest = emptyHarvest();
+    const collection = startCollection();
     for (const [index, item] of list.entries()) {
       const where = `item ${index + 1}`;
-      collect(harvest, readMapped(item, where, reading), where);
+      collect(collection, readMapped(item, where, reading), where);
     }
-    return finish(harvest, reading);
+    return finish(collection, reading);
   });
 }

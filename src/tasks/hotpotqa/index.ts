@@ -21,15 +21,17 @@ const INSTRUCTIONS = [
 /** The hub has two parallel lists, and the authors' own files a list of pairs. */
 const contextSchema = z.union([
   z.object({ title: z.array(z.string()), sentences: z.array(z.array(z.string())) }),
-  z
-    .array(z.tuple([z.string(), z.array(z.string())]))
-    .transform((pairs) => ({ title: pairs.map(([title]) => title), sentences: pairs.map(([, sentences]) => sentences) })),
+  z.array(z.tuple([z.string(), z.array(z.string())])).transform((pairs) => ({
+    title: pairs.map(([title]) => title),
+    sentences: pairs.map(([, sentences]) => sentences),
+  })),
 ]);
 
 /** `supporting_facts` is left behind, since it would show the tools where the answer is. */
 function toQuestion(row: Record<string, unknown>): TaskQuestion | null {
   const { id = row._id, question, answer, type, level, context } = row;
-  if (question === undefined || answer === undefined) throw new Error('HotpotQA needs the columns question and answer');
+  if (question === undefined || answer === undefined)
+    throw new Error('HotpotQA needs the columns question and answer');
   const [input, expected] = [question, answer].map((text) => String(text ?? '').trim());
   if (!input || !expected) return null;
   const meta = { type, level, context: contextSchema.safeParse(context).data };
@@ -58,7 +60,8 @@ export function hotpotqa(own: { wikipedia?: string } = {}): Task {
     data: DATA,
     map: toQuestion,
     instructions: INSTRUCTIONS,
-    reminder: 'Remember: the last line of your reply must be "Answer: <short-form>", with your answer in place of the brackets.',
+    reminder:
+      'Remember: the last line of your reply must be "Answer: <short-form>", with your answer in place of the brackets.',
     scorers: {
       em: Object.assign(em, { same, settings: { kind: 'hotpotqa' } }),
       f1: overlap('f1'),

@@ -52,7 +52,8 @@ function assignBlocks(all: readonly OpenQuestion[]): Map<OpenQuestion, Tool[]> {
 }
 
 function listParagraphTools(question: OpenQuestion, all: readonly OpenQuestion[]): Tool[] {
-  if (!question.meta.context) throw new Error('it has no context paragraphs to search. Add them, or set wikipedia to live');
+  if (!question.meta.context)
+    throw new Error('it has no context paragraphs to search. Add them, or set wikipedia to live');
   if (!byData.has(all)) byData.set(all, assignBlocks(all));
   return byData.get(all)?.get(question) ?? [];
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { readJson, readJsonLines } from '../../../test/support/fixtures.ts';
-import { CORRECTED_GOLDS } from './boxes.ts';
+import { CORRECTED_GOLDS } from './corrected-golds.ts';
 
 test('the splits do not overlap, and hold every problem whose gold is corrected', () => {
   const splits = readJson('benchmarks/math/math_splits.json');

@@ -30,7 +30,13 @@ function toQuestion(row: Record<string, unknown>, corrections: Record<string, st
   const gold = solution ? readGold(String(solution)) : String(answer ?? '');
   if (!input || !gold) return null;
   const id = `math_${hash('md5', input).slice(0, 10)}`;
-  return { id, input, expected: corrections[id] ?? gold, domain: subject as string | undefined, meta: { level } };
+  return {
+    id,
+    input,
+    expected: corrections[id] ?? gold,
+    domain: subject as string | undefined,
+    meta: { level },
+  };
 }
 
 /** The reference keeps more of each reply for MATH than for GPQA. */
@@ -40,7 +46,13 @@ function listTeamFields({ topology, turns, votes }: TeamWork): Record<string, un
     return { by_stage: Object.fromEntries(turns.map(({ role, text }) => [role, text])) };
   if (!/^decentralized(_openai_agents)?$/.test(topology)) return {};
   const lastTurns = new Map(turns.map((turn) => [turn.seat, turn])).values();
-  return { per_peer: Array.from(lastTurns, ({ seat, answer, text }) => ({ peer: seat, answer, raw: text.slice(0, 2000) })) };
+  return {
+    per_peer: Array.from(lastTurns, ({ seat, answer, text }) => ({
+      peer: seat,
+      answer,
+      raw: text.slice(0, 2000),
+    })),
+  };
 }
 
 /**
@@ -61,7 +73,12 @@ export function math(): Task {
     scorers: { em: Object.assign(mathEquivalent(), { settings }) },
     tools: [calculator],
     team,
-    fields: ({ input, domain, meta }, work) => ({ problem: input, subject: domain, level: meta.level, ...listTeamFields(work) }),
+    fields: ({ input, domain, meta }, work) => ({
+      problem: input,
+      subject: domain,
+      level: meta.level,
+      ...listTeamFields(work),
+    }),
     configure: ({ extraction }) =>
       extraction === 'reference'
         ? {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { readJsonLines } from '../../../test/support/fixtures.ts';
-import { extractAsReference } from './boxes.ts';
+import { extractAsReference } from '../../scorers/math/boxes.ts';
 import { matchesAsReference } from './reference-check.ts';
 
 test.each(readJsonLines('test/fixtures/math-equivalence.jsonl'))('$reply for $gold is $reference', (row) => {

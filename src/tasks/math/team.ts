@@ -36,7 +36,11 @@ const WORKERS = [
 ];
 
 export function team(size: number): Roster {
-  const verifier = { role: 'verifier', duty: 'reconcile the results and box the answer', withoutTaskTools: size > 4 };
+  const verifier = {
+    role: 'verifier',
+    duty: 'reconcile the results and box the answer',
+    withoutTaskTools: size > 4,
+  };
   const stages = [...selectMembers(STAGES, size), verifier];
   return { stages, workers: selectMembers(WORKERS, size), turnCap: size > 2 ? 18 : 9, label: 'PROBLEM' };
 }

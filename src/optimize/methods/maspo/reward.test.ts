@@ -33,7 +33,7 @@ test('a judge that always picks the first output gives no reward', async () => {
       score: 1,
       turns: [{ role: 'critic', messages: [{ role: 'assistant', content }] }],
     }));
-  const search = { random: createRandom, askVerdict: async () => 'A' };
+  const search = { team: { task: 'gpqa' }, random: createRandom, askVerdict: async () => 'A' };
   const outcomes = await compareRollouts(search, {
     child: runs('new'),
     parent: runs('old'),

@@ -92,7 +92,10 @@ async function judgeOutputs(
   }));
   const [questions, criteria] =
     search.team.task === 'gpqa'
-      ? ['multiple-choice science questions', 'its facts and principles are true, its steps and units sound, and its treatment of the options fair']
+      ? [
+          'multiple-choice science questions',
+          'its facts and principles are true, its steps and units sound, and its treatment of the options fair',
+        ]
       : [nameQuestions(search.team), 'its facts are true, its steps sound, and its reply what was asked for'];
   const disputed = pairs.filter(({ ours, theirs }) => ours && theirs && ours !== theirs);
   // The child goes first in a random half, so that a judge's liking for one position cancels out.
