@@ -33,11 +33,11 @@ function formatGroups(groups: Record<string, Accuracy>): string {
 }
 
 /** Ids, domains and answers only: question text stays off the terminal, and so out of CI logs. */
-function formatMisses({ misses }: FinishedRun, { by_status }: Summary, colors: Colors): Line[] {
+function formatMisses({ misses }: FinishedRun, { by_status, setup }: Summary, colors: Colors): Line[] {
   const more = by_status.wrong + by_status.unextracted + by_status.truncated - misses.length;
   const lines = misses.map((miss) => {
     const { expected, received } = describeAnswers(miss);
-    return `${colors.red('×')} ${oneLine(`${miss.id} ${miss.domain}: expected ${expected}, received ${received}`)}`;
+    return `${colors.red('×')} ${oneLine(`${miss.id} ${miss.domain}${setup.repeats > 1 ? ` repeat ${miss.repeat}` : ''}: expected ${expected}, received ${received}`)}`;
   });
   return [...lines, more > 0 && colors.dim(`  and ${more} more`), lines.length > 0 && ''];
 }

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { Levenshtein, NumericDiff } from 'autoevals';
+import { JSONDiff, Levenshtein } from 'autoevals';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import {
@@ -7,6 +7,7 @@ import {
   defineTool,
   exact,
   gpqa,
+  includes,
   judge,
   mathEquivalent,
   multipleChoice,
@@ -54,6 +55,39 @@ describe('any topology runs any task', () => {
       });
     },
   );
+
+  test('text that a cap cut short is no answer, although it holds the expected one', async () => {
+    const task = defineTask({
+      name: 'capitals',
+      data: [{ input: 'Peru?', expected: 'Lima' }],
+      scorers: { correct: includes() },
+    });
+    const run = await taskProject(({ system }) =>
+      system.includes('TERMINATE')
+        ? 'Check whether it is Lima.'
+        : { body: completion({ content: 'Lima, or' }, { finish: 'length' }) },
+    );
+    const { summaries, output } = await run.evaluate(task, { topology: 'all', teamSize: 2 });
+    expect(summaries.map(({ n_truncated }) => n_truncated)).toEqual(TOPOLOGY_KEYS.map(() => 1));
+    expect(output).toContain('counts only equal replies as one vote');
+  });
+
+  test.for([
+    ['AnalysisException', 'AnalysisException'],
+    ['Use a <think> tag.', 'Use a <think> tag.'],
+    ['[THINK]Hm.[/THINK] Lima', 'Lima'],
+    ['analysisHm.assistantfinalLima', 'Lima'],
+    ['<think>Lima', null],
+  ])('the whole reply %j is read as %j', ([reply, answer]) => {
+    expect(doubling().extract(reply, 'standard', 0)).toBe(answer);
+  });
+
+  test('a corrected answer or a new version is scored on the stored replies', async () => {
+    const run = await taskProject(right);
+    await run.evaluate(doubling({ data: doubles(2).map((question) => ({ ...question, expected: 9 })) }));
+    const { summary } = await run.evaluate(doubling({ data: doubles(2), version: 2 }), { resume: true });
+    expect([summary.accuracy, run.asked()]).toEqual([1, 2]);
+  });
 
   test('a vote groups answers as the first scorer does', async () => {
     const replies = ['3', '3', '1/2', '0.5', String.raw`\frac{2}{4}`];
@@ -142,8 +176,8 @@ describe('scorers', () => {
     await run.evaluate(
       defineTask({
         name: 'theirs',
-        data: [{ input: 'How many?', expected: 90 }],
-        scorers: { gap: NumericDiff },
+        data: [{ input: 'How many?', expected: '90' }],
+        scorers: { gap: JSONDiff },
       }),
     );
     expect(run.predictions()[0]).toMatchObject({ status: 'correct', scores: { gap: 1 } });
@@ -422,7 +456,13 @@ test.for([
   ['one with a built-in name', doubling({ name: 'math' })],
   [
     'a renamed gpqa()',
-    { ...gpqa(), name: 'mine', load: doubling().load, pose: doubling().pose, extract: (reply) => reply },
+    {
+      ...gpqa(),
+      name: 'mine',
+      load: doubling({ data: [{ input: 'Double #1.', expected: '2' }] }).load,
+      pose: doubling().pose,
+      extract: (reply) => reply,
+    },
   ],
 ])('rescore refuses %s', async ([, task]) => {
   const run = await taskProject(right);
@@ -486,6 +526,8 @@ test.for([
   [() => [doubling(), { minScore: 0.5 }], /minScore must be a JSON object/],
   [() => [doubling(), { by: 'level' }], /no question has the meta key level/],
   [() => [doubling(), { communication: 'structured_soft' }], /Give the task an extract/],
+  [() => [doubling({ scorers: { correct: exact } })], /Write exact\(\)/],
+  [() => [doubling({ data: [{ input: 'Two?' }] })], /has no expected answer/],
   [() => [gpqa], /must be a task/],
 ])('a bad set-up is refused before any request (%#)', async ([build, message]) => {
   const run = await taskProject(right);

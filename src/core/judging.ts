@@ -6,6 +6,9 @@ import type { Message, Reply } from './chat.ts';
 import { type CaseContext, recordReply } from './recorder.ts';
 import { runUserCode } from './user-code.ts';
 
+/** A run may cap its answers far below what a judge needs for its reasons. */
+const LEAST_TOKENS = 1024;
+
 /** What a running scorer can ask of its case. */
 export interface JudgeAccess {
   /** Each `attempt` has a seed of its own. */
@@ -31,6 +34,7 @@ export function runScorer<T>(context: CaseContext, name: string, work: () => T |
 
   async function ask(messages: Message[], attempt: number): Promise<Reply> {
     const { sampling, topology } = variant;
+    const maxTokens = Math.max(sampling.maxTokens, LEAST_TOKENS);
     const seed = deriveSeed(sampling.seed, question.id, repeat, 'judge', attempt);
     const origin = { topology: topology.name, question: question.id, repeat, role: 'judge', seat: 0 };
     const trace: TurnTrace = {
@@ -44,7 +48,7 @@ export function runScorer<T>(context: CaseContext, name: string, work: () => T |
     turns.push(trace);
     waiting++;
     const asking = model
-      .chat({ ...sampling, temperature: 0, seed, messages, origin }, signal)
+      .chat({ ...sampling, temperature: 0, maxTokens, seed, messages, origin }, signal)
       .catch((error) => {
         if (!(error instanceof EndpointError) || error.fatal) throw error;
         throw new EndpointError(`The judge of ${name} failed: ${error.message}`, { cause: error });

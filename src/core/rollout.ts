@@ -8,7 +8,7 @@ import { type CaseContext, type Recording, startRecording } from './recorder.ts'
 import { type Scoring, scoreAnswer, scoreNothing } from './score.ts';
 import type { Question } from './task.ts';
 import { createTeam } from './team.ts';
-import type { Outcome } from './topology.ts';
+import type { Outcome, Turn } from './topology.ts';
 import type { Variant } from './variant.ts';
 
 export const NEVER_ABORTED = new AbortController().signal;
@@ -68,7 +68,12 @@ async function runTeam(context: CaseContext): Promise<Answered> {
   const { rule, turns, capped, extras = {} } = outcome;
   const optionCount = posed.choices.length;
   const scored = turns.map(({ content }) => content);
-  const answers = scored.map((text) => task.extract(text, variant.extraction, optionCount));
+  // Where any text is an answer, text that a cap cut short would pass for one.
+  const isUnfinished = ({ cut }: Turn): boolean =>
+    optionCount === 0 && Boolean(task.readsWholeReply && (cut || capped));
+  const answers = turns.map((turn) =>
+    isUnfinished(turn) ? null : task.extract(turn.content, variant.extraction, optionCount),
+  );
   const reading = await chooseAnswer(task, rule, answers);
   const work = {
     topology: topology.name,

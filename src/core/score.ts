@@ -42,6 +42,8 @@ export interface Scorer {
   (given: ScorerInput): Score | Promise<Score>;
   /** What decides its scores, such as a rubric. Set-up changes name the key whose value differs from the baseline's. */
   settings?: Record<string, unknown>;
+  /** A question without `expected` is then refused before any request. */
+  needsExpected?: boolean;
   /** Whether it takes two answers for one. Votes go by the first scorer's, unless the task has its own. */
   same?(a: string, b: string): boolean | Promise<boolean>;
 }
@@ -86,7 +88,13 @@ export async function scoreAnswer(
 ): Promise<Scoring> {
   const settled = await Promise.allSettled(
     Object.entries(scorers).map(async ([name, scorer]) => {
-      return { name, ...readScore(name, await run(name, () => scorer({ ...given }))) };
+      return {
+        name,
+        ...readScore(
+          name,
+          await run(name, () => scorer({ ...given, expected: structuredClone(given.expected) })),
+        ),
+      };
     }),
   );
   const all = settled.map((outcome) => {

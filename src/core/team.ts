@@ -68,7 +68,7 @@ export function createTeam(context: CaseContext): Team {
         const run = (): Promise<string> =>
           runUserCode(`The tool ${tool.name}`, { seconds: variant.timeout }, () => tool.run(args));
         // A live tool's new result would change every later request, which would then be paid for again.
-        const key = { origin, seed, index, tool: tool.name, args };
+        const key = { origin, seed, index, tool: tool.name, args, version: task.version };
         return tool.pure || !model.remember ? run() : model.remember(key, run);
       },
       onCall: () => recording.toolCalls++,

@@ -18,7 +18,7 @@ import { checkGroups } from './groups.ts';
 import type { ModelSettings } from './model.ts';
 import { loadDataset, select } from './questions.ts';
 import { recordSetup, recordTask } from './setup-record.ts';
-import { checkQuestions, configureTask, planVariants } from './variants.ts';
+import { checkExpected, checkQuestions, configureTask, planVariants } from './variants.ts';
 
 const MAX_CASES = 200_000;
 
@@ -183,6 +183,7 @@ export async function planEval(
   const dataset = await loadDataset(task, settings, status.notify);
   const selected = select(dataset, options, status.notify);
   for (const variant of variants) checkQuestions(variant, selected);
+  checkExpected(task, selected);
   const by = checkGroups(dataset.questions, options.by);
   const taskRecord = recordTask(task, selected);
   const questions = selected.map((question, position) => {

@@ -60,6 +60,7 @@ function openFolder(
         data: _data,
         scorers: _scorers,
         pass_score: _pass,
+        task_version: _taskVersion,
         ...setup
       },
     }) => setup,
@@ -83,8 +84,10 @@ function openFolder(
     watching: command.watching,
     label: label.filter(Boolean).join('-'),
     identity: hashJson([setups, cacheMode === 'replay']),
+    // Correcting a free-text question's expected answer changes no request either.
     selection: cases.map(
-      ({ part, content, repeat }) => `${content.slice(0, 12)}:${header.parts.indexOf(part)}:${repeat}`,
+      ({ part, question, content, repeat }) =>
+        `${(question.given ? hashJson([question.id, question.text]) : content).slice(0, 12)}:${header.parts.indexOf(part)}:${repeat}`,
     ),
   };
   return openRun(request, notify);

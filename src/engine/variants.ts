@@ -11,6 +11,7 @@ import { TOPOLOGIES, TOPOLOGY_KEYS, type TopologyKey, topologyFamily } from '../
 import { TEAM_SIZES } from '../topologies/roles.ts';
 import { SetupError } from '../util/errors.ts';
 import { shippedPath } from '../util/paths.ts';
+import { formatList, pluralize } from '../util/text.ts';
 import { readPrompts } from './prompt-files.ts';
 
 type Choice = TopologyKey | Topology;
@@ -111,6 +112,17 @@ export function configureTask(task: Task, options: Options): Task {
   return task.configure?.(options) ?? task;
 }
 
+/** Refuses a question that a scorer could only fail on, after it had been paid for. */
+export function checkExpected({ name, scorers = {} }: Task, questions: Question[]): void {
+  const [scorer] = Object.entries(scorers).find(([, { needsExpected }]) => needsExpected) ?? [];
+  const lacking = scorer ? questions.filter(({ answer }) => !answer.trim()).map(({ id }) => id) : [];
+  if (lacking.length === 0) return;
+  throw new SetupError(
+    `${pluralize(lacking.length, 'question')} of ${name} ${lacking.length === 1 ? 'has' : 'have'} no expected answer (${formatList(lacking, 3)}), and the scorer ${scorer} needs one. Fill it in, or name its column in map.`,
+    'INVALID_DATA',
+  );
+}
+
 /** Refuses questions that a variant could only get wrong. */
 export function checkQuestions({ task, communication }: Variant, questions: Question[]): void {
   const structured = questions.find(({ given }) => given?.input instanceof Object);
@@ -161,6 +173,17 @@ export function planVariants(task: Task, { options, variables }: Settings, notif
   if (temperature === 0 && voting.length > 0) {
     notify(
       `At temperature 0 the replicas of ${voting.join(' and ')} will only repeat each other. Raise temperature to get a real vote.`,
+    );
+  }
+  if (
+    task.readsWholeReply &&
+    task.scorers &&
+    !task.same &&
+    voting.length > 0 &&
+    Object.values(task.scorers)[0]?.settings?.kind !== 'letter'
+  ) {
+    notify(
+      `${task.name} counts only equal replies as one vote, so ${voting.join(' and ')} will mostly take the first agent's. Give the task an extract or a same.`,
     );
   }
   return variants;

@@ -20,7 +20,7 @@ it.each(['', 'summary.json', 'predictions.jsonl'])(
       ['__proto__', 'error'],
     ]);
     expect(baseline.setup).toEqual(SETUP);
-    expect(JSON.parse(JSON.stringify(baseline))).toEqual(baseline);
+    expect([...baseline.scores.correct.values()]).toEqual([[1], [null]]);
     expect(JSON.stringify(baseline)).not.toMatch(/Riddle|Pondered|\//);
   },
 );

@@ -36,7 +36,15 @@ test.for(Object.entries(SCORES))(
         0.935,
       );
       expect(
-        share(1000, () => covers(pairedDifference(draw(count, () => score() - score())).interval, 0)),
+        share(1000, () =>
+          covers(
+            pairedDifference(
+              draw(count, () => score() - score()),
+              { fractional: true },
+            ).interval,
+            0,
+          ),
+        ),
       ).toBeGreaterThan(0.935);
     }
     expect(

@@ -81,14 +81,18 @@ export function compareScores(
       };
     });
     if (questions.length === 0) return [];
-    const { difference, interval } = pairedDifference(questions.map(({ was, is }) => is - was));
+    const nets = questions.map(({ net }) => net);
+    const { difference, interval } = pairedDifference(
+      questions.map(({ was, is }) => is - was),
+      { fractional: !nets.every(Number.isInteger) },
+    );
     const comparison: ScorerComparison = {
       n_questions: questions.length,
       mean_before: mean(questions.map(({ was }) => was)),
       mean_after: mean(questions.map(({ is }) => is)),
       difference,
       difference_ci95: interval,
-      p_two_sided: signFlipFractional(questions.map(({ net }) => net)).twoSided,
+      p_two_sided: signFlipFractional(nets).twoSided,
     };
     return [[name, comparison]];
   });

@@ -76,10 +76,16 @@ export function mcnemar(wins: number, losses: number): PValues {
 
 /**
  * The mean of per-question differences, each from -1 to 1, with Bonett and Price's 95% interval:
- * one more win and one more loss keep it honest when few questions differ.
+ * one more win and one more loss keep it honest when few questions differ. For `fractional` scores they are as large
+ * as the largest difference.
  */
-export function pairedDifference(differences: readonly number[]): { difference: number; interval: Interval } {
-  const padded = [...differences, 1, -1];
+export function pairedDifference(
+  differences: readonly number[],
+  { fractional = false } = {},
+): { difference: number; interval: Interval } {
+  const largest = differences.reduce((most, difference) => Math.max(most, Math.abs(difference)), 0);
+  const step = (fractional && largest) || 1;
+  const padded = [...differences, step, -step];
   const centre = mean(padded);
   const spread = Z95 * Math.sqrt(variance(padded) / padded.length);
   return {

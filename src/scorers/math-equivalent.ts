@@ -21,5 +21,5 @@ export function mathEquivalent(): Scorer {
     );
     return matches.includes(true);
   };
-  return Object.assign(scorer, { same, settings: { kind: 'mathEquivalent' } });
+  return Object.assign(scorer, { same, needsExpected: true, settings: { kind: 'mathEquivalent' } });
 }

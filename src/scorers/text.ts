@@ -10,7 +10,7 @@ interface TextOptions {
 }
 
 function foldText(text: string, caseSensitive: boolean): string {
-  const spaced = text.normalize().replace(/\s+/g, ' ').trim();
+  const spaced = text.normalize().replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/\s+/g, ' ').trim();
   return caseSensitive ? spaced : spaced.toLowerCase();
 }
 
@@ -24,7 +24,8 @@ function foldText(text: string, caseSensitive: boolean): string {
 export function exact({ caseSensitive = false }: TextOptions = {}): Scorer {
   function same(a: string, b: string): boolean {
     const [one, other] = [a, b].map((text) => {
-      const value = parseJson(text);
+      // A long integer would lose digits.
+      const value = parseJson(text.replace(/(?<=[:[,]\s*)-?\d{16,}(?=\s*[,\]}])/g, '"$&"'));
       return value instanceof Object
         ? hashJson(value)
         : foldText(text, caseSensitive).replace(/(?<=[^.])[.。]$/, '');
@@ -34,12 +35,15 @@ export function exact({ caseSensitive = false }: TextOptions = {}): Scorer {
   const scorer: Scorer = ({ output, expected }) =>
     (Array.isArray(expected) && same(output, JSON.stringify(expected))) ||
     listAccepted(expected, 'exact').some((accepted) => same(output, accepted));
-  return Object.assign(scorer, { same, settings: { kind: 'exact', caseSensitive } });
+  return Object.assign(scorer, { same, needsExpected: true, settings: { kind: 'exact', caseSensitive } });
 }
 
 /** Scripts that put no space between words have no word to cut into. */
 const WORD = String.raw`[\p{L}\p{N}](?<![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}])`;
-const INSIDE_WORD = new RegExp(String.raw`(?<=${WORD})(?=${WORD})|(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)`, 'uy');
+const INSIDE_WORD = new RegExp(
+  String.raw`(?<=${WORD})(?=${WORD})|(?<=\d)(?=[.,/]\d)|(?<=\d[.,/]|(?:^|[\s(])[-−])(?=\d)`,
+  'uy',
+);
 
 function holdsPhrase(text: string, phrase: string): boolean {
   function cutsWord(index: number): boolean {
@@ -64,7 +68,7 @@ export function includes({ caseSensitive = false }: TextOptions = {}): Scorer {
     listAccepted(expected, 'includes').some((accepted) =>
       holdsPhrase(foldText(output, caseSensitive), foldText(accepted, caseSensitive)),
     );
-  return Object.assign(scorer, { settings: { kind: 'includes', caseSensitive } });
+  return Object.assign(scorer, { needsExpected: true, settings: { kind: 'includes', caseSensitive } });
 }
 
 /**
@@ -78,5 +82,5 @@ export function tokenF1(): Scorer {
   const scorer: Scorer = ({ output, expected }) =>
     Math.max(...listAccepted(expected, 'tokenF1').map((accepted) => compareTokens(output, accepted).f1));
   const same = (a: string, b: string): boolean => normalizeAnswer(a) === normalizeAnswer(b);
-  return Object.assign(scorer, { same, settings: { kind: 'tokenF1' } });
+  return Object.assign(scorer, { same, needsExpected: true, settings: { kind: 'tokenF1' } });
 }

@@ -3,7 +3,7 @@ import type { Tool } from '../core/chat.ts';
 import type { Question, Task } from '../core/task.ts';
 import { toTaskError } from '../core/user-code.ts';
 import { errorMessage, SetupError, TaskError } from '../util/errors.ts';
-import { withoutAnyThinking } from '../util/thinking.ts';
+import { withoutOpeningThinking } from '../util/thinking.ts';
 import { loadQuestions } from './data/load.ts';
 import {
   checkDefinition,
@@ -35,7 +35,7 @@ function guard<T>(subject: string, work: () => T): T {
 }
 
 function readAnswer(reply: string, extract: TaskDefinition['extract'] = (whole) => whole): string | null {
-  const visible = withoutAnyThinking(reply).trim();
+  const visible = withoutOpeningThinking(reply);
   const answer: unknown = visible && guard('extract', () => extract(visible));
   if (answer instanceof Promise) {
     answer.catch(() => {});

@@ -3,7 +3,12 @@ import type { Tool } from '../core/chat.ts';
 import type { Roster } from '../core/roster.ts';
 import type { Scorer } from '../core/score.ts';
 import type { TaskOptions, TeamWork } from '../core/task.ts';
+import { judge } from '../scorers/judge.ts';
+import { mathEquivalent } from '../scorers/math-equivalent.ts';
+import { numeric } from '../scorers/numeric.ts';
+import { exact, includes, tokenF1 } from '../scorers/text.ts';
 import { checkShape } from '../util/check-shape.ts';
+import { SetupError } from '../util/errors.ts';
 import type { DataSpec } from './data/load.ts';
 
 /** A question without its expected answer. Its `choices` are sorted, since their order may give the answer away. */
@@ -32,7 +37,7 @@ export interface TaskDefinition extends Pick<DataSpec, 'data' | 'map' | 'sample'
   /** A line that stands below that prompt. */
   reminder?: string;
   /** Reads the answer from a reply without thinking. By default it is the whole reply, or with `choices` the letter. */
-  extract?(reply: string): string | number | null | undefined;
+  extract?(reply: string): string | number | object | null | undefined;
   /** Whether two answers are one in a vote. By default the first scorer says. */
   same?(a: string, b: string): boolean | Promise<boolean>;
   /** A list, or a function that gives one for a question. `all` are the data's questions, in order. */
@@ -90,4 +95,11 @@ const schema = z.strictObject({
 
 export function checkDefinition(caller: string, definition: TaskDefinition): void {
   checkShape(caller, schema, definition);
+  const makers: unknown[] = [exact, includes, tokenF1, numeric, mathEquivalent, judge];
+  const uncalled = Object.entries(definition.scorers).find(([, scorer]) => makers.includes(scorer));
+  if (uncalled)
+    throw new SetupError(
+      `${caller}: the scorer ${uncalled[0]} lacks its brackets. Write ${uncalled[1].name}().`,
+      'INVALID_OPTION',
+    );
 }

@@ -1,4 +1,4 @@
-import { withoutThinking } from './text.ts';
+import { afterThinking, withoutThinking } from './text.ts';
 
 const { raw } = String;
 
@@ -51,4 +51,12 @@ export function withoutLeadingThinking(reply: string): string {
   if (markers[0]?.index !== 0 || !markers[0][1]) return text;
   const close = markers.find((marker) => !marker[1]);
   return close ? text.slice(close.index + close[0].length).trim() : '';
+}
+
+/** For a free-text answer, which may speak of a `<think>` tag or start with the word "Analysis". */
+export function withoutOpeningThinking(reply: string): string {
+  const text = afterThinking(reply).trim();
+  if (/^analysis/i.test(text) && !/^analysis[A-Z]|assistantfinal/.test(text)) return text;
+  const opensWithThinking = /^<think>/i.test(text) || text.search(MARKER) === 0;
+  return opensWithThinking ? withoutAnyThinking(text).trim() : text;
 }

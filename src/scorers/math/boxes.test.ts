@@ -69,3 +69,12 @@ test.each(['\\boxed{', '\\boxed{1}, ', '\\boxed ', '\\', ' ', 'answer is '])(
     expect(performance.now() - start).toBeLessThan(5000);
   },
 );
+
+test.for([
+  ['So, the solution to $3x = 21$ is $x = 7$.', 'x = 7'],
+  ['So, the dot product is 32.', '32'],
+  ['The next term is 3', null],
+  ['The shape is a square.', null],
+])('only lenient reads the closing value of %j', ([reply, answer]) => {
+  expect([extractBoxed(reply, 'standard'), extractBoxed(reply, 'lenient')]).toEqual([null, answer]);
+});

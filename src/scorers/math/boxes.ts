@@ -103,12 +103,22 @@ function readClosingStatement(reply: string): string | null {
   return isUnusable || /\d/.test(rest.join('')) ? null : answer;
 }
 
+/** The X of a reply that ends on "... is X.", where X is a number or a formula. The full stop shows that it is whole. */
+function readClosingValue(reply: string): string | null {
+  const [, formula, number] =
+    / (?:is|are|equals):? (?:\$([^$\n]+)\$|(-?\d[\d.,/]*))\.$/.exec(reply.trimEnd().slice(-300)) ?? [];
+  return formula ?? number ?? null;
+}
+
 /**
  * The answer of a reply whose thinking has been dropped. A box that was cut off does not count, so the box that opened
  * the reply stands. `lenient` is for small models that never box.
  */
 export function extractBoxed(reply: string, mode: 'standard' | 'lenient'): string | null {
-  return readClosingBoxes(reply) ?? (mode === 'lenient' ? readClosingStatement(reply) : null);
+  return (
+    readClosingBoxes(reply) ??
+    (mode === 'lenient' ? (readClosingStatement(reply) ?? readClosingValue(reply)) : null)
+  );
 }
 
 /** The reference's reading: the last literal `\boxed{`, untrimmed, with escaped braces counted as braces. */
