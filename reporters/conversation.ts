@@ -46,12 +46,19 @@ function labelSpeaker({ role, seat, round }: TurnTrace, turns: TurnTrace[]): str
 }
 
 /** A trace as labelled plain text in reading order, one block for each message. Nothing in it is escaped. */
-export function formatConversation({ turns, judge_turns = [], explanations = {}, redacted }: Trace): Block[] {
+export function formatConversation({
+  turns,
+  judge_turns = [],
+  explanations = {},
+  agent,
+  scored: [returned],
+  redacted,
+}: Trace): Block[] {
   const judges = judge_turns.map(({ role }) => role);
   const reasons = Object.entries(explanations)
     .filter(([scorer]) => !judges.includes(scorer))
     .map(([scorer, text]) => ({ label: `scorer ${scorer}`, text }));
-  const spoken = [...turns, ...judge_turns].flatMap((turn) => {
+  function formatTurn(turn: TurnTrace): Block[] {
     const speaker = judge_turns.includes(turn) ? [`judge ${turn.role}`] : labelSpeaker(turn, turns);
     const block = (kind: string, text: string): Block => ({ label: [...speaker, kind].join(' · '), text });
     const blocks = turn.messages.map((message, index) => {
@@ -63,8 +70,14 @@ export function formatConversation({ turns, judge_turns = [], explanations = {},
     });
     const note = NOTES[turn.finish];
     return note ? [...blocks, block('note', note)] : blocks;
-  });
-  return [...spoken, ...reasons];
+  }
+  const isReworded = agent && returned && returned.trim() !== turns.at(-1)?.messages.at(-1)?.content.trim();
+  return [
+    ...turns.flatMap(formatTurn),
+    ...(isReworded ? [{ label: 'returned', text: returned }] : []),
+    ...judge_turns.flatMap(formatTurn),
+    ...reasons,
+  ];
 }
 
 /** The replies that a prediction itself holds, for a run without traces, such as the Python reference's. */

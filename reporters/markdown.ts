@@ -4,7 +4,7 @@ import { type Accuracy, listBreakdowns } from '../src/results/metrics.ts';
 import { listFurtherMetrics, type Summary } from '../src/results/summary.ts';
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
 import { formatComparison } from './comparison.ts';
-import { listTaskFacts, nameData } from './labels.ts';
+import { describeUnmetered, isUnmetered, listTaskFacts, nameData } from './labels.ts';
 
 const BADGES: Record<Verdict, string> = {
   fail: '❌ fail',
@@ -34,7 +34,7 @@ function formatSummaryRow(summary: Summary): string {
     by_status.truncated,
     by_status.refused,
     by_status.error,
-    formatCount(summary.total_tokens),
+    isUnmetered(summary) ? 'unknown' : formatCount(summary.total_tokens),
   ]);
 }
 
@@ -53,6 +53,7 @@ function formatDetails(summary: Summary): string {
     ),
     formatGroups(['domain', by_domain]),
     ...listBreakdowns(summary).map(formatGroups),
+    ...(summary.n_unmetered > 0 ? [describeUnmetered(summary.n_unmetered)] : []),
     ...(judge_usage ? [`The judge used ${pluralize(judge_usage.total_tokens, 'token')} more.`] : []),
   ];
   return lines.map((line) => `- ${escapeMarkdown(line)}`).join('\n');

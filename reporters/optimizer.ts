@@ -82,7 +82,7 @@ function formatTest({ fallback_reason }: Selection, test: Test): string[] {
 }
 
 export function formatJobReport(
-  { folder, variant }: JobRequest,
+  { folder, variant, team, ownCode }: JobRequest,
   progress: JobProgress,
   quotes: Quotes,
 ): string[] {
@@ -92,16 +92,18 @@ export function formatJobReport(
     optimization,
   );
   if (!selection) return curve;
+  const topology =
+    team.family === 'agent' || team.family === 'custom' ? '' : ` and EVAL_TOPOLOGY=${variant.topology.name}`;
   const diffs = diffPrompts(selection.seed_bundle, selection.deployed_bundle);
   return [
     ...diffs.map((diff) => `${withoutQuotes(diff, quotes, shortPath(folder.diff))}\n`),
     ...curve,
     formatSelection(selection),
     ...(test ? formatTest(selection, test) : []),
-    ...(job.nonconformities.length > 0
+    ...(job.nonconformities.length > 0 && !ownCode
       ? [`Not protocol-conformant: ${job.nonconformities.join(', ')}.`]
       : []),
-    `To run the deployed prompts, set EVAL_PROMPTS=${shortPath(folder.prompts)} and EVAL_TOPOLOGY=${variant.topology.name}.`,
+    `To run the deployed prompts, set EVAL_PROMPTS=${shortPath(folder.prompts)}${topology}.`,
   ];
 }
 

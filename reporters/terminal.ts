@@ -12,7 +12,7 @@ import { shortPath } from '../src/util/paths.ts';
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
 import { formatComparison } from './comparison.ts';
 import { describeAnswers } from './conversation.ts';
-import { listTaskFacts, nameData } from './labels.ts';
+import { describeUnmetered, isUnmetered, listTaskFacts, nameData } from './labels.ts';
 import { formatMarkdownSummary } from './markdown.ts';
 import { formatDuration, getTerminalColumns } from './progress.ts';
 
@@ -75,7 +75,12 @@ function formatMetrics(summary: Summary, colors: Colors): Line[] {
         'reports',
         `${formatPercent(communication_parse_rate)} kept to ${summary.setup.communication}`,
       ),
-    formatField('tokens', `${formatUsage(summary)}, ${pluralize(summary.n_tool_calls, 'tool call')}`),
+    formatField(
+      'tokens',
+      isUnmetered(summary)
+        ? 'unknown'
+        : `${formatUsage(summary)}, ${pluralize(summary.n_tool_calls, 'tool call')}`,
+    ),
     summary.judge_usage && formatField('judge', formatUsage(summary.judge_usage)),
     formatField('time', formatDuration(summary.total_s)),
   ];
@@ -138,7 +143,11 @@ function formatNotes({ summaries, over, causes }: FinishedRun, colors: Colors): 
       'n_cached',
       `from the cache (${total('n_cached')} hits in ${pluralize(total('n_llm_calls') + sum(summaries.map(({ judge_usage }) => judge_usage?.n_llm_calls ?? 0)), 'call')}).`,
     ),
-    replies('n_cut_replies', `hit the token cap. Raise maxTokens (now ${setup.max_tokens}) for longer ones.`),
+    replies(
+      'n_cut_replies',
+      `hit the token cap.${setup.agent ? '' : ` Raise maxTokens (now ${setup.max_tokens}) for longer ones.`}`,
+    ),
+    total('n_unmetered') > 0 && describeUnmetered(total('n_unmetered')),
     replies('n_without_usage', 'came without token counts, so the totals are low.'),
     replies('n_lenient_differs', 'would be read differently by lenient extraction.'),
     ...new Set(

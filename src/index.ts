@@ -1,3 +1,5 @@
+export { evalFetch } from './agents/eval-fetch.ts';
+export type { AgentContext, EvalAgent } from './agents/types.ts';
 export type { Tool } from './core/chat.ts';
 export type { Member, Roster } from './core/roster.ts';
 export type { Score, Scorer, ScorerInput } from './core/score.ts';

@@ -18,7 +18,9 @@ function collect(value: string, earlier: string | undefined): string {
 /** Gives a command the flags of these options. Their values are checked later, along with the variables. */
 export function addOptionFlags(command: Command, names: OptionName[]): Command {
   declared.set(command, [...(declared.get(command) ?? []), ...names]);
-  for (const { name, flag, value, help } of OPTIONS.filter((entry) => names.includes(entry.name))) {
+  for (const { name, flag, value, help } of OPTIONS.filter(
+    (entry) => entry.flag && names.includes(entry.name),
+  )) {
     const fallback = value && DEFAULTS[name] !== undefined ? ` (default: ${DEFAULTS[name]})` : '';
     const option = new Option(value ? `${flag} <${value}>` : flag, help.replaceAll('`', '') + fallback);
     command.addOption(option.variadic ? option.argParser(collect) : option);

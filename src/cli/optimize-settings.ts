@@ -1,3 +1,4 @@
+import type { Topology } from '../core/topology.ts';
 import { MODEL_ALIASES } from '../optimize/grid.ts';
 import { checkValue, type OptionLayer, resolveSettings, type Settings } from '../options/resolve.ts';
 import { urls } from '../options/value-types.ts';
@@ -30,11 +31,18 @@ function expandTopologyKey(flags: OptionLayer): OptionLayer {
   };
 }
 
-function resolveTopologyKey({ options, setBy }: Settings, framework: string | undefined): TopologyKey {
-  const [key, ...more] = options.topology as [TopologyKey, ...TopologyKey[]];
-  if (more.length > 0)
-    throw new SetupError(`A job optimizes one topology, and ${setBy.topology} names several.`);
+function resolveTopology(
+  { options, setBy }: Settings,
+  framework: string | undefined,
+): TopologyKey | Topology {
+  const [key, ...more] = options.topology as [TopologyKey | Topology, ...unknown[]];
+  if (more.length > 0 && !options.agent)
+    throw new SetupError(
+      `A job optimizes one topology, and ${setBy.topology} names several. Choose one with --topology.`,
+    );
   if (!framework) return key;
+  if (typeof key !== 'string' || options.agent)
+    throw new SetupError('--framework applies only to a built-in topology.');
   const family = topologyFamily(key);
   const wanted = framework === PLAIN_FRAMEWORK ? family : `${family}_${framework}`;
   if (key !== family && key !== wanted)
@@ -46,15 +54,24 @@ function resolveTopologyKey({ options, setBy }: Settings, framework: string | un
   );
 }
 
+/** `code` are an eval file's options and its plugin's. */
 export function resolveOptimizerSettings(
   flags: OptionLayer,
   { framework, taskEndpoints }: { framework?: string; taskEndpoints?: string },
-): Settings & { key: TopologyKey } {
+  { root, code }: { root: string; code: OptionLayer[] },
+): Settings {
   if (taskEndpoints && flags.baseUrl)
     throw new SetupError('--task-endpoints and --base-url both name the server. Give one.');
-  const settings = resolveSettings({ root: process.cwd(), flags: expandTopologyKey(flags) });
-  const key = resolveTopologyKey(settings, framework);
-  const options = { ...settings.options, topology: [key] };
+  // A flag cannot hold a user's topology, but it can name one of the file's.
+  const named = code
+    .flatMap((layer) => layer.topology)
+    .find((topology) => topology instanceof Object && Reflect.get(topology, 'name') === flags.topology);
+  const settings = resolveSettings({
+    root,
+    code,
+    flags: named ? { ...flags, topology: named } : expandTopologyKey(flags),
+  });
+  const options = { ...settings.options, topology: [resolveTopology(settings, framework)] };
   // The seed is the optimizer's. Those of requests are ours, so a server may refuse them.
   const { seed: _, ...setBy } = settings.setBy;
 
@@ -69,5 +86,5 @@ export function resolveOptimizerSettings(
       `The model ${options.model} needs a server. Give --task-endpoints, or set VLLM_BASE_URL or OPENAI_BASE_URL.`,
     );
   }
-  return { ...settings, options: { ...options, model: aliased ?? options.model }, setBy, key };
+  return { ...settings, options: { ...options, model: aliased ?? options.model }, setBy };
 }

@@ -1,21 +1,22 @@
 import { join, resolve, sep } from 'node:path';
 import { formatJobReport, warnOfQuotes } from '../../reporters/optimizer.ts';
 import { createStatusLine, getTerminalColumns } from '../../reporters/progress.ts';
+import type { Task } from '../core/task.ts';
 import { roleNames } from '../core/topology.ts';
 import type { Variant } from '../core/variant.ts';
 import { chooseModel, formatDemoNotice } from '../engine/model.ts';
 import { loadDataset } from '../engine/questions.ts';
-import { checkQuestions, configureTask, planVariants } from '../engine/variants.ts';
+import { checkExpected, checkQuestions, configureTask, planVariants } from '../engine/variants.ts';
 import { FULL_BUDGET, type Phase } from '../optimize/grid.ts';
 import { describeJob, findGridViolations, selectSplits } from '../optimize/job.ts';
 import { openJobFolder } from '../optimize/job-folder.ts';
-import type { Family } from '../optimize/method.ts';
+import type { Family, TeamShape } from '../optimize/method.ts';
 import { METHODS, type MethodName } from '../optimize/methods/index.ts';
 import { type JobRequest, runJob } from '../optimize/protocol.ts';
 import { createQuoteFinder } from '../optimize/quotes.ts';
 import { resolveReflectionSettings } from '../optimize/reflection-settings.ts';
 import { checkValue, type OptionLayer } from '../options/resolve.ts';
-import type { OptionName } from '../options/schema.ts';
+import type { OptionName, Options } from '../options/schema.ts';
 import { ids, rate, text, whole } from '../options/value-types.ts';
 import { BUILT_IN_TASKS, type BuiltInName } from '../tasks/built-in.ts';
 import { topologyFamily } from '../topologies/index.ts';
@@ -24,6 +25,7 @@ import { shippedPath } from '../util/paths.ts';
 import { PLAIN_FRAMEWORK, resolveOptimizerSettings } from './optimize-settings.ts';
 
 interface OptimizeFlags {
+  file?: string;
   method: MethodName;
   out: string;
   dataset: BuiltInName;
@@ -34,17 +36,56 @@ interface OptimizeFlags {
   taskEndpoints?: string;
   evaluationCache?: string;
   exclude?: string;
-  allowAnyCell?: boolean;
   logLevel?: string;
+}
+
+const MAX_BUDGET = 1_000_000;
+
+/** What a job optimizes. */
+interface Subject {
+  task: Task;
+  root: string;
+  /** Layers of options, the strongest first. */
+  code: OptionLayer[];
+  close?(): Promise<void>;
+}
+
+async function loadSubject({ file, dataset }: OptimizeFlags): Promise<Subject> {
+  if (!file) return { task: BUILT_IN_TASKS[dataset](), root: process.cwd(), code: [] };
+  const { loadEvalFile } = await import('../vitest/load-eval.ts');
+  const { evals, root, pluginOptions, close } = await loadEvalFile(file, process.cwd());
+  const [only, ...more] = evals;
+  if (only && more.length === 0) return { task: only.task, root, code: [only.own, pluginOptions], close };
+  await close();
+  throw new SetupError(
+    `${file} declares ${evals.length} evals, and a job optimizes one. Give that one a file of its own.`,
+  );
+}
+
+function describeShape(
+  { task, topology, teamSize, agent }: Variant,
+  { topology: [choice] }: Options,
+): TeamShape {
+  const builtIn = typeof choice === 'string' ? (topologyFamily(choice) as Family) : 'custom';
+  return {
+    family: agent ? 'agent' : builtIn,
+    roles: roleNames(topology),
+    feeds: topology.feeds,
+    size: teamSize,
+    task: task.name,
+    withoutContract:
+      Boolean(agent) || !(task.contract.opening || task.scorers?.correct?.settings?.kind === 'letter'),
+  };
 }
 
 /** Checks all that can be checked without a request, and touches no job folder. */
 async function prepare(
+  subject: Subject,
   own: OptimizeFlags,
   flags: OptionLayer,
   unused: OptionName[],
 ): Promise<JobRequest & { confidential: boolean }> {
-  const budget = checkValue(whole(1, FULL_BUDGET), '--budget', own.budget ?? FULL_BUDGET);
+  const budget = checkValue(whole(1, MAX_BUDGET), '--budget', own.budget ?? FULL_BUDGET);
   const margin = checkValue(rate, '--margin', own.margin ?? 0);
   const exclude = own.exclude === undefined ? [] : checkValue(ids, '--exclude', own.exclude);
   const folder = openJobFolder(resolve(checkValue(text, '--out', own.out)));
@@ -54,30 +95,36 @@ async function prepare(
     );
   }
   const loud = own.logLevel && { quiet: !/DEBUG|INFO/.test(own.logLevel) };
-  const { key, ...given } = resolveOptimizerSettings({ ...loud, ...flags }, own);
+  const given = resolveOptimizerSettings({ ...loud, ...flags }, own, subject);
   const status = createStatusLine({ columns: getTerminalColumns(), quiet: given.options.quiet });
   const settings = chooseModel(given, status.notify);
   const { method } = await METHODS[own.method]();
-  const task = configureTask(BUILT_IN_TASKS[own.dataset](), settings.options);
+  const task = configureTask(subject.task, settings.options);
   const [variant] = planVariants(task, settings, status.notify) as [Variant];
 
-  const family = topologyFamily(key) as Family;
+  const team = describeShape(variant, settings.options);
+  if (team.roles.length === 0) {
+    throw new SetupError(
+      'The agent has no prompts to optimize. Give it as { name, prompts, run }, and read them from its context.',
+    );
+  }
+  const lack = method.findLack?.(team);
+  if (lack)
+    throw new SetupError(`${own.method} needs ${lack}. Use --method gepa or mipro, which always work.`);
+  const { family } = team;
+  const { name } = variant.topology;
+  const isOwnTeam = family === 'agent' || family === 'custom';
   const cell = {
     method: own.method,
-    dataset: own.dataset,
-    topology: family,
-    framework: key.slice(family.length + 1) || PLAIN_FRAMEWORK,
+    dataset: task.name,
+    topology: isOwnTeam ? name : family,
+    framework: isOwnTeam ? family : name.slice(family.length + 1) || PLAIN_FRAMEWORK,
     team_size: variant.teamSize,
     communication: variant.communication,
     model: settings.modelName,
   };
-  const outside = findGridViolations(cell, method, settings.options.seed);
+  const outside = findGridViolations(cell, method, settings.options.seed, !own.file);
   if (settings.fallback) status.notify(formatDemoNotice('a few questions', task.name));
-  if (outside.length > 0 && !own.allowAnyCell) {
-    throw new SetupError(
-      `This job is outside the reference's grid (${outside.join(', ')}). Add --allow-any-cell to run it.`,
-    );
-  }
   const ignored = unused.flatMap((name) => settings.setBy[name] ?? []);
   if (ignored.length > 0) status.notify(`proctor optimize does not use ${ignored.join(', ')}.`);
 
@@ -87,6 +134,7 @@ async function prepare(
   const dataset = await loadDataset(variant.task, settings, status.notify);
   const splits = selectSplits(dataset, settings.options, exclude);
   checkQuestions(variant, Object.values(splits).flat());
+  checkExpected(task, Object.values(splits).flat());
   return {
     job: describeJob({
       cell,
@@ -102,7 +150,8 @@ async function prepare(
     phase: own.phase,
     method,
     variant,
-    team: { family, roles: roleNames(variant.topology), size: variant.teamSize, task: task.name },
+    team,
+    ownCode: Boolean(own.file),
     splits,
     settings,
     reflection,
@@ -119,7 +168,15 @@ export async function optimize(
   flags: OptionLayer,
   unused: OptionName[],
 ): Promise<number> {
-  const request = await prepare(own, flags, unused);
+  const subject = await loadSubject(own);
+  try {
+    return await runAndReport(await prepare(subject, own, flags, unused));
+  } finally {
+    await subject.close?.();
+  }
+}
+
+async function runAndReport(request: JobRequest & { confidential: boolean }): Promise<number> {
   const { settings, splits, status } = request;
   const progress = await runJob(request);
   const { job, optimization, selection, test, outage } = progress;

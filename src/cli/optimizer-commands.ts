@@ -24,11 +24,12 @@ export function declareOptimizerCommands(program: Command): void {
   const optimize = program
     .command('optimize')
     .description('search for better prompts, deploy them if validation agrees, and test them')
+    .argument('[eval file]', 'optimize its task, with its topology or agent, in place of a built-in task')
     .addOption(choice('--method <name>', 'The search', Object.keys(METHODS)).makeOptionMandatory())
     .requiredOption('--out <folder>', "The job's folder; the same command resumes it")
     .addOption(createDatasetFlag())
     .addOption(choice('--framework <name>', 'Whose message flow the topology follows', FRAMEWORKS))
-    .option('--budget <n>', `Rollouts for the search, from 1 to ${FULL_BUDGET} (default: ${FULL_BUDGET})`)
+    .option('--budget <n>', `Rollouts for the search, from 1 up (default: ${FULL_BUDGET})`)
     .option('--margin <rate>', 'Deploy only if validation gains more than this: 0 to 1, or 4% (default: 0)')
     .addOption(choice('--phase <name>', 'The phase to run', PHASES).default('all'))
     .option('--task-endpoints <urls>', 'vLLM servers, separated by commas; also TASK_ENDPOINTS')
@@ -37,12 +38,19 @@ export function declareOptimizerCommands(program: Command): void {
       'Validation and test scores, to share between jobs (default: <out>/evaluations)',
     )
     .option('--exclude <ids>', 'Leave out these questions, separated by commas')
-    .option('--allow-any-cell', "Allow a model, team, format or seed outside the reference's grid")
+    // Any job may run, so this has no effect. Scripts still pass it.
+    .addOption(new Option('--allow-any-cell').hideHelp())
     .addOption(choice('--log-level <level>', 'From WARNING up, the same as --quiet', LOG_LEVELS))
     .addHelpText('after', MORE_HELP);
   const ordinary = OPTIONS.map(({ name }) => name).filter((name) => !UNUSED.includes(name));
-  addOptionFlags(optimize, ordinary).action(async (own) => {
-    process.exitCode = await (await import('./optimize.ts')).optimize(own, readFlags(optimize), UNUSED);
+  addOptionFlags(optimize, ordinary).action(async (file, own) => {
+    if (file && optimize.getOptionValueSource('dataset') === 'cli')
+      optimize.error('An eval file has its own task, so leave out --dataset.');
+    process.exitCode = await (await import('./optimize.ts')).optimize(
+      { ...own, file },
+      readFlags(optimize),
+      UNUSED,
+    );
   });
 
   program

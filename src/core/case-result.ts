@@ -109,6 +109,8 @@ export interface Trace {
   scored: string[];
   /** A token cap, a turn cap or the context window stood in the way of an answer. */
   cut: boolean;
+  /** A user's agent answered, so `scored` holds what it returned. */
+  agent?: true;
   /** The judge's side of the case. Each turn's role is its scorer's name. */
   judge_turns?: TurnTrace[];
   /** By scorer, for those that gave one. */
@@ -126,6 +128,8 @@ export interface Tally {
   cutReplies: number;
   /** Scored replies that `lenient` extraction reads differently. */
   lenientDiffers: number;
+  /** 1 when an agent answered without a model request through our `fetch`. */
+  unmetered?: number;
   adaptations: string[];
   /** Set when the row's error ends the whole run. */
   fatal?: string;
@@ -162,6 +166,9 @@ export interface SetupRecord {
   /** A hash of each role's prompt, and of the output contract under `contract`. */
   prompts: Record<string, string>;
   /** `gpqa()` has none of the rest. */
+  /** Set for a user's agent, whose name is in `topology`. */
+  agent?: true;
+  agent_version?: string;
   task_version?: string;
   task_about?: Record<string, string>;
   /** A hash of each tool's description and schema. */

@@ -107,13 +107,38 @@ export interface Reply {
   seconds: number;
   /** One short sentence for each default of ours that the server had refused. */
   adaptations?: string[];
+  /** For an agent's request: the server's answer, which the agent reads for itself. */
+  response?: { status: number; type: string; body: string };
   /** Set when the reply was read back rather than paid for. */
   source?: 'journal' | 'cache';
+}
+
+/** What an agent is given as its key. The real one takes its place, on the way to the run's own server only. */
+export const STAND_IN_KEY = 'vitest-proctor-stand-in-key';
+
+/** A request that an agent wrote for a model. */
+export interface RelayRequest {
+  api: 'chat' | 'responses' | 'messages';
+  /** The origin of the agent's own provider. Undefined for the run's server. */
+  server: string | undefined;
+  /** What follows that origin or the run's base URL, with the query. */
+  path: string;
+  headers: Record<string, string>;
+  body: string;
+  json: Record<string, unknown>;
+  /** The conversation in `json`. */
+  messages: Message[];
+  /** Its reply is stored under this. */
+  key: string;
 }
 
 export interface Model {
   /** Rejects with an `EndpointError`, or with the signal's reason. */
   chat(request: ChatRequest, signal: AbortSignal): Promise<Reply>;
+  /** The same for an agent's request. The reply has a `response`. */
+  relay(request: RelayRequest, signal: AbortSignal): Promise<Reply>;
+  /** Where an agent's other request to the run's server goes, and its headers with the real key. */
+  authorize?(path: string, headers: Record<string, string>): { url: URL; headers: Record<string, string> };
   /** Does `work` once for each key in a run, however often that is resumed. Absent without a journal. */
   remember?<T>(key: unknown, work: () => Promise<T>): Promise<T>;
 }

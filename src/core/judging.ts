@@ -25,7 +25,6 @@ export function runScorer<T>(context: CaseContext, name: string, work: () => T |
   const { variant, model, recording, question, repeat, signal } = context;
   const turns: TurnTrace[] = [];
   recording.judgeTurns.push(turns);
-  let waiting = 0;
 
   function fail(error: unknown): unknown {
     recording.failures.push(error);
@@ -46,7 +45,6 @@ export function runScorer<T>(context: CaseContext, name: string, work: () => T |
       finish: 'error',
     };
     turns.push(trace);
-    waiting++;
     const asking = model
       .chat({ ...sampling, temperature: 0, maxTokens, seed, messages, origin }, signal)
       .catch((error) => {
@@ -54,7 +52,7 @@ export function runScorer<T>(context: CaseContext, name: string, work: () => T |
         throw new EndpointError(`The judge of ${name} failed: ${error.message}`, { cause: error });
       });
     recording.pending.push(asking.catch(fail));
-    const reply = await asking.finally(() => waiting--);
+    const reply = await asking;
     const { echo: _, ...shown } = reply.message;
     trace.messages.push(shown);
     trace.finish = reply.finish;
@@ -62,6 +60,7 @@ export function runScorer<T>(context: CaseContext, name: string, work: () => T |
     return reply;
   }
 
-  const limit = { seconds: variant.timeout, isWaiting: () => waiting > 0 };
-  return runUserCode(`The scorer ${name}`, limit, () => judgeAccess.run({ ask, fail }, work));
+  return runUserCode(`The scorer ${name}`, variant.timeout, (hold) =>
+    judgeAccess.run({ ask: (...asked) => hold(ask(...asked)), fail }, work),
+  );
 }

@@ -7,7 +7,6 @@ import { chooseAnswer, type Reading, restateExtras } from './reading.ts';
 import { type CaseContext, type Recording, startRecording } from './recorder.ts';
 import { type Scoring, scoreAnswer, scoreNothing } from './score.ts';
 import type { Question } from './task.ts';
-import { createTeam } from './team.ts';
 import type { Outcome, Turn } from './topology.ts';
 import type { Variant } from './variant.ts';
 
@@ -59,7 +58,7 @@ async function settle<T>(running: Promise<T>, { pending, failures }: Recording):
 async function runTeam(context: CaseContext): Promise<Answered> {
   const { variant, recording, question, posed } = context;
   const { task, topology } = variant;
-  const outcome = await topology.run(posed.prompt, createTeam(context));
+  const outcome = await variant.solve(context);
   if (!Array.isArray(outcome?.turns) || outcome.turns.some((turn) => typeof turn?.content !== 'string')) {
     throw new SetupError(
       "A topology's run() must return team.vote([turn, ...]) or team.decide(turn, ...), where each turn is an awaited ask().",
@@ -178,6 +177,7 @@ export async function rollout(
       rule,
       scored,
       cut,
+      ...(variant.agent && { agent: true }),
       ...(judge_turns.length > 0 && { judge_turns }),
       ...(Object.keys(explanations).length > 0 && { explanations }),
     },

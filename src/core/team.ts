@@ -66,7 +66,7 @@ export function createTeam(context: CaseContext): Team {
       },
       runTool(tool, args, index) {
         const run = (): Promise<string> =>
-          runUserCode(`The tool ${tool.name}`, { seconds: variant.timeout }, () => tool.run(args));
+          runUserCode(`The tool ${tool.name}`, variant.timeout, () => tool.run(args));
         // A live tool's new result would change every later request, which would then be paid for again.
         const key = { origin, seed, index, tool: tool.name, args, version: task.version };
         return tool.pure || !model.remember ? run() : model.remember(key, run);

@@ -75,9 +75,11 @@ export interface Topology {
   roles: string[] | Record<string, string>;
   /** The roles that get the output contract; all of them by default. */
   answering?: string[];
+  /** For each role, the roles that read its output. MAPRO and MASPO need it where there are several roles. */
+  feeds?: Record<string, string[]>;
   run(question: string, team: Team): Promise<Outcome>;
 }
 
-export function roleNames({ roles }: Topology): string[] {
+export function roleNames({ roles }: Pick<Topology, 'roles'>): string[] {
   return Array.isArray(roles) ? roles : Object.keys(roles);
 }

@@ -1,4 +1,4 @@
-import { EndpointError, errorMessage, TaskError } from '../util/errors.ts';
+import { EndpointError, errorMessage, RefusalError, TaskError } from '../util/errors.ts';
 import { clip } from '../util/text.ts';
 
 const MAX_MESSAGE_LENGTH = 1000;
@@ -6,7 +6,8 @@ const MAX_FRAMES = 5;
 
 /** `subject` is as in `The scorer f1`. The stack's top lines follow the message. */
 export function toTaskError(subject: string, error: unknown): Error {
-  if (error instanceof EndpointError || error instanceof TaskError) return error;
+  if (error instanceof EndpointError || error instanceof TaskError || error instanceof RefusalError)
+    return error;
   const { name, stack } = Object(error) as Partial<Error>;
   const frames = String(stack).match(/^ {4}at .*/gm) ?? [];
   const thrown = clip(`${name ? `${name}: ` : ''}${errorMessage(error)}`, MAX_MESSAGE_LENGTH);
@@ -14,29 +15,35 @@ export function toTaskError(subject: string, error: unknown): Error {
   return new TaskError(lines.join('\n'), { cause: error });
 }
 
-export interface TimeLimit {
-  seconds: number;
-  /** Time spent waiting for the model does not count, since requests have a limit of their own. */
-  isWaiting?(): boolean;
-}
+/** Stops the clock until `waiting` settles, and then starts it afresh. Returns `waiting`. */
+export type Hold = <T>(waiting: Promise<T>) => Promise<T>;
 
-/** Runs a user's function, so that neither a throw nor a hang can lose the case. */
+/**
+ * Runs a user's function, so that neither a throw nor a hang can lose the case. Time spent waiting for the model does
+ * not count towards `seconds`, since requests have a limit of their own.
+ */
 export async function runUserCode<T>(
   subject: string,
-  { seconds, isWaiting }: TimeLimit,
-  work: () => T | Promise<T>,
+  seconds: number,
+  work: (hold: Hold) => T | Promise<T>,
 ): Promise<T> {
   let timer: NodeJS.Timeout | undefined;
+  let holds = 0;
   const expiry = new Promise<never>((_, reject) => {
-    timer = setInterval(() => {
-      if (!isWaiting?.()) reject(new TaskError(`${subject} did not finish within timeout (${seconds} s).`));
+    timer = setTimeout(() => {
+      if (holds === 0) reject(new TaskError(`${subject} did not finish within timeout (${seconds} s).`));
     }, seconds * 1000);
   });
+  const hold: Hold = (waiting) => {
+    holds++;
+    return waiting.finally(() => --holds === 0 && timer?.refresh());
+  };
   try {
-    return await Promise.race([work(), expiry]);
+    return await Promise.race([work(hold), expiry]);
   } catch (error) {
     throw toTaskError(subject, error);
   } finally {
-    clearInterval(timer);
+    clearTimeout(timer);
+    timer = undefined;
   }
 }

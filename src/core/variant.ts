@@ -1,13 +1,18 @@
 import type { Sampling } from './chat.ts';
 import type { Communication } from './communication.ts';
+import type { CaseContext } from './recorder.ts';
 import type { Extraction, Shuffle, Task } from './task.ts';
 import type { ToolMode } from './tool-protocols.ts';
-import type { Topology } from './topology.ts';
+import type { Outcome, Topology } from './topology.ts';
 
-/** One way to answer a task: a topology with its prompts and settings. */
+/** One way to answer a task: a topology or a user's agent, with its prompts and settings. */
 export interface Variant {
   task: Task;
-  topology: Topology;
+  /** An agent is described as one too: its name, and its prompts as roles. */
+  topology: Omit<Topology, 'run'>;
+  solve(context: CaseContext): Promise<Outcome>;
+  /** Set for a user's agent. */
+  agent?: { version: string | undefined; maxCases: number };
   /** Each role's editable prompt. The contract is added below, out of their reach. */
   prompts: Record<string, string>;
   /** Its seed is the run's: each request's own is derived from it. */
@@ -19,7 +24,7 @@ export interface Variant {
   shuffle: Shuffle;
   shuffleSeed: number;
   extraction: Extraction;
-  /** Seconds allowed to a tool or a scorer. */
+  /** Seconds allowed to a tool, a scorer, or an agent between requests. */
   timeout: number;
   /** Keys that the user's code may quote in an error. */
   secrets: string[];

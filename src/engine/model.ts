@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import type { RunServer } from '../agents/case-fetch.ts';
 import type { Endpoint, Notify, StatusLine } from '../core/chat.ts';
 import { LOCAL_MODEL } from '../models/local/model.ts';
 import { noEndpoint, openCache } from '../models/stored/cache.ts';
@@ -10,7 +11,10 @@ import type { Options } from '../options/schema.ts';
 import { SetupError } from '../util/errors.ts';
 
 export const LOCAL = 'local';
+/** No such host exists. An agent's requests to it are answered in this process. */
+const LOCAL_URL = 'http://embedded.invalid/v1';
 const OPENAI_URL = 'https://api.openai.com/v1';
+const AGENTS_OWN = "(the agent's own)";
 const SAMPLING = ['temperature', 'topP', 'maxTokens', 'seed', 'extraBody'] as const;
 
 /** The names under which the Python reference is given its vLLM servers. The last two are `proctor optimize`'s. */
@@ -55,6 +59,9 @@ export function chooseModel(settings: Settings, notify: Notify): ModelSettings {
       `cacheMode is replay, but ${cache ? `there is no cache at ${cache}` : 'no cache folder is set (EVAL_CACHE)'}.`,
     );
   }
+  // An agent may bring its own provider and key.
+  if (options.agent && model !== LOCAL)
+    return { ...settings, options, modelName: model ?? AGENTS_OWN, fallback: false };
   if (!model && reachable) {
     const found = setBy.baseUrl ?? 'OPENAI_API_KEY';
     throw new SetupError(
@@ -75,6 +82,20 @@ export function chooseModel(settings: Settings, notify: Notify): ModelSettings {
   return { ...settings, options: local, modelName: LOCAL_MODEL.name, fallback: !model };
 }
 
+/** What an agent is told of the run's model. */
+export function describeServer({ options: { model, baseUrl, cacheMode }, variables }: Settings): RunServer {
+  if (model === LOCAL) return { baseURL: LOCAL_URL, model: LOCAL_MODEL.name, reachable: true };
+  const reachable = baseUrl || variables.OPENAI_API_KEY || cacheMode === 'replay';
+  const unset = [!model && 'MODEL_ID', !reachable && 'OPENAI_API_KEY or OPENAI_BASE_URL'].filter(Boolean);
+  const { origin, pathname } = new URL(baseUrl?.[0] ?? OPENAI_URL);
+  return {
+    baseURL: origin + pathname.replace(/\/+$/, ''),
+    model: model ?? '',
+    unset: unset.length > 0 ? `Set ${unset.join(', and ')}.` : undefined,
+    reachable: Boolean(reachable),
+  };
+}
+
 /** Said first and last, so that nobody takes the fallback's score for a real one. */
 export function formatDemoNotice(questions: string, task: string): string {
   return [
@@ -85,17 +106,11 @@ export function formatDemoNotice(questions: string, task: string): string {
   ].join('\n');
 }
 
-async function openEndpoint(
+async function openServers(
   { options, setBy, variables, modelName }: ModelSettings,
   status: StatusLine,
 ): Promise<Endpoint> {
   const { api, concurrency, timeout } = options;
-  if (options.cacheMode === 'replay') return noEndpoint;
-  if (options.model === LOCAL) {
-    const { localEndpoint } = await import('../models/local/index.ts');
-    const { hub, cacheHome } = resolveDownloadPaths(variables);
-    return localEndpoint({ hubEndpoint: hub.endpoint, cacheHome, ...status });
-  }
   const useProxy = variables.NODE_USE_ENV_PROXY === '1';
   const unused = useProxy && findUnusedProxy(variables);
   if (unused) status.notify(`${unused} is not used: a proxy must be HTTP or HTTPS, and be set outside .env.`);
@@ -111,6 +126,22 @@ async function openEndpoint(
     userSet: new Set(SAMPLING.filter((name) => name in setBy)),
     notify: status.notify,
   });
+}
+
+async function openEndpoint(settings: ModelSettings, status: StatusLine): Promise<Endpoint> {
+  const { options, variables } = settings;
+  if (options.cacheMode === 'replay') return noEndpoint;
+  if (options.model !== LOCAL) return openServers(settings, status);
+  const { localEndpoint } = await import('../models/local/index.ts');
+  const { hub, cacheHome } = resolveDownloadPaths(variables);
+  const local = localEndpoint({ hubEndpoint: hub.endpoint, cacheHome, ...status });
+  if (!options.agent) return local;
+  const servers = await openServers(settings, status);
+  return {
+    ...local,
+    relay: (request, signal) => (request.server ? servers : local).relay(request, signal),
+    close: async () => void (await Promise.all([local.close(), servers.close()])),
+  };
 }
 
 /** The model behind its cache, if any, and behind the journal at `journalPath`, if given. */

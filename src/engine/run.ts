@@ -138,7 +138,10 @@ export async function startRun(
   header.run = folder;
   const model = await connect(settings, status, folder.journal);
   const writer = openResultWriter(folder.folder);
-  const scheduler = createScheduler(model, (error) => error instanceof SetupError);
+  const scheduler = createScheduler(model, {
+    isFatal: (error) => error instanceof SetupError,
+    most: cases[0]?.variant.agent?.maxCases,
+  });
   const started = new Map<VariantProgress, number>();
 
   async function runCase(item: EvalCase, signal?: AbortSignal): Promise<StoredCase | undefined> {

@@ -12,12 +12,13 @@ export interface Scheduler {
   drain(): Promise<void>;
 }
 
-/** After an error that `isFatal` accepts, work that has not begun rejects with that error. */
+/** After an error that `isFatal` accepts, work that has not begun rejects with that error. At most `most` run at once. */
 export function createScheduler(
   { vacancy }: Pick<Endpoint, 'vacancy'>,
-  isFatal: (error: unknown) => boolean = () => true,
+  { isFatal = () => true, most = Infinity }: { isFatal?: (error: unknown) => boolean; most?: number } = {},
 ): Scheduler {
   const admit = pLimit(1);
+  const limit = pLimit(most);
   const failure = new AbortController();
   const underway = new Set<Promise<unknown>>();
 
@@ -34,7 +35,7 @@ export function createScheduler(
 
   return {
     start(work) {
-      const running = run(work);
+      const running = most === Infinity ? run(work) : (limit(run, work) as ReturnType<typeof work>);
       const forget = (): boolean => underway.delete(running);
       underway.add(running);
       running.then(forget, forget);

@@ -79,6 +79,7 @@ export function recordSetup(
     extraction: variant.extraction,
     extractor_version: EXTRACTOR_VERSIONS[variant.extraction],
     prompts: hashValues(texts),
+    ...(variant.agent && { agent: true, agent_version: variant.agent.version }),
     ...taskRecord,
   };
 }

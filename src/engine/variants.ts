@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Notify, Sampling } from '../core/chat.ts';
 import { defaultRoster } from '../core/roster.ts';
 import type { Question, Task } from '../core/task.ts';
+import { createTeam } from '../core/team.ts';
 import { roleNames, type Topology } from '../core/topology.ts';
 import type { Variant } from '../core/variant.ts';
 import type { Settings } from '../options/resolve.ts';
@@ -12,9 +13,10 @@ import { TEAM_SIZES } from '../topologies/roles.ts';
 import { SetupError } from '../util/errors.ts';
 import { shippedPath } from '../util/paths.ts';
 import { formatList, pluralize } from '../util/text.ts';
+import { planAgent } from './agent-variant.ts';
 import { readPrompts } from './prompt-files.ts';
 
-type Choice = TopologyKey | Topology;
+type Choice = TopologyKey | Variant['topology'];
 
 function resolveTeamSize(
   choice: Choice,
@@ -36,7 +38,7 @@ function buildTopology(key: TopologyKey, size: number, { team = defaultRoster }:
 /** Later folders win: the task's prompts or the default ones, then the user's for the family, then theirs for the topology itself. */
 function loadPrompts(
   choice: Choice,
-  topology: Topology,
+  topology: Variant['topology'],
   task: Task,
   userFolder: string | undefined,
 ): Record<string, string> {
@@ -81,12 +83,19 @@ function checkPromptFolder(folder: string, task: Task, choices: Choice[], notify
     );
 }
 
-function checkNames(topologies: Topology[]): void {
+function checkNames(topologies: Variant['topology'][]): void {
   const names = topologies.map(({ name }) => name);
   const twice = names.find((name, index) => names.indexOf(name) !== index);
   if (twice) throw new SetupError(`Two topologies are named ${twice}. Each needs a name of its own.`);
   for (const topology of topologies) {
     const stray = topology.answering?.find((role) => !roleNames(topology).includes(role));
+    const strayFeed = Object.entries(topology.feeds ?? {})
+      .flat(2)
+      .find((role) => !roleNames(topology).includes(role));
+    if (strayFeed)
+      throw new SetupError(
+        `The topology ${topology.name} lists ${strayFeed} in feeds, but has no such role.`,
+      );
     if (stray)
       throw new SetupError(
         `The topology ${topology.name} lists ${stray} as answering, but has no such role.`,
@@ -124,11 +133,12 @@ export function checkExpected({ name, scorers = {} }: Task, questions: Question[
 }
 
 /** Refuses questions that a variant could only get wrong. */
-export function checkQuestions({ task, communication }: Variant, questions: Question[]): void {
+export function checkQuestions({ task, communication, agent }: Variant, questions: Question[]): void {
+  if (agent) return;
   const structured = questions.find(({ given }) => given?.input instanceof Object);
   if (structured) {
     throw new SetupError(
-      `The input of ${structured.id} is not text, which a topology needs. Make it text in map.`,
+      `The input of ${structured.id} is not text, which a topology needs. Make it text in map, or give an agent.`,
       'INVALID_DATA',
     );
   }
@@ -144,8 +154,9 @@ export function checkQuestions({ task, communication }: Variant, questions: Ques
   }
 }
 
-/** One variant for each topology that the options name. */
-export function planVariants(task: Task, { options, variables }: Settings, notify: Notify): Variant[] {
+/** One variant for each topology that the options name, or one for their agent. */
+export function planVariants(task: Task, settings: Settings, notify: Notify): Variant[] {
+  const { options, variables } = settings;
   const { temperature, tools, rounds, communication, shuffle, shuffleSeed, extraction } = options;
   const shared = {
     task,
@@ -159,11 +170,24 @@ export function planVariants(task: Task, { options, variables }: Settings, notif
     timeout: options.timeout,
     secrets: listSecrets(variables),
   };
-  if (options.prompts) checkPromptFolder(options.prompts, task, options.topology, notify);
+  const own = options.agent && planAgent(options.agent, task, settings, notify);
+  if (options.prompts)
+    checkPromptFolder(options.prompts, task, own ? [own.topology] : options.topology, notify);
+  if (own) {
+    const prompts = loadPrompts(own.topology, own.topology, task, options.prompts);
+    return [{ ...shared, ...own, communication: 'freeform', teamSize: 1, prompts }];
+  }
   const variants = options.topology.map((choice): Variant => {
     const teamSize = resolveTeamSize(choice, options);
     const topology = typeof choice === 'string' ? buildTopology(choice, teamSize, task) : choice;
-    return { ...shared, topology, teamSize, prompts: loadPrompts(choice, topology, task, options.prompts) };
+    const solve: Variant['solve'] = (context) => topology.run(context.posed.prompt, createTeam(context));
+    return {
+      ...shared,
+      topology,
+      solve,
+      teamSize,
+      prompts: loadPrompts(choice, topology, task, options.prompts),
+    };
   });
   checkNames(variants.map(({ topology }) => topology));
 

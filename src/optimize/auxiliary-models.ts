@@ -96,6 +96,7 @@ export function createAuxiliaryModels(
   task: ModelWithSampling,
   reflector: Reflector,
   scheduler: Scheduler,
+  withoutContract?: boolean,
 ): AuxiliaryModels {
   const spent = { judge: [] as Spending[], reflection: [] as Spending[] };
   const readings = { proposals: { asked: 0, unreadable: 0 }, verdicts: { asked: 0, unreadable: 0 } };
@@ -139,7 +140,10 @@ export function createAuxiliaryModels(
     reflect: async (...asked) => (await reflect(...asked)).text,
     askTaskModel: async (...asked) => (await askTaskModel(...asked)).text,
     async propose(request, { count = 1, ...asking }) {
-      const { text, cut } = await reflect(paragraphs(request, formatProposalRequest(count)), asking);
+      const { text, cut } = await reflect(
+        paragraphs(request, formatProposalRequest(count, withoutContract)),
+        asking,
+      );
       const prompts = readProposals(text, count, cut);
       counting('proposals', prompts[0]);
       return prompts;

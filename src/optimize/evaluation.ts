@@ -14,6 +14,7 @@ interface EvaluationInputs {
   status: StatusLine;
   /** May be shared between jobs. */
   folder: string;
+  ownCode: boolean;
 }
 
 /** Two bundles' scores on the same rows. A rollout that met an outage has none, and `outage` says why. */
@@ -28,7 +29,7 @@ export interface PairedScores {
  * prompts nor the method, so every score is paired with every other.
  */
 export async function evaluatePair(
-  { job, variant, model, status, folder }: EvaluationInputs,
+  { job, variant, model, status, folder, ownCode }: EvaluationInputs,
   split: Split,
   questions: Question[],
   rival: Bundle,
@@ -36,7 +37,7 @@ export async function evaluatePair(
   const { condition_id, optimizer_seed, seed_bundle } = job;
   const bundles = rival.metadata.hash === seed_bundle.metadata.hash ? [seed_bundle] : [seed_bundle, rival];
   const sampling = { ...variant.sampling, seed: deriveSeed('evaluation', optimizer_seed, split) };
-  const scheduler = createScheduler(model);
+  const scheduler = createScheduler(model, { most: variant.agent?.maxCases });
   const extractor_version = EXTRACTOR_VERSIONS[variant.extraction];
   let outage: string | undefined;
   let done = 0;
@@ -46,7 +47,7 @@ export async function evaluatePair(
     const path = join(folder, `${hashJson(identity).slice(0, 24)}.json`);
     const stored = readArtifact(path, 'evaluation');
     // Scores from two extractors would differ even where the prompts do not.
-    if (stored && (stored.extractor_version ?? 1) === extractor_version) {
+    if (!ownCode && stored && (stored.extractor_version ?? 1) === extractor_version) {
       done += questions.length;
       return stored.records.map(({ score }) => score);
     }

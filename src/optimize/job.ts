@@ -30,7 +30,7 @@ const PROTOCOL_OPTIONS: OptionName[] = [
 ];
 
 /** Each way in which a cell is outside the reference's grid. */
-export function findGridViolations(cell: Cell, method: Method, seed: number): string[] {
+export function findGridViolations(cell: Cell, method: Method, seed: number, isBuiltIn: boolean): string[] {
   const departures = [
     cell.model !== MODEL_ALIASES.qwen && `the model ${cell.model}`,
     cell.topology !== 'single' && cell.team_size !== DEFAULTS.teamSize && `a team of ${cell.team_size}`,
@@ -44,6 +44,7 @@ export function findGridViolations(cell: Cell, method: Method, seed: number): st
     departures.length === 1 &&
     Object.values(MODEL_ALIASES).includes(cell.model);
   return [
+    !isBuiltIn && 'an eval file',
     !method.grid.includes(cell.topology as Family) && `${cell.method} on ${cell.topology}`,
     ...(isVariation ? [] : departures),
     !GRID_SEEDS.includes(seed) && `seed ${seed}`,

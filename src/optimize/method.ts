@@ -8,7 +8,12 @@ export const FAMILIES = ['single', 'independent', 'sequential', 'centralized', '
 export type Family = (typeof FAMILIES)[number];
 
 export interface TeamShape {
-  family: Family;
+  /** `custom` is a user's topology, and `agent` a user's agent, whose prompts stand for roles. */
+  family: Family | 'custom' | 'agent';
+  /** For each role, the roles that read its output. */
+  feeds?: Record<string, string[]>;
+  /** Nothing but the prompts tells the model in what form to reply. */
+  withoutContract?: boolean;
   /** In the order that they run; a manager comes first. */
   roles: readonly string[];
   size: number;
@@ -89,6 +94,8 @@ export interface Search {
 export interface Method {
   /** The topologies on which the reference's grid has this method. */
   grid: readonly Family[];
+  /** What it needs and this team cannot give, if anything. It completes "It needs ...". */
+  findLack?(team: TeamShape): string | undefined;
   /** False for a method that never asks the reflection model. */
   reflects: boolean;
   /** Resolves with the reason that it stopped. */

@@ -7,12 +7,15 @@ const CLOSES = /<\/prompt\s*>/i;
 const FENCE = /^[ \t]*`{3,}[\w-]*[ \t]*$/;
 
 /** How every request for a new prompt closes. */
-export function formatProposalRequest(count: number): string {
+export function formatProposalRequest(count: number, withoutContract = false): string {
   const form =
     count === 1
       ? 'Reply with the whole new prompt as plain text, between <prompt> and </prompt>.'
       : `Reply with ${count} different whole prompts as plain text, each between <prompt> and </prompt>.`;
-  return `The team will meet other questions, so quote no question, option or answer. The format of the answer line is fixed elsewhere: leave it out. ${form}`;
+  const format = withoutContract
+    ? 'Keep any placeholders, and whatever the prompt says about tools and the form of a reply.'
+    : 'The format of the answer line is fixed elsewhere: leave it out.';
+  return `The team will meet other questions, so quote no question, option or answer. ${format} ${form}`;
 }
 
 /** A prompt speaks to the agent. A reply that opens by apologizing, asking back or speaking of itself is no prompt. */

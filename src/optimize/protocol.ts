@@ -29,6 +29,8 @@ export interface JobRequest {
   reflection: ReflectionSettings | undefined;
   folder: JobFolder;
   evaluations: string;
+  /** The task or agent is the user's code, in which a change cannot be seen. Its scores are never reused. */
+  ownCode: boolean;
   status: StatusLine;
 }
 
@@ -75,14 +77,17 @@ function deploy({ folder, variant }: JobRequest, { seed_bundle, deployed_bundle 
 }
 
 async function runPhases(request: JobRequest, job: Job, model: Endpoint): Promise<JobProgress> {
-  const { phase, splits, settings, folder, status } = request;
-  const optimization = folder.read('optimization') ?? (await optimize(request, job, model));
+  const { phase, splits, settings, folder, status, ownCode } = request;
+  /** A phase that is asked for runs again over the stored replies, which costs nothing if no request has changed. */
+  const isRedone = (name: Phase): boolean => ownCode && (phase === name || phase === 'all');
+  const optimization =
+    (!isRedone('optimize') && folder.read('optimization')) || (await optimize(request, job, model));
   if (phase === 'optimize') return { job, optimization };
 
   const variant = evaluationVariant(request.variant, settings);
-  const inputs = { job, variant, model, status, folder: request.evaluations };
+  const inputs = { job, variant, model, status, folder: request.evaluations, ownCode };
   let selection = folder.read('selection');
-  if (!selection) {
+  if (!selection || isRedone('validate')) {
     const scores = await evaluatePair(inputs, 'validation', splits.validation, optimization.incumbent_bundle);
     // A decision is sealed for ever, so it waits for every row.
     if (scores.outage) throw new EndpointError(scores.outage);
@@ -94,7 +99,7 @@ async function runPhases(request: JobRequest, job: Job, model: Endpoint): Promis
 
   let test = folder.read('test');
   let outage: string | undefined;
-  if (!test?.valid_for_aggregation || test.selection_id !== selection.selection_id) {
+  if (isRedone('test') || !test?.valid_for_aggregation || test.selection_id !== selection.selection_id) {
     const scores = await evaluatePair(inputs, 'test', splits.test, selection.deployed_bundle);
     const ids = splits.test.map(({ id }) => id);
     test = folder.write('test', summarizeTest(selection, ids, scores));
@@ -113,7 +118,7 @@ export async function runJob(request: JobRequest): Promise<JobProgress> {
   try {
     // Again, since another job may have started here before the lock was ours.
     const job = checkFolder(folder, request.job, phase);
-    if (existsSync(folder.taskJournal) && !folder.read('optimization')) {
+    if (existsSync(folder.taskJournal) && (request.ownCode || !folder.read('optimization'))) {
       status.notify('Resuming the search: replies in its journal are not paid for again.');
     }
     ignoreInGit(folder.journals);

@@ -2,6 +2,7 @@ import type { Notify } from '../core/chat.ts';
 import { chooseModel, type ModelSettings } from '../engine/model.ts';
 import { checkValue, type Settings } from '../options/resolve.ts';
 import { urls, whole } from '../options/value-types.ts';
+import { SetupError } from '../util/errors.ts';
 
 export const REFERENCE_REFLECTOR = 'Qwen/Qwen3.5-122B-A10B-FP8';
 const SAMPLING = { temperature: 1, topP: 1, maxTokens: 48_000 };
@@ -25,6 +26,11 @@ export function resolveReflectionSettings(task: ModelSettings, notify: Notify): 
   const contextLimit = checkValue(whole(512, 100_000_000), 'REFLECTION_CONTEXT_LIMIT', limit);
   const model = id ?? (url ? REFERENCE_REFLECTOR : options.model);
   const shared = !url && model === options.model;
+  if (!model) {
+    throw new SetupError(
+      'The search needs a model to write prompts, and none is set. Set MODEL_ID, or REFLECTION_MODEL_ID, and its endpoint.',
+    );
+  }
   if (!id && !url) {
     notify(
       `No reflection model is set, so the task model, ${task.modelName}, reflects too. To use another, set REFLECTION_MODEL_BASE_URL or REFLECTION_MODEL_ID.`,
@@ -45,6 +51,7 @@ export function resolveReflectionSettings(task: ModelSettings, notify: Notify): 
       ...SAMPLING,
       ...(shared && setBy.maxTokens && { maxTokens: options.maxTokens }),
       model,
+      agent: undefined,
       extraBody,
       ...(url && { baseUrl: checkValue(urls, 'REFLECTION_MODEL_BASE_URL', url, { secret: true }) }),
     },

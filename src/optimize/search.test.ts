@@ -37,7 +37,13 @@ function search(
   return runSearch({
     method,
     variant,
-    team: { family: 'sequential', roles: variant.topology.roles, size: 2, task: 'gpqa' },
+    team: {
+      family: 'sequential',
+      roles: variant.topology.roles,
+      feeds: variant.topology.feeds,
+      size: 2,
+      task: 'gpqa',
+    },
     train: questions('t', rows),
     validation: questions('v', rows),
     budget,

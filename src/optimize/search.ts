@@ -37,8 +37,13 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
   const questions = new Map(
     [...inputs.train, ...inputs.validation].map((question) => [question.id, question]),
   );
-  const scheduler = createScheduler(model);
-  const auxiliary = createAuxiliaryModels({ model, sampling: variant.sampling }, inputs.reflector, scheduler);
+  const scheduler = createScheduler(model, { most: variant.agent?.maxCases });
+  const auxiliary = createAuxiliaryModels(
+    { model, sampling: variant.sampling },
+    inputs.reflector,
+    scheduler,
+    team.withoutContract,
+  );
   const log = openSearchLog(folder);
   /** Every rollout that has been given a share of the budget, in the order asked. */
   const granted = new Map<string, Promise<ScoredRollout>>();

@@ -17,19 +17,46 @@ export function nameQuestions({ task }: TeamShape): string {
 }
 
 export function describeTeam(team: TeamShape): string {
-  const { family, roles } = team;
-  return `A team of language-model agents answers ${nameQuestions(team)}. ${FLOWS[family]} Its roles: ${roles.join(', ')}.`;
+  const { family, roles, feeds = {} } = team;
+  if (family === 'agent')
+    return `A program answers ${nameQuestions(team)}, with a language model and perhaps tools. Its prompts, called roles here: ${roles.join(', ')}.`;
+  const handOffs = Object.entries(feeds).flatMap(([role, readers]) =>
+    readers.map((reader) => `The output of ${role} goes to ${reader}.`),
+  );
+  const flow = family === 'custom' ? handOffs : [FLOWS[family]];
+  return [
+    `A team of language-model agents answers ${nameQuestions(team)}.`,
+    ...flow,
+    `Its roles: ${roles.join(', ')}.`,
+  ].join(' ');
 }
 
-/** Who hands work to whom: a chain, or a manager and its workers. A role is downstream at most once, after its upstream. */
-export function listEdges({ family, roles }: TeamShape): [upstream: string, downstream: string][] {
-  return roles.slice(1).map((role, index) => [roles[family === 'centralized' ? 0 : index] as string, role]);
+/** For the methods that judge a role by what the next one makes of its output. */
+export function findFlowLack({ family, roles, feeds }: TeamShape): string | undefined {
+  if (family === 'agent') return "each role's own turns and who reads them, which an agent does not show";
+  return roles.length > 1 && !feeds
+    ? 'to know which role feeds which, and the topology declares no feeds'
+    : undefined;
 }
 
-/** The roles whose output this one works from. A manager and its workers work from each other's. */
+export function listReaders({ feeds = {} }: TeamShape, role: string): string[] {
+  return Object.hasOwn(feeds, role) ? (feeds[role] as string[]) : [];
+}
+
+/** The hand-offs as a tree: a role is downstream at most once, of the first that feeds it, and after that one. */
+export function listEdges(team: TeamShape): [upstream: string, downstream: string][] {
+  const reached = new Set<string>();
+  function visit(role: string): [string, string][] {
+    reached.add(role);
+    return listReaders(team, role).flatMap((reader): [string, string][] =>
+      reached.has(reader) ? [] : [[role, reader], ...visit(reader)],
+    );
+  }
+  const unfed = team.roles.filter((role) => listSources(team, role).length === 0);
+  return [...unfed, ...team.roles].flatMap((role) => (reached.has(role) ? [] : visit(role)));
+}
+
+/** The other roles whose output this one works from. */
 export function listSources(team: TeamShape, role: string): string[] {
-  return listEdges(team).flatMap(([upstream, downstream]) => {
-    if (downstream === role) return [upstream];
-    return team.family === 'centralized' && upstream === role ? [downstream] : [];
-  });
+  return team.roles.filter((other) => other !== role && listReaders(team, other).includes(role));
 }

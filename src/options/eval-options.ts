@@ -1,3 +1,4 @@
+import type { EvalAgent } from '../agents/types.ts';
 import type { Topology } from '../core/topology.ts';
 
 /** From 0 to 1, or a percentage such as `'55%'`. */
@@ -25,7 +26,7 @@ export interface EvalOptions {
   tools?: 'native' | 'text' | 'off';
   /** Model requests in flight, over the whole run. Default: `16`. */
   concurrency?: number;
-  /** Seconds allowed for one request, tool call or scorer; time spent queued never counts. Default: `1800`. */
+  /** Seconds allowed for one request, tool call or scorer, and for an agent between requests; time spent queued never counts. Default: `1800`. */
   timeout?: number;
   /** In place of the task's own questions: a file, an `hf://` address or `sample`; for GPQA also `gpqa_main` or `gpqa_extended`. */
   data?: string;
@@ -47,6 +48,8 @@ export interface EvalOptions {
   repeats?: number;
   /** A key such as `decentralized`, a list of them, `all`, or a topology of your own. Default: `single`. */
   topology?: string | Topology | (string | Topology)[];
+  /** Your own agent, in place of a topology: a function of the question, or `{ name, prompts, run }`. */
+  agent?: EvalAgent;
   /** Agents in a team: 2, 4, 8 or 10. Default: `4`. */
   teamSize?: 2 | 4 | 8 | 10;
   /** Any number of replicas, in place of `teamSize`. */

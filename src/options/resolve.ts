@@ -39,7 +39,7 @@ export function checkValue<T>(
   const results = listInterpretations(value).map((reading) => schema.safeParse(reading));
   const accepted = results.find(({ success }) => success);
   if (accepted?.success) return accepted.data;
-  const quotable = typeof value !== 'object' && !secret;
+  const quotable = !(value instanceof Object) && value !== null && !secret;
   const given = quotable ? `, not "${oneLine(String(value)).slice(0, 60)}"` : '';
   throw new SetupError(
     `${label} must be ${results[0]?.error?.issues[0]?.message}${given}.`,

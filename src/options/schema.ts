@@ -6,6 +6,7 @@ import { TOPOLOGY_KEYS } from '../topologies/index.ts';
 import { TEAM_SIZES } from '../topologies/roles.ts';
 import type { EvalOptions } from './eval-options.ts';
 import {
+  agent,
   anySeed,
   ids,
   jsonObject,
@@ -55,7 +56,7 @@ const optionsSchema = z.object({
   api: option(oneOf(['chat', 'responses']).default('chat'), 'name', '`chat` or `responses`'),
   tools: option(oneOf(TOOL_MODES).default('native'), 'mode', '`native`, `text` (for servers without tool calling) or `off`'),
   concurrency: option(whole(1, 512).default(16), 'n', 'Model requests in flight, over the whole run'),
-  timeout: option(number(0.01, 86_400).default(1800), 'seconds', 'Time allowed for one request, tool call or scorer; time spent queued never counts'),
+  timeout: option(number(0.01, 86_400).default(1800), 'seconds', 'Time allowed for one request, tool call or scorer, and for an agent between requests; time spent queued never counts'),
 
   data: option(text.optional(), 'source', "In place of the task's own questions: a file, an `hf://` address or `sample`; for GPQA also `gpqa_main` or `gpqa_extended`"),
   split: option(oneOf(['all', ...SPLITS]).default('all'), 'name', '`all`, `train`, `validation` or `test`'),
@@ -68,6 +69,7 @@ const optionsSchema = z.object({
   repeats: option(whole(1, 100).default(1), 'n', 'Times to ask each question, each with its own option order and seeds'),
 
   topology: option(topologies(TOPOLOGY_KEYS).default(['single']), 'keys', `${TOPOLOGY_KEYS.map((key) => `\`${key}\``).join(', ')}; a comma list; or \`all\``),
+  agent: option(agent.optional(), 'code', 'Your own agent, in place of a topology; in code only'),
   teamSize: option(oneOf(TEAM_SIZES).default(4), 'n', 'Agents in a team: 2, 4, 8 or 10'),
   independentAgents: option(whole(1, 100).optional(), 'n', 'Any number of replicas, in place of `teamSize`', 'INDEPENDENT_N_AGENTS'),
   decentralizedAgents: option(whole(2, 100).optional(), 'n', 'Any number of debaters, in place of `teamSize`', 'DECENTRALIZED_N_AGENTS'),
@@ -102,6 +104,7 @@ export type OptionName = keyof Options;
 
 export interface OptionEntry extends About {
   name: OptionName;
+  /** An option whose value is code has no flag and no variable. */
   flag: string;
   /** The strongest first. */
   variables: string[];
@@ -112,12 +115,13 @@ export const DEFAULTS: Options = optionsSchema.parse({});
 
 export const OPTIONS: OptionEntry[] = Object.entries(optionsSchema.shape).map(([name, schema]) => {
   const about = registry.get(schema) as About;
+  const isCode = about.value === 'code';
   const words = name.split(/(?=[A-Z])/);
   return {
     ...about,
     name: name as OptionName,
-    flag: `--${words.join('-').toLowerCase()}`,
-    variables: [`EVAL_${words.join('_').toUpperCase()}`, ...(about.also ?? [])],
+    flag: isCode ? '' : `--${words.join('-').toLowerCase()}`,
+    variables: isCode ? [] : [`EVAL_${words.join('_').toUpperCase()}`, ...(about.also ?? [])],
     schema,
   };
 });

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { EvalAgent } from '../agents/types.ts';
 import type { Topology } from '../core/topology.ts';
 
 // The kinds of value that options take. Each `error` completes "NAME must be ...".
@@ -79,8 +80,25 @@ export const jsonObject = z.record(z.string(), z.unknown(), { error: 'a JSON obj
 
 const fileName = z.string().regex(/^\w[\w-]*$/);
 
+const folderName = fileName.refine((name) => name !== 'previous');
+
+const ownAgent = z.object({
+  name: folderName,
+  version: z.union([z.string(), z.number()]).optional(),
+  prompts: z.record(fileName, text).optional(),
+  run: z.function(),
+});
+
+export const agent = z.custom<EvalAgent>(
+  (value) => typeof value === 'function' || ownAgent.safeParse(value).success,
+  {
+    error: 'a function, or { name, prompts, run } whose name and prompt keys are letters, digits, _ and -',
+  },
+);
+
 const ownTopology = z.object({
-  name: fileName.refine((name) => name !== 'previous'),
+  name: folderName,
+  feeds: z.record(z.string(), z.array(z.string())).optional(),
   roles: z.union([z.array(fileName).min(1), z.record(fileName, text)]),
   answering: z.array(z.string()).optional(),
   run: z.function(),

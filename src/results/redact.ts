@@ -24,7 +24,9 @@ function redactMessage(message: Message): Message {
 /** A server's error may quote the request, so only its kind, its HTTP status and the code that failed stay. */
 function redactError(error: string): string {
   const kind = /^\w*(Error|Exception)\b/.exec(error)?.[0] ?? 'Error';
-  const subject = /^\w+: (The (?:judge|(?:scorer|tool) .{1,64}?(?= (?:threw|gave|did) )))/.exec(error)?.[1];
+  const subject = /^\w+: (The (?:agent|judge|(?:scorer|tool) .{1,64}?(?= (?:threw|gave|did) )))/.exec(
+    error,
+  )?.[1];
   return [`${kind}:`, subject, /\bHTTP \d{3}\b/.exec(error)?.[0], '(redacted)'].filter(Boolean).join(' ');
 }
 

@@ -45,6 +45,8 @@ export interface Summary extends Metrics {
   n_without_usage: number;
   n_cut_replies: number;
   n_lenient_differs: number;
+  /** Rows that an agent answered without a model request through our `fetch`, so that their tokens are unknown. */
+  n_unmetered: number;
   usage_by_role: Record<string, Spending>;
   adaptations: string[];
   baseline: Comparison | null;
@@ -92,6 +94,7 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
     n_without_usage: total('withoutUsage'),
     n_cut_replies: total('cutReplies'),
     n_lenient_differs: total('lenientDiffers'),
+    n_unmetered: total('unmetered'),
     usage_by_role: sumByRole(rows, metrics.judge_usage),
     adaptations: [...new Set(rows.flatMap(({ tally }) => tally?.adaptations ?? []))],
     baseline: comparison ?? null,

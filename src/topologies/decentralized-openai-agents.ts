@@ -8,6 +8,7 @@ export function decentralizedOpenaiAgents(size: number, roster: Roster): Topolog
   return {
     name: 'decentralized_openai_agents',
     roles: ['debater'],
+    feeds: { debater: ['debater'] },
     async run(question, team) {
       const turns = await debate(size, team.rounds, (seat, previous) => {
         const own = previous[seat];

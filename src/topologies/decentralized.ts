@@ -48,6 +48,7 @@ export function decentralized(size: number, roster: Roster): Topology {
   return {
     name: 'decentralized',
     roles: ['debater'],
+    feeds: { debater: ['debater'] },
     async run(question, team) {
       const peers = seats(size).map((seat) => team.agent('debater', seat, { maxRequests: 6 }));
       const turns = await debate(size, team.rounds, (seat, previous) => {

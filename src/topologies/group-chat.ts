@@ -39,7 +39,7 @@ export function terminates(text: string): boolean {
 }
 
 /** A manager and its workers. */
-interface Crew extends Pick<Topology, 'roles' | 'answering'> {
+interface Crew extends Pick<Topology, 'roles' | 'answering' | 'feeds'> {
   manager: string;
   workers: Member[];
   turnCap: number;
@@ -57,6 +57,10 @@ export function planCrew(size: number, { workers, turnCap = size > 2 ? 16 : 8, a
     turnCap,
     roles: [manager, ...workers.map(({ role }) => role)],
     answering: [manager, ...workers.filter(({ answers }) => answers).map(({ role }) => role)],
+    feeds: Object.fromEntries([
+      [manager, workers.map(({ role }) => role)],
+      ...workers.map(({ role }) => [role, [manager]]),
+    ]),
     termination: answerLine
       ? 'When the answer is settled, write your answer line, and TERMINATE on the line after it.'
       : 'When the answer is settled, give it in the form that was asked for, and write TERMINATE on the line after it.',

@@ -14,6 +14,9 @@ export function pipeline(
     name,
     roles: stages.map(({ role }) => role),
     answering: stages.filter((stage) => stage.answers || stage === stages.at(-1)).map(({ role }) => role),
+    feeds: Object.fromEntries(
+      stages.map(({ role }, index) => [role, stages.slice(index + 1, index + 2).map((next) => next.role)]),
+    ),
     async run(question, team): Promise<Outcome> {
       const turns: Turn[] = [];
       for (const stage of stages) turns.push(await runStage(stage, `${label}:\n${question}`, turns, team));

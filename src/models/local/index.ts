@@ -6,6 +6,7 @@ import { EndpointError, errorMessage } from '../../util/errors.ts';
 import { type Engine, loadEngine, startRuntime } from './engine.ts';
 import { install } from './install.ts';
 import { CHECKPOINT } from './model.ts';
+import { relayToEmbedded } from './relay.ts';
 
 interface LocalOptions extends StatusLine {
   hubEndpoint: string;
@@ -38,16 +39,18 @@ export function localEndpoint(options: LocalOptions, checkpoint = CHECKPOINT): E
     });
   }
 
+  async function chat(request: ChatRequest, signal: AbortSignal): Promise<Reply> {
+    if (request.tools?.length) {
+      throw new EndpointError('The embedded model has no tool calling. Set `tools: text` or `tools: off`.', {
+        fatal: true,
+      });
+    }
+    return runAbortable([signal, closing.signal], (own) => slot(answer, request, own));
+  }
+
   return {
-    async chat(request, signal) {
-      if (request.tools?.length) {
-        throw new EndpointError(
-          'The embedded model has no tool calling. Set `tools: text` or `tools: off`.',
-          { fatal: true },
-        );
-      }
-      return runAbortable([signal, closing.signal], (own) => slot(answer, request, own));
-    },
+    chat,
+    relay: (request, signal) => relayToEmbedded(chat, request, signal),
     vacancy: () => slot(() => {}),
     async close() {
       closing.abort(new EndpointError('The embedded model is closed.', { fatal: true }));

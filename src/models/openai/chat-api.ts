@@ -1,4 +1,5 @@
 import { type AssistantMessage, type ChatRequest, type Message, toUsage } from '../../core/chat.ts';
+import { assembleChat } from './chat-stream.ts';
 import { readFinishReason } from './finish-reasons.ts';
 import {
   asObject,
@@ -51,7 +52,7 @@ function readReasoning(said: Json): string {
   return asText(said.reasoning_content) || asText(said.reasoning) || asText(details) || asText(parts);
 }
 
-function readMessage(said: Json, request: ChatRequest): AssistantMessage {
+function readMessage(said: Json, request: Pick<ChatRequest, 'messages'>): AssistantMessage {
   const calls = asObjects(said.tool_calls);
   const extras = calls.map(({ id, type, index, function: _, ...vendor }) => vendor);
   const echo: Json = Object.fromEntries(
@@ -90,6 +91,8 @@ export const chatApi: WireFormat = {
       })),
     }),
   }),
+
+  assemble: assembleChat,
 
   read(body, request) {
     const [choice] = asObjects(body.choices);

@@ -1,6 +1,7 @@
-import { unescape as decode } from 'node:querystring';
 import { APIConnectionError, APIConnectionTimeoutError, APIError, OpenAI } from 'openai';
+import { runAbortable } from '../../util/abort.ts';
 import { EndpointError } from '../../util/errors.ts';
+import { readCredentials } from './credentials.ts';
 import type { EndpointOptions } from './options.ts';
 import { maskSecrets, type SecretMask } from './secrets.ts';
 import { openTransport, TransportError } from './transport.ts';
@@ -8,17 +9,26 @@ import type { Json } from './wire.ts';
 
 /** What came of one HTTP request. */
 export type Answer =
-  | { status: number; headers: Headers; text: string }
+  | { status: number; headers: Headers; text: string; seconds: number }
   | { failure: 'unreachable' | 'broken' | 'timeout' | 'rejected'; reason: string };
 
 export interface Connection {
   /** The base URL without its credentials or query, for messages. */
   name: string;
+  secrets: string[];
   mask: SecretMask;
   /** Whether a connection to the server was ever made. */
   reached(): boolean;
   /** Rejects only when `signal` aborts, or when the key cannot be sent. */
   post(path: string, body: Json, seconds: number, signal: AbortSignal): Promise<Answer>;
+  /** The same for an agent's request. `path` follows the base URL, and our key takes the place of its stand-in. */
+  forward(
+    path: string,
+    headers: Record<string, string>,
+    body: string,
+    seconds: number,
+    signal: AbortSignal,
+  ): Promise<Answer>;
   close(): Promise<void>;
 }
 
@@ -34,12 +44,15 @@ class Client extends OpenAI {
   }
 }
 
+function startClock(): () => number {
+  const started = performance.now();
+  return () => (performance.now() - started) / 1000;
+}
+
 export function connect(baseUrl: string, { apiKey, useProxy }: EndpointOptions): Connection {
   const url = new URL(baseUrl);
-  const name = url.origin + url.pathname.replace(/\/+$/, '');
   const key = apiKey?.trim();
-  const login = [url.username, url.password].map((part) => decode(part));
-  const basic = login.some(Boolean) ? Buffer.from(login.join(':')).toString('base64') : undefined;
+  const { name, authorization, secrets, authorize } = readCredentials(baseUrl, key);
   const { fetch, reached, close } = openTransport(url, useProxy);
 
   const client = new Client({
@@ -52,17 +65,26 @@ export function connect(baseUrl: string, { apiKey, useProxy }: EndpointOptions):
     logLevel: 'off',
     fetch,
   });
-  const headers = { authorization: basic ? `Basic ${basic}` : key ? `Bearer ${key}` : null };
+  const headers = { authorization };
+
+  function checkKey(): void {
+    if (!key || !/[^ -~]/.test(key)) return;
+    const cure = 'Set OPENAI_API_KEY to the key alone.';
+    throw new EndpointError(`The key holds a character that HTTP cannot carry. ${cure}`, { fatal: true });
+  }
 
   async function post(path: string, body: Json, seconds: number, signal: AbortSignal): Promise<Answer> {
-    if (key && /[^ -~]/.test(key)) {
-      const cure = 'Set OPENAI_API_KEY to the key alone.';
-      throw new EndpointError(`The key holds a character that HTTP cannot carry. ${cure}`, { fatal: true });
-    }
+    checkKey();
+    const elapsed = startClock();
     try {
       const timeout = Math.ceil(seconds * 1000);
       const response = await client.post(path, { body, headers, timeout, signal }).asResponse();
-      return { status: response.status, headers: response.headers, text: await response.text() };
+      return {
+        status: response.status,
+        headers: response.headers,
+        text: await response.text(),
+        seconds: elapsed(),
+      };
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof APIConnectionTimeoutError) {
@@ -71,15 +93,49 @@ export function connect(baseUrl: string, { apiKey, useProxy }: EndpointOptions):
       if (error instanceof APIConnectionError && error.cause instanceof TransportError)
         return { failure: error.cause.code, reason: error.cause.reason };
       if (!(error instanceof APIError && error.headers)) throw error;
-      return { status: error.status, headers: error.headers, text: error.error.text };
+      return { status: error.status, headers: error.headers, text: error.error.text, seconds: elapsed() };
+    }
+  }
+
+  async function forward(
+    path: string,
+    own: Record<string, string>,
+    body: string,
+    seconds: number,
+    signal: AbortSignal,
+  ): Promise<Answer> {
+    checkKey();
+    const target = authorize(path, own);
+    const elapsed = startClock();
+    const expiry = new AbortController();
+    const timer = setTimeout(() => expiry.abort(), seconds * 1000);
+    try {
+      const response = await runAbortable([signal, expiry.signal], (signal) =>
+        fetch(target.url, { headers: new Headers(target.headers), body, signal }),
+      );
+      return {
+        status: response.status,
+        headers: response.headers,
+        text: await response.text(),
+        seconds: elapsed(),
+      };
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof TransportError) return { failure: error.code, reason: error.reason };
+      if (expiry.signal.aborted) return { failure: 'timeout', reason: `no reply within ${seconds} s` };
+      throw error;
+    } finally {
+      clearTimeout(timer);
     }
   }
 
   return {
     name,
-    mask: maskSecrets([key, basic, ...login, ...url.searchParams.values()].flatMap((secret) => secret || [])),
+    secrets,
+    mask: maskSecrets(secrets),
     reached,
     post,
+    forward,
     close,
   };
 }

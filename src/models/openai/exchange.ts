@@ -1,53 +1,40 @@
-import type { ChatRequest, Reply } from '../../core/chat.ts';
+import type { Message, Reply } from '../../core/chat.ts';
 import { parseJson } from '../../util/files.ts';
 import { oneLine } from '../../util/text.ts';
-import { classifyFault, type Fault, isFiltered } from './faults.ts';
-import type { EndpointOptions } from './options.ts';
-import type { Replica } from './replicas.ts';
+import type { Answer } from './connection.ts';
+import { classifyFault, type Fault, isFiltered, type RequestFacts } from './faults.ts';
+import type { SecretMask } from './secrets.ts';
 import { parseServerError } from './server-error.ts';
-import { emptyReply, isObject, type Json, type WireFormat } from './wire.ts';
+import { isEventStream, readEvents } from './stream.ts';
+import { emptyReply, isObject, type ReplyFormat } from './wire.ts';
 
-interface Attempt {
-  replica: Replica;
-  request: ChatRequest;
-  body: Json;
-  seconds: number;
-  signal: AbortSignal;
+/** What is known of the request that was answered. */
+interface Asked {
+  wire: ReplyFormat;
+  messages: Message[];
+  mask: SecretMask;
+  about: RequestFacts;
 }
 
-/** One HTTP request, and what to make of its answer. */
-export async function exchange(
-  { model, api, apiKey }: EndpointOptions,
-  wire: WireFormat,
-  { replica, request, body, seconds, signal }: Attempt,
-): Promise<Reply | Fault> {
-  const { name, mask, post } = replica.connection;
-  const started = performance.now();
-  const answer = await post(wire.path, body, seconds, signal);
+/** What to make of one HTTP answer, streamed or not. */
+export function readAnswer(answer: Answer, { wire, messages, mask, about }: Asked): Reply | Fault {
   if ('failure' in answer) return { kind: answer.failure, reason: answer.reason };
-
-  let { status, headers, text } = answer;
-  const elapsed = (performance.now() - started) / 1000;
+  let { status, headers, text, seconds } = answer;
   let unusable = '';
   if (status < 300) {
-    const parsed = parseJson(mask.inReply(text));
-    const read =
-      isObject(parsed) && !parsed.error ? wire.read(parsed, request) : 'the reply is not a JSON completion';
-    if (typeof read !== 'string') return { ...read, seconds: elapsed };
+    const streamed = isEventStream(text);
+    const masked = mask.inReply(text);
+    const body = streamed ? wire.assemble(readEvents(masked)) : parseJson(masked);
+    const other = streamed && typeof body === 'string' ? body : 'the reply is not a JSON completion';
+    const read = isObject(body) && !body.error ? wire.read(body, { messages }) : other;
+    if (typeof read !== 'string') return { ...read, seconds };
     unusable = oneLine(mask.inError(read)).slice(0, 80);
     // A torn body is the model's own text, which may restate the question.
-    if (!isObject(parsed)) text = '';
+    if (!isObject(body)) text = '';
+    else if (streamed) text = JSON.stringify(body);
   }
-  const serverError = parseServerError(text, request.messages, mask);
-  if (isFiltered(status, serverError)) return { ...emptyReply('refused'), seconds: elapsed };
+  const serverError = parseServerError(text, messages, mask);
+  if (isFiltered(status, serverError)) return { ...emptyReply('refused'), seconds };
   serverError.shown ||= unusable;
-  const about = {
-    server: name,
-    model,
-    api,
-    hasKey: Boolean(apiKey),
-    hasTools: 'tools' in body,
-    proven: replica.proven,
-  };
   return classifyFault(status, headers, serverError, about);
 }

@@ -21,7 +21,9 @@ export interface Fault {
 export interface RequestFacts {
   server: string;
   model: string;
-  api: 'chat' | 'responses';
+  api: 'chat' | 'responses' | 'messages';
+  /** In place of cures that name our own options, which do not shape an agent's request. */
+  cure?: string;
   hasKey: boolean;
   hasTools: boolean;
   /** This server has replied before, so its URL and our key were right. */
@@ -125,7 +127,11 @@ export function classifyFault(
   if (status === 402 && headers.has('retry-after')) status = 429;
 
   const lasting = findLastingCause(status, serverError, about);
-  if (lasting) return { kind: 'fatal', reason: `${about.server} ${lasting[0]} (${reason}). ${lasting[1]}` };
+  if (lasting)
+    return {
+      kind: 'fatal',
+      reason: `${about.server} ${lasting[0]} (${reason}). ${about.cure ?? lasting[1]}`,
+    };
   let kind = classifyStatus(status, serverError);
   if (hidden && kind === 'invalid' && !OVERFLOW.test(serverError.words)) kind = 'broken';
   if (retryAfter && retryAfter > MAX_RETRY_AFTER_MS && (kind === 'limited' || kind === 'broken')) {

@@ -1,17 +1,15 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChatRequest, Endpoint, Reply } from '../../core/chat.ts';
-import { runAbortable } from '../../util/abort.ts';
 import { EndpointError } from '../../util/errors.ts';
 import { createAdapter } from './adapter.ts';
 import { chatApi } from './chat-api.ts';
-import { exchange } from './exchange.ts';
+import { readCredentials } from './credentials.ts';
+import { type Attempt, createDispatcher, type Dispatcher, type Job } from './dispatcher.ts';
+import { readAnswer } from './exchange.ts';
 import type { Fault } from './faults.ts';
 import type { EndpointOptions } from './options.ts';
-import { createRateLimiter } from './rate-limiter.ts';
-import { createReplicas, isOutage, type Replica } from './replicas.ts';
+import { createRelayJob } from './relay.ts';
 import { responsesApi } from './responses-api.ts';
-import { createRetries, type Retries } from './retries.ts';
-import { emptyReply } from './wire.ts';
+import { emptyReply, type Json } from './wire.ts';
 
 export type { EndpointOptions };
 
@@ -19,136 +17,72 @@ const PROBE = {
   messages: [{ role: 'user', content: 'Say OK.' }],
   maxTokens: 16,
 } satisfies Partial<ChatRequest>;
-const PROBE_SECONDS = 20;
-/** A wait longer than this is announced, so that the run does not seem to hang. */
-const LONG_WAIT_MS = 15_000;
 
-/** One request, through all its attempts. */
-interface Call {
-  request: ChatRequest;
-  signal: AbortSignal;
-  retries: Retries;
-  replica?: Replica;
-  uncapped?: boolean;
-}
-
-/** An OpenAI-compatible server, or several replicas of one, behind the one layer of retries. */
+/** An OpenAI-compatible server, or several replicas of one. It also relays an agent's requests, to any server. */
 export function openaiEndpoint(options: EndpointOptions): Endpoint {
-  const { timeout, patience = 1, notify } = options;
-  const wire = options.api === 'responses' ? responsesApi : chatApi;
+  const { model, api, apiKey } = options;
+  const wire = api === 'responses' ? responsesApi : chatApi;
   const adapter = createAdapter(options, wire);
-  /** Aborts with the fatal error. Requests in flight do not listen, since their replies are paid for. */
-  const ended = new AbortController();
-  const limiter = createRateLimiter(options, () => replicas.anyUp());
-  const replicas = createReplicas(options, {
-    probe,
-    onReturn: limiter.wake,
-    onAllDead: (message) => end(new EndpointError(message, { fatal: true })),
-    ended: ended.signal,
-  });
-  let quietUntil = 0;
+  const dispatcher = createDispatcher(options);
+  /** The agent's own providers, by origin. Each has its own slots and outages. */
+  const others = new Map<string, Dispatcher>();
 
-  function end(error: EndpointError): void {
-    ended.abort(error);
-    limiter.release();
+  async function post(
+    { replica, seconds, signal }: Attempt,
+    { messages }: ChatRequest,
+    body: Json,
+  ): Promise<Reply | Fault> {
+    const { name, mask, post } = replica.connection;
+    const about = {
+      server: name,
+      model,
+      api,
+      hasKey: Boolean(apiKey),
+      hasTools: 'tools' in body,
+      proven: replica.proven,
+    };
+    return readAnswer(await post(wire.path, body, seconds, signal), { wire, messages, mask, about });
   }
 
-  /** Tells a server that fails everything from one that fails some questions. */
-  async function probe(replica: Replica, like: ChatRequest): Promise<Fault | undefined> {
-    const request = { ...like, ...PROBE };
-    const seconds = Math.min(timeout, PROBE_SECONDS);
-    const result = await runAbortable([ended.signal], (signal) =>
-      exchange(options, wire, { replica, request, body: adapter.write(request), seconds, signal }),
-    );
-    return 'kind' in result ? result : undefined;
+  function createJob(request: ChatRequest): Job {
+    let sent = { body: {} as Json, version: 0 };
+    let uncapped = false;
+    return {
+      send(attempt) {
+        sent = { body: adapter.write(request, uncapped), version: adapter.version() };
+        return post(attempt, request, sent.body);
+      },
+      probe: (attempt) => post(attempt, { ...request, ...PROBE }, adapter.write({ ...request, ...PROBE })),
+      remedy(serverError) {
+        const remedy =
+          sent.version === adapter.version() ? adapter.remedy(serverError, request, sent.body) : 'resend';
+        if (typeof remedy === 'object') throw new EndpointError(remedy.fatal, { fatal: true });
+        if (remedy === 'context' || (remedy === 'uncapped' && uncapped)) return emptyReply('context');
+        uncapped ||= remedy === 'uncapped';
+        return remedy && 'resend';
+      },
+    };
   }
 
-  async function giveUpOnLimit(replica: Replica, fault: Fault, request: ChatRequest): Promise<never> {
-    const probed = await probe(replica, request);
-    const fatal = probed?.kind === 'limited' || isOutage(probed);
-    const cure = fatal ? " Check the account's rate limits, then run again." : '';
-    const what = fatal ? 'every request' : 'the request';
-    throw new EndpointError(`${replica.connection.name} keeps refusing ${what} (${fault.reason}).${cure}`, {
-      fatal,
-    });
-  }
-
-  /** Gives the reply, or the milliseconds to wait before trying again. */
-  async function attempt(call: Call): Promise<Reply | number> {
-    const { request, signal, retries } = call;
-    const replica = replicas.pick(call.replica);
-    const body = adapter.write(request, call.uncapped);
-    const version = adapter.version();
-    const sentAt = performance.now();
-    call.replica = replica;
-    replica.inFlight++;
-    const result = await exchange(options, wire, {
-      replica,
-      request,
-      body,
-      seconds: timeout,
-      signal,
-    }).finally(() => replica.inFlight--);
-    if (!('kind' in result)) {
-      replica.proven = true;
-      replicas.worked(replica);
-      limiter.replied();
-      return result;
-    }
-
-    ended.signal.throwIfAborted();
-    if (isOutage(result)) replicas.failed(replica, result, request, retries.lastChance(result));
-    else if (result.kind === 'limited') {
-      limiter.limited(sentAt, result.retryAfter);
-      if (limiter.stalled()) return giveUpOnLimit(replica, result, request);
-    } else if (result.kind === 'invalid' && result.serverError) {
-      const remedy =
-        version === adapter.version() ? adapter.remedy(result.serverError, request, body) : 'resend';
-      if (typeof remedy === 'object') throw new EndpointError(remedy.fatal, { fatal: true });
-      if (remedy === 'context' || (remedy === 'uncapped' && call.uncapped)) {
-        return { ...emptyReply('context'), seconds: (performance.now() - sentAt) / 1000 };
-      }
-      call.uncapped ||= remedy === 'uncapped';
-      if (remedy) return 0;
-    }
-    return retries.after(result, replica.connection.name);
-  }
-
-  /** A fatal error ends the run before the slot is given up, so that nothing more is sent. */
-  async function attemptInSlot(call: Call): Promise<Reply | number> {
-    call.signal.throwIfAborted();
-    ended.signal.throwIfAborted();
-    try {
-      return await attempt(call);
-    } catch (error) {
-      if (!(error instanceof EndpointError && error.fatal)) throw error;
-      end(error);
-      throw ended.signal.reason;
-    }
-  }
-
-  async function withRetries(request: ChatRequest, signal: AbortSignal): Promise<Reply> {
-    const call: Call = { request, signal, retries: createRetries(patience) };
-    for (;;) {
-      const result = await limiter.run(() => attemptInSlot(call));
-      if (typeof result !== 'number') {
-        return adapter.notes.length > 0 ? { ...result, adaptations: [...adapter.notes] } : result;
-      }
-      if (result > LONG_WAIT_MS && performance.now() > quietUntil) {
-        quietUntil = performance.now() + result;
-        notify(`The server asks for a pause: waiting ${Math.round(result / 1000)} s.`);
-      }
-      if (result > 0)
-        await runAbortable([signal, ended.signal], (signal) => sleep(result, undefined, { signal }));
-    }
+  function findDispatcher(origin: string | undefined): Dispatcher {
+    if (!origin) return dispatcher;
+    const own =
+      others.get(origin) ??
+      createDispatcher({ ...options, baseUrls: [origin], apiKey: undefined, urlSource: "the agent's URL" });
+    others.set(origin, own);
+    return own;
   }
 
   return {
-    chat: (request, signal) => runAbortable([signal], (own) => withRetries(request, own)),
-    vacancy: () => limiter.run(() => {}),
+    async chat(request, signal) {
+      const reply = await dispatcher.run(createJob(request), signal);
+      return adapter.notes.length > 0 ? { ...reply, adaptations: [...adapter.notes] } : reply;
+    },
+    relay: (request, signal) => findDispatcher(request.server).run(createRelayJob(request), signal),
+    authorize: readCredentials(options.baseUrls[0] ?? '', apiKey?.trim()).authorize,
+    vacancy: dispatcher.vacancy,
     async close() {
-      end(new EndpointError('The endpoint was closed.', { fatal: true }));
-      await replicas.close();
+      await Promise.all([dispatcher, ...others.values()].map(({ close }) => close()));
     },
   };
 }

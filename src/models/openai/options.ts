@@ -3,6 +3,8 @@ import type { Notify } from '../../core/chat.ts';
 export interface EndpointOptions {
   model: string;
   baseUrls: string[];
+  /** Where the user gave the URL, for messages. */
+  urlSource?: string;
   apiKey: string | undefined;
   /** Go through the proxy that the environment names. */
   useProxy?: boolean;

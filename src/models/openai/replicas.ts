@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ChatRequest } from '../../core/chat.ts';
 import { backOff } from './backoff.ts';
 import { type Connection, connect } from './connection.ts';
 import type { Fault } from './faults.ts';
@@ -23,9 +22,10 @@ export interface Replica {
   outage?: { hopeless?: string; announced?: boolean };
 }
 
+/** Sends a trivial request to the replica in hand, and gives its fault, if any. */
+type Probe = () => Promise<Fault | undefined>;
+
 interface Hooks {
-  /** Sends a trivial request shaped like `request`, and gives its fault, if any. */
-  probe(replica: Replica, request: ChatRequest): Promise<Fault | undefined>;
   onReturn(): void;
   onAllDead(message: string): void;
   ended: AbortSignal;
@@ -38,7 +38,7 @@ export interface Replicas {
   pick(avoid: Replica | undefined): Replica;
   worked(replica: Replica): void;
   /** `decisive`: the request has one attempt left, which must not be spent on a dead server. */
-  failed(replica: Replica, fault: Fault, request: ChatRequest, decisive: boolean): void;
+  failed(replica: Replica, fault: Fault, probe: Probe, decisive: boolean): void;
   close(): Promise<void>;
 }
 
@@ -47,7 +47,7 @@ export function isOutage(fault: Fault | undefined): boolean {
 }
 
 export function createReplicas(options: EndpointOptions, hooks: Hooks): Replicas {
-  const { baseUrls, patience = 1, notify } = options;
+  const { baseUrls, urlSource = 'the base URL (OPENAI_BASE_URL)', patience = 1, notify } = options;
   const all = baseUrls.map(
     (url): Replica => ({ connection: connect(url, options), inFlight: 0, proven: false, streak: 0 }),
   );
@@ -89,7 +89,7 @@ export function createReplicas(options: EndpointOptions, hooks: Hooks): Replicas
     if (elapsed >= allowed) {
       outage.hopeless = reached()
         ? `${name} has failed every request for ${Math.round(elapsed / 1000)} s (${fault.reason}). Check the server, then run again.`
-        : `Cannot connect to ${name} (${fault.reason}). Start the server, or correct the base URL (OPENAI_BASE_URL).`;
+        : `Cannot connect to ${name} (${fault.reason}). Start the server, or correct ${urlSource}.`;
     }
     if (outage.hopeless && all.every((other) => other.outage?.hopeless)) {
       hooks.onAllDead(outage.hopeless + (all.length > 1 ? ' No other replica works either.' : ''));
@@ -104,11 +104,11 @@ export function createReplicas(options: EndpointOptions, hooks: Hooks): Replicas
   }
 
   /** Leaves the replica out until a probe, or a request that was still in flight, gets an answer. */
-  async function watch(replica: Replica, first: Fault, request: ChatRequest): Promise<void> {
+  async function watch(replica: Replica, first: Fault, probe: Probe): Promise<void> {
     const outage = {};
     const began = performance.now();
     replica.outage = outage;
-    let fault = first.kind === 'unreachable' ? first : await hooks.probe(replica, request);
+    let fault = first.kind === 'unreachable' ? first : await probe();
     for (let probes = 1; replica.outage === outage; probes++) {
       if (!fault || !isOutage(fault)) return worked(replica);
       // A probe may only be queued behind our own long requests.
@@ -116,7 +116,7 @@ export function createReplicas(options: EndpointOptions, hooks: Hooks): Replicas
       if (!busy) reportOutage(replica, outage, fault, performance.now() - began);
       const wait = Math.max(fault.retryAfter ?? 0, backOff(probes, LONGEST_PROBE_GAP_MS) * patience);
       await sleep(wait, undefined, { signal: hooks.ended, ref: !anyUp() });
-      if (replica.outage === outage) fault = await hooks.probe(replica, request);
+      if (replica.outage === outage) fault = await probe();
     }
   }
 
@@ -124,10 +124,10 @@ export function createReplicas(options: EndpointOptions, hooks: Hooks): Replicas
     anyUp,
     pick,
     worked,
-    failed(replica, fault, request, decisive) {
+    failed(replica, fault, probe, decisive) {
       const suspect = ++replica.streak >= SUSPICIOUS_STREAK || decisive || fault.kind === 'unreachable';
       if (!suspect || replica.outage) return;
-      watch(replica, fault, request).catch((error) => {
+      watch(replica, fault, probe).catch((error) => {
         if (!hooks.ended.aborted) throw error;
       });
     },

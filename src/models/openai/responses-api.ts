@@ -1,5 +1,6 @@
 import { type AssistantMessage, type Message, type ToolCall, toUsage } from '../../core/chat.ts';
 import { readFinishReason } from './finish-reasons.ts';
+import { UNFINISHED } from './stream.ts';
 import {
   asObject,
   asObjects,
@@ -73,6 +74,16 @@ export const responsesApi: WireFormat = {
       })),
     }),
   }),
+
+  /** The last event holds the whole reply. */
+  assemble(events) {
+    const failure = events.find(({ type, error }) => type === 'error' || error);
+    if (failure) return { error: failure.error ?? failure };
+    const last = events.findLast(({ type }) =>
+      /^response\.(completed|incomplete|failed)$/.test(asText(type)),
+    );
+    return last ? asObject(last.response) : UNFINISHED;
+  },
 
   read(body, request) {
     const status = asText(body.status);

@@ -21,9 +21,30 @@ function spellings(character: string): string {
 export interface SecretMask {
   inError(text: string): string;
   inReply(text: string): string;
+  /** For what is no model's text, and so has no reason to hold even a short key. */
+  inText(text: string): string;
 }
 
+const SECRET_NAME = /auth|key|token|secret|password|cookie|credential|^sig(nature)?$|^code$/i;
+
+/** The credentials among a request's headers and query. */
+export function findSecrets(url: string, headers: Record<string, string>): string[] {
+  const query = new URLSearchParams(url.split('?').slice(1).join('?'));
+  return [...Object.entries(headers), ...query]
+    .filter(([name, value]) => SECRET_NAME.test(name) && value)
+    .map(([, value]) => value.replace(/^(Bearer|Basic|Token) +/i, ''));
+}
+
+/** An agent sends the same key with every request, and its patterns are slow to build. */
+let latest: { secrets: string; mask: SecretMask } | undefined;
+
 export function maskSecrets(secrets: string[]): SecretMask {
+  if (latest?.secrets !== secrets.join('\n'))
+    latest = { secrets: secrets.join('\n'), mask: buildMask(secrets) };
+  return latest.mask;
+}
+
+function buildMask(secrets: string[]): SecretMask {
   function masker(shortest: number): (text: string) => string {
     const long = secrets.filter(({ length }) => length >= shortest);
     const pattern = new RegExp(long.map((secret) => [...secret].map(spellings).join('')).join('|'), 'giu');
@@ -36,6 +57,7 @@ export function maskSecrets(secrets: string[]): SecretMask {
         .replace(/[^\s"'`:=,.]+/g, (word) => (secrets.includes(word) ? '***' : word))
         .replace(/\bsk-[\w*.-]+/g, '***')
         .replace(/\/\/[^\s/@]+@/g, '//'),
+    inText: withoutKeys,
     inReply: masker(SHORTEST_KEY_IN_A_REPLY),
   };
 }

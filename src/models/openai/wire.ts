@@ -3,15 +3,21 @@ import { parseJson } from '../../util/files.ts';
 
 export type Json = Record<string, unknown>;
 
-/** One of the two HTTP APIs: how a request is written, and how a reply is read. */
-export interface WireFormat {
+/** How the replies of one HTTP API are read. */
+export interface ReplyFormat {
+  /** The body that a stream's events make. Gives a reason instead, when they are not a whole reply. */
+  assemble(events: Json[]): Json | string;
+  /** Gives a reason instead, when the body holds no usable reply. */
+  read(body: Json, request: Pick<ChatRequest, 'messages'>): Omit<Reply, 'seconds'> | string;
+}
+
+/** One of the two HTTP APIs that we write requests for. */
+export interface WireFormat extends ReplyFormat {
   path: string;
   /** The name of the token cap, until a server asks for another. */
   cap: string;
   /** Every field but the model, the token cap and `extraBody`. Message fields in `dropped` are left out. */
   write(request: ChatRequest, dropped: ReadonlySet<string>): Json;
-  /** Gives a reason instead, when the body holds no usable reply. */
-  read(body: Json, request: ChatRequest): Omit<Reply, 'seconds'> | string;
 }
 
 export const NO_FINISH_REASON = 'the reply has no text and no finish reason';
@@ -40,7 +46,7 @@ export function asText(content: unknown): string {
 }
 
 /** A missing or repeated id is replaced by one made from the call's place, so that a rerun gets the same. */
-export function readToolCalls(calls: Json[], { messages }: ChatRequest): ToolCall[] {
+export function readToolCalls(calls: Json[], { messages }: Pick<ChatRequest, 'messages'>): ToolCall[] {
   return calls.map(({ id, name, arguments: written }, index) => {
     const usable = typeof id === 'string' && id && calls.findIndex((call) => call.id === id) === index;
     return {

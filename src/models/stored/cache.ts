@@ -23,9 +23,13 @@ export function openCache(folder: string, mode: 'record' | 'replay'): ReplyStore
 const MISS =
   'The cache has no reply to this request, and cacheMode is replay. Record it first, with the same model, sampling, extraBody and prompts.';
 
+const AGENT_MISS =
+  'The cache has no reply to this request, and cacheMode is replay. Record it first. The agent must write the same request each time, with no clock or random id in it.';
+
 /** Stands where the server would be in a replay. */
 export const noEndpoint: Endpoint = {
   chat: () => Promise.reject(new EndpointError(MISS)),
+  relay: () => Promise.reject(new EndpointError(AGENT_MISS)),
   vacancy: async () => {},
   close: async () => {},
 };

@@ -83,6 +83,11 @@ export function withReplyStore(
     return made.finally(() => inFlight.delete(key));
   }
 
+  async function askOnce(key: string, ask: () => Promise<Reply>): Promise<Reply> {
+    const { reply, known } = await readOrMake(key, async () => ({ reply: await ask() }));
+    return { ...(reply as Reply), ...(known && { source: store.kind }) };
+  }
+
   async function remember<T>(key: unknown, work: () => Promise<T>): Promise<T> {
     return (await readOrMake(hashJson({ remembered: key }), async () => ({ value: await work() })))
       .value as T;
@@ -90,6 +95,7 @@ export function withReplyStore(
 
   return {
     close: inner.close,
+    authorize: inner.authorize,
     // The cache outlives a run, and so would a tool's stale result.
     remember: store.kind === 'journal' ? remember : undefined,
     async vacancy() {
@@ -98,10 +104,7 @@ export function withReplyStore(
       replaying = false;
       return inner.vacancy();
     },
-    async chat(request, signal) {
-      const ask = async (): Promise<Stored> => ({ reply: await inner.chat(request, signal) });
-      const { reply, known } = await readOrMake(hashJson({ ...identity, request }), ask);
-      return { ...(reply as Reply), ...(known && { source: store.kind }) };
-    },
+    chat: (request, signal) => askOnce(hashJson({ ...identity, request }), () => inner.chat(request, signal)),
+    relay: (request, signal) => askOnce(request.key, () => inner.relay(request, signal)),
   };
 }

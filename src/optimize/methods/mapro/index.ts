@@ -1,5 +1,6 @@
 import { FAMILIES, type Method, type ScoredRollout, type Search } from '../../method.ts';
 import { batchSampler, meanScore, sample } from '../../sampling.ts';
+import { findFlowLack } from '../../team-graph.ts';
 import { type JudgeExample, selectPrompts } from './judge.ts';
 import { firstPools, nextPools } from './pools.ts';
 
@@ -50,6 +51,7 @@ async function optimize(search: Search): Promise<string> {
 /** Picks all roles' prompts jointly, as the most probable assignment under a judge's node and edge scores. */
 export const method: Method = {
   grid: FAMILIES.filter((family) => family !== 'single'),
+  findLack: findFlowLack,
   reflects: true,
   optimize,
 };

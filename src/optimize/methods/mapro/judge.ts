@@ -3,7 +3,7 @@ import { clip } from '../../../util/text.ts';
 import { describeContext, paragraphs, tagged } from '../../feedback.ts';
 import type { Prompts, ScoredRollout, Search } from '../../method.ts';
 import { clamp, maxBy } from '../../sampling.ts';
-import { listEdges, nameQuestions } from '../../team-graph.ts';
+import { listEdges, listReaders, nameQuestions } from '../../team-graph.ts';
 import { bestAssignment, bestForPeers } from './assignment.ts';
 import { readRating } from './rating.ts';
 
@@ -90,8 +90,8 @@ export async function selectPrompts(
   const scoresOf = (role: string): number[] => probesOf(role).map(({ score }) => score);
 
   async function assign(): Promise<Record<string, number>> {
-    if (team.family === 'decentralized') {
-      const role = team.roles[0] as string;
+    const [role = '', ...others] = team.roles;
+    if (others.length === 0 && listReaders(team, role).includes(role)) {
       const selfEdges = await Promise.all(probesOf(role).map((peer) => handOff(role, peer, peer)));
       return { [role]: bestForPeers(scoresOf(role), selfEdges, team.size) };
     }

@@ -8,7 +8,7 @@ import {
   type TeamShape,
 } from '../../method.ts';
 import { clamp, maxBy, meanScore, sample } from '../../sampling.ts';
-import { listSources } from '../../team-graph.ts';
+import { findFlowLack, listReaders, listSources } from '../../team-graph.ts';
 import { compareRollouts, computeReward, findMisaligned } from './reward.ts';
 
 const BEAM_WIDTH = 2;
@@ -41,12 +41,14 @@ interface RoleState {
   misaligned: Example[];
 }
 
-function createRoleStates({ family, roles }: TeamShape, prompts: Search['seedPrompts']): RoleState[] {
-  const managed = family === 'centralized';
+function createRoleStates(team: TeamShape, prompts: Search['seedPrompts']): RoleState[] {
+  const { roles } = team;
+  // A first role that the others report back to has the last word, so its turn comes last.
+  const managed = listSources(team, roles[0] as string).length > 0;
   const order = managed ? [...roles.slice(1), ...roles.slice(0, 1)] : roles;
   return order.map((role, index) => ({
     role,
-    successor: managed && role !== roles[0] ? roles[0] : order[index + 1],
+    successor: order.slice(index + 1).find((later) => listReaders(team, role).includes(later)),
     beam: [{ prompt: prompts[role] as string, total: 0 }],
     record: 0,
     misaligned: [],
@@ -195,6 +197,7 @@ async function optimize(search: Search): Promise<string> {
 /** A beam search for each role in turn, rewarding a prompt for its own output, its successor's and the team's. */
 export const method: Method = {
   grid: FAMILIES.filter((family) => family !== 'single'),
+  findLack: findFlowLack,
   reflects: true,
   optimize,
 };

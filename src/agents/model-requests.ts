@@ -1,0 +1,54 @@
+import type { Message, RelayRequest } from '../core/chat.ts';
+import { asObjects, asText, isObject, type Json } from '../models/openai/wire.ts';
+
+/** Which model API a POST is for, by its path and its body. Undefined for any other request. */
+export function detectApi(path: string, json: unknown): RelayRequest['api'] | undefined {
+  if (!isObject(json)) return undefined;
+  const hasMessages = Array.isArray(json.messages);
+  if (/\/chat\/completions\/?$/.test(path)) return hasMessages ? 'chat' : undefined;
+  // Many other APIs have paths like these two.
+  if (typeof json.model !== 'string') return undefined;
+  if (/\/responses\/?$/.test(path)) return 'responses';
+  return /\/messages\/?$/.test(path) && hasMessages ? 'messages' : undefined;
+}
+
+/** An image or a file is shown by its kind. */
+function readContent(content: unknown): string {
+  if (!Array.isArray(content)) return isObject(content) ? JSON.stringify(content) : asText(content);
+  const texts = content.map((part) =>
+    isObject(part) ? asText(part.text) || `[${asText(part.type)}]` : asText(part),
+  );
+  return texts.join('\n');
+}
+
+function readItem(item: Json): Message[] {
+  const { role, type, content } = item;
+  if (type === 'function_call_output')
+    return [{ role: 'tool', tool_call_id: asText(item.call_id), content: readContent(item.output) }];
+  if (role === 'tool')
+    return [{ role, tool_call_id: asText(item.tool_call_id), content: readContent(content) }];
+  if (role === 'system' || role === 'developer') return [{ role: 'system', content: readContent(content) }];
+  // Replies, with their calls and reasoning, are traced as they arrive. One that is sent back needs only its text.
+  if (role !== 'user') return [{ role: 'assistant', content: asText(content) }];
+
+  // Anthropic's API puts tool results among the parts of a user's message.
+  const results = asObjects(content).filter((part) => part.type === 'tool_result');
+  const rest = results.length > 0 ? asObjects(content).filter((part) => !results.includes(part)) : content;
+  return [
+    ...results.map(
+      (part): Message => ({
+        role: 'tool',
+        tool_call_id: asText(part.tool_use_id),
+        content: readContent(part.content),
+      }),
+    ),
+    ...(Array.isArray(rest) && rest.length === 0 ? [] : [{ role, content: readContent(rest) } as const]),
+  ];
+}
+
+/** The conversation in a request's body, for any of the three APIs. */
+export function readMessages({ system, instructions, messages, input }: Json): Message[] {
+  const opening = readContent(system ?? instructions);
+  const items = typeof input === 'string' ? [{ role: 'user', content: input }] : asObjects(messages ?? input);
+  return [...(opening ? [{ role: 'system', content: opening } as const] : []), ...items.flatMap(readItem)];
+}

@@ -1,0 +1,71 @@
+import { STAND_IN_KEY } from '../core/chat.ts';
+import type { CaseContext } from '../core/recorder.ts';
+import type { Outcome, Turn } from '../core/topology.ts';
+import { runUserCode } from '../core/user-code.ts';
+import { runAbortable } from '../util/abort.ts';
+import { TaskError } from '../util/errors.ts';
+import { withoutThinking } from '../util/text.ts';
+import { createCaseFetch, type RunServer } from './case-fetch.ts';
+import { caseFetch } from './eval-fetch.ts';
+import type { AgentFunction } from './types.ts';
+
+/** A framework's result object in place of its text would be scored as a wrong answer, on every question. */
+function toReply(returned: unknown): string {
+  if (typeof returned === 'string' || returned === null) return returned ?? '';
+  const prototype = returned === undefined ? undefined : Object.getPrototypeOf(returned);
+  if ([Object, Array, Number, Boolean].some((type) => type.prototype === prototype))
+    return JSON.stringify(returned);
+  const found = returned === undefined ? 'nothing' : `a ${prototype?.constructor?.name || 'special object'}`;
+  throw new TaskError(`The agent returned ${found}. Return its reply, as text or plain JSON.`);
+}
+
+/** Runs a user's agent on one case. */
+export async function runAgent(
+  run: AgentFunction,
+  server: RunServer,
+  context: CaseContext,
+): Promise<Outcome> {
+  const { variant, recording, question, posed } = context;
+  const { opening, reminder } = posed.contract ?? variant.task.contract;
+  const stop = new AbortController();
+  let isCut = (): boolean => false;
+
+  const answering = runUserCode('The agent', variant.timeout, async (hold) => {
+    const { fetch, lastReply, finish } = createCaseFetch(context, server, stop, hold);
+    isCut = () => (lastReply()?.finish ?? 'stop') !== 'stop';
+    const given = {
+      fetch,
+      baseURL: server.baseURL,
+      apiKey: STAND_IN_KEY,
+      model: server.model,
+      prompts: { ...variant.prompts },
+      instructions: [opening, reminder].filter(Boolean).join('\n'),
+      signal: stop.signal,
+    };
+    // A copy, so that an agent which changes its input cannot change a later repeat's.
+    const input = structuredClone(question.given?.input ?? posed.prompt);
+    const working = async (): Promise<unknown> => caseFetch.run(fetch, run, input, given);
+    const returned = await runAbortable([stop.signal, context.signal], working).catch((error) => {
+      // A full context window is the model's limit, as it is for a topology, and no fault of the agent's.
+      if (lastReply()?.finish === 'context' && !stop.signal.aborted) return null;
+      throw error;
+    });
+    await finish();
+    if (!lastReply() && recording.pending.length === 0) recording.tally.unmetered = 1;
+    return toReply(returned);
+  });
+
+  const content = await answering.finally(() => stop.abort(new Error('The case is over.')));
+  const turn: Turn = {
+    role: variant.topology.name,
+    seat: 0,
+    text: withoutThinking(content),
+    content,
+    answer: null,
+    cut: isCut(),
+    seed: 0,
+    requests: 0,
+    calls: [],
+  };
+  return { rule: 'first', turns: [turn] };
+}

@@ -1,0 +1,42 @@
+/** What an agent is given for one case. */
+export interface AgentContext {
+  /** Journals, caches, limits, retries, meters and traces each request for this case. */
+  fetch: typeof fetch;
+  /** The run's server and model. `model` is empty when none is set. */
+  baseURL: string;
+  model: string;
+  /** A stand-in. `fetch` puts the real key in its place, for `baseURL` only. */
+  apiKey: string;
+  /** The agent's prompts as this run has them. */
+  prompts: Record<string, string>;
+  /** The task's output contract, for the agent to pass on to its model. Empty when the task has none. */
+  instructions: string;
+  /** Aborts when the case is over, or can no longer be scored. */
+  signal: AbortSignal;
+}
+
+/** Resolves to the reply: text, or plain JSON. With `choices`, `input` is the question with its lettered options. */
+// biome-ignore lint/suspicious/noExplicitAny: the input comes from the user's own data
+export type AgentFunction = (input: any, context: AgentContext) => unknown;
+
+/**
+ * The code that answers each question, in place of a topology. Give it as an object to have its prompts optimized.
+ *
+ * @example
+ * const agent: EvalAgent = {
+ *   name: 'support',
+ *   prompts: { system: 'You answer questions about our shop.' },
+ *   run: (input, { fetch, prompts }) => answerCustomer(input, { fetch, system: prompts.system }),
+ * };
+ */
+export type EvalAgent =
+  | AgentFunction
+  | {
+      /** Names its results and its prompt folder. */
+      name: string;
+      /** Raise it when its code changes. A comparison then names the change. */
+      version?: string | number;
+      /** Each prompt's default text. The `prompts` option and the optimizers replace them. */
+      prompts?: Record<string, string>;
+      run: AgentFunction;
+    };

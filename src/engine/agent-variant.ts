@@ -1,0 +1,42 @@
+import { runAgent } from '../agents/run-agent.ts';
+import type { EvalAgent } from '../agents/types.ts';
+import type { Notify } from '../core/chat.ts';
+import type { Task } from '../core/task.ts';
+import type { Variant } from '../core/variant.ts';
+import type { Settings } from '../options/resolve.ts';
+import type { OptionName } from '../options/schema.ts';
+import { SetupError } from '../util/errors.ts';
+import { describeServer } from './model.ts';
+
+/** These shape only the requests that we write. */
+// biome-ignore format: a list of names reads best on few lines
+const UNUSED: OptionName[] = [
+  'topology', 'teamSize', 'rounds', 'communication', 'tools', 'temperature', 'topP', 'maxTokens', 'extraBody', 'api',
+];
+
+/** What a variant has of a user's agent. */
+export function planAgent(
+  given: EvalAgent,
+  task: Task,
+  settings: Settings,
+  notify: Notify,
+): Pick<Variant, 'topology' | 'solve' | 'agent'> {
+  const { options, setBy } = settings;
+  const server = describeServer(settings);
+  const hasJudge = Object.values(task.scorers ?? {}).some((scorer) => scorer.settings?.kind === 'judge');
+  if (hasJudge && server.unset)
+    throw new SetupError(
+      `The judge of ${task.name} asks the run's model, and the run has none. ${server.unset}`,
+    );
+  const unused = UNUSED.flatMap((name) => setBy[name] ?? []);
+  if (unused.length > 0) notify(`An agent writes its own requests, so it does not use ${unused.join(', ')}.`);
+
+  const agent = typeof given === 'function' ? { name: 'agent', run: given } : given;
+  const { name, prompts = {}, version } = agent;
+  return {
+    topology: { name, roles: prompts },
+    solve: (context) => runAgent((input, given) => agent.run(input, given), server, context),
+    // An agent's own time-outs run while its requests are queued, so few cases are open at a time.
+    agent: { version: version?.toString(), maxCases: options.concurrency },
+  };
+}

@@ -1,0 +1,60 @@
+import { toUsage } from '../../core/chat.ts';
+import { readFinishReason } from './finish-reasons.ts';
+import { UNFINISHED } from './stream.ts';
+import {
+  asObject,
+  asObjects,
+  asText,
+  emptyReply,
+  type Json,
+  type ReplyFormat,
+  readToolCalls,
+} from './wire.ts';
+
+/** Anthropic's Messages API. Only agents send to it, so we only read its replies. */
+export const messagesApi: ReplyFormat = {
+  assemble(events) {
+    const blocks = new Map<unknown, Json>();
+    const [body, usage]: [Json, Json] = [{}, {}];
+    for (const event of events) {
+      if (event.error) return { error: event.error };
+      const { index, message, content_block, delta } = event;
+      const counts = Object.entries(asObject(event.usage ?? asObject(message).usage));
+      Object.assign(usage, Object.fromEntries(counts.filter(([, count]) => count !== null)));
+      if (event.type === 'message_start' || event.type === 'message_delta')
+        Object.assign(body, message ?? delta);
+      if (content_block) blocks.set(index, { ...asObject(content_block) });
+      const block = blocks.get(index) ?? {};
+      for (const field of ['text', 'thinking', 'partial_json'])
+        block[field] = asText(block[field]) + asText(asObject(delta)[field]);
+    }
+    return body.stop_reason ? { ...body, usage, content: [...blocks.values()] } : UNFINISHED;
+  },
+
+  read(body, request) {
+    const reason = asText(body.stop_reason);
+    const finish = reason === 'tool_use' || reason === 'pause_turn' ? 'stop' : readFinishReason(reason);
+    const counts = asObject(body.usage);
+    // Its `input_tokens` leaves out what was read from the cache, or written to it.
+    const cached =
+      Number(counts.cache_read_input_tokens ?? 0) + Number(counts.cache_creation_input_tokens ?? 0);
+    const usage = toUsage(Number(counts.input_tokens) + cached, counts.output_tokens, undefined);
+    if (finish === 'refused') return { ...emptyReply(finish), usage };
+    if (!finish) return `the reply ended with "${reason || 'no stop reason'}"`;
+    const blocks = asObjects(body.content);
+    const calls = blocks
+      .filter(({ type }) => type === 'tool_use')
+      .map((block) => ({ ...block, arguments: block.partial_json || block.input }));
+    const reasoning = asText(blocks.map(({ thinking }) => thinking));
+    return {
+      message: {
+        role: 'assistant',
+        content: asText(blocks),
+        ...(calls.length > 0 && { tool_calls: readToolCalls(calls, request) }),
+        ...(reasoning && { reasoning }),
+      },
+      finish,
+      usage,
+    };
+  },
+};

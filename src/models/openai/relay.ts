@@ -1,0 +1,72 @@
+import type { RelayRequest, Reply } from '../../core/chat.ts';
+import { chatApi } from './chat-api.ts';
+import type { Attempt, Job } from './dispatcher.ts';
+import { readAnswer } from './exchange.ts';
+import { type Fault, OVERFLOW } from './faults.ts';
+import { messagesApi } from './messages-api.ts';
+import { responsesApi } from './responses-api.ts';
+import { findSecrets, maskSecrets } from './secrets.ts';
+import { asObject, asText, emptyReply, type Json } from './wire.ts';
+
+const FORMATS = { chat: chatApi, responses: responsesApi, messages: messagesApi };
+
+/** A chat stream has token counts only on request. The agent's own bytes stay as they are where they can. */
+function askForUsage({ api, body, json }: RelayRequest): string {
+  const options = asObject(json.stream_options);
+  if (api !== 'chat' || json.stream !== true || options.include_usage) return body;
+  if ('stream_options' in json)
+    return JSON.stringify({ ...json, stream_options: { ...options, include_usage: true } });
+  return `${body.trimEnd().slice(0, -1)},"stream_options":{"include_usage":true}}`;
+}
+
+function writeProbe({ api, json: { model } }: RelayRequest): Json {
+  const messages = [{ role: 'user', content: 'Say OK.' }];
+  return api === 'responses'
+    ? { model, input: messages, max_output_tokens: 16 }
+    : { model, messages, max_tokens: 16 };
+}
+
+/** An agent's request, sent as it was written. Its reply keeps the server's bytes for the agent to read. */
+export function createRelayJob(request: RelayRequest): Job {
+  const { api, server, path, headers, json, messages } = request;
+  let body = askForUsage(request);
+  let response: Reply['response'];
+
+  async function post({ replica, seconds, signal }: Attempt, text: string): Promise<Reply | Fault> {
+    const { name, secrets, forward } = replica.connection;
+    const mask = maskSecrets([...secrets, ...findSecrets(path, headers)]);
+    const answer = await forward(path, headers, text, seconds, signal);
+    const cure = `Check the model, URL and key ${server ? 'that the agent uses' : '(MODEL_ID, OPENAI_BASE_URL, OPENAI_API_KEY), and what the agent asks for'}.`;
+    const about = {
+      server: name,
+      model: asText(json.model),
+      api,
+      hasKey: true,
+      hasTools: 'tools' in json,
+      proven: replica.proven,
+      cure,
+    };
+    const result = readAnswer(answer, { wire: FORMATS[api], messages, mask, about });
+    if ('failure' in answer || text !== body) return result;
+    const type = answer.headers.get('content-type') ?? 'application/json';
+    response = {
+      status: answer.status,
+      type,
+      body: mask[answer.status < 300 ? 'inReply' : 'inError'](answer.text),
+    };
+    return 'kind' in result ? result : { ...result, response };
+  }
+
+  return {
+    send: (attempt) => post(attempt, body),
+    probe: (attempt) => post(attempt, JSON.stringify(writeProbe(request))),
+    remedy({ words, param }) {
+      if (body !== request.body && /stream_options|include_usage/.test(`${words} ${param}`)) {
+        body = request.body;
+        return 'resend';
+      }
+      // An agent may shorten its conversation and go on, so it gets to see this refusal.
+      return OVERFLOW.test(words) ? { ...emptyReply('context'), response } : undefined;
+    },
+  };
+}
