@@ -42,6 +42,7 @@ export default defineConfig([
       plugin: 'src/plugin.ts',
       proctor: 'src/cli/main.ts',
       'worker-setup': 'src/vitest/worker-setup.ts',
+      'load-eval': 'src/vitest/load-eval.ts',
       'batch.eval': 'src/cli/batch-eval.ts',
     },
     dts: { entry: ['src/index.ts', 'src/plugin.ts'] },

@@ -1,5 +1,5 @@
 import { basename, resolve } from 'node:path';
-import { configDefaults, type Plugin } from 'vitest/config';
+import { configDefaults, type Plugin, type ViteUserConfig } from 'vitest/config';
 import { readVariables } from './options/environment.ts';
 import type { EvalOptions } from './options/eval-options.ts';
 import { findGate } from './options/gates.ts';
@@ -12,6 +12,7 @@ import {
   readCommandLine,
   type Scope,
 } from './vitest/find-evals.ts';
+import { LOADING_KEY, PLUGIN_NAME } from './vitest/plugin-list.ts';
 import { findStrayFilter } from './vitest/stray-filter.ts';
 import { EVAL_FILES } from './vitest/worker-protocol.ts';
 
@@ -35,9 +36,17 @@ async function refuseCommand(message: string, root: string, options: EvalOptions
 export function proctor(options: EvalOptions = {}): Plugin {
   const layers = { flags: {}, pluginOptions: { ...options } };
   let injectLater: Plugin['configureVitest'];
+  let define: ViteUserConfig['define'];
   return {
-    name: 'vitest-proctor',
-    async config(config) {
+    name: PLUGIN_NAME,
+    api: { options: layers.pluginOptions },
+    // Vitest 4 empties `define` before the hook below.
+    apply(config) {
+      define = { ...config.define };
+      return true;
+    },
+    async config(config, env) {
+      if (LOADING_KEY in config) return;
       config.test ??= {};
       const { test } = config;
       const hostExclude = test.exclude ?? configDefaults.exclude;
@@ -59,14 +68,19 @@ export function proctor(options: EvalOptions = {}): Plugin {
       };
       const scope = command
         ? findScope(command, { root, hostExclude, gated: Boolean(gate) })
-        : { files: [], shardProjects: [], findFiles };
+        : {
+            files: findEvalFiles([], { root, hostExclude: [], byProject: true }),
+            shardProjects: [],
+            findFiles,
+          };
       const stray =
         command && gate && findStrayFilter(command, { root, evalFiles: scope?.files ?? [], test });
       if (stray) await refuseCommand(`${gate} is set, but ${stray}`, home, options);
       if (!scope) return;
 
-      const { configureEvalProject, defineEvalProjects } = await import('./vitest/project.ts');
-      const projects = defineEvalProjects(scope, layers, config);
+      const { configureEvalProjects, defineEvalProjects } = await import('./vitest/project.ts');
+      const host = { root, config: { ...config, define, test: { ...test } }, env };
+      const projects = await defineEvalProjects(scope, layers, host);
       // Naming the root config as a project reuses it as it is, but Vitest allows that only for its usual names.
       const reusable = configFile && /^vite(st)?\.config\./.test(basename(configFile));
       if (command || reusable || test.projects) {
@@ -74,9 +88,9 @@ export function proctor(options: EvalOptions = {}): Plugin {
         return;
       }
       // A script's inline options would not reach a project that only extends the root.
-      injectLater = async ({ vitest, injectTestProjects }) => {
-        for (const project of await injectTestProjects(projects))
-          configureEvalProject(vitest, project, scope, layers);
+      injectLater = async (context) => {
+        for (const project of await context.injectTestProjects(projects))
+          await configureEvalProjects({ ...context, project }, scope, layers, host);
       };
     },
     configureVitest: (context) => injectLater?.(context),

@@ -11,6 +11,7 @@ import type { EvalOptions } from '../options/eval-options.ts';
 import { SetupError } from '../util/errors.ts';
 import { oneLine, printable } from '../util/text.ts';
 import { assertCorrect, createMetaBuilder } from './case.ts';
+import { findCollectedEvals } from './collect-evals.ts';
 import { CONTEXT_KEY, type Context, nameEval, type SuiteMeta } from './worker-protocol.ts';
 
 /** Vitest hands a suite's meta down to all that it holds, unless they override it. */
@@ -86,6 +87,8 @@ export function readContext(): Context {
  * await describeEval(gpqa(), { topology: 'independent', minAccuracy: 0.55 });
  */
 export async function describeEval(task: Task, options: EvalOptions = {}): Promise<void> {
+  const collected = findCollectedEvals();
+  if (collected) return void collected.push({ task, own: { ...options } });
   const context = readContext();
   try {
     if (!calls.accepted) throw new SetupError(TOO_LATE);

@@ -9,9 +9,9 @@ export const PROJECT = 'evals';
 /** Which evals this command is about. */
 export interface Scope {
   files: string[];
-  /** Under `--merge-reports`, the project names that the shards ran under. */
+  /** Under `--merge-reports`, the names of the projects that the evals ran in. */
   shardProjects: string[];
-  /** In place of `files`, when a script has started Vitest and gives its filters later. */
+  /** When a script has started Vitest and gives its filters later. `files` then holds every eval that it may name. */
   findFiles?(filters: string[], options: { project: string[]; watch: boolean }): string[];
 }
 
@@ -37,7 +37,8 @@ function findScopeInBlobs(folder: string, gated: boolean): Scope | undefined {
     .filter((entry) => entry.isFile())
     .flatMap(({ name }) => {
       const blob = readFileSync(join(folder, name), 'latin1');
-      return Array.from(blob.matchAll(/\.eval\.[cm]?[jt]s"|"(evals \d+\/\d+)"/g), (match) => match[1] ?? '');
+      const marks = blob.matchAll(/\.eval\.[cm]?[jt]s"|"(evals \d+\/\d+|evals@[^"\\]+)"/g);
+      return Array.from(marks, ([, project = '']) => Buffer.from(project, 'latin1').toString());
     });
   // A merge that was given a gate must not pass for want of anything to judge.
   return projects.length > 0 || gated

@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { relative } from 'node:path';
-import { escapePath } from 'tinyglobby';
-import type { Plugin, TestProjectInlineConfiguration, ViteUserConfig } from 'vitest/config';
+import type { Plugin, TestProjectInlineConfiguration } from 'vitest/config';
 import {
   type BaseSequencer,
   type Reporter,
@@ -9,6 +8,7 @@ import {
   type TestProject,
   type TestSpecification,
   type Vitest,
+  type VitestPluginContext,
 } from 'vitest/node';
 import { isBlobReporter, watchBlobReporter, withoutEvals } from '../../reporters/host-reporters.ts';
 import { getTerminalColumns } from '../../reporters/progress.ts';
@@ -19,17 +19,16 @@ import { findLatest } from '../results/store/layout.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
 import { shippedPath } from '../util/paths.ts';
+import { defineEvalProject } from './define-project.ts';
 import { PROJECT, projectRoot, type Scope } from './find-evals.ts';
+import { findPackage, type Host, readImportSettings } from './import-settings.ts';
+import { addPackageProjects } from './package-projects.ts';
 import { CONTEXT_KEY, type Context, EVAL_SUFFIX } from './worker-protocol.ts';
 
 type Layers = Pick<Context, 'flags' | 'pluginOptions'>;
 
 /** Cases wait their turn at the model's own queue, so Vitest's must never be the narrower of the two. */
 const CASES_AT_ONCE = 1024;
-
-function escapeRegExp(path: string): string {
-  return path.replaceAll('\\', '/').replace(/[^\w/]/g, '\\$&');
-}
 
 /** Vitest shards by file. Every shard keeps the eval files, and `describeEval` takes its share of the questions. */
 function shardByQuestion({ config }: Vitest): void {
@@ -43,36 +42,62 @@ function shardByQuestion({ config }: Vitest): void {
   };
 }
 
-export function configureEvalProject(
-  vitest: Vitest,
-  project: TestProject,
-  scope: Scope,
-  layers: Layers,
-): void {
-  const { shard, watch, ui, reporters, env = {} } = vitest.config;
-  const root = projectRoot(vitest.config.root, vitest.vite.config.configFile);
-  if ([layers.pluginOptions?.topology].flat().some((topology) => typeof topology === 'object')) {
-    throw new SetupError(
-      'Pass your own topology to describeEval: the plugin cannot hand its code to a worker.',
-    );
-  }
-  // Set here because flags such as --bail and --pool override a project's own config. With one file at a time,
-  // `concurrency` holds over the whole run, and a thread cannot go on paying after its process is killed.
-  Object.assign(project.config, {
+/** Set this late because flags such as --bail and --pool override a project's own config. */
+function fixRunSettings({ config }: TestProject, shard: Context['shard']): void {
+  // With one file at a time, across all the projects, `concurrency` holds over the whole run. A thread cannot go on
+  // paying after its process is killed.
+  Object.assign(config, {
     bail: 0,
     pool: 'threads',
     isolate: true,
     maxWorkers: 1,
     maxConcurrency: CASES_AT_ONCE,
   });
-  project.config.sequence = { ...project.config.sequence, groupOrder: 0 };
-  if (shard) {
-    shardByQuestion(vitest);
-    // There may be more shards than questions.
-    project.config.passWithNoTests = true;
-    // Shards of one file would share task ids, and Vitest's own merged totals would count one of them twice.
-    project.config.name = `${PROJECT} ${shard.index}/${shard.count}`;
+  config.sequence = { ...config.sequence, groupOrder: 0 };
+  if (!shard) return;
+  // There may be more shards than questions.
+  config.passWithNoTests = true;
+  // Shards of one file would share task ids, and Vitest's own merged totals would count one of them twice.
+  config.name = `${config.name} ${shard.index}/${shard.count}`;
+}
+
+/** A script gives its filters only later, and an unfiltered search must find no eval. */
+function findFilesLater(
+  vitest: Vitest,
+  projects: TestProject[],
+  findFiles: NonNullable<Scope['findFiles']>,
+  findProject: (file: string) => TestProject,
+): void {
+  // Vitest hands the same list to every project, and one search serves them all.
+  const searches = new WeakMap<string[], string[]>();
+  for (const project of projects) {
+    project.globTestFiles = async (filters = []) => {
+      const files = searches.get(filters) ?? findFiles(filters, vitest.config);
+      searches.set(filters, files);
+      return { testFiles: files.filter((file) => findProject(file) === project), typecheckTestFiles: [] };
+    };
   }
+}
+
+/** Takes the `evals` project, adds those of the packages, and gives them all one reporter. */
+export async function configureEvalProjects(
+  plugin: VitestPluginContext,
+  scope: Scope,
+  layers: Layers,
+  host: Host,
+): Promise<void> {
+  const { vitest, project: main } = plugin;
+  if ([layers.pluginOptions?.topology].flat().some((topology) => typeof topology === 'object')) {
+    throw new SetupError(
+      'Pass your own topology to describeEval: the plugin cannot hand its code to a worker.',
+    );
+  }
+  const packages = await addPackageProjects(plugin, scope.files, host);
+  const projects = [main, ...packages.values()];
+  const { shard, watch, ui, reporters, env = {} } = vitest.config;
+  const root = projectRoot(vitest.config.root, vitest.vite.config.configFile);
+  for (const project of projects) fixRunSettings(project, shard);
+  if (shard) shardByQuestion(vitest);
 
   const pattern = String(vitest.config.testNamePattern ?? '');
   const blobEntry = reporters.find(isBlobReporter);
@@ -93,18 +118,16 @@ export function configureEvalProject(
     reportsResults: Boolean(blob) || hasReporter(/^json$/),
     columns: getTerminalColumns(),
   };
-  // A script gives its filters only later, and an unfiltered search must find no eval.
   const { findFiles } = scope;
-  if (findFiles) {
-    project.globTestFiles = async (filters = []) => ({
-      testFiles: findFiles(filters, vitest.config),
-      typecheckTestFiles: [],
-    });
+  if (findFiles)
+    findFilesLater(vitest, projects, findFiles, (file) => packages.get(findPackage(file, host)) ?? main);
+  function provideContext(): void {
+    for (const project of projects) project.provide(CONTEXT_KEY as never, context as never);
   }
   const contextProvider: Reporter = {
     onTestRunStart(specifications) {
       const queued = specifications
-        .filter((item) => item.project === project)
+        .filter((item) => projects.includes(item.project))
         .map(({ moduleId }) => moduleId);
       context.files = findFiles ? queued : scope.files;
       // An edited file may declare other evals, which makes it another command.
@@ -113,11 +136,11 @@ export function configureEvalProject(
         pattern,
         shard ?? null,
       ]).slice(0, 16);
-      project.provide(CONTEXT_KEY as never, context as never);
+      provideContext();
     },
   };
   // Vitest lists tests without starting a run.
-  project.provide(CONTEXT_KEY as never, context as never);
+  provideContext();
   const hasEvals = (): boolean => !findFiles || context.files.length > 0;
   vitest.config.reporters = [
     contextProvider,
@@ -128,30 +151,23 @@ export function configureEvalProject(
   ];
 }
 
-/** The project that runs eval files. It shares the host's aliases, and none of its set-up files or mocks. */
-export function defineEvalProjects(
+/** The `evals` project, which runs the files that belong to the root's config, and those that a merge needs. */
+export async function defineEvalProjects(
   scope: Scope,
   layers: Layers,
-  host: ViteUserConfig = {},
-): TestProjectInlineConfiguration[] {
+  host: Host,
+): Promise<TestProjectInlineConfiguration[]> {
   const plugin: Plugin = {
     name: 'vitest-proctor:evals',
-    configureVitest: ({ vitest, project }) => configureEvalProject(vitest, project, scope, layers),
+    configureVitest: (context) => configureEvalProjects(context, scope, layers, host),
   };
-  const evals: TestProjectInlineConfiguration = {
-    extends: false as never,
-    plugins: [plugin],
-    resolve: { alias: host.resolve?.alias },
-    test: {
-      name: PROJECT,
-      include: scope.files.map(escapePath),
-      exclude: [],
-      setupFiles: [shippedPath('dist', 'worker-setup.js')],
-      alias: host.test?.alias,
-      // Built code needs no transform, even when it is linked rather than installed.
-      server: { deps: { external: [new RegExp(`^${escapeRegExp(shippedPath('dist', 'index.js'))}$`)] } },
-    },
-  };
+  const files = scope.files.filter((file) => findPackage(file, host) === host.root);
+  const settings = await readImportSettings(
+    host.root,
+    // With no eval to run, the root's plugins are not started a second time.
+    files.length > 0 ? host : { ...host, config: { ...host.config, plugins: [] } },
+  );
+  const evals = defineEvalProject(PROJECT, files, { ...settings, plugins: [settings.plugins, plugin] });
   const merged = scope.shardProjects.map((name) => ({
     extends: false as never,
     test: { name, include: [] },
@@ -162,7 +178,9 @@ export function defineEvalProjects(
 /** Runs the shipped eval file in Vitest's UI, whatever config the project has or lacks. Returns the exit code. */
 export async function startEvalsInUi(root: string, flags: OptionLayer): Promise<number> {
   const scope = { files: [shippedPath('dist', 'batch.eval.js')], shardProjects: [] };
-  const projects = defineEvalProjects(scope, { flags });
+  // The shipped file may lie under a config of this package's own, which is not the user's.
+  const host: Host = { root: shippedPath('dist'), config: {}, env: { command: 'serve', mode: 'test' } };
+  const projects = await defineEvalProjects(scope, { flags }, host);
   await startVitest('test', [], { root, config: false, ui: true, watch: true }, { test: { projects } });
   return Number(process.exitCode ?? 0);
 }
