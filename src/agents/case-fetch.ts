@@ -154,7 +154,8 @@ export function createCaseFetch(
   async function caseFetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
     const { url, method, headers, body, signal } = await readArguments(input, init);
     // An agent that goes on asking after many refusals is left waiting, since its loop would block every other case.
-    if (stop.signal.aborted) return ++refusals > MAX_REFUSALS ? new Promise(() => {}) : refuse(stop.signal.reason);
+    if (stop.signal.aborted)
+      return ++refusals > MAX_REFUSALS ? new Promise(() => {}) : refuse(stop.signal.reason);
     signal?.throwIfAborted();
     const isOurs = `${url.origin}${url.pathname}/`.startsWith(`${server.baseURL}/`);
     const path = isOurs ? `${url.origin}${url.pathname}`.slice(server.baseURL.length) : url.pathname;
