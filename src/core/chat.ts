@@ -92,6 +92,20 @@ export function toUsage(prompt: unknown, completion: unknown, total: unknown): U
   return { prompt_tokens: prompt, completion_tokens: completion, total_tokens };
 }
 
+/** What it takes to price one reply. Each field is absent unless the server gave it. */
+export interface Bill {
+  /** The model that the server says it ran. */
+  model?: string;
+  /** A part of `completion_tokens`. */
+  reasoning_tokens?: number;
+  /** Parts of `prompt_tokens`, read from the provider's prompt cache and written to it. */
+  cached_tokens?: number;
+  cache_write_tokens?: number;
+  service_tier?: string;
+  /** The provider's own figure. */
+  cost_usd?: number;
+}
+
 /** Plain JSON, since journals and caches store it. */
 export interface Reply {
   message: AssistantMessage;
@@ -105,6 +119,8 @@ export interface Reply {
   usage: Usage | null;
   /** How long the successful attempt took, without time spent queued or waiting to retry. */
   seconds: number;
+  /** What the server said beyond the three counts. Replies stored by the first release have none. */
+  bill?: Bill;
   /** One short sentence for each default of ours that the server had refused. */
   adaptations?: string[];
   /** For an agent's request: the server's answer, which the agent reads for itself. */
