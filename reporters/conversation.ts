@@ -51,7 +51,7 @@ export function formatConversation({
   judge_turns = [],
   explanations = {},
   agent,
-  scored: [returned],
+  scored: [returned] = [],
   redacted,
 }: Trace): Block[] {
   const judges = judge_turns.map(({ role }) => role);

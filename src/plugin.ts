@@ -3,6 +3,7 @@ import { configDefaults, type Plugin, type ViteUserConfig } from 'vitest/config'
 import { readVariables } from './options/environment.ts';
 import type { EvalOptions } from './options/eval-options.ts';
 import { findGate } from './options/gates.ts';
+import { SetupError } from './util/errors.ts';
 import { printable } from './util/text.ts';
 import {
   findEvalFiles,
@@ -77,6 +78,11 @@ export function proctor(options: EvalOptions = {}): Plugin {
         command && gate && findStrayFilter(command, { root, evalFiles: scope?.files ?? [], test });
       if (stray) await refuseCommand(`${gate} is set, but ${stray}`, home, options);
       if (!scope) return;
+      if (options.agent || [options.topology].flat().some((choice) => typeof choice === 'object')) {
+        const message = `Pass your own ${options.agent ? 'agent' : 'topology'} to describeEval: the plugin cannot hand its code to a worker.`;
+        if (command) await refuseCommand(message, home, options);
+        throw new SetupError(message, 'INVALID_OPTION');
+      }
 
       const { configureEvalProjects, defineEvalProjects } = await import('./vitest/project.ts');
       const host = { root, config: { ...config, define, test: { ...test } }, env };

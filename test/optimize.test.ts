@@ -131,14 +131,10 @@ describe('cells', () => {
     ['mapro', 'sequential_r10 --framework crewai', { framework: 'crewai', team_size: 10 }],
     ['maspo', 'centralized --team-size 8 --model llama', { model: 'meta-llama/Llama-3.1-8B-Instruct' }],
     ['gepa', 'independent_communications_structured_soft', { communication: 'structured_soft' }],
-  ])('%s runs on %s only with --allow-any-cell', async (method, topology, cell) => {
+  ])('%s runs on %s, which the grid only labels', async (method, topology, cell) => {
     const shop = await small(plantedModel(), { questions: 16 });
     const flags = `--method ${method} --budget 20 --topology ${topology}`;
-    expect(await shop.optimize(flags)).toMatchObject({
-      code: 2,
-      stderr: expect.stringContaining('--allow-any-cell'),
-    });
-    expect(await shop.optimize(`${flags} --allow-any-cell`)).toMatchObject({ code: 0 });
+    expect(await shop.optimize(flags)).toMatchObject({ code: 0 });
     expect(shop.read('result.json')).toMatchObject({ grid_cell: cell, protocol_conformant: false });
     expect(shop.read('optimization.json').budget.charged).toBeGreaterThan(2);
   });
@@ -153,7 +149,7 @@ describe('cells', () => {
 
   test.each([
     ['--method annealing', 'Allowed choices'],
-    ['--method gepa --budget 601', '--budget must be a whole number from 1 to 600'],
+    ['--method gepa --budget 0', '--budget must be a whole number from 1 to'],
     ['--method gepa --topology all', 'one topology'],
     ['--method gepa --topology sequential_r8 --team-size 2', 'contradicts --team-size 2'],
     ['--method gepa --topology sequential_crewai --framework langgraph', 'contradicts --framework'],

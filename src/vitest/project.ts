@@ -16,7 +16,6 @@ import { createEvalReporter } from '../../reporters/vitest-reporter.ts';
 import { processVariables } from '../options/environment.ts';
 import type { OptionLayer } from '../options/resolve.ts';
 import { findLatest } from '../results/store/layout.ts';
-import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
 import { shippedPath } from '../util/paths.ts';
 import { defineEvalProject } from './define-project.ts';
@@ -87,11 +86,6 @@ export async function configureEvalProjects(
   host: Host,
 ): Promise<void> {
   const { vitest, project: main } = plugin;
-  if ([layers.pluginOptions?.topology].flat().some((topology) => typeof topology === 'object')) {
-    throw new SetupError(
-      'Pass your own topology to describeEval: the plugin cannot hand its code to a worker.',
-    );
-  }
   const packages = await addPackageProjects(plugin, scope.files, host);
   const projects = [main, ...packages.values()];
   const { shard, watch, ui, reporters, env = {} } = vitest.config;

@@ -1,19 +1,43 @@
-import { expect, test } from 'vitest';
-import { expectPlantedGain, plantedModel, workshop } from '../support/planted.ts';
+import { describe, expect, test } from 'vitest';
+import { expectPlantedGain, inRollout, plantedModel, workshop } from '../support/planted.ts';
+
+const METHODS = ['mipro', 'gepa', 'mapro', 'maspo'];
 
 // These two methods read the team's wiring.
 test.each([
+  ['mapro', 'sequential', 'critic'],
+  ['maspo', 'sequential', 'critic'],
   ['mapro', 'centralized', 'analyzer_worker'],
   ['maspo', 'centralized', 'analyzer_worker'],
   ['mapro', 'decentralized', 'debater'],
 ])('%s finds the gain planted in %s, in the role %s', expectPlantedGain);
 
-test.each(['mipro', 'gepa', 'mapro', 'maspo'])(
-  '%s claims no gain from luck on validation',
-  async (method) => {
-    const shop = await workshop(plantedModel({ noisy: true }));
-    const { stdout, stderr } = await shop.optimize(`--method ${method} --topology single --allow-any-cell`);
-    expect(JSON.parse(stdout).delta_pp_ci95[0]).toBeLessThanOrEqual(0);
-    expect(stderr).not.toContain('A significant gain');
-  },
-);
+test.each(METHODS)('%s claims no gain from luck on validation', async (method) => {
+  const shop = await workshop(plantedModel({ noisy: true }));
+  const { stdout, stderr } = await shop.optimize(`--method ${method} --topology single --allow-any-cell`);
+  expect(JSON.parse(stdout).delta_pp_ci95[0]).toBeLessThanOrEqual(0);
+  expect(stderr).not.toContain('A significant gain');
+});
+
+describe.each(METHODS)('%s', (method) => {
+  test('reports no gain when no prompt helps, having used its budget and no test question', async () => {
+    const shop = await workshop(plantedModel());
+    const flags = `--method ${method} --topology single`;
+    await shop.optimize(`${flags} --phase optimize`);
+    const seen = [...shop.task.requests, ...shop.reflector.requests]
+      .map(({ system, text }) => system + text)
+      .join();
+    const rollouts = shop.task.requests.filter(inRollout).length;
+    const { stdout, stderr } = await shop.optimize(flags);
+
+    expect(JSON.parse(stdout)).toMatchObject({ delta_pp: 0, fallback_reason: 'validation_tie' });
+    expect(stderr).toContain('No gain: the prompts are unchanged.');
+    const { charged } = shop.read('optimization.json').budget;
+    expect(charged).toBe(rollouts);
+    expect(charged).toBeGreaterThan(250);
+    expect(charged).toBeLessThanOrEqual(600);
+    const { example_ids } = shop.read('test.json');
+    expect(example_ids).toHaveLength(100);
+    expect(example_ids.filter((id) => seen.includes(`riddle #${id.slice(1)}?`))).toEqual([]);
+  });
+});

@@ -154,6 +154,24 @@ describe('the endpoint', () => {
     });
   });
 
+  test("serves an agent's chat request, streamed or not, and no other API", async () => {
+    const { relay } = open(await hub());
+    const messages = [{ role: 'user', content: 'Hello' }];
+    const ask = (key, fields, api = 'chat') =>
+      relay({ api, key, messages, json: { messages, temperature: 0, max_tokens: 20, ...fields } }, never);
+    const [plain, streamed] = [await ask('a', { tools: [] }), await ask('b', { stream: true })];
+    const body = JSON.parse(plain.response.body);
+    const chunk = JSON.parse(streamed.response.body.match(/^data: (.*)\n\ndata: \[DONE]\n\n$/)[1]);
+    expect(body).toMatchObject({ choices: [{ message: { content: SAYS } }], usage: plain.usage });
+    expect(chunk.choices).toMatchObject([{ delta: { content: SAYS }, finish_reason: 'stop' }]);
+    expect(chunk.id).not.toBe(body.id);
+    expect([plain.adaptations, streamed.adaptations]).toEqual([
+      [expect.stringContaining('tools')],
+      undefined,
+    ]);
+    await expect(ask('c', {}, 'responses')).rejects.toMatchObject({ fatal: true });
+  });
+
   test('samples by temperature, top-p and seed', async () => {
     const { ask } = open(await hub());
     const fields = [{ seed: 1 }, { seed: 2 }, { seed: 1 }, { topP: 0.01 }];

@@ -1,10 +1,10 @@
 import { cpSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { readJson } from './support/fixtures.ts';
-import { evalFile, quizProject } from './support/project.ts';
-import { answering, numberOf } from './support/quiz.ts';
-import { merge, shard } from './support/scenarios.ts';
+import { readJson } from '../support/fixtures.ts';
+import { evalFile, quizProject } from '../support/project.ts';
+import { answering, numberOf } from '../support/quiz.ts';
+import { merge, shard } from '../support/scenarios.ts';
 
 describe('against a baseline', () => {
   /** The model's name says how many of the first 119 it loses, and how many of the rest it wins. */
