@@ -89,7 +89,9 @@ export function toUsage(prompt: unknown, completion: unknown, total: unknown): U
     typeof value === 'number' && value >= 0 && value <= MAX_TOKEN_COUNT;
   if (!isCount(prompt) || !isCount(completion)) return null;
   const total_tokens = isCount(total) ? total : prompt + completion;
-  return { prompt_tokens: prompt, completion_tokens: completion, total_tokens };
+  // Gemini and xAI bill for reasoning that only their total shows.
+  const completion_tokens = Math.max(completion, total_tokens - prompt);
+  return { prompt_tokens: prompt, completion_tokens, total_tokens };
 }
 
 /** What it takes to price one reply. Each field is absent unless the server gave it. */

@@ -1,4 +1,5 @@
-import { type AssistantMessage, type ChatRequest, type Message, toUsage } from '../../core/chat.ts';
+import type { AssistantMessage, ChatRequest, Message } from '../../core/chat.ts';
+import { readBill } from './bill.ts';
 import { assembleChat } from './chat-stream.ts';
 import { readFinishReason } from './finish-reasons.ts';
 import {
@@ -100,12 +101,20 @@ export const chatApi: WireFormat = {
     const reason = String(choice.finish_reason ?? '');
     const finish = reason ? readFinishReason(reason) : 'stop';
     const counts = asObject(body.usage);
-    const usage = toUsage(counts.prompt_tokens, counts.completion_tokens, counts.total_tokens);
-    if (finish === 'refused') return { ...emptyReply(finish), usage };
+    const details = asObject(counts.prompt_tokens_details);
+    const billed = readBill(body, {
+      prompt: counts.prompt_tokens,
+      completion: counts.completion_tokens,
+      total: counts.total_tokens,
+      reasoning: asObject(counts.completion_tokens_details).reasoning_tokens ?? counts.reasoning_tokens,
+      cached: details.cached_tokens ?? counts.prompt_cache_hit_tokens,
+      written: details.cache_write_tokens ?? counts.cache_creation_input_tokens,
+    });
+    if (finish === 'refused') return { ...emptyReply(finish), ...billed };
     if (choice.error || !finish) return `the reply ended with "${reason || 'error'}"`;
     if (!isObject(choice.message)) return 'the reply has no message';
     const message = readMessage(choice.message, request);
     if (!reason && !message.content.trim()) return NO_FINISH_REASON;
-    return { message, finish, usage, ...(asText(choice.message.refusal) && { declined: true }) };
+    return { message, finish, ...billed, ...(asText(choice.message.refusal) && { declined: true }) };
   },
 };

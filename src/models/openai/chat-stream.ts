@@ -41,7 +41,10 @@ export function assembleChat(events: Json[]): Json | string {
     const failure = error ?? choice?.error ?? asObject(x_groq).error;
     if (failure) return { error: failure };
     // Each count covers the whole reply so far, so the last one stands.
-    Object.assign(body, rest, { usage: rest.usage ?? asObject(x_groq).usage ?? body.usage });
+    body.usage = rest.usage ?? asObject(x_groq).usage ?? body.usage;
+    // Azure's filter chunks have an empty model.
+    body.model = rest.model || body.model;
+    body.service_tier = rest.service_tier || body.service_tier;
     finish_reason = choice?.finish_reason || finish_reason;
 
     const delta = asObject(choice?.delta);

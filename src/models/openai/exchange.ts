@@ -1,6 +1,7 @@
 import type { Message, Reply } from '../../core/chat.ts';
 import { parseJson } from '../../util/files.ts';
 import { oneLine } from '../../util/text.ts';
+import { withHeaderCost } from './bill.ts';
 import type { Answer } from './connection.ts';
 import { classifyFault, type Fault, isFiltered, type RequestFacts } from './faults.ts';
 import type { SecretMask } from './secrets.ts';
@@ -27,7 +28,7 @@ export function readAnswer(answer: Answer, { wire, messages, mask, about }: Aske
     const body = streamed ? wire.assemble(readEvents(masked)) : parseJson(masked);
     const other = streamed && typeof body === 'string' ? body : 'the reply is not a JSON completion';
     const read = isObject(body) && !body.error ? wire.read(body, { messages }) : other;
-    if (typeof read !== 'string') return { ...read, seconds };
+    if (typeof read !== 'string') return { ...withHeaderCost(read, headers), seconds };
     unusable = oneLine(mask.inError(read)).slice(0, 80);
     // A torn body is the model's own text, which may restate the question.
     if (!isObject(body)) text = '';

@@ -1,4 +1,4 @@
-import { toUsage } from '../../core/chat.ts';
+import { readBill } from './bill.ts';
 import { readFinishReason } from './finish-reasons.ts';
 import { UNFINISHED } from './stream.ts';
 import {
@@ -35,11 +35,15 @@ export const messagesApi: ReplyFormat = {
     const reason = asText(body.stop_reason);
     const finish = reason === 'tool_use' || reason === 'pause_turn' ? 'stop' : readFinishReason(reason);
     const counts = asObject(body.usage);
-    // Its `input_tokens` leaves out what was read from the cache, or written to it.
-    const cached =
-      Number(counts.cache_read_input_tokens ?? 0) + Number(counts.cache_creation_input_tokens ?? 0);
-    const usage = toUsage(Number(counts.input_tokens) + cached, counts.output_tokens, undefined);
-    if (finish === 'refused') return { ...emptyReply(finish), usage };
+    const { cache_read_input_tokens: cached, cache_creation_input_tokens: written } = counts;
+    const billed = readBill(body, {
+      // Its `input_tokens` leaves out what was read from the cache, or written to it.
+      prompt: Number(counts.input_tokens) + Number(cached ?? 0) + Number(written ?? 0),
+      completion: counts.output_tokens,
+      cached,
+      written,
+    });
+    if (finish === 'refused') return { ...emptyReply(finish), ...billed };
     if (!finish) return `the reply ended with "${reason || 'no stop reason'}"`;
     const blocks = asObjects(body.content);
     const calls = blocks
@@ -54,7 +58,7 @@ export const messagesApi: ReplyFormat = {
         ...(reasoning && { reasoning }),
       },
       finish,
-      usage,
+      ...billed,
     };
   },
 };

@@ -1,4 +1,5 @@
-import { type AssistantMessage, type Message, type ToolCall, toUsage } from '../../core/chat.ts';
+import type { AssistantMessage, Message, ToolCall } from '../../core/chat.ts';
+import { readBill } from './bill.ts';
 import { readFinishReason } from './finish-reasons.ts';
 import { UNFINISHED } from './stream.ts';
 import {
@@ -91,8 +92,16 @@ export const responsesApi: WireFormat = {
     const ended = status === 'incomplete' ? readFinishReason(reason) : undefined;
     const finish = status === '' || status === 'completed' ? 'stop' : ended;
     const counts = asObject(body.usage);
-    const usage = toUsage(counts.input_tokens, counts.output_tokens, counts.total_tokens);
-    if (finish === 'refused') return { ...emptyReply(finish), usage };
+    const details = asObject(counts.input_tokens_details);
+    const billed = readBill(body, {
+      prompt: counts.input_tokens,
+      completion: counts.output_tokens,
+      total: counts.total_tokens,
+      reasoning: asObject(counts.output_tokens_details).reasoning_tokens,
+      cached: details.cached_tokens,
+      written: details.cache_write_tokens,
+    });
+    if (finish === 'refused') return { ...emptyReply(finish), ...billed };
     if (!finish) return `the reply ended with "${reason || status}"`;
     const output = asObjects(body.output);
     if (output.length === 0 && finish === 'stop') return 'the reply has no output';
@@ -113,7 +122,7 @@ export const responsesApi: WireFormat = {
         ...(thoughts.length > 0 && { echo: { output } }),
       },
       finish,
-      usage,
+      ...billed,
       ...(ofType(parts, 'refusal').length > 0 && { declined: true }),
     };
   },
