@@ -1,5 +1,6 @@
 import type { SerializedError } from 'vitest';
 import type { TestModule, TestSuite } from 'vitest/node';
+import type { Estimate } from '../src/engine/estimate.ts';
 import type { FinishedRun } from '../src/engine/finish.ts';
 import type { Shard, ShardCase } from '../src/engine/merge.ts';
 import type { EvalHeader } from '../src/engine/plan.ts';
@@ -8,6 +9,8 @@ import { CASE_ERRORS, type CaseMeta, type SuiteMeta } from '../src/vitest/worker
 /** What eval files have left on their Vitest tasks. */
 export interface CollectedResults {
   evals: (Shard & { finished?: FinishedRun })[];
+  /** Of the evals that were dry runs, which `evals` leaves out. */
+  estimates: Estimate[];
   /** The eval files that declared an eval, or failed to. */
   files: string[];
   /** One from `describeEval` names the `outDir` that it was given. */
@@ -48,11 +51,12 @@ export function collectResults(module: TestModule): Omit<CollectedResults, 'file
   ];
   return {
     evals: suites.flatMap((suite) => {
-      const { finished, oversized, ...header } = (suite.meta() as SuiteMeta).proctorRun ?? {};
-      return header.parts
+      const { finished, oversized, estimate, ...header } = (suite.meta() as SuiteMeta).proctorRun ?? {};
+      return header.parts && !estimate
         ? { header: header as EvalHeader, finished, cases: collectCases(suite, oversized) }
         : [];
     }),
+    estimates: suites.flatMap((suite) => (suite.meta() as SuiteMeta).proctorRun?.estimate ?? []),
     setupErrors: errors.map(({ error }) => error).filter(isSetupError),
     failures: errors.filter(({ error }) => !isSetupError(error)),
   };

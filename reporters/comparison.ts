@@ -1,5 +1,5 @@
 import type { Comparison } from '../src/results/comparison.ts';
-import { formatPoints, formatPValue, formatScore } from '../src/results/format-numbers.ts';
+import { formatDollars, formatPoints, formatPValue, formatScore } from '../src/results/format-numbers.ts';
 import { formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
 
 const UNCHECKED =
@@ -34,7 +34,17 @@ function formatScorers({ metrics = {}, difference: accuracyChange }: Comparison)
 
 /** A comparison as a few lines of plain text, naming at most `most` of the ids that flipped each way. */
 export function formatComparison(comparison: Comparison, most = 8): string[] {
-  const { name, difference, difference_ci95, lost, won, detectable_drop, setup_changes } = comparison;
+  const {
+    name,
+    difference,
+    difference_ci95,
+    lost,
+    won,
+    detectable_drop,
+    setup_changes,
+    cost_before,
+    cost_after,
+  } = comparison;
   if (comparison.n_overlap === 0) {
     return [oneLine(`Against ${name}: no question was answered in both runs.`), formatOverlap(comparison)];
   }
@@ -44,6 +54,9 @@ export function formatComparison(comparison: Comparison, most = 8): string[] {
     ...formatScorers(comparison),
     ...(lost.length > 0 ? [`Lost ${lost.length}: ${formatList(lost, most)}`] : []),
     ...(won.length > 0 ? [`Won ${won.length}: ${formatList(won, most)}`] : []),
+    ...(cost_before === null && cost_after === null
+      ? []
+      : [`Cost an answer: ${formatDollars(cost_before)} → ${formatDollars(cost_after)}.`]),
     `Set-up changes: ${setup_changes ? setup_changes.join('; ') || 'none' : 'unknown, as a predictions file alone records no set-up'}.`,
     formatOverlap(comparison),
     ...(comparison.questions_checked ? [] : [UNCHECKED]),

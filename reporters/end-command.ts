@@ -9,12 +9,14 @@ import { readVariables } from '../src/options/environment.ts';
 import { findGate } from '../src/options/gates.ts';
 import { findOutDir } from '../src/options/resolve.ts';
 import { toExitCode } from '../src/results/gate.ts';
+import { namePart } from '../src/results/parts.ts';
 import { unlockFolder } from '../src/results/store/lock.ts';
 import { archiveOldPass } from '../src/results/store/run-folder.ts';
 import { errorMessage } from '../src/util/errors.ts';
 import { printable } from '../src/util/text.ts';
 import { type Context, nameEval } from '../src/vitest/worker-protocol.ts';
 import type { CollectedResults } from './collect-results.ts';
+import { printEstimate } from './estimate.ts';
 import { printRun } from './terminal.ts';
 
 const MAX_FAILURES_SHOWN = 3;
@@ -30,8 +32,8 @@ function describeEmptiedGates({ name, parts, options, shard }: EvalHeader): stri
     ? 'minQuestions'
     : emptied.length === parts.length && findGate({}, options);
   return (gate ? emptied : []).map(
-    ({ setup }) =>
-      `No question of ${name} (${setup.topology}) was selected, so its ${gate} cannot be judged. Check -t, skip and only.`,
+    (part) =>
+      `No question of ${name} (${namePart(part)}) was selected, so its ${gate} cannot be judged. Check -t, skip and only.`,
   );
 }
 
@@ -102,6 +104,7 @@ export async function endCommand(
   }: { otherFailure: boolean; interrupted: boolean; blobError: unknown; notify: Notify },
 ): Promise<number> {
   const { evals, setupErrors } = results;
+  const estimates = vitest.config.mergeReports ? [] : results.estimates;
   const refuse = (error: unknown): void => void setupErrors.push({ message: errorMessage(error) });
   const merging = Boolean(vitest.config.mergeReports);
   if (blobError)
@@ -113,7 +116,7 @@ export async function endCommand(
   const headers = evals.map(({ header }) => header);
   // A shard may be empty.
   const hasCases = headers.some(({ parts }) => context.shard || parts.some(({ selected }) => selected > 0));
-  if (!hasCases && !otherFailure && setupErrors.length === 0)
+  if (!hasCases && estimates.length === 0 && !otherFailure && setupErrors.length === 0)
     refuse(merging ? NOTHING_MERGED : NOTHING_SELECTED);
   else if (!context.watching)
     [...headers.flatMap(describeEmptiedGates), ...describeSkippedFiles(context, results.files)].forEach(
@@ -126,6 +129,7 @@ export async function endCommand(
     if (!context.watching && (setupErrors.length > 0 || otherFailure))
       archiveOldPasses(context, results, notify);
     printFailures(vitest, results, notify);
+    estimates.forEach(printEstimate);
     for (const run of runs) printRun(run, context.root);
   } catch (error) {
     refuse(error);
@@ -135,5 +139,5 @@ export async function endCommand(
 
   const code = toExitCode(...runs.flatMap(({ summaries }) => summaries));
   if (otherFailure || code === 1) return 1;
-  return setupErrors.length > 0 ? 2 : code;
+  return setupErrors.length > 0 || estimates.some(({ gate }) => gate) ? 2 : code;
 }

@@ -1,4 +1,6 @@
 import type { SetupRecord } from '../src/core/case-result.ts';
+import { compareRuns, toComparisonSide } from '../src/results/comparison.ts';
+import { formatDollars, formatPoints } from '../src/results/format-numbers.ts';
 import type { Summary } from '../src/results/summary.ts';
 import { pluralize } from '../src/util/text.ts';
 
@@ -18,4 +20,46 @@ export function isUnmetered({ n_unmetered, n_llm_calls }: Summary): boolean {
 
 export function describeUnmetered(rows: number): string {
   return `The agent gave ${pluralize(rows, 'answer')} with no model request through its context's fetch or evalFetch. Their tokens are unknown, and nothing of them can be resumed or replayed.`;
+}
+
+/** As in `$0.42, of which $0.10 paid now`. */
+export function describeCost({ cost_usd, paid_usd }: Pick<Summary, 'cost_usd' | 'paid_usd'>): string {
+  if (cost_usd === null) return paid_usd === 0 ? 'unknown, and nothing paid now' : 'unknown';
+  const isAllPaid = paid_usd === null || Math.abs(cost_usd - paid_usd) < 1e-9;
+  return (
+    formatDollars(cost_usd) +
+    (isAllPaid ? '' : `, of which ${formatDollars(paid_usd)} paid now and the rest replayed`)
+  );
+}
+
+/** As in `small, with big as manager`. */
+export function nameModels({ model, role_models = {} }: SetupRecord): string {
+  const others = Object.entries(role_models).map(([role, name]) => `${name} as ${role}`);
+  return others.length > 0 ? `${model}, with ${others.join(', ')}` : model;
+}
+
+export function hasSeveralModels(summaries: Summary[]): boolean {
+  return new Set(summaries.map(({ model_name }) => model_name)).size > 1;
+}
+
+/** Each summary's paired difference from the first, in points, with its 95% interval. */
+export function listDifferences(summaries: Summary[]): string[] {
+  const [first, ...others] = summaries.map(({ name, setup, scores }) =>
+    toComparisonSide(name, { summary: { setup }, scores: new Map(Object.entries(scores)), rows: [] }),
+  );
+  const differences = others.map((side) => {
+    const { n_overlap, difference, difference_ci95 } = compareRuns(first ?? side, side);
+    return n_overlap > 0
+      ? `${formatPoints(difference)} (${difference_ci95.map(formatPoints).join(' to ')})`
+      : 'no pairs';
+  });
+  return ['', ...differences];
+}
+
+/** The baseline's model may have been replaced behind its name. */
+export function listServedWarnings({ served_changes, baseline }: Summary): string[] {
+  const replaced = baseline?.setup_changes?.filter((change) => change.startsWith('served model')) ?? [];
+  return [...served_changes, ...replaced.map((change) => `The baseline differs in its ${change}.`)].map(
+    (text) => `Warning: ${text}`,
+  );
 }

@@ -1,10 +1,20 @@
-import { formatInterval, formatScore } from '../src/results/format-numbers.ts';
+import { formatDollars, formatInterval, formatScore } from '../src/results/format-numbers.ts';
 import { combineVerdicts, type Verdict } from '../src/results/gate.ts';
 import { type Accuracy, listBreakdowns } from '../src/results/metrics.ts';
 import { listFurtherMetrics, type Summary } from '../src/results/summary.ts';
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
 import { formatComparison } from './comparison.ts';
-import { describeUnmetered, isUnmetered, listTaskFacts, nameData } from './labels.ts';
+import {
+  describeCost,
+  describeUnmetered,
+  hasSeveralModels,
+  isUnmetered,
+  listDifferences,
+  listServedWarnings,
+  listTaskFacts,
+  nameData,
+  nameModels,
+} from './labels.ts';
 
 const BADGES: Record<Verdict, string> = {
   fail: '❌ fail',
@@ -22,19 +32,21 @@ function formatRow(cells: (string | number)[]): string {
   return `| ${cells.join(' | ')} |`;
 }
 
-function formatSummaryRow(summary: Summary): string {
-  const { setup, verdict, accuracy, partial, n, n_correct, by_status } = summary;
+function formatSummaryRow(summary: Summary, difference: string[]): string {
+  const { name, verdict, accuracy, partial, n, n_correct, by_status } = summary;
   return formatRow([
-    escapeMarkdown(setup.topology),
+    escapeMarkdown(name),
     BADGES[verdict],
     `**${formatPercent(accuracy)}**${partial ? ' (partial)' : ''}`,
     formatInterval(summary.accuracy_ci95),
+    ...difference,
     `${n_correct}/${n}`,
     by_status.unextracted,
     by_status.truncated,
     by_status.refused,
     by_status.error,
     isUnmetered(summary) ? 'unknown' : formatCount(summary.total_tokens),
+    escapeMarkdown(formatDollars(summary.cost_usd)),
   ]);
 }
 
@@ -46,6 +58,8 @@ function formatDetails(summary: Summary): string {
   const { reasons, baseline, by_domain, judge_usage } = summary;
   const lines = [
     ...reasons,
+    ...listServedWarnings(summary),
+    ...(summary.paid_usd === summary.cost_usd ? [] : [`Cost: ${describeCost(summary)}.`]),
     ...(baseline ? formatComparison(baseline, 20) : []),
     ...listFurtherMetrics(summary).map(
       ([name, { mean, ci95 }]) =>
@@ -59,31 +73,38 @@ function formatDetails(summary: Summary): string {
   return lines.map((line) => `- ${escapeMarkdown(line)}`).join('\n');
 }
 
-/** With several topologies, those that need no attention are folded, which keeps it to one screen. */
+/** With several parts, those that need no attention are folded, which keeps it to one screen. */
 function formatSection(summary: Summary): string {
   const open = summary.verdict === 'fail' || summary.verdict === 'inconclusive' ? ' open' : '';
-  const name = oneLine(summary.setup.topology).replace(
-    /[&<>]/g,
-    (character) => `&#${character.charCodeAt(0)};`,
-  );
+  const name = oneLine(summary.name).replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
   return `<details${open}><summary>${name}: ${summary.verdict}</summary>\n\n${formatDetails(summary)}\n\n</details>`;
 }
 
-/** One run's topologies, for a CI job's summary page. It holds ids and domains, never question text. */
+/** One run's models and topologies, for a CI job's summary page. It holds ids and domains, never question text. */
 export function formatMarkdownSummary(summaries: Summary[]): string {
   const [first] = summaries;
   if (!first) return '';
   const { setup, demo, n_selected, n_available } = first;
   const facts = [
-    `Model: ${escapeMarkdown(setup.model)}${demo ? ' (the demo)' : ''}`,
+    hasSeveralModels(summaries)
+      ? `${new Set(summaries.map(({ model_name }) => model_name)).size} models`
+      : `Model: ${escapeMarkdown(nameModels(setup))}${demo ? ' (the demo)' : ''}`,
     `${n_selected} of ${pluralize(n_available, 'question')}`,
     ...(setup.repeats > 1 ? [`${setup.repeats} repeats`] : []),
     ...listTaskFacts(setup).map(escapeMarkdown),
   ];
+  const differences = summaries.length > 1 ? listDifferences(summaries) : [];
+  const counts = ['Correct', 'No answer', 'Truncated', 'Refused', 'Errors', 'Tokens', 'Cost'];
+  const figures = [
+    'Accuracy',
+    '95% interval',
+    ...(differences.length > 0 ? ['Against the first'] : []),
+    ...counts,
+  ];
   const table = [
-    '| Topology | Verdict | Accuracy | 95% interval | Correct | No answer | Truncated | Refused | Errors | Tokens |',
-    '|---|---|--:|--:|--:|--:|--:|--:|--:|--:|',
-    ...summaries.map(formatSummaryRow),
+    formatRow([hasSeveralModels(summaries) ? 'Model' : 'Topology', 'Verdict', ...figures]),
+    `|---|---|${'--:|'.repeat(figures.length)}`,
+    ...summaries.map((summary, index) => formatSummaryRow(summary, differences.slice(index, index + 1))),
   ];
   const details = summaries.length === 1 ? [formatDetails(first)] : summaries.map(formatSection);
   const heading = `### ${escapeMarkdown(nameData(setup).join(' · '))}: ${BADGES[combineVerdicts(summaries)]}`;

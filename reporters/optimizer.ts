@@ -1,3 +1,4 @@
+import { sumUsage } from '../src/core/chat.ts';
 import {
   type Bundle,
   type CurvePoint,
@@ -9,7 +10,7 @@ import {
 import type { JobProgress, JobRequest } from '../src/optimize/protocol.ts';
 import { curvePath } from '../src/optimize/search-log.ts';
 import { diffPrompts } from '../src/optimize/selection.ts';
-import { formatPoints, formatPValue, SIGNIFICANCE } from '../src/results/format-numbers.ts';
+import { formatDollars, formatPoints, formatPValue, SIGNIFICANCE } from '../src/results/format-numbers.ts';
 import type { Interval } from '../src/results/statistics.ts';
 import { shortPath } from '../src/util/paths.ts';
 import { formatList, formatPercent, pluralize } from '../src/util/text.ts';
@@ -82,7 +83,7 @@ function formatTest({ fallback_reason }: Selection, test: Test): string[] {
 }
 
 export function formatJobReport(
-  { folder, variant, team, ownCode }: JobRequest,
+  { folder, variant, team, ownCode, ledger }: JobRequest,
   progress: JobProgress,
   quotes: Quotes,
 ): string[] {
@@ -91,7 +92,9 @@ export function formatJobReport(
     readArtifact(curvePath(folder.search), 'learning_curve')?.points ?? [],
     optimization,
   );
-  if (!selection) return curve;
+  const searched = sumUsage(Object.values(optimization.usage)).cost_usd;
+  const cost = `Cost: ${formatDollars(searched)} for the search. This command paid ${ledger.blind ? 'an unknown sum' : formatDollars(ledger.spent)} in all.`;
+  if (!selection) return [...curve, cost];
   const topology =
     team.family === 'agent' || team.family === 'custom' ? '' : ` and EVAL_TOPOLOGY=${variant.topology.name}`;
   const diffs = diffPrompts(selection.seed_bundle, selection.deployed_bundle);
@@ -100,6 +103,7 @@ export function formatJobReport(
     ...curve,
     formatSelection(selection),
     ...(test ? formatTest(selection, test) : []),
+    cost,
     ...(job.nonconformities.length > 0 && !ownCode
       ? [`Not protocol-conformant: ${job.nonconformities.join(', ')}.`]
       : []),

@@ -1,6 +1,7 @@
 import { countRequests, totalUsage } from '../src/core/case-result.ts';
-import type { StatusLine } from '../src/core/chat.ts';
+import { type StatusLine, sumCosts } from '../src/core/chat.ts';
 import type { ProgressMeter } from '../src/engine/run.ts';
+import { formatDollars } from '../src/results/format-numbers.ts';
 import { formatPercent, pluralize, printable } from '../src/util/text.ts';
 
 const TICK_MS = 250;
@@ -45,9 +46,11 @@ export function formatDuration(seconds: number): string {
   return minutes < 60 ? `${minutes}m ${whole % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
 
-/** Keeps one line up to date: rows done, running accuracy, tokens and time left. */
+/** Keeps one line up to date: rows done, running accuracy, tokens, money and time left. */
 export function createProgressMeter(total: number, status: StatusLine): ProgressMeter {
   const seen = { done: 0, correct: 0, errors: 0, tokens: 0, paid: 0 };
+  /** Dollars. Null once a reply's cost is unknown. */
+  let spent: number | null = 0;
   let start = 0;
   let drawn = -1;
   let ticker: NodeJS.Timeout | undefined;
@@ -64,6 +67,7 @@ export function createProgressMeter(total: number, status: StatusLine): Progress
       done > errors && `accuracy ${formatPercent(correct / (done - errors))}`,
       errors > 0 && pluralize(errors, 'error'),
       pluralize(tokens, 'token'),
+      spent && `${formatDollars(spent)} paid`,
       // Rows read back from disk take no time, and say nothing of the pace.
       paid > 0 && `about ${formatDuration((elapsed / paid) * (total - done))} left`,
     ];
@@ -79,6 +83,7 @@ export function createProgressMeter(total: number, status: StatusLine): Progress
       seen.correct += Number(status === 'correct');
       seen.errors += Number(status === 'error');
       seen.tokens += totalUsage([result]).total_tokens;
+      spent = sumCosts([spent, tally?.paid]);
       // The pace is taken from the first request on, so that a download does not count.
       if (tally && countRequests(result) > tally.resumed + tally.cached && seen.paid++ === 0)
         start = performance.now() - seconds * 1000;

@@ -1,18 +1,29 @@
 import { appendFileSync } from 'node:fs';
 import picocolors from 'picocolors';
-import type { Spending } from '../src/core/chat.ts';
+import { type Spending, sumCosts } from '../src/core/chat.ts';
 import type { FinishedRun } from '../src/engine/finish.ts';
 import { formatDemoNotice } from '../src/engine/model.ts';
 import { readVariables } from '../src/options/environment.ts';
-import { formatInterval, formatScore } from '../src/results/format-numbers.ts';
+import { formatDollars, formatInterval, formatScore } from '../src/results/format-numbers.ts';
 import { type Accuracy, listBreakdowns } from '../src/results/metrics.ts';
 import { sum } from '../src/results/statistics.ts';
 import { listFurtherMetrics, type Summary } from '../src/results/summary.ts';
 import { shortPath } from '../src/util/paths.ts';
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
+import { alignColumns } from './columns.ts';
 import { formatComparison } from './comparison.ts';
 import { describeAnswers } from './conversation.ts';
-import { describeUnmetered, isUnmetered, listTaskFacts, nameData } from './labels.ts';
+import {
+  describeCost,
+  describeUnmetered,
+  hasSeveralModels,
+  isUnmetered,
+  listDifferences,
+  listServedWarnings,
+  listTaskFacts,
+  nameData,
+  nameModels,
+} from './labels.ts';
 import { formatMarkdownSummary } from './markdown.ts';
 import { formatDuration, getTerminalColumns } from './progress.ts';
 
@@ -42,8 +53,26 @@ function formatMisses({ misses }: FinishedRun, { by_status, setup }: Summary, co
   return [...lines, more > 0 && colors.dim(`  and ${more} more`), lines.length > 0 && ''];
 }
 
-function formatUsage({ prompt_tokens, completion_tokens, n_llm_calls }: Spending): string {
-  return `${formatCount(prompt_tokens)} in, ${formatCount(completion_tokens)} out, ${pluralize(n_llm_calls, 'call')}`;
+function formatUsage({
+  prompt_tokens,
+  cached_tokens,
+  completion_tokens,
+  reasoning_tokens,
+  n_llm_calls,
+}: Spending): string {
+  const share = (count: number, kind: string): string =>
+    count > 0 ? ` (${formatCount(count)} ${kind})` : '';
+  return `${formatCount(prompt_tokens)} in${share(cached_tokens, 'cached')}, ${formatCount(completion_tokens)} out${share(reasoning_tokens, 'reasoning')}, ${pluralize(n_llm_calls, 'call')}`;
+}
+
+function formatCostByRole({ usage_by_role }: Summary): Line {
+  const roles = Object.entries(usage_by_role);
+  const costs = roles.map(([role, { cost_usd }]) => `${role} ${formatDollars(cost_usd)}`);
+  return (
+    roles.length > 1 &&
+    roles.some(([, { cost_usd }]) => cost_usd) &&
+    formatField('by role', oneLine(formatList(costs, 6)))
+  );
 }
 
 function formatMetrics(summary: Summary, colors: Colors): Line[] {
@@ -82,18 +111,10 @@ function formatMetrics(summary: Summary, colors: Colors): Line[] {
         : `${formatUsage(summary)}, ${pluralize(summary.n_tool_calls, 'tool call')}`,
     ),
     summary.judge_usage && formatField('judge', formatUsage(summary.judge_usage)),
+    formatField('cost', describeCost(summary)),
+    formatCostByRole(summary),
     formatField('time', formatDuration(summary.total_s)),
   ];
-}
-
-/** Rows as aligned lines under their keys. The first column is flush left, and the figures flush right. */
-function alignColumns(rows: Record<string, string>[]): string[] {
-  const headings = [...new Set(rows.flatMap(Object.keys))];
-  const cells = [headings, ...rows.map((row) => headings.map((heading) => row[heading] ?? ''))];
-  const widths = headings.map((_, column) => Math.max(...cells.map((line) => line[column]?.length ?? 0)));
-  return cells.map((line) =>
-    line.map((cell, column) => cell[column === 0 ? 'padEnd' : 'padStart'](widths[column] ?? 0)).join('  '),
-  );
 }
 
 function formatComparisonTable(summaries: Summary[]): Line[] {
@@ -104,10 +125,12 @@ function formatComparisonTable(summaries: Summary[]): Line[] {
     ...(changed !== undefined && { changes: formatPercent(changed) }),
     ...(parsed !== undefined && { parsed: formatPercent(parsed) }),
   });
-  const rows: Record<string, string>[] = summaries.map((summary) => ({
-    topology: summary.setup.topology,
+  const differences = listDifferences(summaries);
+  const rows: Record<string, string>[] = summaries.map((summary, index) => ({
+    [hasSeveralModels(summaries) ? 'model' : 'topology']: oneLine(summary.name),
     accuracy: formatPercent(summary.accuracy) + (summary.partial ? ' (partial)' : ''),
     '95% interval': formatInterval(summary.accuracy_ci95),
+    'against the first': differences[index] ?? '',
     ...Object.fromEntries(
       listFurtherMetrics(summary).map(([name, { mean }]) => [`mean ${oneLine(name)}`, formatScore(mean)]),
     ),
@@ -115,13 +138,20 @@ function formatComparisonTable(summaries: Summary[]): Line[] {
     ...optional(summary),
     tokens: formatCount(summary.total_tokens),
     ...(summary.judge_usage && { 'judge tokens': formatCount(summary.judge_usage.total_tokens) }),
+    cost: formatDollars(summary.cost_usd),
     time: formatDuration(summary.total_s),
     verdict: summary.verdict,
   }));
-  return alignColumns(rows);
+  const total = (field: 'cost_usd' | 'paid_usd'): number | null =>
+    sumCosts(summaries.map((summary) => summary[field]));
+  return [
+    ...alignColumns(rows),
+    '',
+    formatField('cost', describeCost({ cost_usd: total('cost_usd'), paid_usd: total('paid_usd') })),
+  ];
 }
 
-function formatNotes({ summaries, over, causes }: FinishedRun, colors: Colors): Line[] {
+function formatNotes({ summaries, run, over, causes }: FinishedRun, colors: Colors): Line[] {
   const total = (name: keyof Summary): number => sum(summaries.map((summary) => Number(summary[name])));
   const replies = (name: keyof Summary, rest: string): Line =>
     total(name) > 0 && `${pluralize(total(name), 'reply', 'replies')} ${rest}`;
@@ -138,7 +168,10 @@ function formatNotes({ summaries, over, causes }: FinishedRun, colors: Colors): 
       oneLine(
         `The provider's filter refused ${pluralize(refused.length, 'row')}, counted as not right: ${formatList([...new Set(refused)], 5)}.`,
       ),
-    replies('n_resumed', 'reused from the earlier attempt.'),
+    replies(
+      'n_resumed',
+      run.state === 'new' ? 'served several identical requests.' : 'reused from the earlier attempt.',
+    ),
     replies(
       'n_cached',
       `from the cache (${total('n_cached')} hits in ${pluralize(total('n_llm_calls') + sum(summaries.map(({ judge_usage }) => judge_usage?.n_llm_calls ?? 0)), 'call')}).`,
@@ -155,6 +188,7 @@ function formatNotes({ summaries, over, causes }: FinishedRun, colors: Colors): 
         adaptations.map((adaptation) => `Adapted: ${oneLine(adaptation)}`),
       ),
     ),
+    ...[...new Set(summaries.flatMap(listServedWarnings))].map((warning) => colors.yellow(oneLine(warning))),
     ...causes.map((cause) => colors.yellow(oneLine(cause))),
     total('n_errors') > 0 &&
       `${pluralize(total('n_errors'), 'row')} ended in an error. ${over ? 'EVAL_RESUME=1' : 'The same command'} retries only those.`,
@@ -163,14 +197,14 @@ function formatNotes({ summaries, over, causes }: FinishedRun, colors: Colors): 
 
 function formatVerdicts(summaries: Summary[], colors: Colors): Line[] {
   const several = summaries.length > 1;
-  return summaries.flatMap(({ verdict, reasons, baseline, setup }) => {
+  return summaries.flatMap(({ verdict, reasons, baseline, name }) => {
     // The table has the verdicts. One without a gate needs no reason.
     if (several && verdict === 'ungated') return [];
     const badge = colors.bold(colors[VERDICT_COLORS[verdict]](verdict.toUpperCase().padEnd(14)));
     const [first, ...rest] = reasons.map(oneLine);
     const comparison = baseline ? formatComparison(baseline, several ? 3 : 8) : [];
     return [
-      `${badge} ${several ? `${setup.topology}: ` : ''}${first}`,
+      `${badge} ${several ? `${oneLine(name)}: ` : ''}${first}`,
       ...[...rest, ...comparison.slice(0, several && verdict === 'pass' ? 1 : undefined)].map((line) =>
         formatField('', line),
       ),
@@ -189,8 +223,8 @@ function formatRun(finished: FinishedRun, first: Summary, colors: Colors): strin
   const alone = summaries.length === 1;
   const heading = [
     ...nameData(setup),
-    alone && setup.topology,
-    setup.model,
+    summaries.every((other) => other.setup.topology === setup.topology) && setup.topology,
+    !hasSeveralModels(summaries) && nameModels(setup),
     `${n_selected} of ${pluralize(n_available, 'question')}`,
     setup.repeats > 1 && `${setup.repeats} repeats`,
     shard && `shard ${shard}`,
@@ -203,7 +237,7 @@ function formatRun(finished: FinishedRun, first: Summary, colors: Colors): strin
     '',
     ...(alone
       ? [...formatMisses(finished, first, colors), ...formatMetrics(first, colors)]
-      : [...formatComparisonTable(summaries), '']),
+      : formatComparisonTable(summaries)),
     formatField(written ? 'results' : 'shown from', paths.map(shortPath).join(', ')),
     ...formatNotes(finished, colors),
     '',

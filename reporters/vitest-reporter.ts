@@ -13,7 +13,15 @@ interface CommandState extends CollectedResults {
 }
 
 function createState(): CommandState {
-  return { evals: [], setupErrors: [], failures: [], files: [], running: new Set(), hostFailed: false };
+  return {
+    evals: [],
+    estimates: [],
+    setupErrors: [],
+    failures: [],
+    files: [],
+    running: new Set(),
+    hostFailed: false,
+  };
 }
 
 /** Gathers what the evals' workers report, and ends the command with their verdict, whatever other reporters run. */
@@ -30,6 +38,7 @@ export function createEvalReporter(
   return {
     onTestRunStart() {
       state = createState();
+      context.spent = 0;
       if (!hasEvals() || context.watching) return;
       watcher = watchForAbruptEnd((message) => {
         ending?.archiveOldPasses(context, state, notify);
@@ -52,11 +61,15 @@ export function createEvalReporter(
         state.hostFailed ||= !module.ok();
         return;
       }
-      const { evals, setupErrors, failures } = collectResults(module);
+      const { evals, estimates, setupErrors, failures } = collectResults(module);
       state.running.delete(module.moduleId);
       if (vitest.config.mergeReports) context.files.push(module.moduleId);
-      if (evals.length + setupErrors.length + failures.length > 0) state.files.push(module.moduleId);
+      if (evals.length + estimates.length + setupErrors.length + failures.length > 0)
+        state.files.push(module.moduleId);
+      // Eval files run one at a time, and the next one's worker gets the context as it is by then.
+      context.spent = evals.findLast(({ finished }) => finished)?.finished?.spent ?? context.spent;
       state.evals.push(...evals);
+      state.estimates.push(...estimates);
       state.setupErrors = state.setupErrors.concat(setupErrors);
       state.failures = state.failures.concat(failures);
     },

@@ -5,7 +5,7 @@ export type { Member, Roster } from './core/roster.ts';
 export type { Score, Scorer, ScorerInput } from './core/score.ts';
 export type { Task } from './core/task.ts';
 export type { Agent, AgentOptions, Outcome, Team, Topology, Turn } from './core/topology.ts';
-export type { EvalOptions } from './options/eval-options.ts';
+export type { EvalOptions, NamedModel } from './options/eval-options.ts';
 export { type EvalResult, runEval } from './run-eval.ts';
 export { judge } from './scorers/judge.ts';
 export { mathEquivalent } from './scorers/math-equivalent.ts';

@@ -1,12 +1,12 @@
+import { printEstimate } from '../reporters/estimate.ts';
 import { createProgressMeter, createStatusLine, getTerminalColumns } from '../reporters/progress.ts';
 import { printRun } from '../reporters/terminal.ts';
 import type { Task } from './core/task.ts';
-import type { FinishedRun } from './engine/finish.ts';
-import { chooseModel } from './engine/model.ts';
+import { estimateRun, type PartEstimate } from './engine/estimate.ts';
 import { type EvalPlan, planEval, resolveEvalSettings } from './engine/plan.ts';
 import { startRun } from './engine/run.ts';
 import type { EvalOptions } from './options/eval-options.ts';
-import { findOutDir, type OptionLayer } from './options/resolve.ts';
+import { findOutDir, type OptionLayer, type Settings } from './options/resolve.ts';
 import { combineVerdicts, type Verdict } from './results/gate.ts';
 import { findLatest } from './results/store/layout.ts';
 import { unlockFolder } from './results/store/lock.ts';
@@ -19,8 +19,10 @@ export interface EvalResult {
   verdict: Verdict;
   /** The absolute path of the run's folder. */
   outDir: string;
-  /** The content of each topology's `summary.json`. */
+  /** The content of each `summary.json`: one for each model and topology. */
   summaries: Summary[];
+  /** Only with `dryRun`, which has no folder and no summaries. */
+  estimate?: PartEstimate[];
 }
 
 /** For a command that ends without a verdict: an earlier `pass` in its `outDir` would be read as its own. */
@@ -29,29 +31,42 @@ export function archiveCommandPass(flags: OptionLayer, own: OptionLayer = {}): v
   if (outDir) archiveOldPass(outDir, console.error);
 }
 
-/** Runs every case of one eval in this process. */
+/** Runs every case of one eval in this process, and prints its summary unless `isQuiet`. */
 export async function runWholeEval(
   task: Task,
   { own, flags }: { own: OptionLayer; flags: OptionLayer },
-): Promise<FinishedRun & { quiet: boolean }> {
+  isQuiet: (settings: Settings) => boolean,
+): Promise<EvalResult> {
   const command = { root: process.cwd(), flags, latest: findLatest(process.cwd()) };
   let plan: EvalPlan | undefined;
   try {
     const given = resolveEvalSettings(command, own);
     const status = createStatusLine({ columns: getTerminalColumns(), quiet: given.options.quiet });
-    plan = await planEval(task, chooseModel(given, status.notify), {
+    plan = await planEval(task, given, {
       command,
       name: task?.name,
       own,
       status,
     });
+    if (given.options.dryRun) {
+      const estimate = await estimateRun(plan);
+      printEstimate(estimate);
+      return {
+        verdict: estimate.gate ? 'inconclusive' : 'ungated',
+        outDir: '',
+        summaries: [],
+        estimate: estimate.parts,
+      };
+    }
     const run = await startRun(plan, { status, meter: createProgressMeter(plan.cases.length, status) });
     const failures: unknown[] = [];
     // Each result is dropped at once, since the run has it on disk.
     for (const item of plan.cases) run.runCase(item).catch((error) => failures.push(error));
     const finished = await run.finish();
     if (failures.length > 0) throw failures[0];
-    return { ...finished, quiet: given.options.quiet };
+    if (!isQuiet(given)) printRun(finished, command.root);
+    const { summaries } = finished;
+    return { verdict: combineVerdicts(summaries), outDir: finished.run.folder, summaries };
   } catch (error) {
     archiveCommandPass(flags, own);
     throw error;
@@ -69,8 +84,5 @@ export async function runWholeEval(
  * console.log(verdict, summaries[0].accuracy);
  */
 export async function runEval(task: Task, options: EvalOptions = {}): Promise<EvalResult> {
-  const finished = await runWholeEval(task, { own: { ...options }, flags: {} });
-  const { summaries, run, quiet } = finished;
-  if (!quiet) printRun(finished, process.cwd());
-  return { verdict: combineVerdicts(summaries), outDir: run.folder, summaries };
+  return runWholeEval(task, { own: { ...options }, flags: {} }, (settings) => settings.options.quiet);
 }

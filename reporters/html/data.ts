@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import type { CaseResult, Status } from '../../src/core/case-result.ts';
+import { type CaseResult, type Status, totalUsage } from '../../src/core/case-result.ts';
 import {
   type Accuracy,
   computeAccuracy,
@@ -11,7 +11,7 @@ import { allDiffer, type NamedRun } from '../../src/results/names.ts';
 import { caseKey, readTraces } from '../../src/results/read.ts';
 import { redactResult } from '../../src/results/redact.ts';
 import type { ScorerMetric } from '../../src/results/scorer-metrics.ts';
-import { sum } from '../../src/results/statistics.ts';
+import { mean, sum } from '../../src/results/statistics.ts';
 import { listFurtherMetrics } from '../../src/results/summary.ts';
 import { clip } from '../../src/util/text.ts';
 import {
@@ -21,7 +21,7 @@ import {
   formatOutcome,
   formatQuestion,
 } from '../conversation.ts';
-import { listTaskFacts, nameData } from '../labels.ts';
+import { listTaskFacts, nameData, nameModels } from '../labels.ts';
 
 /** One answer of one run. Its texts are indexes into the report's `texts`. */
 export interface Answer {
@@ -41,6 +41,8 @@ export interface RunView extends Accuracy {
   reasons: string[];
   /** For one answer, on average. Null when the server reported none. */
   tokens: number | null;
+  /** Dollars for the whole run. */
+  cost: number | null;
   seconds: number | null;
   /** The mean of each scorer that accuracy does not tell. */
   means: [scorer: string, metric: ScorerMetric][];
@@ -102,6 +104,17 @@ function createTextTable(runs: NamedRun[]): TextTable {
   return table;
 }
 
+/** Errors and replies without token counts would pull the mean down. A summary alone cannot leave them out. */
+function averageTokens(rows: CaseResult[], summary: NamedRun['summary']): number | null {
+  const counts = rows
+    .filter(({ status }) => status !== 'error')
+    .map((row) => totalUsage([row]).total_tokens)
+    .filter(Boolean);
+  if (counts.length > 0) return mean(counts);
+  const { total_tokens, n, n_errors, n_without_usage, n_unmetered } = summary ?? {};
+  return total_tokens && n && !n_errors && !n_without_usage && !n_unmetered ? total_tokens / n : null;
+}
+
 function describeRun(
   { summary, rows, scores, partial }: NamedRun,
   name: string,
@@ -111,7 +124,7 @@ function describeRun(
   // The reference records no domain, but another run may know it.
   const placed = rows.map((row) => ({ ...row, domain: domains.get(row.id) ?? '' }));
   const metrics: Partial<Metrics> = rows.length > 0 ? computeMetrics(placed) : (summary ?? {});
-  const { total_tokens, by_domain = {} } = metrics;
+  const { by_domain = {} } = metrics;
   const further = listBreakdowns(metrics).flatMap(([key, groups]) =>
     Object.entries(groups).map(([value, figures]): [string, Accuracy] => [`${key}: ${value}`, figures]),
   );
@@ -119,7 +132,7 @@ function describeRun(
     ...accuracy,
     name,
     about: [
-      summary?.setup?.model,
+      summary?.setup && nameModels(summary.setup),
       ...(summary?.setup ? [...nameData(summary.setup), ...listTaskFacts(summary.setup)] : []),
       summary?.demo && 'the demo',
     ]
@@ -128,7 +141,8 @@ function describeRun(
     partial,
     verdict: summary?.verdict ?? null,
     reasons: summary?.reasons ?? [],
-    tokens: total_tokens ? total_tokens / accuracy.n : null,
+    tokens: averageTokens(rows, summary),
+    cost: metrics.cost_usd ?? null,
     seconds: summary?.total_s ?? null,
     means: listFurtherMetrics(metrics),
     domains: [...Object.entries(by_domain).filter(([domain]) => domain), ...further],
@@ -177,7 +191,7 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
     }
   }
 
-  const topologies = runs.map(({ summary, name }) => summary?.setup?.topology ?? name);
+  const topologies = runs.map(({ summary, name }) => summary?.name ?? summary?.setup?.topology ?? name);
   const names = allDiffer(topologies) ? topologies : runs.map(({ name }) => name);
   return {
     runs: runs.map((run, index) => describeRun(run, names[index] ?? run.name, domains)),

@@ -1,7 +1,10 @@
 import { formatComparison } from '../../reporters/comparison.ts';
 import { RESULTS_VERSION } from '../core/case-result.ts';
+import { checkValue } from '../options/resolve.ts';
+import { rate } from '../options/value-types.ts';
 import { compareRuns, toComparisonSide } from '../results/comparison.ts';
-import { formatPValue, SIGNIFICANCE } from '../results/format-numbers.ts';
+import { formatDollars, formatPValue, formatThreshold, SIGNIFICANCE } from '../results/format-numbers.ts';
+import { findCheapest, isNoWorse } from '../results/margin.ts';
 import { type NamedRun, readNamedRuns } from '../results/names.ts';
 import { withOurIds } from '../results/read.ts';
 import { reaches } from '../results/statistics.ts';
@@ -9,15 +12,43 @@ import { holm } from '../results/statistics-paired.ts';
 import { SetupError } from '../util/errors.ts';
 import { oneLine, printable } from '../util/text.ts';
 
+/** Which is the cheapest run that is shown to be no worse than the first? */
+function chooseRun(first: NamedRun, others: NamedRun[], margin: number): { figures: object; text: string } {
+  const reference = toComparisonSide(first.name, first);
+  const fit = others
+    .filter(({ partial }) => !partial && !first.partial)
+    .map((run) => toComparisonSide(run.name, run))
+    .filter((side) => isNoWorse(reference, side, margin));
+  const candidates = [reference, ...fit];
+  const cheapest = findCheapest(candidates);
+  const no_worse = fit.map(({ name }) => name);
+  const unshown = others.map(({ name }) => name).filter((name) => !no_worse.includes(name));
+  const unpriced = candidates.filter(({ cost }) => typeof cost !== 'number').map(({ name }) => name);
+  const lines = [
+    `Shown to be no worse than ${first.name} by more than ${formatThreshold(margin)} points: ${no_worse.join(', ') || 'none'}.`,
+    unshown.length > 0 &&
+      `Not shown: ${unshown.join(', ')}. Each is worse, or needs more questions or fewer errors to tell.`,
+    cheapest
+      ? `The cheapest that is no worse: ${cheapest.name}${typeof cheapest.cost === 'number' ? `, at ${formatDollars(cheapest.cost)} an answer` : ''}.`
+      : `The cheapest is unknown, as ${unpriced.join(', ')} recorded no cost.`,
+  ];
+  const text = lines.flatMap((line) => (line ? oneLine(line) : [])).join('\n');
+  return { figures: { margin, no_worse, cheapest: cheapest?.name ?? null }, text };
+}
+
 /** Sets each later run against the first. It reports and never gates, so a difference is still exit code 0. */
-export async function compare(paths: string[], { json }: { json?: boolean }): Promise<number> {
+export async function compare(
+  paths: string[],
+  { json, margin: typed }: { json?: boolean; margin?: string },
+): Promise<number> {
+  const margin = typed === undefined ? undefined : checkValue(rate, '--margin', typed);
   const [first, ...others] = (await readNamedRuns(paths, { detail: false })).map(withOurIds) as [
     NamedRun,
     ...NamedRun[],
   ];
   if (others.length === 0) {
     throw new SetupError(
-      'There is only one run to compare. Name two or more, or a folder with several topologies.',
+      'There is only one run to compare. Name two or more, or a folder with several models or topologies.',
     );
   }
   const pairs = others.map((run) => {
@@ -35,8 +66,13 @@ export async function compare(paths: string[], { json }: { json?: boolean }): Pr
     const p_holm = adjusted[index] ?? 1;
     return { ...pair, p_holm, significant: reaches(SIGNIFICANCE, p_holm) };
   });
+  const choice = margin === undefined ? undefined : chooseRun(first, others, margin);
   if (json) {
-    console.log(printable(JSON.stringify({ format_version: RESULTS_VERSION, comparisons }, null, 2)));
+    console.log(
+      printable(
+        JSON.stringify({ format_version: RESULTS_VERSION, comparisons, ...choice?.figures }, null, 2),
+      ),
+    );
     return 0;
   }
 
@@ -52,6 +88,6 @@ export async function compare(paths: string[], { json }: { json?: boolean }): Pr
       ...(partial ? ['One of the two is partial, so these figures may not hold for the whole run.'] : []),
     ].join('\n  ');
   });
-  console.log(sections.join('\n\n'));
+  console.log([...sections, ...(choice ? [choice.text] : [])].join('\n\n'));
   return 0;
 }

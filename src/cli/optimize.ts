@@ -1,9 +1,12 @@
 import { join, resolve, sep } from 'node:path';
+import { printEstimate } from '../../reporters/estimate.ts';
 import { formatJobReport, warnOfQuotes } from '../../reporters/optimizer.ts';
 import { createStatusLine, getTerminalColumns } from '../../reporters/progress.ts';
-import type { Task } from '../core/task.ts';
+import type { Question, Task } from '../core/task.ts';
 import { roleNames } from '../core/topology.ts';
 import type { Variant } from '../core/variant.ts';
+import { openLedger } from '../engine/connect.ts';
+import { estimateShares } from '../engine/estimate.ts';
 import { chooseModel, formatDemoNotice } from '../engine/model.ts';
 import { loadDataset } from '../engine/questions.ts';
 import { checkExpected, checkQuestions, configureTask, planVariants } from '../engine/variants.ts';
@@ -158,6 +161,7 @@ async function prepare(
     folder,
     evaluations: resolve(own.evaluationCache ?? join(folder.root, 'evaluations')),
     status,
+    ledger: await openLedger([settings, ...(reflection ? [reflection] : [])]),
     confidential: dataset.confidential,
   };
 }
@@ -170,10 +174,31 @@ export async function optimize(
 ): Promise<number> {
   const subject = await loadSubject(own);
   try {
-    return await runAndReport(await prepare(subject, own, flags, unused));
+    const request = await prepare(subject, own, flags, unused);
+    return await (request.settings.options.dryRun ? estimateJob(request) : runAndReport(request));
   } finally {
     await subject.close?.();
   }
+}
+
+async function estimateJob({ job, variant, settings, splits }: JobRequest): Promise<number> {
+  const searched = [...splits.train, ...splits.validation];
+  const scored = [...splits.validation, ...splits.test];
+  const search = Array.from(
+    { length: job.budget },
+    (_, index) => searched[index % searched.length] as Question,
+  );
+  const part = { setup: job.setup, selected: 0, seconds: 0 };
+  printEstimate(
+    await estimateShares(
+      [{ variant, model: settings, part, questions: [...search, ...scored, ...scored] }],
+      settings,
+    ),
+  );
+  console.error(
+    ' Those are the most rollouts that the job can make. Its requests for reflection come on top.',
+  );
+  return 0;
 }
 
 async function runAndReport(request: JobRequest & { confidential: boolean }): Promise<number> {

@@ -56,6 +56,10 @@ function declareCommands(): Command {
     .command('compare')
     .description('compare runs with the first, question by question')
     .argument('<runs...>', `each ${RUN}`)
+    .option(
+      '--margin <rate>',
+      'Also name the cheapest run that is no worse than the first by this much, such as 2%',
+    )
     .option('--json', 'Print JSON')
     .action(async (paths, options) => {
       process.exitCode = await (await import('./compare.ts')).compare(paths, options);

@@ -1,5 +1,5 @@
 import { copyFileSync, existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { type CaseResult, RESULTS_VERSION } from '../core/case-result.ts';
 import { EXTRACTOR_VERSIONS, type Extraction, type Task } from '../core/task.ts';
 import { recordScorers } from '../engine/setup-record.ts';
@@ -147,7 +147,8 @@ export async function rescore(
 ): Promise<number> {
   const runs = await readRuns(path);
   const target = outDir ?? chooseFolder(path, extraction);
-  const targetFolder = (run: StoredRun): string => (runs.length > 1 ? join(target, nameRun(run)) : target);
+  const targetFolder = (run: StoredRun): string =>
+    runs.length > 1 ? join(target, relative(path, run.path)) : target;
   const taken = runs
     .flatMap((run) => Object.values(FILES).map((name) => join(targetFolder(run), name)))
     .find(existsSync);

@@ -1,12 +1,14 @@
 import { INTERRUPTED } from '../../reporters/abrupt-end.ts';
 import { formatConversation } from '../../reporters/conversation.ts';
 import { createStatusLine, getTerminalColumns } from '../../reporters/progress.ts';
-import { printRun } from '../../reporters/terminal.ts';
+import type { StatusLine } from '../core/chat.ts';
 import { rollout } from '../core/rollout.ts';
 import type { Question, Task } from '../core/task.ts';
-import { chooseModel, connect, formatDemoNotice } from '../engine/model.ts';
+import { connect, openLedger } from '../engine/connect.ts';
+import { chooseModels, formatDemoNotice, type ModelSettings } from '../engine/model.ts';
 import { loadDataset } from '../engine/questions.ts';
 import { configureTask, planVariants } from '../engine/variants.ts';
+import type { Ledger } from '../models/metering.ts';
 import { findGate, GATES } from '../options/gates.ts';
 import { type OptionLayer, resolveSettings, type Settings } from '../options/resolve.ts';
 import { OPTIONS, type OptionName } from '../options/schema.ts';
@@ -14,7 +16,7 @@ import { toExitCode } from '../results/gate.ts';
 import { runWholeEval } from '../run-eval.ts';
 import { BUILT_IN_TASKS, type BuiltInName } from '../tasks/built-in.ts';
 import { EndpointError, SetupError } from '../util/errors.ts';
-import { printable } from '../util/text.ts';
+import { oneLine, printable } from '../util/text.ts';
 
 /** Without `--batch` these would do nothing. So would a gate, which must not exit 0 unjudged. */
 const BATCH_ONLY: OptionName[] = [
@@ -43,11 +45,17 @@ const QUESTION: Question = {
 };
 
 /** A check of the endpoint and the wiring: one question, its whole trace, and no files. */
-async function answerOne(unconfigured: Task, given: Settings): Promise<number> {
-  const status = createStatusLine({ columns: getTerminalColumns(), quiet: given.options.quiet });
-  const settings = chooseModel(given, status.notify);
+async function answerOne(
+  unconfigured: Task,
+  settings: ModelSettings,
+  status: StatusLine,
+  ledger: Ledger,
+): Promise<void> {
   const task = configureTask(unconfigured, settings.options);
-  const fixed: Settings = { ...settings, options: { ...settings.options, shuffle: 'none', data: 'sample' } };
+  const fixed: ModelSettings = {
+    ...settings,
+    options: { ...settings.options, shuffle: 'none', data: 'sample' },
+  };
   const variants = planVariants(task, fixed, status.notify);
   const question =
     task.name === 'gpqa'
@@ -55,7 +63,7 @@ async function answerOne(unconfigured: Task, given: Settings): Promise<number> {
       : ((await loadDataset(task, fixed, status.notify)).questions[0] as Question);
   if (settings.fallback) status.notify(formatDemoNotice('one built-in question', task.name));
 
-  const model = await connect(settings, status);
+  const model = await connect(settings, { status, ledger });
   try {
     for (const variant of variants) {
       const { result, trace } = await rollout(variant, model, question);
@@ -72,6 +80,16 @@ async function answerOne(unconfigured: Task, given: Settings): Promise<number> {
     await model.close();
   }
   if (settings.fallback) status.notify(formatDemoNotice('one built-in question', task.name));
+}
+
+async function answerOneEach(task: Task, given: Settings): Promise<number> {
+  const status = createStatusLine({ columns: getTerminalColumns(), quiet: given.options.quiet });
+  const models = chooseModels(given, status.notify);
+  const ledger = await openLedger(models);
+  for (const model of models) {
+    if (models.length > 1) console.log(oneLine(`=== ${model.name} ===`));
+    await answerOne(task, model, status, ledger);
+  }
   return 0;
 }
 
@@ -81,11 +99,10 @@ async function runBatch(task: Task, flags: OptionLayer): Promise<number> {
     process.exit(130);
   }
   process.once('SIGINT', onInterrupt);
-  const finished = await runWholeEval(task, { own: {}, flags }).finally(() =>
+  const result = await runWholeEval(task, { own: {}, flags }, () => false).finally(() =>
     process.off('SIGINT', onInterrupt),
   );
-  printRun(finished, process.cwd());
-  return toExitCode(...finished.summaries);
+  return toExitCode(result);
 }
 
 export async function run(
@@ -99,7 +116,9 @@ export async function run(
     return (await import('../vitest/project.ts')).startEvalsInUi(settings.root, { ...flags, dataset });
 
   const flag = OPTIONS.find(({ name }) => BATCH_ONLY.includes(name) && name in flags)?.flag;
-  const misplaced = ui ? '--ui' : (flag ?? findGate(settings.variables, {}));
-  if (!misplaced) return answerOne(task, settings);
+  const misplaced = ui
+    ? '--ui'
+    : (flag ?? findGate(settings.variables, {}) ?? (settings.options.dryRun && settings.setBy.dryRun));
+  if (!misplaced) return answerOneEach(task, settings);
   throw new SetupError(`${misplaced} needs --batch. Without it, proctor run answers one built-in question.`);
 }

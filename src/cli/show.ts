@@ -65,7 +65,7 @@ export async function show(
       const title = [
         id,
         row?.domain,
-        run.summary?.setup?.topology ?? run.name,
+        run.summary?.name ?? run.summary?.setup?.topology ?? run.name,
         known.some(Boolean) && `repeat ${repeat}`,
       ];
       console.log(oneLine(`=== ${title.filter(Boolean).join(' · ')} ===`));

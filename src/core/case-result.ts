@@ -76,6 +76,14 @@ export function countRequests(result: CaseResult): number {
   return totalUsage([result]).n_llm_calls + (result.judgeUsage?.n_llm_calls ?? 0);
 }
 
+/** The team's cost and the judge's. An answer that took no request of ours was paid for somewhere else. */
+export function totalCost(results: Pick<CaseResult, 'usage' | 'judgeUsage' | 'status'>[]): number | null {
+  if (results.some((result) => result.status !== 'error' && totalUsage([result]).n_llm_calls === 0))
+    return null;
+  return sumUsage(results.flatMap(({ usage, judgeUsage = {} }) => [...Object.values(usage), judgeUsage]))
+    .cost_usd;
+}
+
 /** Covers the text, the options in any order, and which is right. */
 export function hashQuestion(question: string, choices: string[], expected: string): string {
   const right = choices.length === 0 ? expected : choices[expected.charCodeAt(0) - 'A'.charCodeAt(0)];
@@ -118,6 +126,9 @@ export interface Trace {
   redacted?: true;
 }
 
+/** The model that was asked for, the one that its server named, and whether that reply came from the cache. */
+export type Served = [asked: string, served: string, cached: boolean];
+
 /** Facts about one case that only the summary reports. */
 export interface Tally {
   /** Replies read back from this run's journal, and from the cache. */
@@ -130,7 +141,12 @@ export interface Tally {
   lenientDiffers: number;
   /** 1 when an agent answered without a model request through our `fetch`. */
   unmetered?: number;
+  /** Dollars for the replies that were not read back. Null when unknown. */
+  paid?: number | null;
+  served?: Served[];
   adaptations: string[];
+  /** `maxCost` ended it. */
+  overBudget?: true;
   /** Set when the row's error ends the whole run. */
   fatal?: string;
 }
@@ -165,6 +181,8 @@ export interface SetupRecord {
   extractor_version?: number;
   /** A hash of each role's prompt, and of the output contract under `contract`. */
   prompts: Record<string, string>;
+  /** The roles that another model plays. A hash follows the id of one that has its own sampling. */
+  role_models?: Record<string, string>;
   /** `gpqa()` has none of the rest. */
   /** Set for a user's agent, whose name is in `topology`. */
   agent?: true;

@@ -65,19 +65,49 @@ export interface Usage {
   total_tokens: number;
 }
 
+/** Dollars a million tokens. Cached input costs as much as any other, unless it has a price. */
+export interface Price {
+  input: number;
+  output: number;
+  cachedInput?: number;
+}
+
 /** What some requests cost. */
 export interface Spending extends Usage {
   n_llm_calls: number;
+  /** Parts of `completion_tokens` and of `prompt_tokens`. */
+  reasoning_tokens: number;
+  cached_tokens: number;
+  /** Null when any request's is unknown, and when there was none. */
+  cost_usd: number | null;
+}
+
+/** Null when any is unknown. Rounding keeps the order of a sum from showing in its last digits. */
+export function sumCosts(costs: (number | null | undefined)[]): number | null {
+  let total = 0;
+  for (const cost of costs) {
+    if (typeof cost !== 'number') return null;
+    total += cost;
+  }
+  return Number(total.toFixed(12));
 }
 
 export function sumUsage(items: Partial<Spending>[]): Spending {
   const total = (field: keyof Spending): number => items.reduce((sum, item) => sum + (item[field] ?? 0), 0);
+  const costs = items.filter(({ n_llm_calls }) => n_llm_calls).map(({ cost_usd }) => cost_usd);
   return {
     prompt_tokens: total('prompt_tokens'),
     completion_tokens: total('completion_tokens'),
     total_tokens: total('total_tokens'),
     n_llm_calls: total('n_llm_calls'),
+    reasoning_tokens: total('reasoning_tokens'),
+    cached_tokens: total('cached_tokens'),
+    cost_usd: costs.length > 0 ? sumCosts(costs) : null,
   };
+}
+
+export function toSpending({ usage, bill = {}, metered }: Reply): Spending {
+  return sumUsage([{ ...bill, ...usage, cost_usd: metered?.cost ?? null, n_llm_calls: 1 }]);
 }
 
 /** Far above any context window. A larger count would overflow the run's totals. */
@@ -129,6 +159,8 @@ export interface Reply {
   response?: { status: number; type: string; body: string };
   /** Set when the reply was read back rather than paid for. */
   source?: 'journal' | 'cache';
+  /** The model that was asked, and what the reply costs at today's prices. Never stored. */
+  metered?: { model: string; cost: number | null };
 }
 
 /** What an agent is given as its key. The real one takes its place, on the way to the run's own server only. */

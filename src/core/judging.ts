@@ -32,7 +32,8 @@ export function runScorer<T>(context: CaseContext, name: string, work: () => T |
   }
 
   async function ask(messages: Message[], attempt: number): Promise<Reply> {
-    const { sampling, topology } = variant;
+    const { topology, byRole } = variant;
+    const sampling = { ...variant.sampling, temperature: 0, ...byRole.get('judge')?.sampling };
     const maxTokens = Math.max(sampling.maxTokens, LEAST_TOKENS);
     const seed = deriveSeed(sampling.seed, question.id, repeat, 'judge', attempt);
     const origin = { topology: topology.name, question: question.id, repeat, role: 'judge', seat: 0 };
@@ -45,12 +46,10 @@ export function runScorer<T>(context: CaseContext, name: string, work: () => T |
       finish: 'error',
     };
     turns.push(trace);
-    const asking = model
-      .chat({ ...sampling, temperature: 0, maxTokens, seed, messages, origin }, signal)
-      .catch((error) => {
-        if (!(error instanceof EndpointError) || error.fatal) throw error;
-        throw new EndpointError(`The judge of ${name} failed: ${error.message}`, { cause: error });
-      });
+    const asking = model.chat({ ...sampling, maxTokens, seed, messages, origin }, signal).catch((error) => {
+      if (!(error instanceof EndpointError) || error.fatal) throw error;
+      throw new EndpointError(`The judge of ${name} failed: ${error.message}`, { cause: error });
+    });
     recording.pending.push(asking.catch(fail));
     const reply = await asking;
     const { echo: _, ...shown } = reply.message;

@@ -1,5 +1,5 @@
-import type { Tally, TurnTrace } from './case-result.ts';
-import { type Model, type Reply, type Spending, sumUsage } from './chat.ts';
+import type { Served, Tally, TurnTrace } from './case-result.ts';
+import { type Model, type Reply, type Spending, sumCosts, sumUsage, toSpending } from './chat.ts';
 import type { ScoredToolCall } from './score.ts';
 import type { PosedQuestion, Question } from './task.ts';
 import type { Turn } from './topology.ts';
@@ -38,7 +38,15 @@ export interface CaseContext {
 }
 
 export function startRecording(): Recording {
-  const tally = { resumed: 0, cached: 0, withoutUsage: 0, cutReplies: 0, lenientDiffers: 0, adaptations: [] };
+  const tally = {
+    resumed: 0,
+    cached: 0,
+    withoutUsage: 0,
+    cutReplies: 0,
+    lenientDiffers: 0,
+    paid: 0,
+    adaptations: [],
+  };
   return {
     turns: [],
     ended: new Map(),
@@ -56,13 +64,18 @@ export function startRecording(): Recording {
 /** A reply with no role is a judge's. */
 export function recordReply(recording: Recording, role: string | undefined, reply: Reply): void {
   const { usage, tally } = recording;
-  const { source, finish, adaptations = [] } = reply;
-  const add = (spent: Spending | undefined): Spending =>
-    sumUsage([spent ?? {}, { ...reply.usage, n_llm_calls: 1 }]);
+  const { source, finish, bill, metered, adaptations = [] } = reply;
+  const add = (spent: Spending | undefined): Spending => sumUsage([spent ?? {}, toSpending(reply)]);
   if (role === undefined) recording.judgeUsage = add(recording.judgeUsage);
   else usage.set(role, add(usage.get(role)));
   if (source === 'journal') tally.resumed++;
   if (source === 'cache') tally.cached++;
+  if (!source) tally.paid = sumCosts([tally.paid, metered?.cost]);
+  if (bill?.model && metered) {
+    const served: Served = [metered.model, bill.model, source === 'cache'];
+    if (!tally.served?.some((known) => known.join() === served.join()))
+      tally.served = [...(tally.served ?? []), served];
+  }
   if (finish === 'length') tally.cutReplies++;
   if (!reply.usage && (finish === 'stop' || finish === 'length')) tally.withoutUsage++;
   tally.adaptations = [...new Set([...tally.adaptations, ...adaptations])];

@@ -1,4 +1,4 @@
-import { EndpointError, RefusalError, SetupError, TaskError } from '../util/errors.ts';
+import { BudgetError, EndpointError, RefusalError, SetupError, TaskError } from '../util/errors.ts';
 import { withoutThinking } from '../util/text.ts';
 import { type Extras, hashQuestion, RESULTS_VERSION, type Rollout } from './case-result.ts';
 import type { Model } from './chat.ts';
@@ -145,7 +145,11 @@ export async function rollout(
   const { choices, gold: expected } = posed;
   const differs = (text: string, index: number): boolean =>
     choices.length > 0 && task.extract(text, 'lenient', choices.length) !== answers[index];
-  const fatal = failure instanceof EndpointError && failure.fatal && { fatal: failure.message };
+  const fatal = failure instanceof EndpointError &&
+    failure.fatal && {
+      fatal: failure.message,
+      ...(failure instanceof BudgetError && { overBudget: true as const }),
+    };
   const judge_turns = recording.judgeTurns.flat();
   return {
     result: {

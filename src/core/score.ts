@@ -110,3 +110,8 @@ export async function scoreAnswer(
     ),
   };
 }
+
+/** A judge that another scorer calls cannot be seen. */
+export function countJudges({ scorers = {} }: Pick<Task, 'scorers'>): number {
+  return Object.values(scorers).filter(({ settings }) => settings?.kind === 'judge').length;
+}

@@ -6,10 +6,9 @@ import type { TurnTrace } from './case-result.ts';
 import type { Message, Tool } from './chat.ts';
 import { handOff, REPORT_FORMATS } from './communication.ts';
 import { type CaseContext, recordReply } from './recorder.ts';
-import { nativeProtocol, textProtocol } from './tool-protocols.ts';
+import { nativeProtocol, type ToolMode, textProtocol } from './tool-protocols.ts';
 import type { Agent, AgentOptions, Team, Turn } from './topology.ts';
 import { runUserCode } from './user-code.ts';
-import type { Variant } from './variant.ts';
 
 function buildSystemPrompt(
   { variant, posed }: CaseContext,
@@ -28,10 +27,10 @@ function buildSystemPrompt(
   return [...body, REPORT_FORMATS[communication]?.instructions, ...additions].filter(Boolean).join('\n\n');
 }
 
-function startConversation(variant: Variant, taskTools: Tool[], options: AgentOptions): Conversation {
-  const withheld = options.bare || options.withoutTaskTools || variant.tools === 'off';
+function startConversation(mode: ToolMode, taskTools: Tool[], options: AgentOptions): Conversation {
+  const withheld = options.bare || options.withoutTaskTools || mode === 'off';
   const tools = [...(withheld ? [] : taskTools), ...(options.tools ?? [])];
-  const asText = tools.length > 0 && (options.textTools || variant.tools !== 'native');
+  const asText = tools.length > 0 && (options.textTools || mode !== 'native');
   return { history: [], tools, protocol: (asText ? textProtocol : nativeProtocol)(tools), options };
 }
 
@@ -56,7 +55,10 @@ export function createTeam(context: CaseContext): Team {
 
     const { content, calls, requests } = await takeTurn(conversation, incoming, trace, {
       async send(request) {
-        const reply = await model.chat({ ...sampling, ...request, seed, origin }, signal);
+        const reply = await model.chat(
+          { ...sampling, ...variant.byRole.get(role)?.sampling, ...request, seed, origin },
+          signal,
+        );
         recordReply(recording, role, reply);
         seconds += reply.seconds;
         recording.seconds = Math.max(recording.seconds, seconds);
@@ -86,7 +88,7 @@ export function createTeam(context: CaseContext): Team {
   }
 
   function agent(role: string, seat = 0, options: AgentOptions = {}): Agent {
-    const conversation = startConversation(variant, taskTools, options);
+    const conversation = startConversation((variant.byRole.get(role) ?? variant).tools, taskTools, options);
     const additions = [options.note, conversation.protocol.instructions];
     const opening: Message[] = options.bare
       ? []

@@ -18,6 +18,8 @@ export interface Variant {
   /** Its seed is the run's: each request's own is derived from it. */
   sampling: Sampling;
   tools: ToolMode;
+  /** How the roles that another model plays differ in those two. */
+  byRole: Map<string, { sampling: Partial<Omit<Sampling, 'seed'>>; tools: ToolMode }>;
   teamSize: number;
   rounds: number;
   communication: Communication;

@@ -1,6 +1,7 @@
 import { runAgent } from '../agents/run-agent.ts';
 import type { EvalAgent } from '../agents/types.ts';
 import type { Notify } from '../core/chat.ts';
+import { countJudges } from '../core/score.ts';
 import type { Task } from '../core/task.ts';
 import type { Variant } from '../core/variant.ts';
 import type { Settings } from '../options/resolve.ts';
@@ -23,8 +24,7 @@ export function planAgent(
 ): Pick<Variant, 'topology' | 'solve' | 'agent'> {
   const { options, setBy } = settings;
   const server = describeServer(settings);
-  const hasJudge = Object.values(task.scorers ?? {}).some((scorer) => scorer.settings?.kind === 'judge');
-  if (hasJudge && server.unset)
+  if (countJudges(task) > 0 && server.unset && !options.roleModels?.judge)
     throw new SetupError(
       `The judge of ${task.name} asks the run's model, and the run has none. ${server.unset}`,
     );

@@ -1,7 +1,9 @@
+import { execFileSync } from 'node:child_process';
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type CaseResult, countRequests } from '../core/case-result.ts';
 import type { Settings } from '../options/resolve.ts';
+import { namePart } from '../results/parts.ts';
 import { archiveResults, resultPaths } from '../results/store/layout.ts';
 import { updateManifest } from '../results/store/manifest.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
@@ -14,7 +16,7 @@ const MAX_CAUSES = 3;
 
 /** One eval, judged. It holds no question text. */
 export interface FinishedRun {
-  /** One for each topology. */
+  /** One for each model and topology. */
   summaries: Summary[];
   run: RunFolder;
   /** False for a run that was only shown again. */
@@ -24,6 +26,8 @@ export interface FinishedRun {
   /** The first few answers that were not right, and the first few causes of errors. */
   misses: CaseResult[];
   causes: string[];
+  /** Dollars that the command has paid, with this eval. */
+  spent: number | undefined;
   /** The error that ended the run, if one did. */
   fatal: string | undefined;
 }
@@ -43,11 +47,20 @@ function isOver(summaries: Summary[]): boolean {
   );
 }
 
+/** Null outside a repository, and without git. */
+function readCommit(cwd: string): string | null {
+  try {
+    return execFileSync('git', ['rev-parse', 'HEAD'], { cwd, encoding: 'utf8', stdio: 'pipe' }).trim();
+  } catch {
+    return null;
+  }
+}
+
 function writeFiles(run: RunFolder, writer: ResultWriter, summaries: Summary[]): void {
   updateManifest(run, { finished: false });
   archiveResults(run);
   for (const summary of summaries) {
-    const paths = resultPaths(run, summary.setup.topology);
+    const paths = resultPaths(run, summary.name);
     writer.write(paths, summary);
     if (paths.predictions && run.named)
       copyFileSync(paths.predictions, join(paths.folder, FILES.predictions));
@@ -67,6 +80,7 @@ export function finishRun(
 ): FinishedRun {
   const { available, skipped, demo: fallback } = header;
   const shard = header.shard && `${header.shard.index}/${header.shard.count}`;
+  const commit = readCommit(command.root);
   const parts = header.parts
     .filter(({ selected }) => selected > 0)
     .map((part) => ({
@@ -75,18 +89,24 @@ export function finishRun(
       skipped,
       fallback,
       shard,
-      rows: writer.listResults(part.setup.topology),
+      rows: writer.listResults(namePart(part)),
+      commit,
     }));
   const summaries = parts.map((part) =>
-    summarize(part, { ...settings.options, baseline: baselines.get(part.setup.topology) }),
+    summarize(part, { ...settings.options, baseline: baselines.get(namePart(part)) }),
   );
   const rows = parts.flatMap((part) => part.rows);
-  const [written, over] = [shouldWrite(run, rows), isOver(summaries)];
+  const [written, over] = [
+    shouldWrite(run, rows),
+    isOver(summaries) && !parts.some(({ overBudget }) => overBudget),
+  ];
   try {
     if (written) writeFiles(run, writer, summaries);
   } finally {
     writer.close();
   }
+  // The verdict gives the reason for these.
+  const failed = rows.filter(({ tally }) => !tally?.overBudget);
   const stopped_early = summaries.some((summary) => summary.stopped_early);
   // A run that writes a blob is finished only once that exists, so `closeCommand` marks it.
   if (written)
@@ -97,13 +117,14 @@ export function finishRun(
     run,
     written,
     over,
+    spent: command.spent,
     misses: rows
       .filter(({ status }) => !['correct', 'refused', 'error'].includes(status))
       .slice(0, MAX_MISSES),
     causes: [
-      ...new Set(rows.flatMap(({ error, tally }) => tally?.fatal ?? error?.split('\n    at ', 1) ?? [])),
+      ...new Set(failed.flatMap(({ error, tally }) => tally?.fatal ?? error?.split('\n    at ', 1) ?? [])),
     ].slice(0, MAX_CAUSES),
-    fatal: rows.find(({ tally }) => tally?.fatal)?.tally?.fatal,
+    fatal: failed.find(({ tally }) => tally?.fatal)?.tally?.fatal,
   };
 }
 

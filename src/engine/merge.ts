@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import type { CaseResult, Trace } from '../core/case-result.ts';
 import type { Notify } from '../core/chat.ts';
 import { parsePrediction } from '../results/codec.ts';
+import { namePart } from '../results/parts.ts';
 import { redactResult, redactTrace } from '../results/redact.ts';
 import { sum } from '../results/statistics.ts';
 import { unlockFolder } from '../results/store/lock.ts';
@@ -16,6 +17,7 @@ import { chooseDestination } from './run.ts';
 
 /** One case, as a blob carries it. In version 1 it has a trace, and no topology, usage or hash of its own. */
 export interface ShardCase extends Partial<Pick<CaseResult, 'tally' | 'usage' | 'questionHash'>> {
+  /** The name of its part. */
   topology?: string;
   position: number;
   prediction: object;
@@ -72,13 +74,21 @@ export async function mergeShards(
   const headers = shards.map(({ header }) => header);
   checkShards(first, headers);
   const settings = resolveEvalSettings(command, first.options);
-  const parts = first.parts.map(({ setup }, index) => {
+  const parts = first.parts.map(({ setup, name, modelName }, index) => {
     const shares = headers.flatMap((header) => header.parts[index] ?? []);
     const seconds = Math.max(...shares.map((share) => share.seconds));
-    return { setup, selected: sum(shares.map(({ selected }) => selected)), seconds };
+    const overBudget = shares.find((share) => share.overBudget)?.overBudget;
+    return {
+      setup,
+      name,
+      modelName,
+      overBudget,
+      selected: sum(shares.map(({ selected }) => selected)),
+      seconds,
+    };
   });
   const baselines = await readBaselines(settings, command, { name: first.name, parts });
-  const topologies = parts.map(({ setup }) => setup.topology);
+  const topologies = parts.map(namePart);
   const identity = { label: `${first.name}-merged`, identity: first.fingerprint, topologies, selection: [] };
   const run = openRun(
     {

@@ -1,21 +1,18 @@
 import { existsSync } from 'node:fs';
 import type { RunServer } from '../agents/case-fetch.ts';
-import type { Endpoint, Notify, StatusLine } from '../core/chat.ts';
+import type { Notify } from '../core/chat.ts';
 import { LOCAL_MODEL } from '../models/local/model.ts';
-import { noEndpoint, openCache } from '../models/stored/cache.ts';
-import { openJournal } from '../models/stored/journal.ts';
-import { withReplyStore } from '../models/stored/reply-store.ts';
-import { findUnusedProxy, resolveDownloadPaths } from '../options/environment.ts';
 import type { Settings } from '../options/resolve.ts';
 import type { Options } from '../options/schema.ts';
 import { SetupError } from '../util/errors.ts';
+import { formatList } from '../util/text.ts';
+import { applyNamedModel, type NamedSettings } from './named-models.ts';
 
 export const LOCAL = 'local';
 /** No such host exists. An agent's requests to it are answered in this process. */
 const LOCAL_URL = 'http://embedded.invalid/v1';
-const OPENAI_URL = 'https://api.openai.com/v1';
+export const OPENAI_URL = 'https://api.openai.com/v1';
 const AGENTS_OWN = "(the agent's own)";
-const SAMPLING = ['temperature', 'topP', 'maxTokens', 'seed', 'extraBody'] as const;
 
 /** The names under which the Python reference is given its vLLM servers. The last two are `proctor optimize`'s. */
 const VLLM_SOURCES = ['VLLM_BASE_URL', 'TASK_ENDPOINTS', '--task-endpoints'];
@@ -34,7 +31,13 @@ const LOCAL_DEFAULTS: Partial<Options> = {
 };
 
 /** Settings whose model is decided, with the defaults that go with it. */
-export interface ModelSettings extends Settings {
+export interface ModelSettings extends NamedSettings {
+  /** What the user called it: its name in `models`, or else its id. */
+  name: string;
+  /** The settings that it was chosen from. */
+  base: Settings;
+  /** The roles that another model plays. */
+  roles: Map<string, ModelSettings>;
   /** The id that results record. For `local`, the embedded model's own name. */
   modelName: string;
   /** Nothing was configured, so the embedded model stands in. */
@@ -45,7 +48,10 @@ function withDefaults({ options, setBy }: Settings, defaults: Partial<Options>):
   return { ...options, ...Object.fromEntries(Object.entries(defaults).filter(([name]) => !(name in setBy))) };
 }
 
-export function chooseModel(settings: Settings, notify: Notify): ModelSettings {
+function decideModel(
+  settings: NamedSettings,
+  notify: Notify,
+): Omit<ModelSettings, 'name' | 'base' | 'roles'> {
   const { setBy, variables } = settings;
   const onVllm = VLLM_SOURCES.includes(setBy.baseUrl ?? '') && settings.options.model !== LOCAL;
   if (onVllm && variables.OPENAI_BASE_URL)
@@ -62,6 +68,13 @@ export function chooseModel(settings: Settings, notify: Notify): ModelSettings {
   // An agent may bring its own provider and key.
   if (options.agent && model !== LOCAL)
     return { ...settings, options, modelName: model ?? AGENTS_OWN, fallback: false };
+  const named = Object.keys(options.models ?? {});
+  if (!model && (named.length > 0 || options.roleModels)) {
+    const example = named.length > 0 ? `, such as ${formatList(named, 3)}` : '';
+    throw new SetupError(
+      `${setBy.models ?? setBy.roleModels} is set, but no model is chosen. Set model to one or several${example}.`,
+    );
+  }
   if (!model && reachable) {
     const found = setBy.baseUrl ?? 'OPENAI_API_KEY';
     throw new SetupError(
@@ -80,6 +93,46 @@ export function chooseModel(settings: Settings, notify: Notify): ModelSettings {
   }
   const local = { ...withDefaults(settings, LOCAL_DEFAULTS), model: LOCAL };
   return { ...settings, options: local, modelName: LOCAL_MODEL.name, fallback: !model };
+}
+
+/** One for each model that the `model` option lists. */
+export function chooseModels(base: Settings, notify: Notify): [ModelSettings, ...ModelSettings[]] {
+  const { options, setBy, overrides = [] } = base;
+  for (const override of overrides) notify(override);
+
+  function choose(name: string | undefined, from: Settings, roles: ModelSettings['roles']): ModelSettings {
+    const decided = decideModel(applyNamedModel(from, name), notify);
+    return { ...decided, name: name ?? decided.modelName, base, roles };
+  }
+
+  const forRoles = {
+    ...base,
+    options: { ...options, agent: undefined },
+    setBy: { ...setBy, model: setBy.roleModels },
+  };
+  const roles = Object.entries(options.roleModels ?? {}).map(
+    ([role, name]) => [role, choose(name, forRoles, new Map())] as const,
+  );
+  const names = [...new Set(options.model?.split(',') ?? [undefined])];
+  // Models that are compared have their answers read alike, although the embedded one has a default of its own.
+  const from = names.length > 1 ? { ...base, setBy: { extraction: 'extraction', ...setBy } } : base;
+  return names.map((name) => choose(name, from, new Map(roles))) as [ModelSettings];
+}
+
+/** For a command that takes one model. */
+export function chooseModel(settings: Settings, notify: Notify): ModelSettings {
+  const [model, ...more] = chooseModels(settings, notify);
+  if (more.length === 0) return model;
+  throw new SetupError(
+    `${settings.setBy.model} names several models, and this command takes one.`,
+    'INVALID_OPTION',
+  );
+}
+
+/** These models and those of their roles, each once. */
+export function listModels(models: ModelSettings[]): ModelSettings[] {
+  const all = [...models, ...models.flatMap(({ roles }) => [...roles.values()])];
+  return all.filter(({ name }, index) => all.findIndex((other) => other.name === name) === index);
 }
 
 /** What an agent is told of the run's model. */
@@ -104,57 +157,4 @@ export function formatDemoNotice(questions: string, task: string): string {
       ? 'That is no GPQA score. For the real thing, set MODEL_ID, OPENAI_API_KEY or OPENAI_BASE_URL, and HF_TOKEN.'
       : `That is no score to go by. For a real one on ${task}, set MODEL_ID, and OPENAI_API_KEY or OPENAI_BASE_URL.`,
   ].join('\n');
-}
-
-async function openServers(
-  { options, setBy, variables, modelName }: ModelSettings,
-  status: StatusLine,
-): Promise<Endpoint> {
-  const { api, concurrency, timeout } = options;
-  const useProxy = variables.NODE_USE_ENV_PROXY === '1';
-  const unused = useProxy && findUnusedProxy(variables);
-  if (unused) status.notify(`${unused} is not used: a proxy must be HTTP or HTTPS, and be set outside .env.`);
-  const { openaiEndpoint } = await import('../models/openai/index.ts');
-  return openaiEndpoint({
-    model: modelName,
-    baseUrls: options.baseUrl ?? [OPENAI_URL],
-    apiKey: variables.OPENAI_API_KEY,
-    useProxy,
-    api,
-    concurrency,
-    timeout,
-    userSet: new Set(SAMPLING.filter((name) => name in setBy)),
-    notify: status.notify,
-  });
-}
-
-async function openEndpoint(settings: ModelSettings, status: StatusLine): Promise<Endpoint> {
-  const { options, variables } = settings;
-  if (options.cacheMode === 'replay') return noEndpoint;
-  if (options.model !== LOCAL) return openServers(settings, status);
-  const { localEndpoint } = await import('../models/local/index.ts');
-  const { hub, cacheHome } = resolveDownloadPaths(variables);
-  const local = localEndpoint({ hubEndpoint: hub.endpoint, cacheHome, ...status });
-  if (!options.agent) return local;
-  const servers = await openServers(settings, status);
-  return {
-    ...local,
-    relay: (request, signal) => (request.server ? servers : local).relay(request, signal),
-    close: async () => void (await Promise.all([local.close(), servers.close()])),
-  };
-}
-
-/** The model behind its cache, if any, and behind the journal at `journalPath`, if given. */
-export async function connect(
-  settings: ModelSettings,
-  status: StatusLine,
-  journalPath?: string,
-): Promise<Endpoint> {
-  const { api, cache, cacheMode } = settings.options;
-  const stores = [cache && openCache(cache, cacheMode), journalPath && (await openJournal(journalPath))];
-  let endpoint = await openEndpoint(settings, status);
-  for (const store of stores) {
-    if (store) endpoint = withReplyStore(store, { model: settings.modelName, api }, endpoint);
-  }
-  return endpoint;
 }

@@ -1,21 +1,23 @@
 import { join, relative } from 'node:path';
-import type { SetupRecord } from '../core/case-result.ts';
-import type { StatusLine } from '../core/chat.ts';
-import { listScorers } from '../core/score.ts';
+import type { Notify, StatusLine } from '../core/chat.ts';
+import { countJudges, listScorers } from '../core/score.ts';
 import { identifyQuestion, type Question, type Task } from '../core/task.ts';
 import type { Variant } from '../core/variant.ts';
+import type { Ledger } from '../models/metering.ts';
 import type { Variables } from '../options/environment.ts';
 import { GATES } from '../options/gates.ts';
 import { type OptionLayer, resolveSettings, type Settings } from '../options/resolve.ts';
 import { isRollingBaseline, readBaseline } from '../results/baseline.ts';
 import type { ComparisonSide } from '../results/comparison.ts';
+import { namePart, nameParts, type PartKey } from '../results/parts.ts';
 import { type RunFolder, resolveLatestBaseline } from '../results/store/run-folder.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
 import { pathWithin } from '../util/paths.ts';
 import { createRandom, shuffled } from '../util/random.ts';
+import { openLedger } from './connect.ts';
 import { checkGroups } from './groups.ts';
-import type { ModelSettings } from './model.ts';
+import { chooseModels, type ModelSettings } from './model.ts';
 import { loadDataset, select } from './questions.ts';
 import { recordSetup, recordTask } from './setup-record.ts';
 import { checkExpected, checkQuestions, configureTask, planVariants } from './variants.ts';
@@ -42,15 +44,18 @@ export interface Command {
   blob?: boolean;
   /** The `-t` filter, on which the shards of one run must agree. */
   pattern?: string;
+  /** Dollars that its earlier evals have paid. */
+  spent?: number;
 }
 
-/** One variant's share of a run. */
-export interface VariantProgress {
-  setup: SetupRecord;
+/** One variant's share of a run, on one model. */
+export interface VariantProgress extends PartKey {
   /** Questions left after every filter. */
   selected: number;
   seconds: number;
   early?: 'pass' | 'fail';
+  /** Why `maxCost` stopped it. */
+  overBudget?: string;
 }
 
 /** What it takes to judge an eval, or to merge its shards. It holds no question text. */
@@ -73,6 +78,7 @@ export interface EvalHeader {
 
 export interface EvalCase {
   variant: Variant;
+  model: ModelSettings;
   part: VariantProgress;
   question: Question;
   /** The question's place in the selection, and a hash of its content. */
@@ -84,9 +90,12 @@ export interface EvalCase {
 /** An eval that has been checked and laid out, and has cost nothing yet. */
 export interface EvalPlan {
   command: Command;
-  settings: ModelSettings;
+  /** What holds for all its models. */
+  settings: Settings;
+  models: ModelSettings[];
+  ledger: Ledger;
   header: EvalHeader;
-  /** By topology. */
+  /** By the name of a part. */
   baselines: Map<string, ComparisonSide>;
   earlyStop: boolean;
   /** The `meta` keys to break accuracy down by. */
@@ -157,8 +166,8 @@ export async function readBaselines(
   const inLatest = pathWithin(join(root, 'results', 'latest'), options.baseline);
   if (latest && inLatest !== undefined)
     options.baseline = join(resolveLatestBaseline(latest, name), inLatest);
-  for (const { setup } of parts)
-    baselines.set(setup.topology, await readBaseline(options.baseline, setup.topology, { rolling }));
+  for (const part of parts)
+    baselines.set(namePart(part), await readBaseline(options.baseline, part, { rolling }));
   return baselines;
 }
 
@@ -169,20 +178,34 @@ function listPortableOptions({ options, root }: Settings, { outDir, out }: Optio
   return { ...gates, baseline, redact: options.redact, outDir, out };
 }
 
+/** Several models have much the same to say. */
+function onceEach(notify: Notify): Notify {
+  const said = new Set<string>();
+  return (message) => void (said.size < said.add(message).size && notify(message));
+}
+
 /** Refuses all that can be refused before a request. */
 export async function planEval(
   given: Task,
-  settings: ModelSettings,
+  base: Settings,
   { command, name, own, status }: { command: Command; name: string; own: OptionLayer; status: StatusLine },
 ): Promise<EvalPlan> {
   const { shard } = command;
+  const notify = onceEach(status.notify);
+  const models = chooseModels(base, notify);
+  const settings = models.length > 1 ? base : models[0];
   const { options } = settings;
   const task = configureTask(given, options);
-  checkGates(task, settings, command);
-  const variants = planVariants(task, settings, status.notify);
+  checkGates(task, models[0], command);
+  const variants = models.flatMap((model) =>
+    planVariants(task, model, notify).map((variant) => ({ model, variant })),
+  );
+  if (models.length > 1 && countJudges(task) > 0 && !options.roleModels?.judge)
+    notify('Each model judges its own answers. For a fair comparison, name one judge in roleModels.');
+  const ledger = await openLedger(models);
   const dataset = await loadDataset(task, settings, status.notify);
   const selected = select(dataset, options, status.notify);
-  for (const variant of variants) checkQuestions(variant, selected);
+  for (const { variant } of variants) checkQuestions(variant, selected);
   checkExpected(task, selected);
   const by = checkGroups(dataset.questions, options.by);
   const taskRecord = recordTask(task, selected);
@@ -192,7 +215,7 @@ export async function planEval(
   const total = questions.length * options.repeats * variants.length;
   if (total > MAX_CASES) {
     throw new SetupError(
-      `Questions, repeats and topologies make ${total} cases, over the limit of ${MAX_CASES}. Narrow the run.`,
+      `Questions, repeats, topologies and models make ${total} cases, over the limit of ${MAX_CASES}. Narrow the run.`,
     );
   }
 
@@ -202,13 +225,15 @@ export async function planEval(
     .flatMap((item) => Array.from({ length: options.repeats }, (_, repeat) => ({ ...item, repeat })));
   // Only a random order makes the first answers a fair sample.
   const ordered = earlyStop ? shuffled(asked, createRandom('early stop', options.seed)) : asked;
-  const shares = variants.map((variant) => {
-    return {
-      variant,
-      part: { setup: recordSetup(variant, settings, dataset.name, taskRecord), selected: 0, seconds: 0 },
-    };
-  });
-  const parts = shares.map(({ part }) => part);
+  const parts = nameParts(
+    variants.map(({ variant, model }) => ({
+      setup: recordSetup(variant, model, dataset.name, taskRecord),
+      modelName: model.name,
+      selected: 0,
+      seconds: 0,
+    })),
+  );
+  const shares = variants.map((share, index) => ({ ...share, part: parts[index] as VariantProgress }));
   const portable = listPortableOptions(settings, own);
   const header: EvalHeader = {
     format_version: BLOB_VERSION,
@@ -223,11 +248,11 @@ export async function planEval(
     options: portable,
     available: dataset.questions.length,
     skipped: dataset.skipped,
-    demo: settings.fallback,
+    demo: models[0].fallback,
     parts,
   };
   // Read now, since the run may be about to move that very file aside.
   const baselines = await readBaselines(settings, command, { name, parts: shard ? [] : parts });
   const cases = shares.flatMap((share) => ordered.map((item) => ({ ...item, ...share })));
-  return { command, settings, header, baselines, earlyStop, by, cases };
+  return { command, settings, models, ledger, header, baselines, earlyStop, by, cases };
 }

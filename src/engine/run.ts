@@ -1,20 +1,22 @@
-import type { CaseResult, Rollout, Status } from '../core/case-result.ts';
-import type { Notify, StatusLine } from '../core/chat.ts';
+import { type CaseResult, countRequests, type Rollout, type Status } from '../core/case-result.ts';
+import type { Endpoint, Notify, StatusLine } from '../core/chat.ts';
 import { rollout } from '../core/rollout.ts';
 import { resolveDownloadPaths } from '../options/environment.ts';
 import type { Settings } from '../options/resolve.ts';
 import { createEarlyStopTest } from '../results/early-stop.ts';
+import { namePart } from '../results/parts.ts';
 import { redactResult, redactTrace } from '../results/redact.ts';
 import { nestDestination } from '../results/store/layout.ts';
 import { openRun, type RunFolder } from '../results/store/run-folder.ts';
 import { openResultWriter } from '../results/write.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
+import { connectAll } from './connect.ts';
 import { type FinishedRun, finishRun } from './finish.ts';
 import { readGroups } from './groups.ts';
-import { connect, formatDemoNotice } from './model.ts';
+import { formatDemoNotice } from './model.ts';
 import type { EvalCase, EvalHeader, EvalPlan, VariantProgress } from './plan.ts';
-import { createScheduler } from './scheduler.ts';
+import { createScheduler, type Scheduler } from './scheduler.ts';
 
 export interface ProgressMeter {
   add(result: CaseResult): void;
@@ -28,7 +30,7 @@ export interface StoredCase extends Rollout {
 
 /** One eval while its cases run. */
 export interface EvalRun {
-  /** Undefined when an early stop has made the case needless. */
+  /** Undefined when the case was not asked, after an early stop or for `maxCost`. */
   runCase(item: EvalCase, signal?: AbortSignal): Promise<StoredCase | undefined>;
   /** Waits for the cases that have begun, judges the run and writes its files. The folder stays locked. */
   finish(): Promise<FinishedRun>;
@@ -46,7 +48,7 @@ export function chooseDestination(
 }
 
 function openFolder(
-  { settings, header, command, earlyStop, cases }: EvalPlan,
+  { settings, models, header, command, earlyStop, cases }: EvalPlan,
   shared: boolean,
   notify: Notify,
 ): RunFolder {
@@ -61,14 +63,15 @@ function openFolder(
         scorers: _scorers,
         pass_score: _pass,
         task_version: _taskVersion,
+        role_models: { judge: _judge, ...roles } = {},
         ...setup
       },
-    }) => setup,
+    }) => (Object.keys(roles).length > 0 ? { ...setup, roles } : setup),
   );
-  const topologies = setups.map(({ topology }) => topology);
+  const topologies = header.parts.map(namePart);
   const label = [
     header.parts[0]?.setup.data,
-    topologies.length > 1 ? 'topologies' : topologies[0],
+    models.length > 1 ? 'models' : topologies.length > 1 ? 'topologies' : topologies[0],
     shared && header.name,
   ];
   const request = {
@@ -83,7 +86,7 @@ function openFolder(
     command: command.key,
     watching: command.watching,
     label: label.filter(Boolean).join('-'),
-    identity: hashJson([setups, cacheMode === 'replay']),
+    identity: hashJson([setups, cacheMode === 'replay', ...(models.length > 1 ? [topologies] : [])]),
     // Correcting a free-text question's expected answer changes no request either.
     selection: cases.map(
       ({ part, question, content, repeat }) =>
@@ -124,7 +127,7 @@ export async function startRun(
   plan: EvalPlan,
   { status, meter, shared = false }: { status: StatusLine; meter: ProgressMeter; shared?: boolean },
 ): Promise<EvalRun> {
-  const { settings, header, cases } = plan;
+  const { settings, models, ledger, command, header, cases } = plan;
   const { redact, minAccuracy = 0 } = settings.options;
   const watchers = new Map<VariantProgress, ReturnType<typeof watchForEarlyStop>>();
   for (const part of header.parts) {
@@ -133,42 +136,53 @@ export async function startRun(
     if (plan.earlyStop && own.length > 0) watchers.set(part, watchForEarlyStop(part, own, minAccuracy));
   }
   const { data, task = '' } = header.parts[0]?.setup ?? {};
-  if (settings.fallback) status.notify(formatDemoNotice(`the ${data} questions`, task));
+  if (header.demo) status.notify(formatDemoNotice(`the ${data} questions`, task));
   const folder = openFolder(plan, shared, status.notify);
   header.run = folder;
-  const model = await connect(settings, status, folder.journal);
+  ledger.spent = command.spent ?? 0;
+  const endpoints = await connectAll(models, { status, ledger, journalPath: folder.journal });
   const writer = openResultWriter(folder.folder);
-  const scheduler = createScheduler(model, {
-    isFatal: (error) => error instanceof SetupError,
-    most: cases[0]?.variant.agent?.maxCases,
-  });
+  // Each model has its own queue, so that a slow or dead one holds up no other.
+  const schedulers = endpoints.map((endpoint, index) =>
+    createScheduler(endpoint, {
+      isFatal: (error) => error instanceof SetupError,
+      most: cases.find(({ model }) => model === models[index])?.variant.agent?.maxCases,
+    }),
+  );
   const started = new Map<VariantProgress, number>();
 
   async function runCase(item: EvalCase, signal?: AbortSignal): Promise<StoredCase | undefined> {
     const { variant, part, question, repeat, position } = item;
     if (part.early) return undefined;
+    const model = endpoints[models.indexOf(item.model)] as Endpoint;
     const start = started.get(part) ?? performance.now();
     started.set(part, start);
     const whole = await rollout(variant, model, question, { repeat, signal }).catch((error) => {
       throw redact ? withoutMessage(error) : error;
     });
+    if (whole.result.tally?.overBudget) {
+      part.overBudget = whole.result.tally.fatal;
+      if (countRequests(whole.result) === 0) return undefined;
+    }
     if (plan.by.length > 0) whole.result.groups = readGroups(question, plan.by);
     part.seconds = (performance.now() - start) / 1000;
     const { result, trace } = redact
       ? { result: redactResult(whole.result), trace: redactTrace(whole.trace) }
       : whole;
-    const bytes = writer.add(part.setup.topology, position, result, trace);
+    const bytes = writer.add(namePart(part), position, result, trace);
     meter.add(result);
     watchers.get(part)?.(item, result.status);
     return { result, trace, bytes };
   }
 
   return {
-    runCase: (item, signal) => scheduler.start(() => runCase(item, signal)),
+    runCase: (item, signal) =>
+      (schedulers[models.indexOf(item.model)] as Scheduler).start(() => runCase(item, signal)),
     async finish() {
-      await scheduler.drain();
+      for (const scheduler of schedulers) await scheduler.drain();
       meter.stop();
-      await model.close();
+      await endpoints[0]?.close();
+      command.spent = ledger.spent;
       return finishRun(plan, folder, writer);
     },
   };

@@ -50,9 +50,19 @@ export function recordTask(task: Task, questions: Question[]): Partial<SetupReco
   };
 }
 
+function recordRoleModels({ prompts, agent }: Variant, roles: ModelSettings['roles']): Partial<SetupRecord> {
+  const played = [...roles].filter(([role]) => role === 'judge' || (!agent && Object.hasOwn(prompts, role)));
+  const entries = played.map(([role, { modelName, own = {} }]) => {
+    const shaping = [own.temperature, own.topP, own.maxTokens, own.extraBody, own.api, own.tools];
+    const isShaped = shaping.some((value) => value !== undefined);
+    return [role, isShaped ? `${modelName} #${hashJson(shaping).slice(0, 8)}` : modelName];
+  });
+  return entries.length > 0 ? { role_models: Object.fromEntries(entries) } : {};
+}
+
 export function recordSetup(
   variant: Variant,
-  { options, modelName }: ModelSettings,
+  { options, modelName, roles }: ModelSettings,
   data: string,
   taskRecord: Partial<SetupRecord>,
 ): SetupRecord {
@@ -79,6 +89,7 @@ export function recordSetup(
     extraction: variant.extraction,
     extractor_version: EXTRACTOR_VERSIONS[variant.extraction],
     prompts: hashValues(texts),
+    ...recordRoleModels(variant, roles),
     ...(variant.agent && { agent: true, agent_version: variant.agent.version }),
     ...taskRecord,
   };

@@ -12,8 +12,9 @@ import { TOPOLOGIES, TOPOLOGY_KEYS, type TopologyKey, topologyFamily } from '../
 import { TEAM_SIZES } from '../topologies/roles.ts';
 import { SetupError } from '../util/errors.ts';
 import { shippedPath } from '../util/paths.ts';
-import { formatList, pluralize } from '../util/text.ts';
+import { formatList, oneLine, pluralize } from '../util/text.ts';
 import { planAgent } from './agent-variant.ts';
+import type { ModelSettings } from './model.ts';
 import { readPrompts } from './prompt-files.ts';
 
 type Choice = TopologyKey | Variant['topology'];
@@ -107,9 +108,36 @@ export function readSampling({ temperature, topP, maxTokens, seed, extraBody }: 
   return { temperature, topP, maxTokens, seed, extraBody };
 }
 
-function listSecrets(variables: Settings['variables']): string[] {
+function listSecrets({ variables, options }: Settings): string[] {
+  const named = Object.values(options.models ?? {}).map(({ apiKeyEnv }) => apiKeyEnv);
   return Object.entries(variables).flatMap(([name, value = '']) =>
-    /(KEY|TOKEN|SECRET|PASSWORD)$/i.test(name) && value.length >= 8 ? [value] : [],
+    (/(KEY|TOKEN|SECRET|PASSWORD)$/i.test(name) || named.includes(name)) && value.length >= 8 ? [value] : [],
+  );
+}
+
+/** Only what differs is laid over the variant's sampling, which an optimizer changes from phase to phase. */
+function planRoleModels({ options, roles }: ModelSettings): Variant['byRole'] {
+  const entries = [...roles].map(([role, other]) => {
+    const differing = (['temperature', 'topP', 'maxTokens', 'extraBody'] as const)
+      .filter((name) => other.options[name] !== options[name])
+      .map((name) => [name, other.options[name]]);
+    const asJudge = role === 'judge' && { temperature: other.own?.temperature ?? 0 };
+    return [
+      role,
+      { sampling: { ...Object.fromEntries(differing), ...asJudge }, tools: other.options.tools },
+    ] as const;
+  });
+  return new Map(entries);
+}
+
+/** A mistyped role would leave its work to the other model, unnoticed. */
+function checkRoleModels({ roles, setBy }: ModelSettings, played: string[]): void {
+  const known = [...new Set([...played, 'judge'])];
+  const stray = [...roles.keys()].find((role) => !known.includes(role));
+  if (stray === undefined) return;
+  throw new SetupError(
+    `${setBy.roleModels} names ${oneLine(stray)}, which is no role of this run. Its roles: ${known.join(', ')}.`,
+    'INVALID_OPTION',
   );
 }
 
@@ -155,8 +183,8 @@ export function checkQuestions({ task, communication, agent }: Variant, question
 }
 
 /** One variant for each topology that the options name, or one for their agent. */
-export function planVariants(task: Task, settings: Settings, notify: Notify): Variant[] {
-  const { options, variables } = settings;
+export function planVariants(task: Task, settings: ModelSettings, notify: Notify): Variant[] {
+  const { options } = settings;
   const { temperature, tools, rounds, communication, shuffle, shuffleSeed, extraction } = options;
   const shared = {
     task,
@@ -168,12 +196,14 @@ export function planVariants(task: Task, settings: Settings, notify: Notify): Va
     shuffleSeed,
     extraction,
     timeout: options.timeout,
-    secrets: listSecrets(variables),
+    secrets: listSecrets(settings.base),
+    byRole: planRoleModels(settings),
   };
   const own = options.agent && planAgent(options.agent, task, settings, notify);
   if (options.prompts)
     checkPromptFolder(options.prompts, task, own ? [own.topology] : options.topology, notify);
   if (own) {
+    checkRoleModels(settings, []);
     const prompts = loadPrompts(own.topology, own.topology, task, options.prompts);
     return [{ ...shared, ...own, communication: 'freeform', teamSize: 1, prompts }];
   }
@@ -190,6 +220,10 @@ export function planVariants(task: Task, settings: Settings, notify: Notify): Va
     };
   });
   checkNames(variants.map(({ topology }) => topology));
+  checkRoleModels(
+    settings,
+    variants.flatMap(({ topology }) => roleNames(topology)),
+  );
 
   const voting = options.topology.filter(
     (choice) => typeof choice === 'string' && /^(independent|decentralized)/.test(choice),

@@ -5,10 +5,11 @@ import {
   type Sampling,
   type Spending,
   sumUsage,
+  toSpending,
 } from '../core/chat.ts';
 import { NEVER_ABORTED } from '../core/rollout.ts';
 import type { Scheduler } from '../engine/scheduler.ts';
-import { EndpointError, SetupError } from '../util/errors.ts';
+import { BudgetError, EndpointError, SetupError } from '../util/errors.ts';
 import { deriveSeed } from '../util/hash.ts';
 import { clip } from '../util/text.ts';
 import { withoutLeadingThinking } from '../util/thinking.ts';
@@ -73,7 +74,7 @@ async function askReflector(
     const messages: Message[] = [{ role: 'user', content: clip(request, length) }];
     const own = { maxTokens, temperature: temperature ?? sampling.temperature };
     const reply = await ask(reflector, 'reflection', step, messages, own).catch((error) => {
-      if (reflector.shared || !(error instanceof EndpointError)) throw error;
+      if (reflector.shared || !(error instanceof EndpointError) || error instanceof BudgetError) throw error;
       throw new EndpointError(
         `The reflection model failed: ${error.message} Check REFLECTION_MODEL_ID and REFLECTION_MODEL_BASE_URL, then run the same command.`,
         { cause: error },
@@ -102,8 +103,9 @@ export function createAuxiliaryModels(
   const readings = { proposals: { asked: 0, unreadable: 0 }, verdicts: { asked: 0, unreadable: 0 } };
 
   async function sendAndCount(kind: keyof typeof spent, send: () => Promise<Reply>): Promise<ReplyText> {
-    const { usage, message, finish, declined } = await scheduler.start(send);
-    spent[kind].push({ ...(usage ?? sumUsage([])), n_llm_calls: 1 });
+    const reply = await scheduler.start(send);
+    const { message, finish, declined } = reply;
+    spent[kind].push(toSpending(reply));
     return { text: declined ? '' : withoutLeadingThinking(message.content), cut: finish === 'length' };
   }
 

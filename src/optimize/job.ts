@@ -122,6 +122,7 @@ export function describeJob({
     ...outside,
     budget !== FULL_BUDGET && `a budget of ${budget}`,
     margin > 0 && 'a margin',
+    settings.roles.size > 0 && 'role models',
     options.shuffle === 'none' && 'unshuffled options',
     reflector !== null &&
       reflector.model !== REFERENCE_REFLECTOR &&

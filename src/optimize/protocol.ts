@@ -2,8 +2,10 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Endpoint, StatusLine } from '../core/chat.ts';
 import type { Variant } from '../core/variant.ts';
-import { connect, type ModelSettings } from '../engine/model.ts';
+import { connect, type Ledger } from '../engine/connect.ts';
+import type { ModelSettings } from '../engine/model.ts';
 import { readSampling } from '../engine/variants.ts';
+
 import { lockFolder, unlockFolder } from '../results/store/lock.ts';
 import { EndpointError } from '../util/errors.ts';
 import { ignoreInGit, writeAtomically } from '../util/files.ts';
@@ -32,6 +34,7 @@ export interface JobRequest {
   /** The task or agent is the user's code, in which a change cannot be seen. Its scores are never reused. */
   ownCode: boolean;
   status: StatusLine;
+  ledger: Ledger;
 }
 
 /** As far as the job has got. `outage` says why the test has no figures. */
@@ -46,7 +49,9 @@ export interface JobProgress {
 async function optimize(request: JobRequest, job: Job, model: Endpoint): Promise<Optimization> {
   const { method, variant, team, splits, settings, reflection, folder, status } = request;
   const own =
-    reflection && !reflection.shared && (await connect(reflection, status, folder.reflectionJournal));
+    reflection &&
+    !reflection.shared &&
+    (await connect(reflection, { status, ledger: request.ledger, journalPath: folder.reflectionJournal }));
   try {
     const sampling = readSampling((reflection ?? settings).options);
     const reflector = {
@@ -122,7 +127,11 @@ export async function runJob(request: JobRequest): Promise<JobProgress> {
       status.notify('Resuming the search: replies in its journal are not paid for again.');
     }
     ignoreInGit(folder.journals);
-    const model = await connect(settings, status, folder.taskJournal);
+    const model = await connect(settings, {
+      status,
+      ledger: request.ledger,
+      journalPath: folder.taskJournal,
+    });
     return await runPhases(request, job, model).finally(model.close);
   } finally {
     unlockFolder(folder.root);

@@ -24,6 +24,19 @@ export function resolveReflectionSettings(task: ModelSettings, notify: Notify): 
   } = variables;
   const limit = variables.REFLECTION_CONTEXT_LIMIT ?? 65_536;
   const contextLimit = checkValue(whole(512, 100_000_000), 'REFLECTION_CONTEXT_LIMIT', limit);
+  if (id && !url && Object.hasOwn(options.models ?? {}, id)) {
+    // A named model keeps its own server, key and sampling.
+    const { base } = task;
+    const named = { ...base.options, ...SAMPLING, model: id, agent: undefined, roleModels: undefined };
+    return {
+      ...chooseModel(
+        { ...base, options: named, setBy: { model: 'REFLECTION_MODEL_ID' }, overrides: [] },
+        notify,
+      ),
+      contextLimit,
+      shared: false,
+    };
+  }
   const model = id ?? (url ? REFERENCE_REFLECTOR : options.model);
   const shared = !url && model === options.model;
   if (!model) {
@@ -45,13 +58,15 @@ export function resolveReflectionSettings(task: ModelSettings, notify: Notify): 
       ? THINKING
       : undefined;
   const settings: Settings = {
-    ...task,
+    root: task.root,
     options: {
       ...options,
       ...SAMPLING,
       ...(shared && setBy.maxTokens && { maxTokens: options.maxTokens }),
       model,
       agent: undefined,
+      models: undefined,
+      roleModels: undefined,
       extraBody,
       ...(url && { baseUrl: checkValue(urls, 'REFLECTION_MODEL_BASE_URL', url, { secret: true }) }),
     },
@@ -60,7 +75,14 @@ export function resolveReflectionSettings(task: ModelSettings, notify: Notify): 
       ...(ownBody && { extraBody: setBy.extraBody }),
       ...(shared && setBy.maxTokens && { maxTokens: setBy.maxTokens }),
     },
-    variables: { ...variables, OPENAI_API_KEY: key ?? variables.OPENAI_API_KEY },
+    // A named model's key stays with its own server.
+    variables: { ...variables, OPENAI_API_KEY: key ?? (url ? task.base : task).variables.OPENAI_API_KEY },
   };
-  return { ...chooseModel(settings, notify), contextLimit, shared };
+  return {
+    ...chooseModel(settings, notify),
+    base: task.base,
+    own: shared ? task.own : undefined,
+    contextLimit,
+    shared,
+  };
 }

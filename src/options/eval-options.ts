@@ -1,13 +1,37 @@
 import type { EvalAgent } from '../agents/types.ts';
+import type { Price } from '../core/chat.ts';
 import type { Topology } from '../core/topology.ts';
 
 /** From 0 to 1, or a percentage such as `'55%'`. */
 type Rate = number | `${number}%`;
 
+/**
+ * One entry of `models`. What it sets wins over the run's options and variables.
+ *
+ * @example
+ * { model: 'llama-3.3-70b', baseUrl: 'https://llm.example/v1', apiKeyEnv: 'LLM_KEY', price: { input: 0.6, output: 0.8 } }
+ */
+export interface NamedModel
+  extends Pick<
+    EvalOptions,
+    'baseUrl' | 'temperature' | 'topP' | 'maxTokens' | 'seed' | 'extraBody' | 'api' | 'tools' | 'concurrency'
+  > {
+  /** The id that its server knows. Default: the entry's name. */
+  model?: string;
+  /** The variable that holds its key. A model with its own `baseUrl` is sent no other key. */
+  apiKeyEnv?: string;
+  /** Dollars a million tokens. */
+  price?: Price;
+}
+
 /** Options as a user writes them. Each is also a variable: `minAccuracy` is `EVAL_MIN_ACCURACY`, which wins. */
 export interface EvalOptions {
-  /** Model id; `local` is the embedded model. */
-  model?: string;
+  /** A model id, a name from `models`, or a list of them; `local` is the embedded model. */
+  model?: string | string[];
+  /** Named models, each with its own server, key, price and sampling. */
+  models?: Record<string, NamedModel>;
+  /** A model for a role, as in `{ judge: 'big' }`. */
+  roleModels?: Record<string, string>;
   /** One URL, or several replicas separated by commas; OpenAI's if unset. */
   baseUrl?: string | string[];
   /** Sampling temperature. Default: `0.2`. */
@@ -24,10 +48,14 @@ export interface EvalOptions {
   api?: 'chat' | 'responses';
   /** `native`, `text` (for servers without tool calling) or `off`. Default: `native`. */
   tools?: 'native' | 'text' | 'off';
-  /** Model requests in flight, over the whole run. Default: `16`. */
+  /** Model requests in flight at each server, over the whole run. Default: `16`. */
   concurrency?: number;
   /** Seconds allowed for one request, tool call or scorer, and for an agent between requests; time spent queued never counts. Default: `1800`. */
   timeout?: number;
+  /** Start no request once this command has spent that much, in dollars. */
+  maxCost?: number;
+  /** Check the set-up, print the cases and what they should cost, and ask nothing. */
+  dryRun?: boolean;
   /** In place of the task's own questions: a file, an `hf://` address or `sample`; for GPQA also `gpqa_main` or `gpqa_extended`. */
   data?: string;
   /** Which split of the data to ask. Default: `all`. */

@@ -13,6 +13,8 @@ export interface Settings {
   options: Options;
   /** For each option that the user set, the name that it was set under. */
   setBy: Partial<Record<OptionName, string>>;
+  /** Sentences about each model or URL from code that a variable has displaced. */
+  overrides?: string[];
   variables: Variables;
   /** Relative paths start here. */
   root: string;
@@ -20,7 +22,8 @@ export interface Settings {
 
 const PATHS = ['prompts', 'outDir', 'out', 'cache', 'baseline'] as const;
 /** These can hold a key, so a message never quotes them. */
-const UNQUOTED: OptionName[] = ['baseUrl', 'extraBody'];
+const UNQUOTED: OptionName[] = ['baseUrl', 'extraBody', 'models'];
+const MODEL_CHOICES: OptionName[] = ['model', 'models', 'roleModels', 'baseUrl'];
 
 /** What a piece of text could stand for, since variables and flags carry nothing else. */
 function listInterpretations(value: unknown): unknown[] {
@@ -41,8 +44,13 @@ export function checkValue<T>(
   if (accepted?.success) return accepted.data;
   const quotable = !(value instanceof Object) && value !== null && !secret;
   const given = quotable ? `, not "${oneLine(String(value)).slice(0, 60)}"` : '';
+  // Text that holds JSON is blamed for the field that is wrong, rather than for being text.
+  const issues = results.map(({ error }) => error?.issues[0]);
+  const inner = /models$/i.test(label) ? issues.find((issue) => issue?.path.length) : undefined;
   throw new SetupError(
-    `${label} must be ${results[0]?.error?.issues[0]?.message}${given}.`,
+    inner
+      ? oneLine(`${inner.path.join('.')} in ${label} must be ${inner.message}.`)
+      : `${label} must be ${issues[0]?.message}${given}.`,
     'INVALID_OPTION',
   );
 }
@@ -98,6 +106,7 @@ export function resolveSettings({
 
   const options: Options = { ...DEFAULTS, quiet: /^(warn|error|critical)/i.test(variables.LOG_LEVEL ?? '') };
   const setBy: Settings['setBy'] = {};
+  const overrides: string[] = [];
   for (const entry of OPTIONS) {
     const { name } = entry;
     const candidates = [
@@ -112,7 +121,14 @@ export function resolveSettings({
       [name]: checkValue(entry.schema, strongest.label, strongest.value, { secret }),
     });
     setBy[name] = strongest.label;
+    const inCode =
+      MODEL_CHOICES.includes(name) && candidates.find(({ label, value }) => label === name && value);
+    const isDisplaced =
+      inCode &&
+      entry.variables.includes(strongest.label) &&
+      JSON.stringify(entry.schema.safeParse(inCode.value).data) !== JSON.stringify(options[name]);
+    if (isDisplaced) overrides.push(`${strongest.label} overrides the ${name} that is set in code.`);
   }
   for (const name of PATHS) options[name] &&= resolve(root, options[name]);
-  return { options, setBy, variables, root };
+  return { options, setBy, overrides, variables, root };
 }

@@ -8,13 +8,16 @@ import type { EvalOptions } from './eval-options.ts';
 import {
   agent,
   anySeed,
+  dollars,
   ids,
   jsonObject,
   keys,
+  modelList,
   number,
   oneOf,
   rate,
   rates,
+  roleModels,
   text,
   toggle,
   topologies,
@@ -43,20 +46,56 @@ function option<T extends z.ZodType>(
   return schema;
 }
 
+const PRICE = 'dollars a million tokens, as { input, output, cachedInput? }';
+
+const price = z.strictObject(
+  { input: dollars, output: dollars, cachedInput: dollars.optional() },
+  { error: PRICE },
+);
+
+/** The options that a named model may set for itself. */
+const MODEL_OPTIONS = {
+  baseUrl: urls,
+  temperature: number(0, 2),
+  topP: number(0, 1),
+  maxTokens: whole(1, 10_000_000),
+  seed: anySeed,
+  extraBody: jsonObject,
+  api: oneOf(['chat', 'responses']),
+  tools: oneOf(TOOL_MODES),
+  concurrency: whole(1, 512),
+};
+
+// The message never quotes a value, since people paste the key itself here.
+const apiKeyEnv = z.string({ error: 'the name of a variable, in capitals' }).regex(/^[A-Z_][A-Z\d_]*$/);
+const namedFields = { model: text, apiKeyEnv, price, ...MODEL_OPTIONS };
+
+const models = z.record(
+  z.string(),
+  z
+    .strictObject(namedFields, { error: `an object with any of ${Object.keys(namedFields).join(', ')}` })
+    .partial(),
+  { error: 'a JSON object of named models, such as {"big": {"model": "gpt-5"}}' },
+);
+
 // biome-ignore format: one option a line reads as the table that it is
 /** Declares each option once. Its variable, its flag, `--help` and docs/options.md all follow from here. */
 const optionsSchema = z.object({
-  model: option(text.optional(), 'id', 'Model id; `local` is the embedded model', 'MODEL_ID'),
-  baseUrl: option(urls.optional(), 'urls', "One URL, or several replicas separated by commas; OpenAI's if unset", 'VLLM_BASE_URL', 'OPENAI_BASE_URL'),
-  temperature: option(number(0, 2).default(0.2), 'n', 'Sampling temperature', 'TASK_MODEL_TEMPERATURE'),
-  topP: option(number(0, 1).default(0.9), 'n', 'Nucleus sampling', 'TASK_MODEL_TOP_P'),
-  maxTokens: option(whole(1, 10_000_000).default(32768), 'n', 'Token cap for one reply', 'TASK_MODEL_MAX_TOKENS'),
+  model: option(modelList.optional(), 'ids', 'A model id, a name from `models`, or a comma list of them; `local` is the embedded model', 'MODEL_ID'),
+  models: option(models.optional(), 'json', 'Named models, each with its own server, key, price and sampling'),
+  roleModels: option(roleModels.optional(), 'json', 'A model for a role, as in `{"judge": "big"}`'),
+  baseUrl: option(MODEL_OPTIONS.baseUrl.optional(), 'urls', "One URL, or several replicas separated by commas; OpenAI's if unset", 'VLLM_BASE_URL', 'OPENAI_BASE_URL'),
+  temperature: option(MODEL_OPTIONS.temperature.default(0.2), 'n', 'Sampling temperature', 'TASK_MODEL_TEMPERATURE'),
+  topP: option(MODEL_OPTIONS.topP.default(0.9), 'n', 'Nucleus sampling', 'TASK_MODEL_TOP_P'),
+  maxTokens: option(MODEL_OPTIONS.maxTokens.default(32768), 'n', 'Token cap for one reply', 'TASK_MODEL_MAX_TOKENS'),
   seed: option(anySeed.default(0), 'n', "The run's seed, from which each request's own is derived", 'REQUEST_SEED'),
   extraBody: option(jsonObject.optional(), 'json', 'Vendor fields to add to each request'),
-  api: option(oneOf(['chat', 'responses']).default('chat'), 'name', '`chat` or `responses`'),
-  tools: option(oneOf(TOOL_MODES).default('native'), 'mode', '`native`, `text` (for servers without tool calling) or `off`'),
-  concurrency: option(whole(1, 512).default(16), 'n', 'Model requests in flight, over the whole run'),
+  api: option(MODEL_OPTIONS.api.default('chat'), 'name', '`chat` or `responses`'),
+  tools: option(MODEL_OPTIONS.tools.default('native'), 'mode', '`native`, `text` (for servers without tool calling) or `off`'),
+  concurrency: option(MODEL_OPTIONS.concurrency.default(16), 'n', 'Model requests in flight at each server, over the whole run'),
   timeout: option(number(0.01, 86_400).default(1800), 'seconds', 'Time allowed for one request, tool call or scorer, and for an agent between requests; time spent queued never counts'),
+  maxCost: option(dollars.optional(), 'dollars', 'Start no request once this command has spent that much'),
+  dryRun: option(toggle.default(false), undefined, 'Check the set-up, print the cases and what they should cost, and ask nothing'),
 
   data: option(text.optional(), 'source', "In place of the task's own questions: a file, an `hf://` address or `sample`; for GPQA also `gpqa_main` or `gpqa_extended`"),
   split: option(oneOf(['all', ...SPLITS]).default('all'), 'name', '`all`, `train`, `validation` or `test`'),

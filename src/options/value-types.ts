@@ -61,6 +61,19 @@ const list = z.union([z.string().transform(splitList), z.array(z.string())], {
   error: 'a comma-separated list',
 });
 
+/** Kept as one text, which is what a single model has always been. */
+export const modelList = list
+  .refine((items) => items.length > 0 && !items[0]?.startsWith('['), {
+    error: 'a model, or several separated by commas',
+  })
+  .transform((items) => items.join(','));
+
+export const dollars = z.number({ error: 'an amount of dollars, such as 2.50' }).nonnegative();
+
+export const roleModels = z.record(z.string(), z.string({ error: 'a model for each role' }).trim().min(1), {
+  error: 'a JSON object of roles and models, such as {"judge": "big"}',
+});
+
 export const ids = list.refine((items) => items.length > 0, { error: 'at least one id' });
 
 export const keys = list.refine((items) => items.length > 0, { error: 'at least one key' });

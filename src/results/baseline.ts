@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { basename, join, resolve, sep } from 'node:path';
+import { basename, join, relative, resolve, sep } from 'node:path';
 import { SetupError } from '../util/errors.ts';
 import { pathWithin } from '../util/paths.ts';
 import { formatList } from '../util/text.ts';
@@ -7,6 +7,7 @@ import { type ComparisonSide, toComparisonSide } from './comparison.ts';
 import { isMostlyRefused, isRejected } from './gate.ts';
 import { computeAccuracy, countStatuses } from './metrics.ts';
 import { nameRun } from './names.ts';
+import type { PartKey } from './parts.ts';
 import { readRuns, type StoredRun, withOurIds } from './read.ts';
 import { PREVIOUS } from './store/layout.ts';
 import { FILES } from './write.ts';
@@ -15,13 +16,22 @@ function invalid(message: string): SetupError {
   return new SetupError(message, 'INVALID_BASELINE');
 }
 
-/** A single run serves whatever its topology, which is how one team is gated against another. */
-function runFor(topology: string, runs: StoredRun[], path: string): StoredRun {
-  const run = runs.length === 1 ? runs[0] : runs.find((candidate) => nameRun(candidate) === topology);
-  if (run) return run;
-  throw invalid(
-    `The baseline ${path} has no results for ${topology}, only for ${formatList(runs.map((other) => nameRun(other)))}. Name one of those subfolders, or run ${topology} for the baseline.`,
-  );
+/** What the baseline has only one of serves for any, which is how one team or model is gated against another. */
+export function findPart(
+  runs: StoredRun[],
+  { setup, modelName = setup.model }: PartKey,
+): StoredRun | undefined {
+  const topologyOf = (run: StoredRun): string => run.summary?.setup?.topology ?? nameRun(run);
+  const modelOf = ({ summary }: StoredRun): string | undefined => summary?.model_name;
+  const varies = (read: (run: StoredRun) => unknown): boolean =>
+    new Set(runs.map(read).filter(Boolean)).size > 1;
+  const team = varies(topologyOf) ? runs.filter((run) => topologyOf(run) === setup.topology) : runs;
+  const named = team.filter((run) => modelOf(run) === modelName);
+  const sameId = team.filter(({ summary }) => summary?.setup?.model === setup.model);
+  const found = varies(modelOf) ? (named.length > 0 ? named : sameId) : team;
+  return found.length === 1
+    ? found[0]
+    : runs.find((run) => nameRun(run) === setup.topology && !varies(modelOf));
 }
 
 /** Whether each run takes over the baseline's path. A copy under a name of its own stays, as does `previous/`. */
@@ -60,7 +70,7 @@ function checkCounts({ summary, scores }: StoredRun, path: string): void {
  */
 export async function readBaseline(
   path: string,
-  topology: string,
+  part: PartKey,
   { rolling = false } = {},
 ): Promise<ComparisonSide> {
   const runs = await readRuns(path, { detail: false }).catch((error) => {
@@ -68,7 +78,14 @@ export async function readBaseline(
       ? new SetupError(`Unusable baseline. ${error.message}`, 'INVALID_BASELINE', error)
       : error;
   });
-  const run = runFor(topology, runs, path);
+  const run = findPart(runs, part);
+  if (!run) {
+    const wanted = `${part.setup.topology} on ${part.modelName ?? part.setup.model}`;
+    const held = formatList(runs.map((other) => relative(path, other.path)));
+    throw invalid(
+      `The baseline ${path} has no results for ${wanted}, only for ${held}. Name one of those subfolders, or run that for the baseline.`,
+    );
+  }
   const { summary, scores, partial } = run;
   if (rolling && (summary ? isRejected(summary) : run.rows[0]?.rejected)) {
     throw invalid(

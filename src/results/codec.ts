@@ -7,8 +7,10 @@ import {
   type SetupRecord,
   STATUSES,
   type Trace,
+  totalCost,
   totalUsage,
 } from '../core/case-result.ts';
+import { sumCosts, sumUsage } from '../core/chat.ts';
 import { SetupError } from '../util/errors.ts';
 import { oneLine } from '../util/text.ts';
 import type { StatusesById } from './metrics.ts';
@@ -43,6 +45,18 @@ const amount = z
 const letter = z.string().nullable();
 const score = z.number().min(0).max(1);
 
+const cost = z.number().nonnegative().nullable().default(null);
+
+const spending = z.object({
+  prompt_tokens: amount,
+  completion_tokens: amount,
+  total_tokens: amount,
+  n_llm_calls: amount,
+  reasoning_tokens: amount,
+  cached_tokens: amount,
+  cost_usd: cost,
+});
+
 /** The reference has a field of its own for each of these scores. */
 const REFERENCE_SCORES = ['em', 'f1', 'precision', 'recall'];
 
@@ -59,9 +73,7 @@ const prediction = z
     correct: z.boolean().optional(),
     scores: z.record(z.string(), score).optional(),
     em: score.optional(),
-    judge_usage: z
-      .object({ prompt_tokens: amount, completion_tokens: amount, total_tokens: amount, n_llm_calls: amount })
-      .optional(),
+    judge_usage: spending.optional(),
     by: z.record(z.string(), z.string()).optional(),
     raw: text,
     votes: z.record(z.string(), z.number()).optional(),
@@ -70,10 +82,7 @@ const prediction = z
     by_stage: z.record(z.string(), text).optional(),
     communication_parse_rate: z.number().nullish(),
     latency_s: amount,
-    prompt_tokens: amount,
-    completion_tokens: amount,
-    total_tokens: amount,
-    n_llm_calls: amount,
+    ...spending.shape,
     n_tool_calls: amount,
     error: z.string().nullable().default(null),
     repeat: z.int().min(0).max(MAX_REPEAT).default(0),
@@ -128,6 +137,12 @@ const summary = z.looseObject({
     .default(null),
   by_domain: z.record(z.string(), accuracy).optional(),
   total_tokens: z.number().optional(),
+  cost_usd: cost,
+  judge_usage: spending.optional(),
+  usage_by_role: z.record(z.string(), spending).optional(),
+  served_models: z.array(z.string()).optional(),
+  name: z.string().optional(),
+  model_name: z.string().optional(),
   reasons: z.array(z.string()).optional(),
 });
 
@@ -183,6 +198,7 @@ export function encodePrediction(result: CaseResult): object {
     ...head,
     latency_s: result.seconds,
     ...totalUsage([result]),
+    cost_usd: totalCost([result]),
     n_tool_calls: result.toolCalls,
     judge_usage: result.judgeUsage,
     error: result.error,
@@ -234,7 +250,8 @@ export function parsePrediction(value: unknown, where: string): CaseResult {
       'INVALID_RESULTS',
     );
   }
-  const { prompt_tokens, completion_tokens, total_tokens, n_llm_calls } = row;
+  // A row's cost includes its judge's, and its tokens do not.
+  const cost_usd = sumCosts([row.cost_usd, -(row.judge_usage?.cost_usd ?? 0)]);
   const result: CaseResult = {
     id,
     repeat,
@@ -249,7 +266,7 @@ export function parsePrediction(value: unknown, where: string): CaseResult {
     reply: row.raw,
     status,
     scores: status === 'error' ? {} : readScores(row, correct),
-    usage: { team: { prompt_tokens, completion_tokens, total_tokens, n_llm_calls } },
+    usage: { team: { ...sumUsage([row]), cost_usd } },
     judgeUsage: row.judge_usage,
     groups: row.by,
     toolCalls: row.n_tool_calls,

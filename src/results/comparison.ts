@@ -1,4 +1,5 @@
-import type { CaseResult, SetupRecord } from '../core/case-result.ts';
+import { type CaseResult, type SetupRecord, totalUsage } from '../core/case-result.ts';
+import { type Spending, sumCosts } from '../core/chat.ts';
 import { pluralize } from '../util/text.ts';
 import { type RepeatStatuses, type StatusesById, toPoint } from './metrics.ts';
 import {
@@ -20,6 +21,9 @@ export interface ComparisonSide {
   /** `gold` is the right letter in the first repeat, where it is known. */
   questions: { id: string; outcomes: RepeatStatuses; gold?: string; hash?: string }[];
   scores?: ScoresByScorer;
+  served?: string[];
+  /** Dollars an answer, without the judge's. */
+  cost?: number | null;
 }
 
 /** What a gate needs of a comparison. */
@@ -59,6 +63,9 @@ export interface Comparison extends Regression {
   detectable_drop: number | null;
   /** By scorer. Absent when one scorer says right or wrong, as accuracy does. */
   metrics?: Record<string, ScorerComparison>;
+  /** Dollars an answer over each whole run, without the judge's. Null when unknown. */
+  cost_before: number | null;
+  cost_after: number | null;
   lost: string[];
   won: string[];
   /** Null when either set-up is unknown and the rows show no change. */
@@ -77,6 +84,9 @@ export function toComparisonSide(
           setup: SetupRecord | null;
           question_hashes?: Map<string, string>;
           scores_by_scorer?: ScoresByScorer;
+          served_models?: string[];
+          cost_usd?: number | null;
+          judge_usage?: Spending;
         }
       | undefined;
     scores: StatusesById;
@@ -92,16 +102,34 @@ export function toComparisonSide(
   });
   const setup = summary?.setup ?? null;
   const stored = summary?.scores_by_scorer ?? groupScores(rows);
-  if (!isRightOrWrong(stored)) return { name, setup, questions, scores: stored };
+  const total = summary
+    ? sumCosts([summary.cost_usd, -(summary.judge_usage?.cost_usd ?? 0)])
+    : totalUsage(rows).cost_usd;
+  const answers = [...scores.values()].flat().filter((status) => status && status !== 'error').length;
+  const side = {
+    name,
+    setup,
+    questions,
+    served: summary?.served_models,
+    cost: total === null || answers === 0 ? null : total / answers,
+  };
+  if (!isRightOrWrong(stored)) return { ...side, scores: stored };
   const [scorer = 'correct'] = Object.keys(setup?.scorers ?? stored);
   const points = [...scores].map(
     ([id, outcomes]) => [id, outcomes.map((status) => toPoint(status) ?? null)] as const,
   );
-  return { name, setup, questions, scores: { [scorer]: new Map(points) } };
+  return { ...side, scores: { [scorer]: new Map(points) } };
 }
 
 function listChanges(before: ComparisonSide, after: ComparisonSide): string[] | null {
-  if (before.setup && after.setup) return listSetupChanges(before.setup, after.setup);
+  if (before.setup && after.setup) {
+    const [was, is] = [before.served?.join(', '), after.served?.join(', ')];
+    const isReplaced = was && is && was !== is && before.setup.model === after.setup.model;
+    return [
+      ...(isReplaced ? [`served model ${was} → ${is}`] : []),
+      ...listSetupChanges(before.setup, after.setup),
+    ];
+  }
   const golds = new Map(before.questions.map(({ id, gold }) => [id, gold]));
   const moved = after.questions.filter(({ id, gold }) => gold && (golds.get(id) ?? gold) !== gold).length;
   return moved > 0 ? [`option order (the right letter moved in ${pluralize(moved, 'question')})`] : null;
@@ -182,6 +210,8 @@ export function compareRuns(before: ComparisonSide, after: ComparisonSide): Comp
             after.scores ?? {},
             shared.map(({ id }) => id),
           ),
+    cost_before: before.cost ?? null,
+    cost_after: after.cost ?? null,
     lost: paired.filter(({ net }) => net < 0).map(({ id }) => id),
     won: paired.filter(({ net }) => net > 0).map(({ id }) => id),
     setup_changes:

@@ -39,3 +39,11 @@ export function formatPoints(difference: number): string {
 export function formatInterval([low, high]: Interval): string {
   return `${formatPercent(low)} to ${formatPercent(high)}`;
 }
+
+/** Cents from a dollar up, and three digits below that, so that a small cost never shows as nothing. */
+export function formatDollars(dollars: number | null | undefined): string {
+  if (typeof dollars !== 'number') return 'unknown';
+  const digits =
+    dollars >= 1 ? { minimumFractionDigits: 2, maximumFractionDigits: 2 } : { maximumSignificantDigits: 3 };
+  return `$${dollars.toLocaleString('en-US', digits).replace(/\.\d$/, '$&0')}`;
+}

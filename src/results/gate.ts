@@ -35,6 +35,7 @@ export interface Evidence {
   fallback?: boolean;
   shard?: string;
   early?: 'pass' | 'fail';
+  overBudget?: string;
 }
 
 type Finding = [verdict: Verdict, reason: string];
@@ -238,6 +239,13 @@ function collectFindings(gates: Gates, evidence: Evidence): Finding[] {
         'inconclusive',
         `No model is set, so the demo ran on ${scope}, and a gate never judges the demo. Set MODEL_ID and an endpoint, or MODEL_ID=local.`,
       ],
+    ];
+  }
+  if (evidence.overBudget) {
+    const done = `The run on ${scope} is unfinished, at ${metrics.n - metrics.n_errors} of ${metrics.n + missing} answers.`;
+    return [
+      ['inconclusive', evidence.overBudget],
+      ['inconclusive', done],
     ];
   }
   if (missing > 0 && !(early && minAccuracy !== undefined)) {

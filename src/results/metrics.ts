@@ -1,4 +1,4 @@
-import { type CaseResult, STATUSES, type Status, totalUsage } from '../core/case-result.ts';
+import { type CaseResult, STATUSES, type Status, totalCost, totalUsage } from '../core/case-result.ts';
 import { type Spending, sumUsage } from '../core/chat.ts';
 import { encodeReferenceMeans } from './codec.ts';
 import { computeScorerMetrics, type ScorerMetric } from './scorer-metrics.ts';
@@ -25,7 +25,7 @@ export interface Metrics extends Accuracy, Spending {
   n_tool_calls: number;
   /** By scorer. */
   metrics: Record<string, ScorerMetric>;
-  /** What the judges used, which the totals leave out. */
+  /** What the judges used, which the totals of tokens leave out. `cost_usd` is the whole bill, and includes it. */
   judge_usage?: Spending;
   /** The keys of the `by` option. Each has a field like `by_domain`, named after it. */
   by?: string[];
@@ -120,6 +120,7 @@ export function computeMetrics(rows: CaseResult[]): Metrics {
     metrics: computeScorerMetrics(rows),
     ...encodeReferenceMeans(rows),
     ...totalUsage(rows),
+    cost_usd: totalCost(rows),
     n_tool_calls: sum(rows.map(({ toolCalls }) => toolCalls)),
     ...(judgeUsages.length > 0 && { judge_usage: sumUsage(judgeUsages) }),
     by_status,

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, relative, sep } from 'node:path';
 import { type CaseResult, type Trace, totalUsage } from '../core/case-result.ts';
 import { errorMessage, SetupError } from '../util/errors.ts';
 import { parseJson, readLines } from '../util/files.ts';
@@ -7,6 +7,8 @@ import { generateId } from '../util/hash.ts';
 import { oneLine } from '../util/text.ts';
 import { parsePrediction, parseSummary, parseTrace, type StoredSummary } from './codec.ts';
 import { groupStatuses, type StatusesById } from './metrics.ts';
+import { PREVIOUS } from './store/layout.ts';
+import { readManifest } from './store/manifest.ts';
 import { FILES } from './write.ts';
 
 /** One topology's results, as far as its files tell them. */
@@ -123,20 +125,32 @@ function findResultFile(folder: string): string | undefined {
   return [FILES.summary, FILES.predictions].map((name) => join(folder, name)).find(existsSync);
 }
 
-/** A folder with one subfolder for each topology gives several runs. Without `detail`, a summary is read alone. */
-export async function readRuns(path: string, { detail = true } = {}): Promise<[StoredRun, ...StoredRun[]]> {
-  try {
-    if (!statSync(path).isDirectory()) return [await readFile(path, path, detail)];
-    const subfolders = readdirSync(path, { withFileTypes: true })
-      .filter((entry) => entry.isDirectory() && entry.name !== 'previous')
+/** The folders at or below `folder` that hold results. A model's may have one for each topology below it. */
+function findRunFolders(folder: string, depth = 2): string[] {
+  if (findResultFile(folder)) return [folder];
+  if (depth === 0) return [];
+  return (
+    readdirSync(folder, { withFileTypes: true })
+      .filter((entry) => entry.isDirectory() && entry.name !== PREVIOUS)
       .map(({ name }) => name)
       // `compare` sets the others against the first.
       .sort((a, b) => Number(b === 'single') - Number(a === 'single') || (a < b ? -1 : 1))
-      .map((name) => join(path, name));
+      .flatMap((name) => findRunFolders(join(folder, name), depth - 1))
+  );
+}
+
+/** A folder with a subfolder for each topology or model gives several runs. Without `detail`, a summary is read alone. */
+export async function readRuns(path: string, { detail = true } = {}): Promise<[StoredRun, ...StoredRun[]]> {
+  try {
+    if (!statSync(path).isDirectory()) return [await readFile(path, path, detail)];
     const runs: StoredRun[] = [];
-    for (const folder of findResultFile(path) ? [path] : subfolders) {
-      const file = findResultFile(folder);
-      if (file) runs.push(await readFile(file, folder, detail));
+    for (const folder of findRunFolders(path))
+      runs.push(await readFile(findResultFile(folder) as string, folder, detail));
+    if (new Set(runs.map(({ summary }) => summary?.model_name)).size > 1) {
+      // Models keep the order in which they were listed.
+      const listed = readManifest(path)?.topologies.map((part) => part.split('/')[0]) ?? [];
+      const place = (run: StoredRun): number => listed.indexOf(relative(path, run.path).split(sep)[0]);
+      runs.sort((a, b) => place(a) - place(b));
     }
     const [first, ...rest] = runs;
     if (first) return [first, ...rest];

@@ -1,14 +1,24 @@
-import { type CaseResult, RESULTS_VERSION, type SetupRecord, type Tally } from '../core/case-result.ts';
-import { type Spending, sumUsage } from '../core/chat.ts';
+import {
+  type CaseResult,
+  RESULTS_VERSION,
+  type Served,
+  type SetupRecord,
+  type Tally,
+} from '../core/case-result.ts';
+import { type Spending, sumCosts, sumUsage } from '../core/chat.ts';
+import { formatList } from '../util/text.ts';
 import { type Comparison, compareRuns, toComparisonSide } from './comparison.ts';
 import { decideVerdict, type Gates, type Verdict } from './gate.ts';
 import { computeMetrics, groupStatuses, type Metrics, type RepeatStatuses } from './metrics.ts';
+import { namePart, type PartKey } from './parts.ts';
 import { encodeScores, type ScorerMetric } from './scorer-metrics.ts';
 import { sum } from './statistics.ts';
 
-export interface RunFacts {
-  setup: SetupRecord;
-  /** One topology's finished rows, in dataset order. */
+export interface RunFacts extends PartKey {
+  commit?: string | null;
+  /** Why `maxCost` stopped the run. */
+  overBudget?: string;
+  /** One part's finished rows, in dataset order. */
   rows: CaseResult[];
   /** The n of "n of N". Rows are missing when there are fewer than this times the repeats. */
   selected: number;
@@ -28,6 +38,13 @@ export interface RunFacts {
 /** `summary.json`. It holds no question, option or reply text. */
 export interface Summary extends Metrics {
   format_version: number;
+  /** Tells it from the run's other summaries, and names its subfolder if there are any. */
+  name: string;
+  /** The model's name in `models`, or else its id. */
+  model_name: string;
+  created_at: string;
+  /** The git commit that the project was at. */
+  commit: string | null;
   verdict: Verdict;
   reasons: string[];
   /** Rows are missing. */
@@ -47,6 +64,11 @@ export interface Summary extends Metrics {
   n_lenient_differs: number;
   /** Rows that an agent answered without a model request through our `fetch`, so that their tokens are unknown. */
   n_unmetered: number;
+  /** The part of `cost_usd` that was not read back from the journal or the cache. */
+  paid_usd: number | null;
+  /** The models that the servers said they ran, and a sentence for each that changed within the run. */
+  served_models: string[];
+  served_changes: string[];
   usage_by_role: Record<string, Spending>;
   adaptations: string[];
   baseline: Comparison | null;
@@ -66,19 +88,43 @@ function sumByRole(rows: CaseResult[], judged: Spending | undefined): Record<str
   return Object.fromEntries(totals);
 }
 
+/** A provider may move a name to another model at any time, and a cache keeps the replies of the one before. */
+function describeServedChanges(served: Served[]): string[] {
+  const byAsked = new Map(served.map(([asked]) => [asked, new Map<string, boolean>()]));
+  for (const [asked, name, cached] of served)
+    byAsked.get(asked)?.set(name, cached && (byAsked.get(asked)?.get(name) ?? true));
+  return [...byAsked]
+    .filter(([, names]) => names.size > 1)
+    .map(([asked, names]) => {
+      const listed = [...names].map(([name, onlyCached]) => (onlyCached ? `${name} (from the cache)` : name));
+      return `${asked} was served as ${formatList(listed.sort(), 4)}, so these figures mix models.`;
+    });
+}
+
 export function summarize(facts: RunFacts, gates: Gates): Summary {
   const { setup, rows, selected, available, fallback, shard, early } = facts;
   const metrics = computeMetrics(rows);
   const scores = groupStatuses(rows);
   const missing = Math.max(0, selected * setup.repeats - rows.length);
   const baseline = shard || fallback ? undefined : gates.baseline;
+  const served = rows.flatMap(({ tally }) => tally?.served ?? []);
+  const served_models = [...new Set(served.map(([, name]) => name))].sort();
   const comparison =
-    baseline && compareRuns(baseline, toComparisonSide('', { summary: { setup }, scores, rows }));
+    baseline &&
+    compareRuns(
+      baseline,
+      toComparisonSide('', { summary: { ...metrics, setup, served_models }, scores, rows }),
+    );
   const answered = groupStatuses(rows.filter(({ status }) => status !== 'error')).size;
-  const total = (field: Exclude<keyof Tally, 'adaptations' | 'fatal'>): number =>
-    sum(rows.map(({ tally }) => tally?.[field] ?? 0));
+  const total = (
+    field: Exclude<keyof Tally, 'adaptations' | 'fatal' | 'paid' | 'served' | 'overBudget'>,
+  ): number => sum(rows.map(({ tally }) => tally?.[field] ?? 0));
   return {
     format_version: RESULTS_VERSION,
+    name: namePart(facts),
+    model_name: facts.modelName ?? setup.model,
+    created_at: new Date().toISOString(),
+    commit: facts.commit ?? null,
     ...decideVerdict(gates, { ...facts, metrics, comparison, answered, missing }),
     partial: missing > 0,
     stopped_early: missing > 0 && early !== undefined,
@@ -95,6 +141,11 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
     n_cut_replies: total('cutReplies'),
     n_lenient_differs: total('lenientDiffers'),
     n_unmetered: total('unmetered'),
+    paid_usd: rows.some(({ tally }) => tally?.unmetered)
+      ? null
+      : sumCosts(rows.map(({ tally }) => tally?.paid)),
+    served_models,
+    served_changes: describeServedChanges(served),
     usage_by_role: sumByRole(rows, metrics.judge_usage),
     adaptations: [...new Set(rows.flatMap(({ tally }) => tally?.adaptations ?? []))],
     baseline: comparison ?? null,

@@ -13,20 +13,20 @@ export const FILES = { predictions: 'predictions.jsonl', traces: 'traces.jsonl',
 export interface ResultWriter {
   /** `position` is the question's place in the selection. Returns the bytes that the row and the trace take. */
   add(
-    topology: string,
+    part: string,
     position: number,
     result: CaseResult,
     trace: Trace | undefined,
   ): { row: number; trace: number };
   /** In dataset order, and without their text. */
-  listResults(topology: string): CaseResult[];
+  listResults(part: string): CaseResult[];
   /** The summary comes last, so a folder that has one has the rest. */
   write(paths: { folder: string; predictions?: string }, summary: Summary): void;
   close(): void;
 }
 
 interface SpooledCase {
-  topology: string;
+  part: string;
   position: number;
   result: CaseResult;
   row: Extent;
@@ -49,8 +49,8 @@ export function openResultWriter(runFolder: string): ResultWriter {
   const cases: SpooledCase[] = [];
   const append = (value: object): Extent => spool.append(`${JSON.stringify(value)}\n`);
 
-  function listCases(topology: string): SpooledCase[] {
-    const own = cases.filter((item) => item.topology === topology);
+  function listCases(part: string): SpooledCase[] {
+    const own = cases.filter((item) => item.part === part);
     return own.sort((a, b) => a.position - b.position || a.result.repeat - b.result.repeat);
   }
 
@@ -66,14 +66,14 @@ export function openResultWriter(runFolder: string): ResultWriter {
   }
 
   return {
-    add(topology, position, result, trace) {
+    add(part, position, result, trace) {
       const extents = { row: append(encodePrediction(result)), trace: trace && append(trace) };
-      cases.push({ topology, position, result: withoutText(result), ...extents });
+      cases.push({ part, position, result: withoutText(result), ...extents });
       return { row: extents.row.length, trace: extents.trace?.length ?? 0 };
     },
-    listResults: (topology) => listCases(topology).map(({ result }) => result),
+    listResults: (part) => listCases(part).map(({ result }) => result),
     write({ folder, predictions }, summary) {
-      const own = listCases(summary.setup.topology);
+      const own = listCases(summary.name);
       const [rows, traces] = [own.map(({ row }) => row), own.flatMap(({ trace }) => trace ?? [])];
       // A predictions file may be read without its summary, so its rows say what makes it a bad baseline.
       const partial = summary.partial || summary.shard !== null || undefined;

@@ -33,6 +33,13 @@ export class EndpointError extends Error {
   }
 }
 
+/** `maxCost` stands in the way of a request. */
+export class BudgetError extends EndpointError {
+  constructor(message: string) {
+    super(message, { fatal: true });
+  }
+}
+
 /** The provider's content filter stopped a request, which ends its whole case as `refused`. */
 export class RefusalError extends Error {
   override name = 'RefusalError';

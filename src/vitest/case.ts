@@ -3,6 +3,7 @@ import type { CaseResult, Trace } from '../core/case-result.ts';
 import type { EvalCase } from '../engine/plan.ts';
 import type { StoredCase } from '../engine/run.ts';
 import { encodePrediction } from '../results/codec.ts';
+import { namePart } from '../results/parts.ts';
 import { redactResult } from '../results/redact.ts';
 import { excerpt, printable } from '../util/text.ts';
 import { CASE_ERRORS, type CaseMeta, type Context, type SuiteMeta } from './worker-protocol.ts';
@@ -38,7 +39,7 @@ export function createMetaBuilder(
   suite: NonNullable<SuiteMeta['proctorRun']>,
 ): (item: EvalCase, stored: StoredCase) => CaseMeta {
   const carried = { row: 0, trace: 0 };
-  return ({ position }, { result, trace, bytes }) => {
+  return ({ position, part }, { result, trace, bytes }) => {
     const { id, repeat, status, expected, answer, tally, usage, questionHash } = result;
     const outcome = { id, repeat, status, expected: excerpt(expected), answer: answer && excerpt(answer) };
     const conversation = showsConversations && !suite.oversized && layOutConversation(trace);
@@ -50,7 +51,7 @@ export function createMetaBuilder(
     }
     // A copy, since an excerpt would otherwise keep the whole reply that it was cut from in memory.
     const prediction = structuredClone(encodePrediction(fits('row') ? result : redactResult(result)));
-    const row = { ...outcome, topology: trace.topology, position, prediction, tally, usage, questionHash };
+    const row = { ...outcome, topology: namePart(part), position, prediction, tally, usage, questionHash };
     suite.oversized = !fits('trace');
     return suite.oversized ? { proctor: row } : { ...conversation, proctor: { ...row, trace } };
   };

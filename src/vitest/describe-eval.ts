@@ -3,11 +3,13 @@ import type { RunnerTask } from 'vitest';
 import { createProgressMeter, createStatusLine } from '../../reporters/progress.ts';
 import type { StatusLine } from '../core/chat.ts';
 import type { Task } from '../core/task.ts';
-import { chooseModel } from '../engine/model.ts';
+import { estimateRun } from '../engine/estimate.ts';
+import { chooseModels } from '../engine/model.ts';
 import { type EvalCase, type EvalPlan, planEval, resolveEvalSettings } from '../engine/plan.ts';
 import { chooseData } from '../engine/questions.ts';
 import { type EvalRun, startRun } from '../engine/run.ts';
 import type { EvalOptions } from '../options/eval-options.ts';
+import { namePart } from '../results/parts.ts';
 import { SetupError } from '../util/errors.ts';
 import { oneLine, printable } from '../util/text.ts';
 import { assertCorrect, createMetaBuilder } from './case.ts';
@@ -43,8 +45,9 @@ function declareCases(plan: EvalPlan, context: Context, status: StatusLine): voi
     const { question, repeat } = item;
     const name = [question.id, question.domain, settings.options.repeats > 1 && `repeat ${repeat}`];
     test(printable(name.filter(Boolean).join(' ')), CASE_OPTIONS, async ({ task, signal, skip }) => {
+      if (settings.options.dryRun) return skip('a dry run');
       const stored = await run?.runCase(item, signal);
-      if (!stored) return skip('the verdict was settled early');
+      if (!stored) return skip(item.part.early ? 'the verdict was settled early' : 'maxCost is spent');
       Object.assign(task.meta, buildMeta(item, stored));
       assertCorrect(stored.result);
     });
@@ -57,6 +60,8 @@ function declareCases(plan: EvalPlan, context: Context, status: StatusLine): voi
     // Only now is it known which cases -t, or a click in the UI, has left.
     const tests = listTests(suite as RunnerTask);
     const cases = plan.cases.filter((_, index) => tests[index]?.mode === 'run');
+    if (settings.options.dryRun)
+      return void Object.assign(header, { estimate: await estimateRun({ ...plan, cases }) });
     const shared = context.files.length > 1 || calls.made > 1;
     run = await startRun(
       { ...plan, cases },
@@ -68,7 +73,7 @@ function declareCases(plan: EvalPlan, context: Context, status: StatusLine): voi
   for (const part of header.parts) {
     const cases = plan.cases.filter((item) => item.part === part);
     const options = { concurrent: true, shuffle: false, meta: NO_HEADER };
-    if (cases.length > 0) describe(part.setup.topology, options, () => cases.forEach(declare));
+    if (cases.length > 0) describe(namePart(part), options, () => cases.forEach(declare));
   }
 }
 
@@ -95,15 +100,20 @@ export async function describeEval(task: Task, options: EvalOptions = {}): Promi
     const own = { ...options };
     const given = resolveEvalSettings(context, own);
     const status = createStatusLine({ columns: context.columns, quiet: given.options.quiet });
-    const settings = chooseModel(given, status.notify);
+    const { options: chosen } = chooseModels(given, () => {})[0];
     const name = nameEval(context.root, vitest.expect.getState().testPath ?? '', calls.made++);
-    const planning = planEval(task, settings, { command: context, name, own, status });
+    const planning = planEval(task, given, { command: context, name, own, status });
 
     // The suite is declared before any waiting, so an eval whose `await` was forgotten is still judged.
     const proctorRun = {};
     const meta = { proctorRun } satisfies SuiteMeta as object;
     const title = oneLine(
-      basename(chooseData(Object(task), settings.options) ?? task?.dataName ?? task?.name ?? ''),
+      basename(
+        chooseData(Object(task), given.options.model?.includes(',') ? given.options : chosen) ??
+          task?.dataName ??
+          task?.name ??
+          '',
+      ),
     );
     vitest.describe(title, { concurrent: false, shuffle: false, meta }, async () => {
       calls.accepted = false;

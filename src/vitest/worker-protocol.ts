@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { CaseResult } from '../core/case-result.ts';
+import type { Estimate } from '../engine/estimate.ts';
 import type { FinishedRun } from '../engine/finish.ts';
 import type { ShardCase } from '../engine/merge.ts';
 import type { Command, EvalHeader } from '../engine/plan.ts';
@@ -37,6 +38,8 @@ export interface Context extends Command {
 export interface SuiteMeta {
   proctorRun?: Partial<EvalHeader> & {
     finished?: FinishedRun;
+    /** In place of that, for a dry run. */
+    estimate?: Estimate;
     /** Its traces did not all fit into the blob. */
     oversized?: boolean;
   };

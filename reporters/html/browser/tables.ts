@@ -1,4 +1,4 @@
-import { formatInterval, formatScore } from '../../../src/results/format-numbers.ts';
+import { formatDollars, formatInterval, formatScore } from '../../../src/results/format-numbers.ts';
 import type { Accuracy } from '../../../src/results/metrics.ts';
 import { formatPercent, pluralize } from '../../../src/util/text.ts';
 import type { RunView } from '../data.ts';
@@ -54,6 +54,7 @@ function createRunRow(run: RunView, index: number): HTMLElement {
     ...scorers.map((scorer) => createMean(run, scorer)),
     formatWhole(run.n_errors),
     run.tokens === null ? '–' : formatWhole(run.tokens),
+    formatDollars(run.cost),
     run.seconds === null ? '–' : `${formatWhole(run.seconds)} s`,
     verdict,
   ];
@@ -73,6 +74,7 @@ const RUN_HEADS = [
   ...scorers.map((scorer) => `Mean ${scorer}`),
   'Errors',
   'Tokens per answer',
+  'Cost',
   'Time',
   'Verdict',
 ];

@@ -50,11 +50,12 @@ export function parseEntry(text: string, path: string): (Stored & { key: string 
 
 /**
  * A model that answers from `store` where it can, and stores every other reply before handing it on.
- * The key is the request as we built it, so a server's address and quirks are no part of it.
+ * The key is the request as we built it, so a server's address and quirks are no part of it. `name` keeps
+ * apart two named models that have one id.
  */
 export function withReplyStore(
   store: ReplyStore,
-  identity: { model: string; api: string },
+  identity: { model: string; api: string; name?: string },
   inner: Endpoint,
 ): Endpoint {
   const inFlight = new Map<string, Promise<Stored>>();
@@ -105,6 +106,9 @@ export function withReplyStore(
       return inner.vacancy();
     },
     chat: (request, signal) => askOnce(hashJson({ ...identity, request }), () => inner.chat(request, signal)),
-    relay: (request, signal) => askOnce(request.key, () => inner.relay(request, signal)),
+    relay: (request, signal) =>
+      askOnce(request.server ? request.key : hashJson([identity.model, identity.name, request.key]), () =>
+        inner.relay(request, signal),
+      ),
   };
 }

@@ -16,6 +16,7 @@ export interface Layout {
   folder: string;
   /** The `out` option. */
   out: string | undefined;
+  /** The names of its parts. Stored files call them this. */
   topologies: string[];
 }
 
@@ -41,12 +42,12 @@ export function nestDestination(
   };
 }
 
-/** With several topologies, each has a subfolder. */
+/** With several parts, each has a subfolder. */
 export function resultPaths(
   { folder, out, topologies }: Layout,
-  topology: string,
+  part: string,
 ): { folder: string; predictions?: string } {
-  const subfolder = topologies.length > 1 ? topology : '';
+  const subfolder = topologies.length > 1 ? part : '';
   return { folder: join(folder, subfolder), predictions: nestDestination({ out }, subfolder).out };
 }
 

@@ -11,7 +11,8 @@ const manifestSchema = z.object({
   id: z.uuid(),
   /** A hash of all that shapes a request, the questions aside. */
   identity: z.string(),
-  topologies: z.array(z.string().regex(/^[\w-]+$/)),
+  /** The names of its parts, none of which leads out of the folder. */
+  topologies: z.array(z.string().regex(/^[^./\\][^/\\]*(\/[\w-]+)?$/)),
   /** It reached pass or fail, or has nothing left to ask. */
   finished: z.boolean(),
   /** Only the first release leaves this out. */

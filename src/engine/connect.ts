@@ -1,0 +1,178 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Endpoint, RelayRequest, StatusLine } from '../core/chat.ts';
+import {
+  describeMissingPrice,
+  type Ledger,
+  withCosts,
+  withLedger,
+  wrapRequests,
+} from '../models/metering.ts';
+import { hasPrice, type Priced } from '../models/prices.ts';
+import { noEndpoint, openCache } from '../models/stored/cache.ts';
+import { openJournal } from '../models/stored/journal.ts';
+import { withReplyStore } from '../models/stored/reply-store.ts';
+import { findUnusedProxy, resolveDownloadPaths } from '../options/environment.ts';
+import type { Settings } from '../options/resolve.ts';
+import { EndpointError, SetupError } from '../util/errors.ts';
+import { describeServer, LOCAL, listModels, type ModelSettings, OPENAI_URL } from './model.ts';
+
+export type { Ledger };
+
+const SAMPLING = ['temperature', 'topP', 'maxTokens', 'seed', 'extraBody'] as const;
+const FREE = { input: 0, output: 0 };
+
+async function openServers(
+  { options, setBy, variables, modelName }: ModelSettings,
+  status: StatusLine,
+): Promise<Endpoint> {
+  const { api, concurrency, timeout } = options;
+  const useProxy = variables.NODE_USE_ENV_PROXY === '1';
+  const unused = useProxy && findUnusedProxy(variables);
+  if (unused) status.notify(`${unused} is not used: a proxy must be HTTP or HTTPS, and be set outside .env.`);
+  const { openaiEndpoint } = await import('../models/openai/index.ts');
+  return openaiEndpoint({
+    model: modelName,
+    baseUrls: options.baseUrl ?? [OPENAI_URL],
+    apiKey: variables.OPENAI_API_KEY,
+    useProxy,
+    api,
+    concurrency,
+    timeout,
+    userSet: new Set(SAMPLING.filter((name) => name in setBy)),
+    notify: status.notify,
+  });
+}
+
+async function openEndpoint(settings: ModelSettings, status: StatusLine): Promise<Endpoint> {
+  const { options, variables } = settings;
+  if (options.cacheMode === 'replay') return noEndpoint;
+  if (options.model !== LOCAL) return openServers(settings, status);
+  const { localEndpoint } = await import('../models/local/index.ts');
+  const { hub, cacheHome } = resolveDownloadPaths(variables);
+  const local = localEndpoint({ hubEndpoint: hub.endpoint, cacheHome, ...status });
+  if (!options.agent) return local;
+  const servers = await openServers(settings, status);
+  return {
+    ...local,
+    relay: (request, signal) => (request.server ? servers : local).relay(request, signal),
+    close: async () => void (await Promise.all([local.close(), servers.close()])),
+  };
+}
+
+function findServer(settings: Settings): string {
+  return new URL(describeServer(settings).baseURL).origin;
+}
+
+/** A model that was asked for by its id takes the price of an entry in `models` for that id and server. */
+export function findPriced(settings: ModelSettings, relayed?: RelayRequest): Priced {
+  const { options, modelName, own, base } = settings;
+  const model = relayed ? String(relayed.json.model) : modelName;
+  const url = relayed?.server ? relayed.server + relayed.path : describeServer(settings).baseURL;
+  if (!relayed?.server && options.model === LOCAL) return { model, url, price: FREE };
+  if (!relayed?.server && model === modelName && own?.price) return { model, url, price: own.price };
+  const entry = Object.entries(base.options.models ?? {}).find(
+    ([name, { model: id = name, baseUrl, price }]) =>
+      price && id === model && (baseUrl?.[0] ? url.startsWith(new URL(baseUrl[0]).origin) : !own?.baseUrl),
+  );
+  return { model, url, price: entry?.[1].price };
+}
+
+/** Refuses a limit that could not be kept. The models that an agent asks are known only once it asks them. */
+export async function openLedger(models: ModelSettings[]): Promise<Ledger> {
+  const { options, setBy } = (models[0] as ModelSettings).base;
+  if (options.maxCost === undefined || options.cacheMode === 'replay') return { spent: 0 };
+  const limit = { dollars: options.maxCost, label: setBy.maxCost ?? 'maxCost' };
+  for (const model of listModels(models)) {
+    if (model.options.model && !(await hasPrice(findPriced(model))))
+      throw new SetupError(describeMissingPrice(limit.label, model.modelName), 'INVALID_OPTION');
+  }
+  return { spent: 0, limit };
+}
+
+/** The endpoint's messages name the variables of the run's own server. A named model has other cures. */
+function withOwnCures(inner: Endpoint, { name, own }: ModelSettings): Endpoint {
+  if (!own) return inner;
+  const cures: Record<string, string | undefined> = {
+    MODEL_ID: `models.${name}.model`,
+    OPENAI_BASE_URL: own.baseUrl && `models.${name}.baseUrl`,
+    OPENAI_API_KEY: own.apiKeyEnv ?? (own.baseUrl && `models.${name}.apiKeyEnv`),
+  };
+  return wrapRequests(inner, (send) =>
+    send().catch((error) => {
+      if (!(error instanceof EndpointError)) throw error;
+      const message = error.message.replace(
+        /\b(?<![.])[A-Z_]{8,}\b/g,
+        (variable) => cures[variable] ?? variable,
+      );
+      throw new EndpointError(message, { fatal: error.fatal, cause: error });
+    }),
+  );
+}
+
+function withSlots(inner: Endpoint, slots: LimitFunction): Endpoint {
+  return {
+    ...wrapRequests(inner, (send) => slots(send)),
+    vacancy: () => slots(() => {}).then(inner.vacancy),
+  };
+}
+
+/** Sends each role's requests to its own model. */
+function routeRoles(main: Endpoint, roles: Map<string, Endpoint>): Endpoint {
+  if (roles.size === 0) return main;
+  const all = [...new Set([main, ...roles.values()])];
+  return {
+    ...main,
+    chat: (request, signal) => (roles.get(request.origin.role) ?? main).chat(request, signal),
+    async vacancy() {
+      for (const endpoint of all) await endpoint.vacancy();
+    },
+  };
+}
+
+/**
+ * An endpoint for each of `models`, behind the cache, if any, and the journal at `journalPath`, if given. Closing any of
+ * them closes all.
+ */
+export async function connectAll(
+  models: ModelSettings[],
+  { status, ledger, journalPath }: { status: StatusLine; ledger: Ledger; journalPath?: string },
+): Promise<Endpoint[]> {
+  const { cache, cacheMode } = (models[0] as ModelSettings).options;
+  const stores = [cache && openCache(cache, cacheMode), journalPath && (await openJournal(journalPath))];
+  const used = listModels(models);
+  const slots = new Map<string, LimitFunction>();
+  const endpoints = new Map<string, Endpoint>();
+
+  for (const model of used) {
+    const { name, modelName, options, hasNamesake } = model;
+    const price = (relayed?: RelayRequest): Priced => findPriced(model, relayed);
+    let endpoint = withLedger(withOwnCures(await openEndpoint(model, status), model), price, ledger);
+    const server = findServer(model);
+    const sharing = used.filter((other) => findServer(other) === server);
+    // A request that waited beyond the ledger would be sent although the limit was reached meanwhile.
+    if (sharing.length > 1 || ledger.limit) {
+      const limit =
+        slots.get(server) ?? pLimit(Math.max(...sharing.map((other) => other.options.concurrency)));
+      slots.set(server, limit);
+      endpoint = withSlots(endpoint, limit);
+    }
+    const identity = { model: modelName, api: options.api, ...(hasNamesake && { name }) };
+    for (const store of stores) if (store) endpoint = withReplyStore(store, identity, endpoint);
+    endpoints.set(name, withCosts(endpoint, price));
+  }
+
+  const find = ({ name }: ModelSettings): Endpoint => endpoints.get(name) as Endpoint;
+  const close = async (): Promise<void> =>
+    void (await Promise.all([...endpoints.values()].map((endpoint) => endpoint.close())));
+  return models.map((model) => {
+    const roles = new Map([...model.roles].map(([role, other]) => [role, find(other)]));
+    const { remember, ...endpoint } = routeRoles(find(model), roles);
+    // A tool with a state must run for each model.
+    const scope = (key: unknown): unknown => (models.length > 1 ? [model.name, key] : key);
+    return { ...endpoint, close, remember: remember && ((key, work) => remember(scope(key), work)) };
+  });
+}
+
+export async function connect(model: ModelSettings, to: Parameters<typeof connectAll>[1]): Promise<Endpoint> {
+  return (await connectAll([model], to))[0] as Endpoint;
+}

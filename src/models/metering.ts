@@ -1,0 +1,61 @@
+import type { Endpoint, RelayRequest, Reply } from '../core/chat.ts';
+import { BudgetError } from '../util/errors.ts';
+import { hasPrice, type Priced, priceReply } from './prices.ts';
+
+/** What answers a request. An agent's names its own model, and perhaps its own server. */
+export type FindPriced = (request?: RelayRequest) => Priced;
+
+/** What one command has paid, over all its models. */
+export interface Ledger {
+  spent: number;
+  /** The `maxCost` option, and the name that it was set under. */
+  limit?: { dollars: number; label: string };
+  /** Why the spending can no longer be held to the limit. */
+  blind?: string;
+}
+
+/** Sends both kinds of request through `around`. */
+export function wrapRequests(
+  inner: Endpoint,
+  around: (send: () => Promise<Reply>, relayed?: RelayRequest) => Promise<Reply>,
+): Endpoint {
+  return {
+    ...inner,
+    chat: (request, signal) => around(() => inner.chat(request, signal)),
+    relay: (request, signal) => around(() => inner.relay(request, signal), request),
+  };
+}
+
+export function describeMissingPrice(label: string, model: string): string {
+  return `${label} is set, but the price of ${model} is unknown. Give it a price in models.`;
+}
+
+/** Prices every reply, the stored ones too. */
+export function withCosts(inner: Endpoint, findPriced: FindPriced): Endpoint {
+  return wrapRequests(inner, async (send, relayed) => {
+    const [priced, reply] = [findPriced(relayed), await send()];
+    return { ...reply, metered: { model: priced.model, cost: await priceReply(priced, reply) } };
+  });
+}
+
+/** Enters each paid reply in the ledger, and sends nothing once the limit is reached. */
+export function withLedger(inner: Endpoint, findPriced: FindPriced, ledger: Ledger): Endpoint {
+  return wrapRequests(inner, async (send, relayed) => {
+    const priced = findPriced(relayed);
+    if (ledger.limit) {
+      const { dollars, label } = ledger.limit;
+      if (!(await hasPrice(priced))) throw new BudgetError(describeMissingPrice(label, priced.model));
+      if (ledger.blind) throw new BudgetError(`${label} cannot be kept: ${ledger.blind}`);
+      if (ledger.spent >= dollars - 1e-12)
+        throw new BudgetError(
+          `${label} ($${dollars}) is spent. The same command goes on from here, and may spend as much again.`,
+        );
+    }
+    const reply = await send();
+    // A paid reply must reach the journal, whatever the table makes of it.
+    const cost = await priceReply(priced, reply).catch(() => null);
+    if (cost === null) ledger.blind = `a reply of ${priced.model} came without token counts.`;
+    ledger.spent += cost ?? 0;
+    return reply;
+  });
+}
