@@ -9,6 +9,8 @@ import { findSecrets, maskSecrets } from './secrets.ts';
 import { asObject, asText, emptyReply, type Json } from './wire.ts';
 
 const FORMATS = { chat: chatApi, responses: responsesApi, messages: messagesApi };
+/** The server cannot go on from a reply that it was to hold, as is likely once that reply is a stored one. */
+const LOST_THREAD = /"(error_code"\s*:\s*"thread_\w+|code"\s*:\s*"previous_response_not_found)"/;
 
 /** A chat stream has token counts only on request. The agent's own bytes stay as they are where they can. */
 function askForUsage({ api, body, json }: RelayRequest): string {
@@ -54,6 +56,9 @@ export function createRelayJob(request: RelayRequest): Job {
       type,
       body: mask[answer.status < 300 ? 'inReply' : 'inError'](answer.text),
     };
+    // Anthropic's client then sends the whole conversation, so the agent gets to see this refusal.
+    if (answer.status >= 400 && answer.status < 500 && LOST_THREAD.test(answer.text))
+      return { ...emptyReply('stop'), seconds: 0, response };
     return 'kind' in result ? result : { ...result, response };
   }
 
