@@ -102,6 +102,61 @@ describe.for([
   );
 });
 
+describe.for([
+  [
+    'responses',
+    'input',
+    { previous_response_id: 'resp_0' },
+    { type: 'function_call_output', call_id: 'call_0', output: 'eight' },
+    refusal(400, 'Not found.', { code: 'previous_response_not_found' }),
+  ],
+  [
+    'messages',
+    'messages',
+    { thread: { type: 'continue', previous_message_id: 'msg_0' } },
+    { role: 'user', content: [{ type: 'tool_result', tool_use_id: 'toolu_0', content: 'eight' }] },
+    refusal(404, 'Not found.', { details: { error_code: 'thread_not_found' } }),
+  ],
+])('a conversation that the server of /%s holds', ([path, field, link, result, lost]) => {
+  const scripted = (loses) =>
+    taskProject((request) =>
+      loses && request.index === 1
+        ? lost
+        : inKind(request, request.index === 0 ? { name: 'look', args: {} } : '0'),
+    );
+  const continuing = (resends) =>
+    async function agent(input, { fetch, baseURL, model }) {
+      const send = (more) => post(fetch, `${baseURL}/${path}`, { model, system: 'Help.', ...more });
+      const question = { role: 'user', content: input };
+      await send({ [field]: [question] });
+      const { ok } = await send({ [field]: [result], ...link });
+      if (!ok && resends) await send({ [field]: [question, { role: 'assistant', content: [] }, result] });
+      return '0';
+    };
+
+  test.for([false, true])('is traced as one, and replayed (lost and sent again: %s)', async (loses) => {
+    const run = await scripted(loses);
+    for (const cacheMode of [undefined, 'replay']) {
+      const { summary } = await run.evaluate(doubling(1), {
+        agent: continuing(true),
+        cache: 'cache',
+        cacheMode,
+      });
+      expect(summary).toMatchObject({ accuracy: 1, n_llm_calls: 2, total_tokens: 30, n_without_usage: 0 });
+      expect(run.traces()[0].turns.map(({ messages }) => messages.map(({ role }) => role))).toEqual([
+        ['system', 'user', 'assistant', 'tool', 'assistant'],
+      ]);
+      expect(run.server.requests).toHaveLength(loses ? 3 : 2);
+    }
+  });
+
+  test('gives an error row when it is lost and the agent answers anyway', async () => {
+    const run = await scripted(true);
+    await run.evaluate(doubling(1), { agent: continuing(false) });
+    expect(run.predictions()[0].error).toMatch(/^EndpointError: The server cannot go on/);
+  });
+});
+
 test('a request goes out as written, but for usage, and the key goes only to the server of the run', async () => {
   const other = await serve(() => 'Elsewhere.');
   const run = await taskProject(

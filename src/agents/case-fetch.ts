@@ -7,7 +7,7 @@ import { EndpointError, errorMessage, RefusalError, TaskError } from '../util/er
 import { parseJson } from '../util/files.ts';
 import { hashJson } from '../util/hash.ts';
 import { formatCount } from '../util/text.ts';
-import { detectApi, readMessages } from './model-requests.ts';
+import { detectApi, isLostThread, readMessages, readPreviousId } from './model-requests.ts';
 import { openOtherRequests } from './other-requests.ts';
 import { createTranscriber } from './transcript.ts';
 
@@ -115,7 +115,7 @@ export function createCaseFetch(
       throw new EndpointError(`The agent asks the run's model, and the run has none. ${server.unset}`, {
         fatal: true,
       });
-    const record = transcribe(request.messages);
+    const record = transcribe(request.messages, readPreviousId(request.json));
     await others.commit();
     // Not `stop`: a request that is paid for is stored, whatever becomes of the case.
     last = await model.relay(request, context.signal);
@@ -199,6 +199,10 @@ export function createCaseFetch(
     lastReply: () => last,
     async finish() {
       await others.commit();
+      if (last && isLostThread(last))
+        throw new EndpointError(
+          'The server cannot go on from an earlier reply, and the agent did not send the conversation again. Run afresh (EVAL_FRESH=1), without the cache.',
+        );
       if ([...abandoned.values()].flat().length === 0) return;
       throw new TaskError(
         'The agent stopped waiting for a reply, perhaps because the request was queued or retried. That reply is stored, so the same command scores this case.',

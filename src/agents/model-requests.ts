@@ -1,5 +1,5 @@
-import type { Message, RelayRequest } from '../core/chat.ts';
-import { asObjects, asText, isObject, type Json } from '../models/openai/wire.ts';
+import type { Message, RelayRequest, Reply } from '../core/chat.ts';
+import { asObject, asObjects, asText, isObject, type Json } from '../models/openai/wire.ts';
 
 /** Which model API a POST is for, by its path and its body. Undefined for any other request. */
 export function detectApi(path: string, json: unknown): RelayRequest['api'] | undefined {
@@ -10,6 +10,16 @@ export function detectApi(path: string, json: unknown): RelayRequest['api'] | un
   if (typeof json.model !== 'string') return undefined;
   if (/\/responses\/?$/.test(path)) return 'responses';
   return /\/messages\/?$/.test(path) && hasMessages ? 'messages' : undefined;
+}
+
+/** The id of the reply that a request goes on from, where the server holds the conversation up to that reply. */
+export function readPreviousId({ previous_response_id, thread }: Json): string {
+  return asText(previous_response_id ?? asObject(thread).previous_message_id);
+}
+
+/** Whether this is no reply, but the server's word that it cannot go on from the one that the request named. */
+export function isLostThread({ finish, response }: Reply): boolean {
+  return finish === 'stop' && (response?.status ?? 200) >= 400;
 }
 
 /** An image or a file is shown by its kind. */

@@ -3,9 +3,13 @@ import type { Message, Reply } from '../core/chat.ts';
 import { type CaseContext, recordReply } from '../core/recorder.ts';
 import type { ScoredToolCall } from '../core/score.ts';
 import { parseJson } from '../util/files.ts';
+import { isLostThread } from './model-requests.ts';
 
 /** The role of a request that holds none of the agent's prompts. */
 const NO_PROMPT = 'agent';
+
+/** Stands for a reply that the server holds, so that a request left it out. */
+const HELD_REPLY: Message = { role: 'assistant', content: '' };
 
 interface Conversation {
   trace: TurnTrace;
@@ -15,11 +19,12 @@ interface Conversation {
 }
 
 /** Starts the record of one request, and returns what ends it. */
-export type Transcribe = (messages: Message[]) => (reply: Reply) => void;
+export type Transcribe = (messages: Message[], previousId: string) => (reply: Reply) => void;
 
-/** Every request repeats its whole conversation. This traces each message once, as a topology's turns are. */
+/** Most requests repeat their whole conversation. This traces each message once, as a topology's turns are. */
 export function createTranscriber({ variant, recording }: CaseContext): Transcribe {
-  const waiting = new Set<Conversation>();
+  /** Each with its last reply, as the server wrote it. */
+  const waiting = new Map<Conversation, string>();
   const unanswered = new Map<string, ScoredToolCall>();
   const prompts = Object.entries(variant.prompts).sort(([, a], [, b]) => b.length - a.length);
 
@@ -37,9 +42,11 @@ export function createTranscriber({ variant, recording }: CaseContext): Transcri
     const isContinued = ({ sent }: Conversation): boolean =>
       messages[sent.length]?.role === 'assistant' &&
       sent.every(
-        ({ role, content }, index) => role === messages[index]?.role && content === messages[index].content,
+        ({ role, content }, index) =>
+          role === messages[index]?.role &&
+          (content === messages[index].content || sent[index] === HELD_REPLY),
       );
-    const known = [...waiting].findLast(isContinued);
+    const known = [...waiting.keys()].findLast(isContinued);
     if (known && waiting.delete(known)) return known;
     const role = findRole(messages);
     const round = recording.turns.filter((turn) => turn.role === role).length;
@@ -53,9 +60,21 @@ export function createTranscriber({ variant, recording }: CaseContext): Transcri
     return conversation;
   }
 
-  return (messages) => {
-    const conversation = findConversation(messages);
+  /** A request that names the reply before it holds only what is new, and perhaps its system prompt again. */
+  function findHeld(news: Message[], previousId: string): [Conversation, Message[]] | undefined {
+    if (!previousId) return undefined;
+    const [held] = [...waiting].findLast(([, body]) => body.includes(`"${previousId}"`)) ?? [];
+    if (!held) return undefined;
+    waiting.delete(held);
+    const isRestated = ({ role, content }: Message): boolean =>
+      role === 'system' && held.sent.some((message) => message.content === content);
+    return [held, [...held.sent, HELD_REPLY, ...news.filter((item) => !isRestated(item))]];
+  }
+
+  return (given, previousId) => {
+    const [conversation, messages] = findHeld(given, previousId) ?? [findConversation(given), given];
     const { trace, sent, calls } = conversation;
+    const traced = trace.messages.length;
     const news = messages.slice(sent.length);
     // These restate the last reply, which the trace has already.
     while (sent.length > 0 && news[0]?.role === 'assistant') news.shift();
@@ -69,6 +88,12 @@ export function createTranscriber({ variant, recording }: CaseContext): Transcri
     const started = recording.seconds;
 
     return (reply) => {
+      if (isLostThread(reply)) {
+        // The agent may now send all of it again, which goes on from the same place.
+        trace.messages.length = traced;
+        waiting.set(conversation, '');
+        return;
+      }
       const { echo: _, ...shown } = reply.message;
       recordReply(recording, trace.role, reply);
       recording.seconds = Math.max(recording.seconds, started + reply.seconds);
@@ -81,7 +106,7 @@ export function createTranscriber({ variant, recording }: CaseContext): Transcri
         unanswered.set(id, call);
         recording.toolCalls++;
       }
-      waiting.add(Object.assign(conversation, { sent: messages }));
+      waiting.set(Object.assign(conversation, { sent: messages }), reply.response?.body ?? '');
     };
   };
 }
