@@ -12,7 +12,12 @@ export default defineConfig(({ mode }) => ({
       ? { include: [`test/${mode}/*.test.ts`], testTimeout: 600_000, fileParallelism: mode === 'e2e' }
       : {
           include: ['{src,reporters,test}/**/*.test.ts'],
-          exclude: [...configDefaults.exclude, 'dist/**', ...SEPARATE.map((name) => `test/${name}/**`)],
+          exclude: [
+            ...configDefaults.exclude,
+            'dist/**',
+            'examples/**',
+            ...SEPARATE.map((name) => `test/${name}/**`),
+          ],
           testTimeout: 120_000,
         }),
     // Many tests spend their time waiting on a server, so two cores still want several at once.
