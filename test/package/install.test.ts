@@ -1,29 +1,16 @@
-import { execFile } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { version as vitestVersion } from 'vitest/package.json' with { type: 'json' };
 import { readJson, scratch, serve } from '../support/fixtures.ts';
+import { exec, pack } from '../support/npm.ts';
 import { CONFIG, evalFile, repository, using } from '../support/project.ts';
 import { answering, quiz } from '../support/quiz.ts';
-
-const outside = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(npm_|VITEST|EVAL_|OPENAI_|VLLM_|GITHUB_)/.test(name)),
-);
-const exec = (cwd, command, args, env = {}) =>
-  promisify(execFile)(command, args, { cwd, env: { ...outside, ...env } });
-
-async function tarball() {
-  const folder = scratch();
-  await exec(repository, 'npm', ['pack', '--pack-destination', folder]);
-  return join(folder, readdirSync(folder)[0]);
-}
 
 /** Installs the last commit, so it is tested only where asked for: it takes minutes. */
 const sources = process.env.TEST_GIT_INSTALL
   ? [['a git URL', async () => `git+file://${repository}`]]
-  : [['a tarball', tarball]];
+  : [['a tarball', () => pack(scratch())]];
 
 test.for(sources)('installs from %s into an empty project, and runs there', async ([, source]) => {
   const root = scratch({

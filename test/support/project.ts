@@ -23,10 +23,7 @@ export const evalFile = (options = '{}') =>
 /** The variables that point a run at a scripted server. */
 export const using = (server, more = {}) => ({ OPENAI_BASE_URL: server.url, MODEL_ID: 'scripted', ...more });
 
-/**
- * A user's project with the built package linked into it. Its processes get `env` and nothing of ours, and their
- * hub is a closed loopback port, so that no test can reach the network.
- */
+/** A user's project with the built package linked into it. */
 export function project(files = {}, env = {}) {
   const root = scratch({
     'package.json': '{ "type": "module" }',
@@ -39,7 +36,14 @@ export function project(files = {}, env = {}) {
   symlinkSync(repository, join(modules, 'vitest-proctor'));
   for (const name of ['vitest', '@vitest'])
     symlinkSync(join(repository, 'node_modules', name), join(modules, name));
+  return projectAt(root, modules, env);
+}
 
+/**
+ * The project at `root`, whose packages are in `modules`. Its processes get `env` and nothing of ours, and their hub
+ * is a closed loopback port, so that no test can reach the network.
+ */
+export function projectAt(root, modules, env) {
   const base = {
     PATH: process.env.PATH,
     HOME: join(root, '.home'),
@@ -66,7 +70,7 @@ export function project(files = {}, env = {}) {
   }
 
   const startVitest = (args, more) => start(join(modules, 'vitest/vitest.mjs'), args, more);
-  const startProctor = (args, more) => start(join(repository, 'dist/proctor.js'), args, more);
+  const startProctor = (args, more) => start(join(modules, 'vitest-proctor/dist/proctor.js'), args, more);
   return {
     root,
     path: (...parts) => join(root, ...parts),
