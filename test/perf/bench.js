@@ -8,6 +8,10 @@ import { CONCURRENCY, completion, install, measure } from './harness.js';
 
 const VITEST = ['node_modules/vitest/vitest.mjs', 'run'];
 const OURS = [...VITEST, 'evals/gpqa'];
+const WORKLOADS = [
+  { count: 198, latency: 200 },
+  { count: 1980, latency: 0 },
+];
 const root = install();
 
 const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
@@ -15,6 +19,12 @@ const report = (label, value, target) =>
   console.log(`${label.padEnd(58)}${value.padStart(10)}  ${target ?? ''}`);
 const megabytes = ({ output }) => Math.round(/peak kB (\d+)/.exec(output)[1] / 1024);
 const ratio = (a, b) => `${(a / b).toFixed(2)}x`;
+
+/** Answers each question's first request with a call of this tool. */
+function calling(name, args) {
+  const tool_calls = [{ id: 'call', type: 'function', function: { name, arguments: JSON.stringify(args) } }];
+  return ({ body }) => (body.includes('"role":"tool"') ? undefined : { body: completion({ tool_calls }) });
+}
 
 /** A run that lost a question, or that we refused, must not pass as a quick one. */
 async function checked(args, workload) {
@@ -24,6 +34,7 @@ async function checked(args, workload) {
   );
   if (
     answered.size !== (workload.asked ?? workload.count ?? 0) ||
+    (workload.requests && result.requests.length !== workload.requests) ||
     (!args.includes('-c') && result.code !== 0)
   ) {
     throw new Error(`${args.join(' ')} answered ${answered.size} questions:\n${result.output.slice(-2000)}`);
@@ -50,15 +61,29 @@ const sections = {
       'vitest-evals, with expect': [...VITEST, '-c', 'peer-expect.config.js'],
       'vitest-evals, with a judge': [...VITEST, '-c', 'peer.config.js'],
     };
-    for (const workload of [
-      { count: 198, latency: 200 },
-      { count: 1980, latency: 0 },
-    ]) {
+    for (const workload of WORKLOADS) {
       const times = await race(...Object.values(contenders).map((args) => [args, workload]));
       const targets = { 'vitest-proctor': 'at most 1.15', runEval: workload.latency ? '' : 'at most 0.75' };
       console.log(`${workload.count} questions at ${workload.latency} ms, over bare Vitest's time`);
       for (const [index, name] of Object.keys(contenders).entries())
         report(`  ${name} (${times[index].toFixed(2)} s)`, ratio(times[index], times[0]), targets[name]);
+    }
+  },
+
+  async agent() {
+    const respond = calling('find_order', { id: 'A-101' });
+    console.log("An AI SDK agent that calls one tool, over bare Vitest's time");
+    for (const { count, latency } of WORKLOADS) {
+      const workload = { count, latency, respond, requests: 2 * count };
+      const [bare, ours] = await race(
+        [[...VITEST, '-c', 'bare-agent.config.js'], workload],
+        [[...VITEST, 'agent.eval.js'], workload],
+      );
+      report(
+        `  ${count} questions at ${latency} ms (${ours.toFixed(2)} s, ${bare.toFixed(2)} s)`,
+        ratio(ours, bare),
+        'at most 1.2',
+      );
     }
   },
 
@@ -157,17 +182,12 @@ const sections = {
   },
 
   async start() {
-    const calling =
-      (name) =>
-      ({ body }) => {
-        const tool_calls = [
-          { id: 'call', type: 'function', function: { name, arguments: '{"expression":"2**10"}' } },
-        ];
-        return body.includes('"role":"tool"') ? undefined : { body: completion({ tool_calls }) };
-      };
     const gaps = [];
     for (let round = 0; round < 3; round++) {
-      const { requests } = await checked(OURS, { count: 1, respond: calling('calculator') });
+      const { requests } = await checked(OURS, {
+        count: 1,
+        respond: calling('calculator', { expression: '2**10' }),
+      });
       gaps.push((requests[1].start - requests[0].end) / 1000);
     }
     report('From the first calculator call to its result', `${median(gaps).toFixed(2)} s`, 'under 0.3 s');

@@ -12,6 +12,8 @@ const repository = fileURLToPath(new URL('../..', import.meta.url));
 const versionOf = (name) =>
   JSON.parse(readFileSync(join(repository, 'node_modules', name, 'package.json'), 'utf8')).version;
 
+const examples = JSON.parse(readFileSync(join(repository, 'examples/package.json'), 'utf8')).dependencies;
+
 export const CONCURRENCY = 32;
 const REPLY = `${'Weighing the options one by one takes a while. '.repeat(43)}\nAnswer: A`;
 
@@ -20,7 +22,7 @@ export const completion = (message) => ({
   usage: { prompt_tokens: 200, completion_tokens: 500, total_tokens: 700 },
 });
 
-/** A scratch project with the packed package, bare Vitest and vitest-evals installed side by side. */
+/** A scratch project with the packed package, bare Vitest, vitest-evals and the examples' AI SDK installed side by side. */
 export function install() {
   const root = mkdtempSync(join(tmpdir(), 'proctor-bench-'));
   process.on('exit', () => rmSync(root, { recursive: true, force: true }));
@@ -35,8 +37,11 @@ export function install() {
     `vitest@${versionOf('vitest')}`,
     `openai@${versionOf('openai')}`,
     'vitest-evals@0.16.1',
+    ...['ai', '@ai-sdk/openai-compatible', 'zod'].map((name) => `${name}@${examples[name]}`),
   );
   cpSync(new URL('contenders', import.meta.url), root, { recursive: true });
+  for (const file of ['examples/ai-sdk/agent.ts', 'examples/shop/orders.ts'])
+    cpSync(join(repository, file), join(root, file));
   mkdirSync(join(root, 'evals'));
   cpSync(join(repository, 'templates/init/eval.ts'), join(root, 'evals/gpqa.eval.ts'));
   cpSync(join(repository, 'templates/init/vitest.config.ts'), join(root, 'vitest.config.ts'));
