@@ -118,7 +118,7 @@ describe('proctor run', () => {
       ).size,
     ).toBe(1);
     expect(output).toMatch(
-      /topology +accuracy +95% interval +errors +tokens +time +verdict\n single +100\.0%/,
+      /topology +accuracy +95% interval +against the first +errors +tokens +cost +time +verdict\n single +100\.0%/,
     );
   });
 

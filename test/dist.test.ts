@@ -10,7 +10,7 @@ test('every dependency is imported, and whatever is bundled ships its licence', 
     .filter((name) => name.endsWith('.js'))
     .map((name) => read(`dist/${name}`))
     .join('\n');
-  const imported = [...code.matchAll(/(?:from |import\()"([\w-]+)/g)].map(([, name]) => name);
+  const imported = [...code.matchAll(/(?:from |import\()"((?:@[\w-]+\/)?[\w-]+)/g)].map(([, name]) => name);
   expect(imported).toEqual(expect.arrayContaining(Object.keys(dependencies)));
 
   const licences = ['dist', 'dist/report']
@@ -23,7 +23,7 @@ test('every dependency is imported, and whatever is bundled ships its licence', 
 });
 
 test('EvalOptions gives every option its meaning and its default on hover', () => {
-  const source = read('src/options/eval-options.ts');
+  const source = read('src/options/eval-options.ts').split('interface EvalOptions')[1];
   const hovers = Object.fromEntries(
     [...source.matchAll(/\/\*\* (.+) \*\/\n {2}(\w+)\?/g)].map(([, text, name]) => [name, text]),
   );

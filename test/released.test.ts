@@ -25,6 +25,9 @@ function expectReleasedRows(run, folder) {
       timeless(released('predictions.jsonl')).map((row) => ({
         ...row,
         scores: { correct: Number(row.correct) },
+        reasoning_tokens: 0,
+        cached_tokens: 0,
+        cost_usd: null,
       })),
     );
     expect(run.traces(`${folder}/${topology}`)).toEqual(released('traces.jsonl'));

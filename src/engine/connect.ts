@@ -1,12 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Endpoint, RelayRequest, StatusLine } from '../core/chat.ts';
-import {
-  describeMissingPrice,
-  type Ledger,
-  withCosts,
-  withLedger,
-  wrapRequests,
-} from '../models/metering.ts';
+import { describeMissingPrice, type Ledger, withCosts, withLimit, wrapRequests } from '../models/metering.ts';
 import { hasPrice, type Priced } from '../models/prices.ts';
 import { noEndpoint, openCache } from '../models/stored/cache.ts';
 import { openJournal } from '../models/stored/journal.ts';
@@ -146,7 +140,7 @@ export async function connectAll(
   for (const model of used) {
     const { name, modelName, options, hasNamesake } = model;
     const price = (relayed?: RelayRequest): Priced => findPriced(model, relayed);
-    let endpoint = withLedger(withOwnCures(await openEndpoint(model, status), model), price, ledger);
+    let endpoint = withLimit(withOwnCures(await openEndpoint(model, status), model), price, ledger);
     const server = findServer(model);
     const sharing = used.filter((other) => findServer(other) === server);
     // A request that waited beyond the ledger would be sent although the limit was reached meanwhile.
@@ -158,7 +152,7 @@ export async function connectAll(
     }
     const identity = { model: modelName, api: options.api, ...(hasNamesake && { name }) };
     for (const store of stores) if (store) endpoint = withReplyStore(store, identity, endpoint);
-    endpoints.set(name, withCosts(endpoint, price));
+    endpoints.set(name, withCosts(endpoint, price, ledger));
   }
 
   const find = ({ name }: ModelSettings): Endpoint => endpoints.get(name) as Endpoint;

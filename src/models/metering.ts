@@ -30,32 +30,35 @@ export function describeMissingPrice(label: string, model: string): string {
   return `${label} is set, but the price of ${model} is unknown. Give it a price in models.`;
 }
 
-/** Prices every reply, the stored ones too. */
-export function withCosts(inner: Endpoint, findPriced: FindPriced): Endpoint {
+function enter(ledger: Ledger, { model }: Priced, cost: number | null): void {
+  if (cost === null) ledger.blind = `a reply of ${model} came without token counts.`;
+  ledger.spent += cost ?? 0;
+}
+
+/** Prices every reply, the stored ones too. Without a limit, it also keeps the ledger. */
+export function withCosts(inner: Endpoint, findPriced: FindPriced, ledger: Ledger): Endpoint {
   return wrapRequests(inner, async (send, relayed) => {
     const [priced, reply] = [findPriced(relayed), await send()];
-    return { ...reply, metered: { model: priced.model, cost: await priceReply(priced, reply) } };
+    const cost = await priceReply(priced, reply);
+    if (!ledger.limit && !reply.source) enter(ledger, priced, cost);
+    return { ...reply, metered: { model: priced.model, cost } };
   });
 }
 
-/** Enters each paid reply in the ledger, and sends nothing once the limit is reached. */
-export function withLedger(inner: Endpoint, findPriced: FindPriced, ledger: Ledger): Endpoint {
+/** Sends nothing once the limit is reached. A reply is entered before its slot goes to the next request. */
+export function withLimit(inner: Endpoint, findPriced: FindPriced, ledger: Ledger): Endpoint {
+  if (!ledger.limit) return inner;
+  const { dollars, label } = ledger.limit;
   return wrapRequests(inner, async (send, relayed) => {
     const priced = findPriced(relayed);
-    if (ledger.limit) {
-      const { dollars, label } = ledger.limit;
-      if (!(await hasPrice(priced))) throw new BudgetError(describeMissingPrice(label, priced.model));
-      if (ledger.blind) throw new BudgetError(`${label} cannot be kept: ${ledger.blind}`);
-      if (ledger.spent >= dollars - 1e-12)
-        throw new BudgetError(
-          `${label} ($${dollars}) is spent. The same command goes on from here, and may spend as much again.`,
-        );
-    }
+    if (!(await hasPrice(priced))) throw new BudgetError(describeMissingPrice(label, priced.model));
+    if (ledger.blind) throw new BudgetError(`${label} cannot be kept: ${ledger.blind}`);
+    if (ledger.spent >= dollars - 1e-12)
+      throw new BudgetError(
+        `${label} ($${dollars}) is spent. The same command goes on from here, and may spend as much again.`,
+      );
     const reply = await send();
-    // A paid reply must reach the journal, whatever the table makes of it.
-    const cost = await priceReply(priced, reply).catch(() => null);
-    if (cost === null) ledger.blind = `a reply of ${priced.model} came without token counts.`;
-    ledger.spent += cost ?? 0;
+    enter(ledger, priced, await priceReply(priced, reply));
     return reply;
   });
 }

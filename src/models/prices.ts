@@ -47,7 +47,8 @@ export async function hasPrice(priced: Priced): Promise<boolean> {
 }
 
 /** A request that was turned away has no token counts, and is not billed. */
-export function priceReply(priced: Priced, { usage, bill, finish }: Reply): Promise<number | null> {
-  const wasTurnedAway = !usage && (finish === 'context' || finish === 'refused');
+export function priceReply(priced: Priced, { usage, bill, finish, response }: Reply): Promise<number | null> {
+  const wasTurnedAway =
+    !usage && (finish === 'context' || finish === 'refused' || (response?.status ?? 200) >= 400);
   return priceUsage(priced, { usage: wasTurnedAway ? NOTHING.usage : usage, bill });
 }

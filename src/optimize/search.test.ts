@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { scratch } from '../../test/support/fixtures.ts';
+import { chooseModel } from '../engine/model.ts';
 import { planVariants } from '../engine/variants.ts';
 import { DEFAULTS } from '../options/schema.ts';
 import { gpqa } from '../tasks/gpqa/index.ts';
@@ -31,7 +32,10 @@ function search(
 ) {
   const [variant] = planVariants(
     gpqa(),
-    { options: { ...DEFAULTS, topology: ['sequential'], teamSize: 2 }, variables: {} },
+    chooseModel(
+      { options: { ...DEFAULTS, topology: ['sequential'], teamSize: 2 }, setBy: {}, variables: {} },
+      () => {},
+    ),
     () => {},
   );
   return runSearch({

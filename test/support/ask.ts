@@ -1,5 +1,6 @@
 import { rollout } from '../../src/core/rollout.ts';
-import { chooseModel, connect } from '../../src/engine/model.ts';
+import { connect } from '../../src/engine/connect.ts';
+import { chooseModel } from '../../src/engine/model.ts';
 import { planVariants } from '../../src/engine/variants.ts';
 import { resolveSettings } from '../../src/options/resolve.ts';
 import { encodePrediction } from '../../src/results/codec.ts';
@@ -37,7 +38,7 @@ export async function ask(flags, script, serverOptions = {}) {
   const settings = chooseModel(given, status.notify);
   const [plan] = planVariants(gpqa(), settings, status.notify);
   const prompts = Object.fromEntries(Object.keys(plan.prompts).map((role) => [role, `I am ${role}.`]));
-  const model = await connect(settings, status);
+  const model = await connect(settings, { status, ledger: { spent: 0 } });
   const { result, trace } = await rollout({ ...plan, prompts }, model, QUESTION).finally(model.close);
   return {
     prediction: encodePrediction(result),
