@@ -6,6 +6,14 @@ import type { AgentOptions, Turn } from './topology.ts';
 
 const DEFAULT_MAX_REQUESTS = 13;
 
+/** Stands for a call that the server could not parse. It has no id to answer, so its error is a user's message. */
+const MALFORMED_CALL = {
+  name: '(malformed tool call)',
+  args: null,
+  result:
+    'ERROR: your tool call was malformed and could not be run. Write it again correctly, or answer without it.',
+};
+
 /** One agent's side of a discussion. */
 export interface Conversation {
   history: Message[];
@@ -54,7 +62,7 @@ export async function takeTurn(
     if (reply.finish !== 'context') trace.messages.push(shown);
     if (text) lastSaid = message.content;
 
-    if (reply.finish !== 'stop' || wanted.length === 0 || stopWhen?.(text)) {
+    if (reply.finish !== 'stop' || (wanted.length === 0 && !reply.malformedCall) || stopWhen?.(text)) {
       history.push(toHistoryMessage(message));
       trace.finish = reply.finish;
       // Some models state their answer beside a tool call, and then have nothing to add.
@@ -62,7 +70,12 @@ export async function takeTurn(
       return { content, calls, requests };
     }
 
-    history.push(message);
+    history.push(reply.malformedCall ? { role: 'assistant', content: MALFORMED_CALL.name } : message);
+    if (reply.malformedCall) {
+      calls.push({ ...MALFORMED_CALL });
+      onCall();
+      addMessages({ role: 'user', content: MALFORMED_CALL.result });
+    }
     for (const call of wanted) {
       const done = await runCall(call, tools, (tool, args) => runTool(tool, args, calls.length));
       calls.push(done);

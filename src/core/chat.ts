@@ -148,12 +148,16 @@ export interface Reply {
   finish: 'stop' | 'length' | 'context' | 'refused';
   /** The model itself marked its text as a refusal. */
   declined?: true;
+  /** The model wrote a tool call that the server could not parse, and so did not pass on. */
+  malformedCall?: true;
+  /** The token cap that was sent, where it is not the request's. Null: none was, so the server's default applied. */
+  capSent?: number | null;
   usage: Usage | null;
   /** How long the successful attempt took, without time spent queued or waiting to retry. */
   seconds: number;
   /** What the server said beyond the three counts. Replies stored by the first release have none. */
   bill?: Bill;
-  /** One short sentence for each default of ours that the server had refused. */
+  /** One short sentence for each default of ours that the server had refused, and each hint about this reply. */
   adaptations?: string[];
   /** For an agent's request: the server's answer, which the agent reads for itself. */
   response?: { status: number; type: string; body: string };

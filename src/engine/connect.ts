@@ -30,6 +30,7 @@ async function openServers(
     apiKey: variables.OPENAI_API_KEY,
     useProxy,
     api,
+    stream: options.stream,
     concurrency,
     timeout,
     userSet: new Set(SAMPLING.filter((name) => name in setBy)),

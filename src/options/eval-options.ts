@@ -14,7 +14,7 @@ type Rate = number | `${number}%`;
 export interface NamedModel
   extends Pick<
     EvalOptions,
-    'baseUrl' | 'temperature' | 'topP' | 'maxTokens' | 'seed' | 'extraBody' | 'api' | 'tools' | 'concurrency'
+    'baseUrl' | 'temperature' | 'topP' | 'maxTokens' | 'seed' | 'extraBody' | 'api' | 'stream' | 'tools' | 'concurrency'
   > {
   /** The id that its server knows. Default: the entry's name. */
   model?: string;
@@ -46,6 +46,8 @@ export interface EvalOptions {
   extraBody?: Record<string, unknown>;
   /** Which HTTP API to call. Default: `chat`. */
   api?: 'chat' | 'responses';
+  /** `auto` (stream replies, unless the server refuses), `on` or `off`. Default: `auto`. */
+  stream?: 'auto' | 'on' | 'off';
   /** `native`, `text` (for servers without tool calling) or `off`. Default: `native`. */
   tools?: 'native' | 'text' | 'off';
   /** Model requests in flight at each server, over the whole run. Default: `16`. */

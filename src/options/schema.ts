@@ -62,6 +62,7 @@ const MODEL_OPTIONS = {
   seed: anySeed,
   extraBody: jsonObject,
   api: oneOf(['chat', 'responses']),
+  stream: oneOf(['auto', 'on', 'off']),
   tools: oneOf(TOOL_MODES),
   concurrency: whole(1, 512),
 };
@@ -91,6 +92,7 @@ const optionsSchema = z.object({
   seed: option(anySeed.default(0), 'n', "The run's seed, from which each request's own is derived", 'REQUEST_SEED'),
   extraBody: option(jsonObject.optional(), 'json', 'Vendor fields to add to each request'),
   api: option(MODEL_OPTIONS.api.default('chat'), 'name', '`chat` or `responses`'),
+  stream: option(MODEL_OPTIONS.stream.default('auto'), 'mode', '`auto` (stream replies, unless the server refuses), `on` or `off`'),
   tools: option(MODEL_OPTIONS.tools.default('native'), 'mode', '`native`, `text` (for servers without tool calling) or `off`'),
   concurrency: option(MODEL_OPTIONS.concurrency.default(16), 'n', 'Model requests in flight at each server, over the whole run'),
   timeout: option(number(0.01, 86_400).default(1800), 'seconds', 'Time allowed for one request, tool call or scorer, and for an agent between requests; time spent queued never counts'),

@@ -66,7 +66,7 @@ export function endpointAt(baseUrls, { userSet = [], ...options } = {}) {
 }
 
 /** A scripted server and an endpoint on it. */
-export async function provider(script, { latency = 0, ...options } = {}) {
-  const server = await serving(script, { latency });
+export async function provider(script, { latency = 0, streams = true, ...options } = {}) {
+  const server = await serving(script, { latency, streams });
   return { server, ...endpointAt([server.url], options) };
 }

@@ -6,11 +6,11 @@ import { calling } from './server.ts';
 
 const sha256 = (text) => createHash('sha256').update(text).digest('hex');
 
-/** One fingerprint for all the bytes of these requests, whatever order they arrived in. */
+/** One fingerprint for all the bytes of these requests but their stream fields, whatever order they arrived in. */
 export const bytesOf = (requests) =>
   sha256(
     requests
-      .map(({ body }) => JSON.stringify(body))
+      .map(({ body: { stream, stream_options, ...rest } }) => JSON.stringify(rest))
       .sort()
       .join('\n'),
   );

@@ -3,6 +3,7 @@ import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { asStream } from './wire.ts';
 
 /** A chat completion around one assistant message. */
 export function completion(message, { finish = 'stop', ...rest } = {}) {
@@ -30,21 +31,19 @@ export function refusal(status, message, details = {}, headers = {}) {
   return { status, headers, body: { error: { message, ...details } } };
 }
 
-function send(response: ServerResponse, answer) {
-  const {
-    status = 200,
-    headers = {},
-    body,
-  } = typeof answer === 'string' ? { body: completion({ content: answer }) } : answer;
+function send(response: ServerResponse, answer, asked) {
+  const whole = typeof answer === 'string' ? { body: completion({ content: answer }) } : answer;
+  const { status = 200, headers = {}, body } = asked?.stream ? asStream(whole, asked) : whole;
   response.writeHead(status, { 'content-type': 'application/json', ...headers });
   response.end(typeof body === 'string' ? body : JSON.stringify(body));
 }
 
 /**
  * An OpenAI-compatible server on loopback. `script(request, response)` returns the reply's text, or
- * `{ status, headers, body }`, or nothing when it has dealt with the response itself.
+ * `{ status, headers, body }`, or nothing when it has dealt with the response itself. A reply is streamed if the
+ * request asks for that, unless `streams` is off.
  */
-export async function scriptedServer(script, { latency = 0, port = 0 } = {}) {
+export async function scriptedServer(script, { latency = 0, port = 0, streams = true } = {}) {
   const requests = [];
   const load = { now: 0, peak: 0 };
   const server = createServer(async (incoming, response) => {
@@ -68,7 +67,7 @@ export async function scriptedServer(script, { latency = 0, port = 0 } = {}) {
     const answer = await script(request, response);
     load.now--;
     request.answered = performance.now();
-    if (answer !== undefined) send(response, answer);
+    if (answer !== undefined) send(response, answer, streams ? body : undefined);
   });
   await once(server.listen(port, '127.0.0.1'), 'listening');
   const bound = (server.address() as AddressInfo).port;

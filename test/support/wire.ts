@@ -1,6 +1,6 @@
 // Replies in each of the three APIs, whole or streamed. A reply is text, or `{ name, args }` for a tool call.
 
-const stream = (events) => ({
+export const stream = (events) => ({
   headers: { 'content-type': 'text/event-stream' },
   body: events
     .map(
@@ -11,6 +11,42 @@ const stream = (events) => ({
 });
 
 const halves = (text) => [text.slice(0, text.length / 2), text.slice(text.length / 2)];
+
+/** The deltas that make a chat message: each text and each call's arguments in two pieces. */
+function toDeltas({ tool_calls = [], ...fields }) {
+  const pieces = (value) => (typeof value === 'string' ? halves(value) : [value]);
+  const { role, ...said } = fields;
+  return [
+    { role },
+    ...Object.entries(said).flatMap(([name, value]) => pieces(value).map((piece) => ({ [name]: piece }))),
+    ...tool_calls.flatMap((call, index) =>
+      pieces(call.function.arguments).map((piece, n) => ({
+        tool_calls: [
+          { ...(n === 0 && call), index, function: { ...(n === 0 && call.function), arguments: piece } },
+        ],
+      })),
+    ),
+  ];
+}
+
+/** A chat completion or a response as a stream. An error, or any other answer, stays as it is. */
+export function asStream(answer, { stream_options }) {
+  const { status = 200, headers, body } = answer;
+  if (status !== 200 || !(body?.choices?.[0] || body?.output)) return answer;
+  const streamed = (events) => ({ ...stream(events), headers: { ...stream([]).headers, ...headers } });
+  if (body.output) {
+    const ending = ['incomplete', 'failed'].includes(body.status) ? body.status : 'completed';
+    return streamed([{ type: `response.${ending}`, response: body }]);
+  }
+  const { choices, usage, ...head } = body;
+  const { message, ...ending } = choices[0];
+  return streamed([
+    ...(message ? toDeltas(message) : []).map((delta) => ({ ...head, choices: [{ index: 0, delta }] })),
+    { ...head, choices: [{ delta: {}, ...ending }] },
+    ...(stream_options?.include_usage ? [{ ...head, choices: [], usage }] : []),
+    '[DONE]',
+  ]);
+}
 
 function chat(reply, id, { stream: streamed, stream_options }) {
   const usage = { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 };

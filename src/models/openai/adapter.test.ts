@@ -120,7 +120,6 @@ describe('what the user set', () => {
   test.each([
     ['temperature', TEMPERATURE],
     ['topP', unsupported('top_p')],
-    ['seed', unsupported('seed')],
     ['extraBody', refusal(400, 'Unrecognized request argument supplied: chat_template_kwargs')],
     [
       'maxTokens',
@@ -145,6 +144,8 @@ describe('what the user set', () => {
       messages: [{ role: 'user', content: 'q' }],
       top_p: 0.9,
       seed: 7,
+      stream: true,
+      stream_options: { include_usage: true },
       ...extraBody,
     });
   });
@@ -164,35 +165,54 @@ describe('the default token cap', () => {
       '`max_tokens` must be less than or equal to `8192`, the maximum value for `max_tokens` is less than the `context_window` for this model',
     ],
     [15000, 429, 'Request too large for m on tokens per min (TPM): Limit 30000, Requested 32900.'],
-    [undefined, 400, 'max_tokens is too large'],
+    [16384, 400, 'max_tokens is too large'],
+    [undefined, 400, 'max_tokens is not allowed'],
   ])('becomes %s (%#)', async (cap, status, message) => {
     const { askMany, notices, server } = await provider(({ body }) =>
       body.max_tokens === 32768 ? refusal(status, message) : 'ok',
     );
-    for (const reply of await askMany(8)) expect(reply.finish).toBe('stop');
+    for (const reply of await askMany(8))
+      expect(reply).toMatchObject({ finish: 'stop', capSent: cap ?? null });
     expect(server.requests.at(-1).body.max_tokens).toBe(cap);
     expect(notices).toHaveLength(1);
   });
 
-  test.each(WINDOW_WORDINGS.flatMap((wording) => [8192, 32768].map((window) => [window, wording])))(
-    'gives way to a window of %i (%#)',
-    async (window, wording) => {
-      const { ask, notices, server } = await provider(windowOf(window, wording));
-      expect(await ask('100')).toMatchObject({
-        finish: 'stop',
-        adaptations: [expect.stringContaining('window')],
-      });
-      expect(await ask('8000')).toMatchObject({ finish: 'stop' });
-      expect(await ask('40000')).toMatchObject({ finish: 'context' });
-      expect(server.requests).toHaveLength(4);
-      expect(notices).toHaveLength(1);
-    },
-  );
+  // Only vLLM is known to take the window for its default cap.
+  test.each(
+    [false, true, true, false, true].flatMap((isVllm, index) =>
+      [8192, 32768].map((window) => [window, isVllm, WINDOW_WORDINGS[index]]),
+    ),
+  )('gives way to a window of %i (%#)', async (window, isVllm, wording) => {
+    const { ask, notices, server } = await provider(windowOf(window, wording));
+    expect(await ask('100')).toMatchObject({
+      finish: 'stop',
+      capSent: isVllm ? null : window - 100,
+      adaptations: [expect.stringContaining('window')],
+    });
+    expect(await ask('8000')).toMatchObject({ finish: 'stop', capSent: isVllm ? null : window - 8000 });
+    expect(await ask('40000')).toMatchObject({ finish: 'context' });
+    expect(server.requests).toHaveLength(isVllm ? 4 : 5);
+    expect(notices).toHaveLength(1);
+  });
 
-  test('in a wider window, it is left out for long prompts alone', async () => {
-    const { ask, server } = await provider(windowOf(40960));
+  test.each([
+    [20960, WINDOW_WORDINGS[0]],
+    [undefined, WINDOW_WORDINGS[1]],
+  ])('in a wider window, it becomes %s for long prompts alone', async (cap, wording) => {
+    const { ask, server } = await provider(windowOf(40960, wording));
     for (const tokens of ['20000', '100']) expect((await ask(tokens)).finish).toBe('stop');
-    expect(server.requests.map(({ body }) => body.max_tokens)).toEqual([32768, undefined, 32768]);
+    expect(server.requests.map(({ body }) => body.max_tokens)).toEqual([32768, cap, 32768]);
+  });
+
+  test.each([
+    [1, [32768, 8092, 8028]],
+    [500, [32768, 8092, 8028, undefined]],
+  ])('a server that counts %i tokens more than it says gets the caps %j', async (more, caps) => {
+    const { ask, server } = await provider(({ body: { max_tokens = 0 } }) =>
+      100 + more + max_tokens > 8192 ? refusal(400, WINDOW_WORDINGS[0](8192, 100, max_tokens)) : 'ok',
+    );
+    expect(await ask()).toMatchObject({ finish: 'stop', capSent: caps.at(-1) ?? null });
+    expect(server.requests.map(({ body }) => body.max_tokens)).toEqual(caps);
   });
 });
 

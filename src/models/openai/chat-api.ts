@@ -1,7 +1,7 @@
 import type { AssistantMessage, ChatRequest, Message } from '../../core/chat.ts';
 import { readBill } from './bill.ts';
 import { assembleChat } from './chat-stream.ts';
-import { readFinishReason } from './finish-reasons.ts';
+import { isMalformedCall, readFinishReason } from './finish-reasons.ts';
 import {
   asObject,
   asObjects,
@@ -9,6 +9,7 @@ import {
   emptyReply,
   isObject,
   type Json,
+  malformedCallReply,
   NO_FINISH_REASON,
   readToolCalls,
   validArguments,
@@ -78,6 +79,7 @@ export const chatApi: WireFormat = {
   path: '/chat/completions',
   // Ollama and DeepSeek silently ignore the newer name, whereas OpenAI says so when it wants it.
   cap: 'max_tokens',
+  streamOptions: { include_usage: true },
 
   write: ({ messages, tools, stop, temperature, topP, seed }, dropped) => ({
     messages: messages.map((message) => writeMessage(message, dropped)),
@@ -111,6 +113,7 @@ export const chatApi: WireFormat = {
       written: details.cache_write_tokens ?? counts.cache_creation_input_tokens,
     });
     if (finish === 'refused') return { ...emptyReply(finish), ...billed };
+    if (isMalformedCall(reason)) return { ...malformedCallReply(), ...billed };
     if (choice.error || !finish) return `the reply ended with "${reason || 'error'}"`;
     if (!isObject(choice.message)) return 'the reply has no message';
     const message = readMessage(choice.message, request);

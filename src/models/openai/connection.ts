@@ -1,15 +1,19 @@
 import { APIConnectionError, APIConnectionTimeoutError, APIError, OpenAI } from 'openai';
 import { runAbortable } from '../../util/abort.ts';
 import { EndpointError } from '../../util/errors.ts';
+import type { Body } from './body.ts';
 import { readCredentials } from './credentials.ts';
 import type { EndpointOptions } from './options.ts';
 import { maskSecrets, type SecretMask } from './secrets.ts';
-import { openTransport, TransportError } from './transport.ts';
+import { openTransport, type ReadResponse, TransportError } from './transport.ts';
 import type { Json } from './wire.ts';
+
+/** A stream may be silent for a third of `timeout`, and at least this long. */
+const LEAST_IDLE_SECONDS = 300;
 
 /** What came of one HTTP request. */
 export type Answer =
-  | { status: number; headers: Headers; text: string; seconds: number }
+  | ({ status: number; headers: Headers; seconds: number } & Body)
   | { failure: 'unreachable' | 'broken' | 'timeout' | 'rejected'; reason: string };
 
 export interface Connection {
@@ -49,11 +53,17 @@ function startClock(): () => number {
   return () => (performance.now() - started) / 1000;
 }
 
-export function connect(baseUrl: string, { apiKey, useProxy }: EndpointOptions): Connection {
+function toAnswer({ status, headers, received }: ReadResponse, seconds: number): Answer {
+  return { status, headers, ...received, seconds };
+}
+
+export function connect(baseUrl: string, options: EndpointOptions): Connection {
+  const { apiKey, useProxy, timeScale = 1 } = options;
+  const idleSeconds = Math.max(options.timeout / 3, LEAST_IDLE_SECONDS) * timeScale;
   const url = new URL(baseUrl);
   const key = apiKey?.trim();
   const { name, authorization, secrets, authorize } = readCredentials(baseUrl, key);
-  const { fetch, reached, close } = openTransport(url, useProxy);
+  const { fetch, reached, close } = openTransport(url, idleSeconds, useProxy);
 
   const client = new Client({
     baseURL: name,
@@ -79,12 +89,7 @@ export function connect(baseUrl: string, { apiKey, useProxy }: EndpointOptions):
     try {
       const timeout = Math.ceil(seconds * 1000);
       const response = await client.post(path, { body, headers, timeout, signal }).asResponse();
-      return {
-        status: response.status,
-        headers: response.headers,
-        text: await response.text(),
-        seconds: elapsed(),
-      };
+      return toAnswer(response as ReadResponse, elapsed());
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof APIConnectionTimeoutError) {
@@ -113,12 +118,7 @@ export function connect(baseUrl: string, { apiKey, useProxy }: EndpointOptions):
       const response = await runAbortable([signal, expiry.signal], (signal) =>
         fetch(target.url, { headers: new Headers(target.headers), body, signal }),
       );
-      return {
-        status: response.status,
-        headers: response.headers,
-        text: await response.text(),
-        seconds: elapsed(),
-      };
+      return toAnswer(response, elapsed());
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof TransportError) return { failure: error.code, reason: error.reason };

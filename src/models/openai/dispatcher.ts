@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Reply } from '../../core/chat.ts';
 import { runAbortable } from '../../util/abort.ts';
 import { EndpointError } from '../../util/errors.ts';
-import type { Fault } from './faults.ts';
+import { type Fault, withGatewayTimeout } from './faults.ts';
 import type { EndpointOptions } from './options.ts';
 import { createRateLimiter } from './rate-limiter.ts';
 import { createReplicas, isOutage, type Replica } from './replicas.ts';
@@ -83,15 +83,16 @@ export function createDispatcher(options: EndpointOptions): Dispatcher {
     const sentAt = performance.now();
     call.replica = replica;
     replica.inFlight++;
-    const result = await job.send({ replica, seconds: timeout, signal }).finally(() => replica.inFlight--);
-    if (!('kind' in result)) {
+    const answer = await job.send({ replica, seconds: timeout, signal }).finally(() => replica.inFlight--);
+    if (!('kind' in answer)) {
       replica.proven = true;
       replicas.worked(replica);
       limiter.replied();
-      return result;
+      return answer;
     }
 
     ended.signal.throwIfAborted();
+    const result = withGatewayTimeout(answer, options.timeScale);
     if (isOutage(result))
       replicas.failed(replica, result, () => probe(replica, job), retries.lastChance(result));
     else if (result.kind === 'limited') {

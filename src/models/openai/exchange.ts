@@ -5,9 +5,10 @@ import { withHeaderCost } from './bill.ts';
 import type { Answer } from './connection.ts';
 import { classifyFault, type Fault, isFiltered, type RequestFacts } from './faults.ts';
 import type { SecretMask } from './secrets.ts';
-import { parseServerError } from './server-error.ts';
+import { parseServerError, type ServerError } from './server-error.ts';
 import { isEventStream, readEvents } from './stream.ts';
-import { emptyReply, isObject, type ReplyFormat } from './wire.ts';
+import { emptyReply, isObject, malformedCallReply, type ReplyFormat } from './wire.ts';
+import { says } from './wordings.ts';
 
 /** What is known of the request that was answered. */
 interface Asked {
@@ -17,25 +18,41 @@ interface Asked {
   about: RequestFacts;
 }
 
+/** The reply that an error stands for, when it tells of the model or a filter rather than of a fault. */
+function readResult(
+  serverError: ServerError,
+  { hasTools }: RequestFacts,
+): Omit<Reply, 'seconds'> | undefined {
+  if (isFiltered(serverError)) return emptyReply('refused');
+  if (says(serverError, 'capSpent')) return emptyReply('length');
+  const malformed = says(serverError, 'malformedCall') || (hasTools && says(serverError, 'unparsedOutput'));
+  return malformed ? malformedCallReply() : undefined;
+}
+
 /** What to make of one HTTP answer, streamed or not. */
 export function readAnswer(answer: Answer, { wire, messages, mask, about }: Asked): Reply | Fault {
   if ('failure' in answer) return { kind: answer.failure, reason: answer.reason };
-  let { status, headers, text, seconds } = answer;
+  let { status, headers, text, seconds, cut } = answer;
+  const streamed = status < 300 && isEventStream(text);
   let unusable = '';
   if (status < 300) {
-    const streamed = isEventStream(text);
-    const masked = mask.inReply(text);
-    const body = streamed ? wire.assemble(readEvents(masked)) : parseJson(masked);
-    const other = streamed && typeof body === 'string' ? body : 'the reply is not a JSON completion';
+    const assembled = streamed ? wire.assemble(readEvents(text)) : undefined;
+    if (typeof assembled === 'string' && cut)
+      return { kind: cut.failure, reason: cut.reason, seconds, streamed };
+    // Masked only once it is whole, since a key may be split between events.
+    if (isObject(assembled)) text = JSON.stringify(assembled);
+    const body = typeof assembled === 'string' ? undefined : parseJson(mask.inReply(text));
+    const other = typeof assembled === 'string' ? assembled : 'the reply is not a JSON completion';
     const read = isObject(body) && !body.error ? wire.read(body, { messages }) : other;
     if (typeof read !== 'string') return { ...withHeaderCost(read, headers), seconds };
     unusable = oneLine(mask.inError(read)).slice(0, 80);
     // A torn body is the model's own text, which may restate the question.
     if (!isObject(body)) text = '';
-    else if (streamed) text = JSON.stringify(body);
   }
-  const serverError = parseServerError(text, messages, mask);
-  if (isFiltered(status, serverError)) return { ...emptyReply('refused'), seconds };
+  const serverError = parseServerError(text, messages, mask, status);
+  const result = readResult(serverError, about);
+  if (result) return { ...result, seconds };
   serverError.shown ||= unusable;
-  return classifyFault(status, headers, serverError, about);
+  const unexplained = streamed && !serverError.statusKnown;
+  return { ...classifyFault(status, headers, serverError, about), seconds, streamed, unexplained };
 }

@@ -36,6 +36,11 @@ export function isFilterCode(code: string): boolean {
   return FILTERED.includes(code.toLowerCase().split(':', 1)[0] ?? '');
 }
 
+/** Gemini's reason, as in `function_call_filter: MALFORMED_FUNCTION_CALL`. */
+export function isMalformedCall(reason: string): boolean {
+  return /\bmalformed_function_call$/i.test(reason);
+}
+
 /** Undefined for a reason that does not show the reply to be usable. */
 export function readFinishReason(reason: string): Reply['finish'] | undefined {
   if (WHOLE.includes(reason.toLowerCase())) return 'stop';

@@ -1,14 +1,16 @@
 import type { ChatRequest, Endpoint, Reply } from '../../core/chat.ts';
 import { EndpointError } from '../../util/errors.ts';
-import { createAdapter } from './adapter.ts';
+import { CAPS, createAdapter, type Refits } from './adapter.ts';
 import { chatApi } from './chat-api.ts';
 import { readCredentials } from './credentials.ts';
 import { type Attempt, createDispatcher, type Dispatcher, type Job } from './dispatcher.ts';
 import { readAnswer } from './exchange.ts';
 import type { Fault } from './faults.ts';
+import { createHints } from './hints.ts';
 import type { EndpointOptions } from './options.ts';
 import { createRelayJob } from './relay.ts';
 import { responsesApi } from './responses-api.ts';
+import { createStreaming } from './streaming.ts';
 import { emptyReply, type Json } from './wire.ts';
 
 export type { EndpointOptions };
@@ -18,11 +20,17 @@ const PROBE = {
   maxTokens: 16,
 } satisfies Partial<ChatRequest>;
 
+function withNotes(reply: Reply, adaptations: string[]): Reply {
+  return adaptations.length > 0 ? { ...reply, adaptations } : reply;
+}
+
 /** An OpenAI-compatible server, or several replicas of one. It also relays an agent's requests, to any server. */
 export function openaiEndpoint(options: EndpointOptions): Endpoint {
   const { model, api, apiKey } = options;
   const wire = api === 'responses' ? responsesApi : chatApi;
   const adapter = createAdapter(options, wire);
+  const streaming = createStreaming(options, wire);
+  const findHints = createHints(options.notify);
   const dispatcher = createDispatcher(options);
   /** The agent's own providers, by origin. Each has its own slots and outages. */
   const others = new Map<string, Dispatcher>();
@@ -39,27 +47,43 @@ export function openaiEndpoint(options: EndpointOptions): Endpoint {
       api,
       hasKey: Boolean(apiKey),
       hasTools: 'tools' in body,
+      adaptable: true,
       proven: replica.proven,
     };
     return readAnswer(await post(wire.path, body, seconds, signal), { wire, messages, mask, about });
   }
 
+  function write(request: ChatRequest, refits?: Refits, plain?: boolean): Json {
+    return { ...adapter.write(request, refits), ...streaming.write(request, plain) };
+  }
+
   function createJob(request: ChatRequest): Job {
+    const refits: Refits = [];
     let sent = { body: {} as Json, version: 0 };
-    let uncapped = false;
+    let unexplained = 0;
+    let plain = false;
     return {
-      send(attempt) {
-        sent = { body: adapter.write(request, uncapped), version: adapter.version() };
-        return post(attempt, request, sent.body);
+      async send(attempt) {
+        sent = { body: write(request, refits, plain), version: adapter.version() };
+        const result = await post(attempt, request, sent.body);
+        // Ollama and LM Studio say only in an unstreamed answer that the model or the prompt was at fault.
+        plain = 'kind' in result && Boolean(result.unexplained) && ++unexplained === 1;
+        if ('kind' in result) return result;
+        if (sent.body.stream) streaming.checkUsage(result);
+        const cap = CAPS.map((name) => sent.body[name]).find((value) => typeof value === 'number') ?? null;
+        return cap === request.maxTokens ? result : { ...result, capSent: cap };
       },
-      probe: (attempt) => post(attempt, { ...request, ...PROBE }, adapter.write({ ...request, ...PROBE })),
+      probe: (attempt) => post(attempt, { ...request, ...PROBE }, write({ ...request, ...PROBE })),
       remedy(serverError) {
         const remedy =
-          sent.version === adapter.version() ? adapter.remedy(serverError, request, sent.body) : 'resend';
-        if (typeof remedy === 'object') throw new EndpointError(remedy.fatal, { fatal: true });
-        if (remedy === 'context' || (remedy === 'uncapped' && uncapped)) return emptyReply('context');
-        uncapped ||= remedy === 'uncapped';
-        return remedy && 'resend';
+          streaming.remedy(serverError, request, sent.body) ??
+          (sent.version === adapter.version()
+            ? adapter.remedy(serverError, request, sent.body, refits)
+            : 'resend');
+        if (typeof remedy !== 'object') return remedy === 'context' ? emptyReply(remedy) : remedy;
+        if ('fatal' in remedy) throw new EndpointError(remedy.fatal, { fatal: true });
+        refits.push(remedy.refit);
+        return 'resend';
       },
     };
   }
@@ -76,9 +100,20 @@ export function openaiEndpoint(options: EndpointOptions): Endpoint {
   return {
     async chat(request, signal) {
       const reply = await dispatcher.run(createJob(request), signal);
-      return adapter.notes.length > 0 ? { ...reply, adaptations: [...adapter.notes] } : reply;
+      const hints = findHints({
+        reply,
+        messages: request.messages,
+        hasTools: Boolean(request.tools?.length),
+      });
+      return withNotes(reply, [...adapter.notes(), ...hints]);
     },
-    relay: (request, signal) => findDispatcher(request.server).run(createRelayJob(request), signal),
+    async relay(request, signal) {
+      const reply = await findDispatcher(request.server).run(createRelayJob(request), signal);
+      return withNotes(
+        reply,
+        findHints({ reply, messages: request.messages, hasTools: 'tools' in request.json }),
+      );
+    },
     authorize: readCredentials(options.baseUrls[0] ?? '', apiKey?.trim()).authorize,
     vacancy: dispatcher.vacancy,
     async close() {

@@ -9,6 +9,8 @@ export interface EndpointOptions {
   /** Go through the proxy that the environment names. */
   useProxy?: boolean;
   api: 'chat' | 'responses';
+  /** `auto` by default. */
+  stream?: 'auto' | 'on' | 'off';
   concurrency: number;
   /** Seconds for one request. Time spent queued never counts. */
   timeout: number;
@@ -16,5 +18,7 @@ export interface EndpointOptions {
   userSet: ReadonlySet<'temperature' | 'topP' | 'maxTokens' | 'seed' | 'extraBody'>;
   /** Multiplies every back-off wait and the patience with an outage, but not `Retry-After`. 1 by default. */
   patience?: number;
+  /** Multiplies the times after which a stream counts as idle, and a cut request as timed out. 1 by default. */
+  timeScale?: number;
   notify: Notify;
 }

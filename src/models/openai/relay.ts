@@ -2,11 +2,12 @@ import type { RelayRequest, Reply } from '../../core/chat.ts';
 import { chatApi } from './chat-api.ts';
 import type { Attempt, Job } from './dispatcher.ts';
 import { readAnswer } from './exchange.ts';
-import { type Fault, OVERFLOW } from './faults.ts';
+import type { Fault } from './faults.ts';
 import { messagesApi } from './messages-api.ts';
 import { responsesApi } from './responses-api.ts';
 import { findSecrets, maskSecrets } from './secrets.ts';
 import { asObject, asText, emptyReply, type Json } from './wire.ts';
+import { says } from './wordings.ts';
 
 const FORMATS = { chat: chatApi, responses: responsesApi, messages: messagesApi };
 /** The server cannot go on from a reply that it was to hold, as is likely once that reply is a stored one. */
@@ -52,7 +53,8 @@ export function createRelayJob(request: RelayRequest): Job {
     if ('failure' in answer || text !== body) return result;
     const type = answer.headers.get('content-type') ?? 'application/json';
     response = {
-      status: answer.status,
+      // Frameworks retry a 500, which would sample the model again.
+      status: 'malformedCall' in result && answer.status >= 500 ? 400 : answer.status,
       type,
       body: mask[answer.status < 300 ? 'inReply' : 'inError'](answer.text),
     };
@@ -65,13 +67,13 @@ export function createRelayJob(request: RelayRequest): Job {
   return {
     send: (attempt) => post(attempt, body),
     probe: (attempt) => post(attempt, JSON.stringify(writeProbe(request))),
-    remedy({ words, param }) {
-      if (body !== request.body && /stream_options|include_usage/.test(`${words} ${param}`)) {
+    remedy(serverError) {
+      if (body !== request.body && says(serverError, 'streamOptionsRefused')) {
         body = request.body;
         return 'resend';
       }
       // An agent may shorten its conversation and go on, so it gets to see this refusal.
-      return OVERFLOW.test(words) ? { ...emptyReply('context'), response } : undefined;
+      return says(serverError, 'overflow') ? { ...emptyReply('context'), response } : undefined;
     },
   };
 }

@@ -11,6 +11,19 @@ const OUTAGE_MS = 60_000;
 const FIRST_OUTAGE_MS = 10_000;
 const LONGEST_PROBE_GAP_MS = 4000;
 
+/** By Node's error code. The first that matches is the one. */
+const TLS_CURES: [code: RegExp, cure: string][] = [
+  [/^ERR_TLS_CERT_ALTNAME/, 'Its certificate is for another name: use that name in the URL.'],
+  [
+    /^CERT_(HAS_EXPIRED|NOT_YET_VALID)/,
+    "Its certificate is out of date: renew it, or check this machine's clock.",
+  ],
+  [
+    /^\w*(SELF_SIGNED_CERT|UNABLE_TO_(GET_ISSUER|VERIFY_LEAF)|CERT_UNTRUSTED)/,
+    "Its certificate is not trusted: set NODE_EXTRA_CA_CERTS, outside .env, to a file with its issuer's.",
+  ],
+];
+
 export interface Replica {
   connection: Connection;
   inFlight: number;
@@ -87,9 +100,12 @@ export function createReplicas(options: EndpointOptions, hooks: Hooks): Replicas
     const { name, reached } = replica.connection;
     const allowed = outageLimit(replica, fault);
     if (elapsed >= allowed) {
+      const cure =
+        TLS_CURES.find(([code]) => code.test(fault.reason))?.[1] ??
+        `Start the server, or correct ${urlSource}.`;
       outage.hopeless = reached()
         ? `${name} has failed every request for ${Math.round(elapsed / 1000)} s (${fault.reason}). Check the server, then run again.`
-        : `Cannot connect to ${name} (${fault.reason}). Start the server, or correct ${urlSource}.`;
+        : `Cannot connect to ${name} (${fault.reason}). ${cure}`;
     }
     if (outage.hopeless && all.every((other) => other.outage?.hopeless)) {
       hooks.onAllDead(outage.hopeless + (all.length > 1 ? ' No other replica works either.' : ''));

@@ -78,12 +78,16 @@ export const responsesApi: WireFormat = {
 
   /** The last event holds the whole reply. */
   assemble(events) {
-    const failure = events.find(({ type, error }) => type === 'error' || error);
-    if (failure) return { error: failure.error ?? failure };
+    const failure = events.find(({ error }) => error);
+    if (failure) return { error: failure.error };
     const last = events.findLast(({ type }) =>
       /^response\.(completed|incomplete|failed)$/.test(asText(type)),
     );
-    return last ? asObject(last.response) : UNFINISHED;
+    if (!last) return UNFINISHED;
+    const response = asObject(last.response);
+    if (asObjects(response.output).length > 0) return response;
+    // Some servers give the items only as each one ends.
+    return { ...response, output: ofType(events, 'response.output_item.done').map(({ item }) => item) };
   },
 
   read(body, request) {
@@ -119,7 +123,7 @@ export const responsesApi: WireFormat = {
         content: readOutputText(output),
         ...(calls.length > 0 && { tool_calls: readToolCalls(calls, request) }),
         ...(reasoning && { reasoning }),
-        ...(thoughts.length > 0 && { echo: { output } }),
+        ...((thoughts.length > 0 || output.some(({ phase }) => phase)) && { echo: { output } }),
       },
       finish,
       ...billed,

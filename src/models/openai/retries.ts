@@ -13,6 +13,7 @@ const POLICY = {
 };
 /** After this many faults, a short `Retry-After` is no longer taken at its word. */
 const TRUSTED = 8;
+const RAISE_TIMEOUT = 'Raise timeout (EVAL_TIMEOUT) if replies take that long.';
 
 /** One request's account of its faults. */
 export interface Retries {
@@ -26,14 +27,14 @@ export function createRetries(patience: number): Retries {
   const met = { broken: 0, limited: 0, timeout: 0, unreachable: 0 };
   return {
     lastChance: ({ kind }) => kind === 'broken' && met.broken + 2 === POLICY.broken.attempts,
-    after({ kind, reason, retryAfter }, server) {
+    after({ kind, reason, retryAfter, cure = RAISE_TIMEOUT }, server) {
       if (kind === 'fatal') throw new EndpointError(reason, { fatal: true });
       if (kind === 'invalid' || kind === 'rejected')
         throw new EndpointError(`${server} refused the request (${reason}).`);
       const count = ++met[kind];
       if (count >= POLICY[kind].attempts) {
-        const cure = kind === 'timeout' ? ' Raise timeout (EVAL_TIMEOUT) if replies take that long.' : '';
-        throw new EndpointError(`${server} failed the request ${count} times (${reason}).${cure}`);
+        const hint = kind === 'timeout' ? ` ${cure}` : '';
+        throw new EndpointError(`${server} failed the request ${count} times (${reason}).${hint}`);
       }
       const own = backOff(count, POLICY[kind].longest) * patience;
       return retryAfter ? Math.max(jitterRetryAfter(retryAfter), count > TRUSTED ? own : 0) : own;

@@ -3,7 +3,7 @@ import { parseJson } from '../../util/files.ts';
 import { oneLine } from '../../util/text.ts';
 import { isFilterCode } from './finish-reasons.ts';
 import type { SecretMask } from './secrets.ts';
-import { asObject, asObjects, asText, isObject } from './wire.ts';
+import { asObject, asObjects, asText, isObject, type Json } from './wire.ts';
 
 const READ_CHARACTERS = 1000;
 const SHOWN_CHARACTERS = 200;
@@ -11,14 +11,26 @@ const SHOWN_CHARACTERS = 200;
 const QUOTE_LENGTH = 16;
 const GAP = '…';
 
+/** By code or type, the status that an error would have had if it had come before the 200. */
+const IMPLIED_STATUSES = new Map([
+  ['context_length_exceeded', 400],
+  ['exceed_context_size_error', 400],
+  ['tool_use_failed', 400],
+  ['rate_limit_exceeded', 429],
+  ['rate_limit_error', 429],
+  ['invalid_request_error', 400],
+]);
+
 /** A server's error, whichever shape it came in, without anything that it quotes from the request. */
 export interface ServerError {
   /** Its message, type and code, to be matched. */
   words: string;
   /** The field that it blames, if it names one apart from its message. */
   param: string;
-  /** The HTTP status that its body names, as errors inside a 200 do. */
-  status: number | undefined;
+  /** The HTTP status. For an error inside a 200, the one that it names or implies, or else 500. */
+  status: number;
+  /** False where that 500 is only our assumption. */
+  statusKnown: boolean;
   /** Its code says that a content filter stopped the request. */
   filtered: boolean;
   /** Its message, safe to show. */
@@ -68,7 +80,17 @@ function readMessage(error: unknown): string {
   return readMessage(message ?? detail ?? error.error) + passedOn;
 }
 
-export function parseServerError(text: string, messages: Message[], mask: SecretMask): ServerError {
+function findStatus({ code, status_code, type }: Json): number | undefined {
+  const named = [code, status_code].find((value) => /^[45]\d\d$/.test(String(value)));
+  return named ? Number(named) : (IMPLIED_STATUSES.get(asText(code)) ?? IMPLIED_STATUSES.get(asText(type)));
+}
+
+export function parseServerError(
+  text: string,
+  messages: Message[],
+  mask: SecretMask,
+  http = 200,
+): ServerError {
   const parsed = parseJson(text);
   const body = asObjects(parsed)[0] ?? asObject(parsed);
   const error = [body.error, asObjects(body.choices)[0]?.error].find(isObject) ?? body;
@@ -77,10 +99,12 @@ export function parseServerError(text: string, messages: Message[], mask: Secret
   const said = withoutQuotes(mask.inError(whole).slice(0, READ_CHARACTERS), messages);
   // Nothing after a quotation is shown, since parts of one can escape the comparison.
   const line = oneLine(said.replace(/…[\s\S]*/, GAP));
+  const status = http < 300 ? findStatus(error) : http;
   return {
     words: `${said} ${asText(error.type)} ${asText(error.code)}`,
     param: asText(error.param),
-    status: /^[45]\d\d$/.test(String(error.code)) ? Number(error.code) : undefined,
+    status: status ?? 500,
+    statusKnown: status !== undefined,
     filtered: [error.code, error.type, asObject(error.innererror).code].map(asText).some(isFilterCode),
     shown: line.length > SHOWN_CHARACTERS ? line.slice(0, SHOWN_CHARACTERS) + GAP : line.replace(/\.$/, ''),
   };

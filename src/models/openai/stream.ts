@@ -6,20 +6,35 @@ export const UNFINISHED = 'the stream ended without a finish reason';
 
 /** By the body, since some servers stream under the wrong content type. */
 export function isEventStream(text: string): boolean {
-  return /^\s*(?:data|event|id|retry)?:/.test(text.slice(0, 200));
+  return /^\s*(?:(?:data|event|id|retry)?:|error: \{)/.test(text.slice(0, 200));
 }
 
-/** An event that is not JSON is given as an error, since a piece of the reply may be lost with it. */
+/** Whichever way a server marks an error, it is given as `{ error }`. */
+function toEvent(data: string, name: string | undefined): Json {
+  const event = parseJson(data);
+  if (isObject(event) && event.error) return event;
+  if (name === 'error') return { error: event ?? data };
+  // A piece of the reply may be lost with it.
+  if (!isObject(event)) return { error: { message: 'an event of the stream is not JSON' } };
+  return event.object === 'error' || event.type === 'error' ? { error: event } : event;
+}
+
 export function readEvents(text: string): Json[] {
   const events: Json[] = [];
   const parser = createParser({
-    onEvent({ data }) {
-      if (!data.trim() || data.trim() === '[DONE]') return;
-      const event = parseJson(data);
-      events.push(isObject(event) ? event : { error: { message: 'an event of the stream is not JSON' } });
+    onEvent({ data, event: name }) {
+      // The Responses API repeats all of its deltas in its last event.
+      if (name?.startsWith('response.') && name.endsWith('.delta')) return;
+      const trimmed = data.trim();
+      if (trimmed && trimmed !== '[DONE]') events.push(toEvent(trimmed, name));
+    },
+    onError({ field, value = '' }) {
+      // Older llama.cpp writes `error:` in place of `data:`.
+      if (field === 'error') events.push(toEvent(value, field));
     },
   });
+  parser.feed(text);
   // The last event may lack its blank line.
-  parser.feed(`${text}\n\n`);
+  parser.feed('\n\n');
   return events;
 }

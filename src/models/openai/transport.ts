@@ -1,16 +1,17 @@
 import { once } from 'node:events';
 import type { Agent, IncomingMessage } from 'node:http';
 import { createAgent, findProxy, startRequest } from '../../util/http.ts';
+import { type Body, describeDrop, readBody } from './body.ts';
 import { asObject } from './wire.ts';
 
 /** Short enough to report a server that never accepts a connection within five seconds. */
 const CONNECT_TIMEOUT_MS = 3500;
-/** A reply of 128,000 tokens is under 1 MB. */
-const MAX_REPLY_MEGABYTES = 32;
+/** Keeps a silent connection known to routers. Node's own delay of a second breaks some of them. */
+const KEEP_ALIVE_MS = 60_000;
 
 /** Has no `cause`, since the client takes any cause that mentions a time-out for its own. */
 export class TransportError extends Error {
-  readonly code: 'unreachable' | 'broken' | 'rejected';
+  readonly code: 'unreachable' | 'broken' | 'timeout' | 'rejected';
   readonly reason: string;
 
   constructor(code: TransportError['code'], reason: string) {
@@ -21,26 +22,17 @@ export class TransportError extends Error {
 }
 
 export interface Transport {
-  fetch(target: string | URL | Request, init?: RequestInit): Promise<Response>;
+  fetch(target: string | URL | Request, init?: RequestInit): Promise<ReadResponse>;
   /** Whether a connection to the server was ever made. */
   reached(): boolean;
   close(): Promise<void>;
 }
 
-async function readBody(incoming: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of incoming) {
-    bytes += chunk.length;
-    if (bytes > MAX_REPLY_MEGABYTES * 1e6)
-      throw new TransportError('rejected', `the reply is over the limit of ${MAX_REPLY_MEGABYTES} MB`);
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
-}
+/** A response whose body has been read. */
+export type ReadResponse = Response & { received: Body };
 
 /** The `fetch` that the openai client uses. */
-export function openTransport(url: URL, useProxy = false): Transport {
+export function openTransport(url: URL, idleSeconds: number, useProxy = false): Transport {
   const configured = findProxy(url);
   const proxy = useProxy ? configured : undefined;
   const proxyNote = proxy
@@ -49,7 +41,7 @@ export function openTransport(url: URL, useProxy = false): Transport {
   let agent: Promise<Agent> | undefined;
   let reached = false;
 
-  async function fetch(target: string | URL | Request, init: RequestInit = {}): Promise<Response> {
+  async function fetch(target: string | URL | Request, init: RequestInit = {}): Promise<ReadResponse> {
     agent ??= createAgent(url, proxy);
     const headers = Object.fromEntries(init.headers as Headers);
     const outgoing = startRequest(new URL(String(target)), {
@@ -67,6 +59,7 @@ export function openTransport(url: URL, useProxy = false): Transport {
     function onConnect(): void {
       clearTimeout(giveUp);
       connected = reached = true;
+      outgoing.socket?.setKeepAlive(true, KEEP_ALIVE_MS);
     }
     const secure = url.protocol === 'https:';
     outgoing.on('socket', (socket) => {
@@ -78,20 +71,22 @@ export function openTransport(url: URL, useProxy = false): Transport {
     try {
       const [incoming] = (await once(outgoing.end(init.body), 'response')) as [IncomingMessage];
       // Read here, so that the client's time-out covers the body too.
-      const body = await readBody(incoming);
+      const received = await readBody(incoming, idleSeconds);
+      const { text, cut } = received;
+      if (cut) init.signal?.throwIfAborted();
+      if (cut && (!text || Number(incoming.statusCode) >= 300))
+        throw new TransportError(cut.failure, cut.reason);
       if (proxy && incoming.statusCode === 407) throw new TransportError('rejected', `HTTP 407${proxyNote}`);
       const response = new Response(null, {
         status: incoming.statusCode,
         headers: incoming.headers as HeadersInit,
       });
-      return Object.assign(response, { text: async () => body });
+      return Object.assign(response, { text: async () => text, received });
     } catch (error) {
       if (error instanceof TransportError) throw error;
       const reason = String(asObject(error).code ?? asObject(error).name);
       if (!connected) throw new TransportError('unreachable', reason + (proxyNote ?? ''));
-      throw init.signal?.aborted
-        ? init.signal.reason
-        : new TransportError('broken', `the connection was dropped (${reason})`);
+      throw init.signal?.aborted ? init.signal.reason : new TransportError('broken', describeDrop(error));
     } finally {
       clearTimeout(giveUp);
     }

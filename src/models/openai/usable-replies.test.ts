@@ -34,7 +34,7 @@ test.each([
   ].map((reason) => [reason, 'stop']),
   ...['length', 'model_length', 'max_tokens', 'repetition'].map((reason) => [reason, 'length']),
 ])('the finish reason %s is read as %s', async (reason, finish) => {
-  expect((await outcomeOf(ending(reason))).outcome).toMatchObject({
+  expect((await outcomeOf(ending(reason), { streams: reason !== null })).outcome).toMatchObject({
     finish,
     message: { content: 'Answer: A' },
   });
@@ -51,18 +51,22 @@ test.each([
     `"${name}"`,
     ending(name),
   ]),
-  ['no text and no finish reason', ending(null, null)],
-  ['no text and no finish reason', ending('', ' \n')],
+  ['no text and no finish reason', ending(null, null), { stream: 'off' }],
+  ['no text and no finish reason', ending('', ' \n'), { stream: 'off' }],
+  ['without a finish reason', ending(null), { stream: 'on' }],
   ['no text and no finish reason', responding({}, '')],
   ['"cancelled"', responding({ status: 'cancelled' })],
   ['"timeout"', incomplete('timeout')],
   ['"incomplete"', incomplete(undefined)],
-])('a reply that is not known to be whole is an error that names %s (%#)', async (cause, answer) => {
-  expect((await outcomeOf(answer)).outcome).toMatchObject({
-    name: 'EndpointError',
-    message: expect.stringContaining(cause),
-  });
-});
+])(
+  'a reply that is not known to be whole is an error that names %s (%#)',
+  async (cause, answer, options = {}) => {
+    expect((await outcomeOf(answer, options)).outcome).toMatchObject({
+      name: 'EndpointError',
+      message: expect.stringContaining(cause),
+    });
+  },
+);
 
 test.each([
   ending('content_filter'),

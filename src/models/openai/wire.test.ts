@@ -36,6 +36,8 @@ describe('the chat API', () => {
       top_p: 0.9,
       seed: 7,
       max_tokens: 32768,
+      stream: true,
+      stream_options: { include_usage: true },
       tools: [{ type: 'function', function: CALCULATOR }],
     });
     expect(reply).toEqual({
@@ -164,6 +166,7 @@ describe('the responses API', () => {
       top_p: 0.9,
       max_output_tokens: 32768,
       store: false,
+      stream: true,
       include: ['reasoning.encrypted_content'],
       tools: [{ type: 'function', ...CALCULATOR, strict: false }],
     });

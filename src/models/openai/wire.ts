@@ -16,14 +16,21 @@ export interface WireFormat extends ReplyFormat {
   path: string;
   /** The name of the token cap, until a server asks for another. */
   cap: string;
+  /** What a stream needs in order to end with token counts. */
+  streamOptions?: Json;
   /** Every field but the model, the token cap and `extraBody`. Message fields in `dropped` are left out. */
   write(request: ChatRequest, dropped: ReadonlySet<string>): Json;
 }
 
 export const NO_FINISH_REASON = 'the reply has no text and no finish reason';
 
-export function emptyReply(finish: 'context' | 'refused'): Omit<Reply, 'seconds'> {
+export function emptyReply(finish: Reply['finish']): Omit<Reply, 'seconds'> {
   return { message: { role: 'assistant', content: '' }, finish, usage: null };
+}
+
+/** The model's own mistake, and so a result: sampling again would raise its score. */
+export function malformedCallReply(): Omit<Reply, 'seconds'> {
+  return { ...emptyReply('stop'), malformedCall: true };
 }
 
 export function isObject(value: unknown): value is Json {
