@@ -3,6 +3,7 @@ import { cpus } from 'node:os';
 import { join } from 'node:path';
 import seedrandom from 'seedrandom';
 import { CONCURRENCY, completion, install, measure } from './harness.js';
+import { streaming } from './streams.js';
 
 // Whole processes against a scripted loopback server, with the journal and traces on. Name sections to run only those.
 
@@ -84,6 +85,20 @@ const sections = {
         ratio(ours, bare),
         'at most 1.2',
       );
+    }
+  },
+
+  async streams() {
+    for (const workload of [
+      { count: 198, latency: 200, respond: streaming },
+      { count: 1980, latency: 0, respond: streaming },
+    ]) {
+      const [bare, ours] = await race(
+        [[...VITEST, '-c', 'bare-stream.config.js'], workload],
+        [OURS, workload],
+      );
+      const label = `${workload.count} streams of 500 chunks at ${workload.latency} ms (${ours.toFixed(2)} s)`;
+      report(label, ratio(ours, bare), "at most 1.15 of bare Vitest's");
     }
   },
 

@@ -70,7 +70,8 @@ export async function measure(
     const request = { body: await text(incoming), start: performance.now() };
     if (latency) await sleep(latency);
     const { status = 200, headers = {}, body = completion({ content: REPLY }) } = respond(request) ?? {};
-    response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(JSON.stringify(body));
+    const sent = typeof body === 'string' ? body : JSON.stringify(body);
+    response.writeHead(status, { 'content-type': 'application/json', ...headers }).end(sent);
     requests.push({
       question: /#(\d+)/.exec(request.body)?.[1],
       status,
