@@ -181,6 +181,7 @@ function formatNotes({ summaries, run, over, causes }: FinishedRun, colors: Colo
       `hit the token cap.${setup.agent ? '' : ` Raise maxTokens (now ${setup.max_tokens}) for longer ones.`}`,
     ),
     total('n_unmetered') > 0 && describeUnmetered(total('n_unmetered')),
+    replies('n_malformed_calls', 'held a tool call that the server could not parse.'),
     replies('n_without_usage', 'came without token counts, so the totals are low.'),
     replies('n_lenient_differs', 'would be read differently by lenient extraction.'),
     ...new Set(

@@ -89,3 +89,17 @@ test('a refused default is adapted and recorded, and a refused choice of the use
   expect((await run.batch({ EVAL_TEMPERATURE: '0.2' })).code).toBe(2);
   expect(run.server.requests.every(({ body }) => body.temperature === 0.2)).toBe(true);
 });
+
+test('malformed tool calls are counted, and a resumed run finds them again with streaming off', async () => {
+  const malformed = refusal(400, 'Failed to call a function.', { code: 'tool_use_failed' });
+  const run = await quizProject(2, (request) =>
+    request.text.includes('ERROR') ? right(request) : malformed,
+  );
+  for (const env of [{}, { EVAL_RESUME: '1', EVAL_STREAM: 'off' }]) {
+    const { code, output } = await run.batch(env);
+    expect(code, output).toBe(0);
+    expect(output).toContain('2 replies held a tool call');
+    expect(run.summary()).toMatchObject({ n_correct: 2, n_malformed_calls: 2, n_llm_calls: 4 });
+    expect(run.server.requests).toHaveLength(4);
+  }
+});

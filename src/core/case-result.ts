@@ -144,6 +144,8 @@ export interface Tally {
   /** Dollars for the replies that were not read back. Null when unknown. */
   paid?: number | null;
   served?: Served[];
+  /** Tool calls that the server could not parse. */
+  malformedCalls?: number;
   adaptations: string[];
   /** `maxCost` ended it. */
   overBudget?: true;

@@ -77,6 +77,7 @@ export function recordReply(recording: Recording, role: string | undefined, repl
       tally.served = [...(tally.served ?? []), served];
   }
   if (finish === 'length') tally.cutReplies++;
+  if (reply.malformedCall) tally.malformedCalls = (tally.malformedCalls ?? 0) + 1;
   if (!reply.usage && (finish === 'stop' || finish === 'length')) tally.withoutUsage++;
   tally.adaptations = [...new Set([...tally.adaptations, ...adaptations])];
 }

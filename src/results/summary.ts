@@ -61,6 +61,7 @@ export interface Summary extends Metrics {
   n_cached: number;
   n_without_usage: number;
   n_cut_replies: number;
+  n_malformed_calls: number;
   n_lenient_differs: number;
   /** Rows that an agent answered without a model request through our `fetch`, so that their tokens are unknown. */
   n_unmetered: number;
@@ -139,6 +140,7 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
     n_cached: total('cached'),
     n_without_usage: total('withoutUsage'),
     n_cut_replies: total('cutReplies'),
+    n_malformed_calls: total('malformedCalls'),
     n_lenient_differs: total('lenientDiffers'),
     n_unmetered: total('unmetered'),
     paid_usd: rows.some(({ tally }) => tally?.unmetered)
