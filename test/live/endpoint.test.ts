@@ -38,6 +38,12 @@ test('the server accepts a conversation of several turns', async () => {
   expect(run.traces('out')[0].turns).toHaveLength(4);
 });
 
+test.for(['on', 'off'])('replies have token counts with stream: %s', async (EVAL_STREAM) => {
+  const { code, output, run } = await live({ EVAL_STREAM, EVAL_TOOLS: 'off' });
+  expect(code, output).toBe(0);
+  expect(run.summary('out')).toMatchObject({ n_errors: 0, n_without_usage: 0 });
+});
+
 test('the token cap is honoured, and a cut reply is no error', async () => {
   const { code, output, run } = await live({ EVAL_MAX_TOKENS: '16', EVAL_TOOLS: 'off' });
   expect(code, output).toBe(0);
