@@ -14,7 +14,16 @@ type Rate = number | `${number}%`;
 export interface NamedModel
   extends Pick<
     EvalOptions,
-    'baseUrl' | 'temperature' | 'topP' | 'maxTokens' | 'seed' | 'extraBody' | 'api' | 'stream' | 'tools' | 'concurrency'
+    | 'baseUrl'
+    | 'temperature'
+    | 'topP'
+    | 'maxTokens'
+    | 'seed'
+    | 'extraBody'
+    | 'api'
+    | 'stream'
+    | 'tools'
+    | 'concurrency'
   > {
   /** The id that its server knows. Default: the entry's name. */
   model?: string;
