@@ -48,9 +48,9 @@ export function listDifferences(summaries: Summary[]): string[] {
     toComparisonSide(name, { summary: { setup }, scores: new Map(Object.entries(scores)), rows: [] }),
   );
   const differences = others.map((side) => {
-    const { n_overlap, difference, difference_ci95 } = compareRuns(first ?? side, side);
+    const { n_overlap, n_questions, difference, difference_ci95 } = compareRuns(first ?? side, side);
     return n_overlap > 0
-      ? `${formatPoints(difference)} (${difference_ci95.map(formatPoints).join(' to ')})`
+      ? `${formatPoints(difference)} (${difference_ci95.map(formatPoints).join(' to ')})${n_overlap < n_questions ? ` on ${n_overlap}` : ''}`
       : 'no pairs';
   });
   return ['', ...differences];

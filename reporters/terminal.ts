@@ -117,6 +117,9 @@ function formatMetrics(summary: Summary, colors: Colors): Line[] {
   ];
 }
 
+const hasAnswers = ({ n, n_errors }: Summary): boolean => n > n_errors;
+const hasRequests = (summary: Summary): boolean => summary.n_llm_calls > 0 || hasAnswers(summary);
+
 function formatComparisonTable(summaries: Summary[]): Line[] {
   const optional = ({
     changed_between_repeats: changed,
@@ -128,8 +131,10 @@ function formatComparisonTable(summaries: Summary[]): Line[] {
   const differences = listDifferences(summaries);
   const rows: Record<string, string>[] = summaries.map((summary, index) => ({
     [hasSeveralModels(summaries) ? 'model' : 'topology']: oneLine(summary.name),
-    accuracy: formatPercent(summary.accuracy) + (summary.partial ? ' (partial)' : ''),
-    '95% interval': formatInterval(summary.accuracy_ci95),
+    accuracy: hasAnswers(summary)
+      ? formatPercent(summary.accuracy) + (summary.partial ? ' (partial)' : '')
+      : '-',
+    '95% interval': hasAnswers(summary) ? formatInterval(summary.accuracy_ci95) : '-',
     'against the first': differences[index] ?? '',
     ...Object.fromEntries(
       listFurtherMetrics(summary).map(([name, { mean }]) => [`mean ${oneLine(name)}`, formatScore(mean)]),
@@ -138,12 +143,12 @@ function formatComparisonTable(summaries: Summary[]): Line[] {
     ...optional(summary),
     tokens: formatCount(summary.total_tokens),
     ...(summary.judge_usage && { 'judge tokens': formatCount(summary.judge_usage.total_tokens) }),
-    cost: formatDollars(summary.cost_usd),
+    cost: hasRequests(summary) ? formatDollars(summary.cost_usd) : '-',
     time: formatDuration(summary.total_s),
     verdict: summary.verdict,
   }));
   const total = (field: 'cost_usd' | 'paid_usd'): number | null =>
-    sumCosts(summaries.map((summary) => summary[field]));
+    sumCosts(summaries.filter(hasRequests).map((summary) => summary[field]));
   return [
     ...alignColumns(rows),
     '',
@@ -170,7 +175,7 @@ function formatNotes({ summaries, run, over, causes }: FinishedRun, colors: Colo
       ),
     replies(
       'n_resumed',
-      run.state === 'new' ? 'served several identical requests.' : 'reused from the earlier attempt.',
+      run.state === 'new' ? 'reused for an identical request.' : 'reused from the earlier attempt.',
     ),
     replies(
       'n_cached',
@@ -182,6 +187,8 @@ function formatNotes({ summaries, run, over, causes }: FinishedRun, colors: Colo
     ),
     total('n_unmetered') > 0 && describeUnmetered(total('n_unmetered')),
     replies('n_malformed_calls', 'held a tool call that the server could not parse.'),
+    total('n_uncounted_requests') > 0 &&
+      `${pluralize(total('n_uncounted_requests'), 'request')} went to other model APIs, such as embeddings. Tokens, cost and maxCost leave them out.`,
     replies('n_without_usage', 'came without token counts, so the totals are low.'),
     replies('n_lenient_differs', 'would be read differently by lenient extraction.'),
     ...new Set(

@@ -6,7 +6,7 @@ import { serve } from './support/fixtures.ts';
 import { project, quizProject } from './support/project.ts';
 import { answering, quiz } from './support/quiz.ts';
 import { completion, refusal } from './support/server.ts';
-import { doubled, doubles, isJudging, taskProject } from './support/tasks.ts';
+import { askingAgent, doubled, doubles, isJudging, taskProject } from './support/tasks.ts';
 
 const KEYS = { OPENAI_API_KEY: 'sk-of-the-run', BIG: 'sk-of-big', SMALL_KEY: 'sk-of-small' };
 const keysAt = ({ requests }) => [...new Set(requests.map(({ headers }) => headers.authorization))];
@@ -133,6 +133,90 @@ describe('several models', () => {
       });
       expect(['a', 'b'].map((name) => run.summary(`out/${name}`).accuracy)).toEqual([1, 0.5]);
     }
+  });
+
+  test("a named model's stored replies depend on no other entry, and never serve its id elsewhere", async () => {
+    const run = await providers(4, { small: answering(() => false) });
+    const ours = { model: 'open', baseUrl: run.small.url };
+    const ask = (EVAL_MODEL, models) =>
+      run.batch({ EVAL_MODEL, EVAL_MODELS: JSON.stringify(models), EVAL_CACHE: 'cache' });
+    await ask('ours', { ours });
+    await ask('open', { ours });
+    expect(run.summary('out').accuracy).toBe(1);
+    await ask('ours,open', { ours, hot: { model: 'open', temperature: 1 } });
+    expect([run.small, run.own].map(({ requests }) => requests.length)).toEqual([4, 4]);
+  });
+
+  test("the run's vendor fields and headers stay with the run's server", async () => {
+    const run = await providers(1);
+    const secrets = {
+      EVAL_EXTRA_BODY: '{"api_key":"hush"}',
+      OPENAI_CUSTOM_HEADERS: 'X-Gateway: hush',
+      OPENAI_ORG_ID: 'hush',
+    };
+    await run.batch({ ...secrets, EVAL_MODEL: 'big,plain' });
+    expect(
+      [run.big, run.own].map(({ requests }) => JSON.stringify(requests).split('hush').length - 1),
+    ).toEqual([0, 3]);
+  });
+
+  test.for(['out', ''])(
+    'correcting one model reuses the replies of the others, once (outDir "%s")',
+    async (EVAL_OUT_DIR) => {
+      const right = answering();
+      const run = await quizProject(
+        5,
+        (request) => (request.body.model === 'typo' ? refusal(404, 'Unknown model') : right(request)),
+        { env: { EVAL_OUT_DIR } },
+      );
+      const asked = async (MODEL_ID) => {
+        await run.batch({ MODEL_ID });
+        return run.server.requests.splice(0).filter(({ body }) => body.model === 'a').length;
+      };
+      expect([await asked('a,typo'), await asked('a,b'), await asked('a,b')]).toEqual([5, 0, 5]);
+    },
+  );
+
+  test("one model's failed gate does not end another's run, and its errors hide no other from compare", async () => {
+    let isDown = true;
+    const right = answering();
+    const run = await providers(10, {
+      small: (request) => (isDown ? refusal(401, 'Bad key') : right(request)),
+    });
+    const env = { EVAL_MODEL: 'big,small,lab/free-1.5', EVAL_MIN_ACCURACY: '0.9' };
+    expect((await run.batch(env)).output).toMatch(
+      /\n small +- +- +no pairs +10 +0 +- .*\n\n cost +\$0\.00252\n/s,
+    );
+    expect((await run.proctor(['compare', 'out'])).stdout).toMatch(
+      /^small: errors leave no question.*lab-free-1.5: no sig/s,
+    );
+    isDown = false;
+    await run.batch(env);
+    expect([run.free.requests.length, run.summary('out/small').verdict]).toEqual([10, 'pass']);
+  });
+
+  test('a model that is being retried holds no slot of its server', async () => {
+    const right = answering();
+    const good = () => run.server.requests.filter(({ body }) => body.model === 'good').length;
+    const run = await quizProject(6, (request) =>
+      request.body.model === 'bad' && good() < 6
+        ? refusal(429, 'Slow down', {}, { 'retry-after-ms': '300' })
+        : right(request),
+    );
+    await run.batch({ MODEL_ID: 'bad,good', EVAL_CONCURRENCY: '1' });
+    expect(['bad', 'good'].map((name) => run.summary(`results/latest/${name}`).n_errors)).toEqual([0, 0]);
+  });
+
+  test('an agent that ignores the model that it is given is stopped', async () => {
+    const run = await taskProject((request) => `${doubled(request)}`, { env: { MODEL_ID: 'big,small' } });
+    const task = defineTask({ name: 'doubles', data: doubles(20), scorers: { correct: exact() } });
+    expect((await run.evaluate(task, { agent: askingAgent() })).summaries).toMatchObject([
+      { accuracy: 1 },
+      { accuracy: 1 },
+    ]);
+    await expect(run.evaluate(task, { agent: askingAgent('big'), concurrency: 1 })).rejects.toThrow(
+      'given the model small, and asks another',
+    );
   });
 
   test.for([

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { defineTask, exact, judge } from '../src/index.ts';
+import { serve } from './support/fixtures.ts';
 import { GEPA, small } from './support/planted.ts';
 import { quizProject } from './support/project.ts';
 import { answering } from './support/quiz.ts';
 import { completion } from './support/server.ts';
-import { doubled, doubles, isJudging, taskProject } from './support/tasks.ts';
+import { askingAgent, doubled, doubles, isJudging, taskProject } from './support/tasks.ts';
 
 /** The scripted server's replies have 10 tokens in and 5 out, so each costs a cent. */
 const price = { input: 500, output: 1000 };
@@ -18,14 +19,6 @@ const using = (usage) => (request) => ({
   body: completion({ content: `${doubled(request)}` }, { usage: usage(request) }),
 });
 const judged = (request) => (isJudging(request) ? 'It matches.\nVerdict: PASS' : `${doubled(request)}`);
-
-const agent =
-  (model) =>
-  async (input, { fetch, baseURL }) => {
-    const body = JSON.stringify({ model, messages: [{ role: 'user', content: input }] });
-    const reply = await (await fetch(`${baseURL}/chat/completions`, { method: 'POST', body })).json();
-    return reply.choices?.[0].message.content ?? 'No idea.';
-  };
 
 describe('cost', () => {
   test.for([
@@ -79,6 +72,34 @@ describe('cost', () => {
     expect(output).toContain('$0.06, of which $0.04 paid now and the rest replayed');
   });
 
+  test("of an agent's own provider comes only from an entry for that server", async () => {
+    const [run, { url }] = [await taskProject(judged), await serve(judged)];
+    const cost = async (models) =>
+      (await run.evaluate(task(1), { models, agent: askingAgent('scripted', url) })).summary.cost_usd;
+    const entry = (baseUrl) => ({ other: { model: 'scripted', baseUrl, price } });
+    expect([await cost(models), await cost(entry(`${url}beta`)), await cost(entry(url))]).toEqual([
+      null,
+      null,
+      0.01,
+    ]);
+  });
+
+  test("says that it leaves out an agent's requests to other model APIs", async () => {
+    const run = await taskProject((request) =>
+      request.path.endsWith('embeddings') ? { body: {} } : judged(request),
+    );
+    async function agent(input, context) {
+      await context.fetch(`${context.baseURL}/embeddings`, {
+        method: 'POST',
+        body: JSON.stringify({ model: 'e', input }),
+      });
+      return askingAgent()(input, context);
+    }
+    expect((await run.evaluate(task(2), { models, agent })).output).toContain(
+      '2 requests went to other model APIs',
+    );
+  });
+
   test("comes from the table for a known provider's replies", async () => {
     const run = await taskProject(
       using(() => ({ prompt_tokens: 1e5, completion_tokens: 1e4 })),
@@ -125,7 +146,13 @@ describe('maxCost', () => {
 
   test('covers agents and judges, even an agent that swallows the refusal', async () => {
     const run = await taskProject(judged);
-    const options = { models, agent: agent('scripted'), concurrency: 1, maxCost: 0.03, minAccuracy: 0.1 };
+    const options = {
+      models,
+      agent: askingAgent('scripted'),
+      concurrency: 1,
+      maxCost: 0.03,
+      minAccuracy: 0.1,
+    };
     const { summary } = await run.evaluate(task(5, judge({ rubric: 'Same.' })), options);
     expect([run.asked(), summary.verdict, summary.by_status]).toMatchObject([
       3,
@@ -137,7 +164,7 @@ describe('maxCost', () => {
   test("stops before an agent's request to an unpriced model, and after a reply that it cannot count", async () => {
     const run = await taskProject(using(() => undefined));
     const options = { models, maxCost: 1, concurrency: 1 };
-    const unpriced = await run.evaluate(task(3), { ...options, agent: agent('other') });
+    const unpriced = await run.evaluate(task(3), { ...options, agent: askingAgent('other') });
     expect([run.asked(), unpriced.verdict, unpriced.output]).toEqual([
       0,
       'inconclusive',
@@ -149,6 +176,25 @@ describe('maxCost', () => {
       'inconclusive',
       expect.stringContaining('maxCost cannot be kept'),
     ]);
+  });
+
+  test('stops an agent that bypasses our fetch', async () => {
+    const run = await taskProject(judged);
+    const agent = (input, context) => askingAgent()(input, { ...context, fetch });
+    await expect(run.evaluate(task(20), { models, agent, maxCost: 1, concurrency: 1 })).rejects.toThrow(
+      'maxCost cannot be kept',
+    );
+    expect(run.asked()).toBe(5);
+  });
+
+  test('holds over models that share a server', async () => {
+    const env = {
+      MODEL_ID: 'a,b,c',
+      EVAL_MODELS: JSON.stringify({ a: { price }, b: { price }, c: { price } }),
+    };
+    const run = await quizProject(20, answering(), { env, latency: 2 });
+    expect((await run.batch({ EVAL_MAX_COST: '0.1', EVAL_CONCURRENCY: '4' })).code).toBe(2);
+    expect(run.server.requests.length).toBeLessThanOrEqual(10 + 4);
   });
 
   test('covers an optimizer and its reflection, and the job resumes', async () => {
@@ -175,6 +221,14 @@ describe('maxCost', () => {
 });
 
 describe('dryRun', () => {
+  test("takes the provider's own figure from an earlier run, and guesses at a judge that it lacked", async () => {
+    const run = await taskProject(using(() => ({ prompt_tokens: 10, completion_tokens: 5, cost: 0.5 })));
+    await run.evaluate(task(2));
+    expect((await run.evaluate(task(10), { dryRun: true })).estimate).toMatchObject([{ cost_usd: 5 }]);
+    const { estimate } = await run.evaluate(task(10, judge({ rubric: 'Same.' })), { dryRun: true });
+    expect(estimate).toMatchObject([{ requests: 20, cost_usd: null }]);
+  });
+
   test('asks and writes nothing, says what it assumed, and cannot pass a gate', async () => {
     const run = await quizProject(10, answering(), {
       env: { ...PRICED, EVAL_DRY_RUN: '1', EVAL_TOPOLOGY: 'decentralized' },

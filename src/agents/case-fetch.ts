@@ -115,6 +115,7 @@ export function createCaseFetch(
       throw new EndpointError(`The agent asks the run's model, and the run has none. ${server.unset}`, {
         fatal: true,
       });
+    if (request.json.model === server.model) recording.tally.askedOwnModel = true;
     const record = transcribe(request.messages, readPreviousId(request.json));
     await others.commit();
     // Not `stop`: a request that is paid for is stored, whatever becomes of the case.
@@ -167,6 +168,8 @@ export function createCaseFetch(
         : undefined;
     const api = detectApi(path, json);
     if (!api) {
+      if (method === 'POST' && body?.includes('"model":'))
+        recording.tally.uncounted = (recording.tally.uncounted ?? 0) + 1;
       const target =
         isOurs && model.authorize ? model.authorize(path + url.search, headers) : { url, headers };
       const request = new Request(target.url, {

@@ -9,6 +9,9 @@ import { createCaseFetch, type RunServer } from './case-fetch.ts';
 import { caseFetch } from './eval-fetch.ts';
 import type { AgentFunction } from './types.ts';
 
+/** Shared, since capturing a stack for every case is slow. */
+const CASE_OVER = new Error('The case is over.');
+
 /** A framework's result object in place of its text would be scored as a wrong answer, on every question. */
 function toReply(returned: unknown): string {
   if (typeof returned === 'string' || returned === null) return returned ?? '';
@@ -55,7 +58,7 @@ export async function runAgent(
     return toReply(returned);
   });
 
-  const content = await answering.finally(() => stop.abort(new Error('The case is over.')));
+  const content = await answering.finally(() => stop.abort(CASE_OVER));
   const turn: Turn = {
     role: variant.topology.name,
     seat: 0,

@@ -53,7 +53,8 @@ export async function compare(
   }
   const pairs = others.map((run) => {
     const comparison = compareRuns(toComparisonSide(first.name, first), toComparisonSide(run.name, run));
-    if (comparison.n_overlap > 0)
+    // One run that met only errors must not hide the others.
+    if (comparison.n_overlap > 0 || (comparison.n_shared > 0 && others.length > 1))
       return { run: run.name, partial: first.partial || run.partial, ...comparison };
     const rewritten =
       comparison.n_changed > 0 ? ` (${comparison.n_changed} kept their ids, but were rewritten)` : '';
@@ -78,6 +79,8 @@ export async function compare(
 
   const sections = comparisons.map((comparison) => {
     const { run, partial, difference, p_two_sided, p_holm, significant } = comparison;
+    if (comparison.n_overlap === 0)
+      return oneLine(`${run}: errors leave no question that both it and ${first.name} answered`);
     const finding = significant
       ? `significantly ${difference < 0 ? 'worse' : 'better'}`
       : 'no significant difference';

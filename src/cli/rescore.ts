@@ -124,7 +124,7 @@ function describeChanges({ run, rows, kept }: Rescored, extraction: Extraction):
   const changed = rows.filter((row, index) => row.answer !== run.rows[index]?.answer);
   const ids = (some: CaseResult[]): string => (some.length > 0 ? `: ${formatList(listIds(some))}` : '.');
   return [
-    `${nameRun(run)}: accuracy ${before} → ${after} with ${extraction} extraction${run.partial ? ', on a partial run' : ''}.`,
+    `${run.summary?.name?.includes('/') ? run.summary.name : nameRun(run)}: accuracy ${before} → ${after} with ${extraction} extraction${run.partial ? ', on a partial run' : ''}.`,
     `The ${rows[0]?.choices.length ? 'letter' : 'answer'} changed in ${pluralize(changed.length, 'row')}${ids(changed)}`,
     ...(kept.length > 0
       ? [`Too little text is stored for ${pluralize(kept.length, 'row')}, left as scored before${ids(kept)}`]

@@ -141,6 +141,10 @@ export interface Tally {
   lenientDiffers: number;
   /** 1 when an agent answered without a model request through our `fetch`. */
   unmetered?: number;
+  /** Set when an agent asked the model that it was given. */
+  askedOwnModel?: true;
+  /** An agent's requests that name a model, to an API whose tokens we cannot count. */
+  uncounted?: number;
   /** Dollars for the replies that were not read back. Null when unknown. */
   paid?: number | null;
   served?: Served[];

@@ -36,7 +36,7 @@ function startConversation(mode: ToolMode, taskTools: Tool[], options: AgentOpti
 
 export function createTeam(context: CaseContext): Team {
   const { variant, model, recording, posed, repeat, signal } = context;
-  const { task, sampling, communication } = variant;
+  const { task, communication } = variant;
   const question = context.question.id;
   const taskTools = task.toolsFor?.(context.question) ?? task.tools;
 
@@ -47,6 +47,7 @@ export function createTeam(context: CaseContext): Team {
     incoming: Message[],
   ): Promise<Turn> {
     const round = recording.turns.filter((turn) => turn.role === role && turn.seat === seat).length;
+    const sampling = { ...variant.sampling, ...variant.byRole.get(role)?.sampling };
     const seed = deriveSeed(sampling.seed, question, repeat, role, seat, round);
     const trace: TurnTrace = { role, seat, round, seed, messages: [], finish: 'error' };
     const origin = { topology: variant.topology.name, question, repeat, role, seat };
@@ -55,10 +56,7 @@ export function createTeam(context: CaseContext): Team {
 
     const { content, calls, requests } = await takeTurn(conversation, incoming, trace, {
       async send(request) {
-        const reply = await model.chat(
-          { ...sampling, ...variant.byRole.get(role)?.sampling, ...request, seed, origin },
-          signal,
-        );
+        const reply = await model.chat({ ...sampling, ...request, seed, origin }, signal);
         recordReply(recording, role, reply);
         seconds += reply.seconds;
         recording.seconds = Math.max(recording.seconds, seconds);

@@ -19,7 +19,7 @@ export interface Variant {
   sampling: Sampling;
   tools: ToolMode;
   /** How the roles that another model plays differ in those two. */
-  byRole: Map<string, { sampling: Partial<Omit<Sampling, 'seed'>>; tools: ToolMode }>;
+  byRole: Map<string, { sampling: Partial<Sampling>; tools: ToolMode }>;
   teamSize: number;
   rounds: number;
   communication: Communication;

@@ -1,24 +1,33 @@
-import pLimit, { type LimitFunction } from 'p-limit';
+import pLimit from 'p-limit';
 import type { Endpoint, RelayRequest, StatusLine } from '../core/chat.ts';
-import { describeMissingPrice, type Ledger, withCosts, withLimit, wrapRequests } from '../models/metering.ts';
+import {
+  checkLimit,
+  describeMissingPrice,
+  type Ledger,
+  withCosts,
+  withLimit,
+  wrapRequests,
+} from '../models/metering.ts';
+import type { EndpointOptions } from '../models/openai/options.ts';
 import { hasPrice, type Priced } from '../models/prices.ts';
 import { noEndpoint, openCache } from '../models/stored/cache.ts';
 import { openJournal } from '../models/stored/journal.ts';
 import { withReplyStore } from '../models/stored/reply-store.ts';
 import { findUnusedProxy, resolveDownloadPaths } from '../options/environment.ts';
 import type { Settings } from '../options/resolve.ts';
-import { EndpointError, SetupError } from '../util/errors.ts';
-import { describeServer, LOCAL, listModels, type ModelSettings, OPENAI_URL } from './model.ts';
+import { BudgetError, EndpointError, SetupError } from '../util/errors.ts';
+import { describeServer, LOCAL, listModels, type ModelSettings, OPENAI_URL, toBaseUrl } from './model.ts';
+import { hasOwnServer } from './named-models.ts';
 
 export type { Ledger };
+
+type Admit = EndpointOptions['admit'];
 
 const SAMPLING = ['temperature', 'topP', 'maxTokens', 'seed', 'extraBody'] as const;
 const FREE = { input: 0, output: 0 };
 
-async function openServers(
-  { options, setBy, variables, modelName }: ModelSettings,
-  status: StatusLine,
-): Promise<Endpoint> {
+async function openServers(settings: ModelSettings, status: StatusLine, admit: Admit): Promise<Endpoint> {
+  const { options, setBy, variables, modelName } = settings;
   const { api, concurrency, timeout } = options;
   const useProxy = variables.NODE_USE_ENV_PROXY === '1';
   const unused = useProxy && findUnusedProxy(variables);
@@ -28,6 +37,8 @@ async function openServers(
     model: modelName,
     baseUrls: options.baseUrl ?? [OPENAI_URL],
     apiKey: variables.OPENAI_API_KEY,
+    ownHeadersOnly: hasOwnServer(settings),
+    admit,
     useProxy,
     api,
     stream: options.stream,
@@ -38,15 +49,15 @@ async function openServers(
   });
 }
 
-async function openEndpoint(settings: ModelSettings, status: StatusLine): Promise<Endpoint> {
+async function openEndpoint(settings: ModelSettings, status: StatusLine, admit: Admit): Promise<Endpoint> {
   const { options, variables } = settings;
   if (options.cacheMode === 'replay') return noEndpoint;
-  if (options.model !== LOCAL) return openServers(settings, status);
+  if (options.model !== LOCAL) return openServers(settings, status, admit);
   const { localEndpoint } = await import('../models/local/index.ts');
   const { hub, cacheHome } = resolveDownloadPaths(variables);
   const local = localEndpoint({ hubEndpoint: hub.endpoint, cacheHome, ...status });
   if (!options.agent) return local;
-  const servers = await openServers(settings, status);
+  const servers = await openServers(settings, status, admit);
   return {
     ...local,
     relay: (request, signal) => (request.server ? servers : local).relay(request, signal),
@@ -66,8 +77,8 @@ export function findPriced(settings: ModelSettings, relayed?: RelayRequest): Pri
   if (!relayed?.server && options.model === LOCAL) return { model, url, price: FREE };
   if (!relayed?.server && model === modelName && own?.price) return { model, url, price: own.price };
   const entry = Object.entries(base.options.models ?? {}).find(
-    ([name, { model: id = name, baseUrl, price }]) =>
-      price && id === model && (baseUrl?.[0] ? url.startsWith(new URL(baseUrl[0]).origin) : !own?.baseUrl),
+    ([name, { model: id = name, baseUrl = base.options.baseUrl, price }]) =>
+      price && id === model && `${url}/`.startsWith(`${toBaseUrl(baseUrl)}/`),
   );
   return { model, url, price: entry?.[1].price };
 }
@@ -94,7 +105,7 @@ function withOwnCures(inner: Endpoint, { name, own }: ModelSettings): Endpoint {
   };
   return wrapRequests(inner, (send) =>
     send().catch((error) => {
-      if (!(error instanceof EndpointError)) throw error;
+      if (!(error instanceof EndpointError) || error instanceof BudgetError) throw error;
       const message = error.message.replace(
         /\b(?<![.])[A-Z_]{8,}\b/g,
         (variable) => cures[variable] ?? variable,
@@ -104,11 +115,21 @@ function withOwnCures(inner: Endpoint, { name, own }: ModelSettings): Endpoint {
   );
 }
 
-function withSlots(inner: Endpoint, slots: LimitFunction): Endpoint {
-  return {
-    ...wrapRequests(inner, (send) => slots(send)),
-    vacancy: () => slots(() => {}).then(inner.vacancy),
-  };
+/** By model. Those on one server share its slots, which a request holds only while it is being answered. */
+function shareSlots(models: ModelSettings[], ledger: Ledger): Map<ModelSettings, Admit> {
+  const admits = new Map<ModelSettings, Admit>();
+  for (const server of new Set(models.map(findServer))) {
+    const sharing = models.filter((model) => findServer(model) === server);
+    if (sharing.length === 1) continue;
+    const slots = pLimit(Math.max(...sharing.map(({ options }) => options.concurrency)));
+    const admit: Admit = (attempt) =>
+      slots(() => {
+        checkLimit(ledger);
+        return attempt();
+      });
+    for (const model of sharing) admits.set(model, admit);
+  }
+  return admits;
 }
 
 /** Sends each role's requests to its own model. */
@@ -135,23 +156,16 @@ export async function connectAll(
   const { cache, cacheMode } = (models[0] as ModelSettings).options;
   const stores = [cache && openCache(cache, cacheMode), journalPath && (await openJournal(journalPath))];
   const used = listModels(models);
-  const slots = new Map<string, LimitFunction>();
+  const admits = shareSlots(used, ledger);
   const endpoints = new Map<string, Endpoint>();
 
   for (const model of used) {
-    const { name, modelName, options, hasNamesake } = model;
+    const { name, modelName, options } = model;
     const price = (relayed?: RelayRequest): Priced => findPriced(model, relayed);
-    let endpoint = withLimit(withOwnCures(await openEndpoint(model, status), model), price, ledger);
-    const server = findServer(model);
-    const sharing = used.filter((other) => findServer(other) === server);
-    // A request that waited beyond the ledger would be sent although the limit was reached meanwhile.
-    if (sharing.length > 1 || ledger.limit) {
-      const limit =
-        slots.get(server) ?? pLimit(Math.max(...sharing.map((other) => other.options.concurrency)));
-      slots.set(server, limit);
-      endpoint = withSlots(endpoint, limit);
-    }
-    const identity = { model: modelName, api: options.api, ...(hasNamesake && { name }) };
+    const server = withOwnCures(await openEndpoint(model, status, admits.get(model)), model);
+    let endpoint = withLimit(server, price, ledger, options.concurrency);
+    // One id may be served by several providers.
+    const identity = { model: modelName, api: options.api, ...(hasOwnServer(model) && { name }) };
     for (const store of stores) if (store) endpoint = withReplyStore(store, identity, endpoint);
     endpoints.set(name, withCosts(endpoint, price, ledger));
   }

@@ -78,18 +78,24 @@ function assumeUsage({ variant, model, questions }: Share): [CaseUsage, assumed:
 
 function measureUsage(
   { path, summary = { setup: null, scores: new Map() } }: StoredRun,
-  { model }: Share,
+  share: Share,
 ): [CaseUsage, assumed: string] {
+  const { model } = share;
   const { n = 1, setup, usage_by_role } = summary;
   const entries = Object.entries(usage_by_role ?? { team: summary }).map(([role, used]) => {
     const each = (field: keyof Spending): number => (used[field] ?? 0) / n;
     const fields = ['n_llm_calls', 'prompt_tokens', 'completion_tokens'] as const;
-    return [role, Object.fromEntries(fields.map((field) => [field, each(field)]))];
+    const isSame =
+      setup?.model === model.modelName && setup.role_models?.[role] === share.part.setup.role_models?.[role];
+    const cost_usd = isSame && typeof used.cost_usd === 'number' ? each('cost_usd') : undefined;
+    return [role, { ...Object.fromEntries(fields.map((field) => [field, each(field)])), cost_usd }];
   });
   const other = setup?.model === model.modelName ? '' : `, although that asked ${setup?.model}`;
+  const { judge } = assumeUsage(share)[0];
+  const added = judge && !usage_by_role?.judge ? ' That had no judge, whose tokens are a guess.' : '';
   return [
-    Object.fromEntries(entries),
-    `It assumes as many tokens a case as the ${pluralize(n, 'case')} of ${shortPath(path)}${other}.`,
+    { ...(judge && { judge }), ...Object.fromEntries(entries) },
+    `It assumes as many tokens a case as the ${pluralize(n, 'case')} of ${shortPath(path)}${other}.${added}`,
   ];
 }
 
@@ -123,7 +129,10 @@ async function estimatePart(share: Share, earlier: StoredRun[][]): Promise<PartE
   const guide = findGuide(earlier, share);
   const [usage, assumed] = guide ? measureUsage(guide, share) : assumeUsage(share);
   const costs = Object.entries(usage).map(
-    async ([role, { n_llm_calls: calls, prompt_tokens, completion_tokens }]) => {
+    async ([role, { n_llm_calls: calls, prompt_tokens, completion_tokens, cost_usd }]) => {
+      // That figure knows of the provider's own bill, its prompt cache, and the models that an agent really asks.
+      if (typeof cost_usd === 'number') return cost_usd * questions.length;
+      if (share.variant.agent && role !== 'judge' && !model.options.model) return null;
       // Request by request, since some models charge more for a long prompt.
       const each = {
         prompt_tokens: prompt_tokens / (calls || 1),

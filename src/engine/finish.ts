@@ -56,6 +56,12 @@ function readCommit(cwd: string): string | null {
   }
 }
 
+/** One model's failure is no verdict on another. */
+function splitByModel(summaries: Summary[]): Summary[][] {
+  const names = new Set(summaries.map(({ model_name }) => model_name));
+  return [...names].map((name) => summaries.filter(({ model_name }) => model_name === name));
+}
+
 function writeFiles(run: RunFolder, writer: ResultWriter, summaries: Summary[]): void {
   updateManifest(run, { finished: false });
   archiveResults(run);
@@ -98,7 +104,7 @@ export function finishRun(
   const rows = parts.flatMap((part) => part.rows);
   const [written, over] = [
     shouldWrite(run, rows),
-    isOver(summaries) && !parts.some(({ overBudget }) => overBudget),
+    splitByModel(summaries).every(isOver) && !parts.some(({ overBudget }) => overBudget),
   ];
   try {
     if (written) writeFiles(run, writer, summaries);

@@ -135,14 +135,19 @@ export function listModels(models: ModelSettings[]): ModelSettings[] {
   return all.filter(({ name }, index) => all.findIndex((other) => other.name === name) === index);
 }
 
+/** The first replica, without the credentials that its URL may hold. */
+export function toBaseUrl([first = OPENAI_URL]: string[] = []): string {
+  const { origin, pathname } = new URL(first);
+  return origin + pathname.replace(/\/+$/, '');
+}
+
 /** What an agent is told of the run's model. */
 export function describeServer({ options: { model, baseUrl, cacheMode }, variables }: Settings): RunServer {
   if (model === LOCAL) return { baseURL: LOCAL_URL, model: LOCAL_MODEL.name, reachable: true };
   const reachable = baseUrl || variables.OPENAI_API_KEY || cacheMode === 'replay';
   const unset = [!model && 'MODEL_ID', !reachable && 'OPENAI_API_KEY or OPENAI_BASE_URL'].filter(Boolean);
-  const { origin, pathname } = new URL(baseUrl?.[0] ?? OPENAI_URL);
   return {
-    baseURL: origin + pathname.replace(/\/+$/, ''),
+    baseURL: toBaseUrl(baseUrl),
     model: model ?? '',
     unset: unset.length > 0 ? `Set ${unset.join(', and ')}.` : undefined,
     reachable: Boolean(reachable),

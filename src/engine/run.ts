@@ -11,6 +11,7 @@ import { openRun, type RunFolder } from '../results/store/run-folder.ts';
 import { openResultWriter } from '../results/write.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
+import { watchAgent } from './agent-check.ts';
 import { connectAll } from './connect.ts';
 import { type FinishedRun, finishRun } from './finish.ts';
 import { readGroups } from './groups.ts';
@@ -87,6 +88,8 @@ function openFolder(
     watching: command.watching,
     label: label.filter(Boolean).join('-'),
     identity: hashJson([setups, cacheMode === 'replay', ...(models.length > 1 ? [topologies] : [])]),
+    family: hashJson([...new Set(cases.map(({ content }) => content))].sort()).slice(0, 16),
+    several_models: models.length > 1 || undefined,
     // Correcting a free-text question's expected answer changes no request either.
     selection: cases.map(
       ({ part, question, content, repeat }) =>
@@ -149,6 +152,7 @@ export async function startRun(
       most: cases.find(({ model }) => model === models[index])?.variant.agent?.maxCases,
     }),
   );
+  const checkAgent = watchAgent(plan);
   const started = new Map<VariantProgress, number>();
 
   async function runCase(item: EvalCase, signal?: AbortSignal): Promise<StoredCase | undefined> {
@@ -164,6 +168,7 @@ export async function startRun(
       part.overBudget = whole.result.tally.fatal;
       if (countRequests(whole.result) === 0) return undefined;
     }
+    checkAgent(item, whole.result);
     if (plan.by.length > 0) whole.result.groups = readGroups(question, plan.by);
     part.seconds = (performance.now() - start) / 1000;
     const { result, trace } = redact

@@ -53,7 +53,7 @@ export function recordTask(task: Task, questions: Question[]): Partial<SetupReco
 function recordRoleModels({ prompts, agent }: Variant, roles: ModelSettings['roles']): Partial<SetupRecord> {
   const played = [...roles].filter(([role]) => role === 'judge' || (!agent && Object.hasOwn(prompts, role)));
   const entries = played.map(([role, { modelName, own = {} }]) => {
-    const shaping = [own.temperature, own.topP, own.maxTokens, own.extraBody, own.api, own.tools];
+    const shaping = [own.temperature, own.topP, own.maxTokens, own.seed, own.extraBody, own.api, own.tools];
     const isShaped = shaping.some((value) => value !== undefined);
     return [role, isShaped ? `${modelName} #${hashJson(shaping).slice(0, 8)}` : modelName];
   });

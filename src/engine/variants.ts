@@ -118,7 +118,7 @@ function listSecrets({ variables, options }: Settings): string[] {
 /** Only what differs is laid over the variant's sampling, which an optimizer changes from phase to phase. */
 function planRoleModels({ options, roles }: ModelSettings): Variant['byRole'] {
   const entries = [...roles].map(([role, other]) => {
-    const differing = (['temperature', 'topP', 'maxTokens', 'extraBody'] as const)
+    const differing = (['temperature', 'topP', 'maxTokens', 'seed', 'extraBody'] as const)
       .filter((name) => other.options[name] !== options[name])
       .map((name) => [name, other.options[name]]);
     const asJudge = role === 'judge' && { temperature: other.own?.temperature ?? 0 };

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { Endpoint, RelayRequest, Reply } from '../core/chat.ts';
 import { BudgetError } from '../util/errors.ts';
 import { hasPrice, type Priced, priceReply } from './prices.ts';
@@ -45,20 +46,36 @@ export function withCosts(inner: Endpoint, findPriced: FindPriced, ledger: Ledge
   });
 }
 
-/** Sends nothing once the limit is reached. A reply is entered before its slot goes to the next request. */
-export function withLimit(inner: Endpoint, findPriced: FindPriced, ledger: Ledger): Endpoint {
-  if (!ledger.limit) return inner;
-  const { dollars, label } = ledger.limit;
-  return wrapRequests(inner, async (send, relayed) => {
-    const priced = findPriced(relayed);
-    if (!(await hasPrice(priced))) throw new BudgetError(describeMissingPrice(label, priced.model));
-    if (ledger.blind) throw new BudgetError(`${label} cannot be kept: ${ledger.blind}`);
-    if (ledger.spent >= dollars - 1e-12)
-      throw new BudgetError(
-        `${label} ($${dollars}) is spent. The same command goes on from here, and may spend as much again.`,
-      );
-    const reply = await send();
-    enter(ledger, priced, await priceReply(priced, reply));
-    return reply;
-  });
+export function checkLimit({ limit, blind, spent }: Ledger): void {
+  if (limit && blind) throw new BudgetError(`${limit.label} cannot be kept: ${blind}`);
+  if (!limit || spent < limit.dollars - 1e-12) return;
+  throw new BudgetError(
+    `${limit.label} ($${limit.dollars}) is spent. The same command goes on from here, and may spend as much again.`,
+  );
+}
+
+/**
+ * Sends nothing once the limit is reached. Requests wait here for their turn, since one that waited further on would be
+ * sent although the limit was reached meanwhile.
+ */
+export function withLimit(
+  inner: Endpoint,
+  findPriced: FindPriced,
+  ledger: Ledger,
+  concurrency: number,
+): Endpoint {
+  const { limit } = ledger;
+  if (!limit) return inner;
+  const slots = pLimit(concurrency);
+  const limited = wrapRequests(inner, (send, relayed) =>
+    slots(async () => {
+      const priced = findPriced(relayed);
+      if (!(await hasPrice(priced))) throw new BudgetError(describeMissingPrice(limit.label, priced.model));
+      checkLimit(ledger);
+      const reply = await send();
+      enter(ledger, priced, await priceReply(priced, reply));
+      return reply;
+    }),
+  );
+  return { ...limited, vacancy: () => slots(() => {}).then(inner.vacancy) };
 }

@@ -1,5 +1,6 @@
 import type { Notify } from '../core/chat.ts';
 import { chooseModel, type ModelSettings } from '../engine/model.ts';
+import { hasOwnServer } from '../engine/named-models.ts';
 import { checkValue, type Settings } from '../options/resolve.ts';
 import { urls, whole } from '../options/value-types.ts';
 import { SetupError } from '../util/errors.ts';
@@ -72,6 +73,7 @@ export function resolveReflectionSettings(task: ModelSettings, notify: Notify): 
     },
     setBy: {
       model: 'REFLECTION_MODEL_ID',
+      ...(!url && hasOwnServer(task) && { baseUrl: setBy.baseUrl }),
       ...(ownBody && { extraBody: setBy.extraBody }),
       ...(shared && setBy.maxTokens && { maxTokens: setBy.maxTokens }),
     },

@@ -65,6 +65,8 @@ export interface Summary extends Metrics {
   n_lenient_differs: number;
   /** Rows that an agent answered without a model request through our `fetch`, so that their tokens are unknown. */
   n_unmetered: number;
+  /** An agent's requests to other model APIs, such as embeddings, which tokens and cost leave out. */
+  n_uncounted_requests: number;
   /** The part of `cost_usd` that was not read back from the journal or the cache. */
   paid_usd: number | null;
   /** The models that the servers said they ran, and a sentence for each that changed within the run. */
@@ -118,7 +120,7 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
     );
   const answered = groupStatuses(rows.filter(({ status }) => status !== 'error')).size;
   const total = (
-    field: Exclude<keyof Tally, 'adaptations' | 'fatal' | 'paid' | 'served' | 'overBudget'>,
+    field: Exclude<keyof Tally, 'adaptations' | 'fatal' | 'paid' | 'served' | 'overBudget' | 'askedOwnModel'>,
   ): number => sum(rows.map(({ tally }) => tally?.[field] ?? 0));
   return {
     format_version: RESULTS_VERSION,
@@ -143,6 +145,7 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
     n_malformed_calls: total('malformedCalls'),
     n_lenient_differs: total('lenientDiffers'),
     n_unmetered: total('unmetered'),
+    n_uncounted_requests: total('uncounted'),
     paid_usd: rows.some(({ tally }) => tally?.unmetered)
       ? null
       : sumCosts(rows.map(({ tally }) => tally?.paid)),

@@ -23,3 +23,12 @@ export const doubles = (count) =>
 export const doubled = ({ text }) => 2 * Number(text.match(/#(\d+)/)[1]);
 
 export const isJudging = ({ system }) => system.includes('Rubric:');
+
+/** An agent of one chat request, which answers even when that fails. By default it asks the run's model. */
+export const askingAgent =
+  (id = undefined, url = undefined) =>
+  async (input, { fetch, baseURL, model }) => {
+    const body = JSON.stringify({ model: id ?? model, messages: [{ role: 'user', content: input }] });
+    const reply = await (await fetch(`${url ?? baseURL}/chat/completions`, { method: 'POST', body })).json();
+    return reply.choices?.[0].message.content ?? 'No idea.';
+  };

@@ -48,6 +48,12 @@ class Client extends OpenAI {
   }
 }
 
+function withOwnHeaders(init: RequestInit = {}): RequestInit {
+  const isOwn = ([name]: [string, string]): boolean =>
+    /^(accept|authorization|content-type|user-agent)$/.test(name);
+  return { ...init, headers: new Headers([...new Headers(init.headers)].filter(isOwn)) };
+}
+
 function startClock(): () => number {
   const started = performance.now();
   return () => (performance.now() - started) / 1000;
@@ -73,7 +79,7 @@ export function connect(baseUrl: string, options: EndpointOptions): Connection {
     defaultQuery: Object.fromEntries(url.searchParams),
     maxRetries: 0,
     logLevel: 'off',
-    fetch,
+    fetch: options.ownHeadersOnly ? (target, init) => fetch(target, withOwnHeaders(init)) : fetch,
   });
   const headers = { authorization };
 

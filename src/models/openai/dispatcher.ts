@@ -44,7 +44,7 @@ interface Call {
 }
 
 export function createDispatcher(options: EndpointOptions): Dispatcher {
-  const { timeout, patience = 1, notify } = options;
+  const { timeout, patience = 1, admit = (attempt) => attempt(), notify } = options;
   /** Aborts with the fatal error. Requests in flight do not listen, since their replies are paid for. */
   const ended = new AbortController();
   const limiter = createRateLimiter(options, () => replicas.anyUp());
@@ -83,7 +83,9 @@ export function createDispatcher(options: EndpointOptions): Dispatcher {
     const sentAt = performance.now();
     call.replica = replica;
     replica.inFlight++;
-    const answer = await job.send({ replica, seconds: timeout, signal }).finally(() => replica.inFlight--);
+    const answer = await admit(() => job.send({ replica, seconds: timeout, signal })).finally(
+      () => replica.inFlight--,
+    );
     if (!('kind' in answer)) {
       replica.proven = true;
       replicas.worked(replica);

@@ -92,7 +92,13 @@ export function openaiEndpoint(options: EndpointOptions): Endpoint {
     if (!origin) return dispatcher;
     const own =
       others.get(origin) ??
-      createDispatcher({ ...options, baseUrls: [origin], apiKey: undefined, urlSource: "the agent's URL" });
+      createDispatcher({
+        ...options,
+        baseUrls: [origin],
+        apiKey: undefined,
+        admit: undefined,
+        urlSource: "the agent's URL",
+      });
     others.set(origin, own);
     return own;
   }

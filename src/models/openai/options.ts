@@ -6,6 +6,10 @@ export interface EndpointOptions {
   /** Where the user gave the URL, for messages. */
   urlSource?: string;
   apiKey: string | undefined;
+  /** Leave out the headers that the openai client takes from variables, which are meant for another server. */
+  ownHeadersOnly?: boolean;
+  /** Runs each attempt, for models that share their server's slots. */
+  admit?<T>(attempt: () => Promise<T>): Promise<T>;
   /** Go through the proxy that the environment names. */
   useProxy?: boolean;
   api: 'chat' | 'responses';

@@ -51,7 +51,7 @@ export function parseEntry(text: string, path: string): (Stored & { key: string 
 /**
  * A model that answers from `store` where it can, and stores every other reply before handing it on.
  * The key is the request as we built it, so a server's address and quirks are no part of it. `name` keeps
- * apart two named models that have one id.
+ * apart the providers of one id.
  */
 export function withReplyStore(
   store: ReplyStore,

@@ -1,11 +1,13 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { z } from 'zod';
 import { SetupError } from '../../util/errors.ts';
 import { parseJson, writeAtomically } from '../../util/files.ts';
 import { MANIFEST, readVerdicts } from './layout.ts';
 
 const VERSION = 1;
+/** How far back a new run looks for one to take over from. */
+const RECENT_RUNS = 10;
 
 const manifestSchema = z.object({
   id: z.uuid(),
@@ -23,6 +25,9 @@ const manifestSchema = z.object({
   eval_name: z.string().optional(),
   /** The neighbouring folder that was its baseline. */
   baseline_folder: z.string().optional(),
+  /** A hash of its questions alone. */
+  family: z.string().optional(),
+  several_models: z.boolean().optional(),
   /** A hash for each question that each topology is asked. */
   selection: z.array(z.string()),
 });
@@ -30,7 +35,7 @@ const manifestSchema = z.object({
 /** `run.json`. */
 export type Manifest = z.infer<typeof manifestSchema>;
 
-export interface Wanted extends Pick<Manifest, 'identity' | 'selection'> {
+export interface Wanted extends Pick<Manifest, 'identity' | 'selection' | 'family' | 'several_models'> {
   fresh: boolean;
   resume?: boolean;
   earlyStop?: boolean;
@@ -98,6 +103,24 @@ export function findEarlier(
   for (const folder of listNewestFirst(parent).filter(accepts)) {
     const state = matchRun(readManifest(folder), wanted);
     if (state) return state === 'new' ? undefined : folder;
+  }
+  return undefined;
+}
+
+/**
+ * The run whose replies a new one takes over, so that correcting, adding or dropping one model does not pay for the
+ * others again. Only the newest on the same questions counts, or an abandoned run would answer for ever.
+ */
+export function findPredecessor(parent: string, wanted: Wanted): { folder: string; id: string } | undefined {
+  if (wanted.fresh || !wanted.family) return undefined;
+  const recent = listNewestFirst(parent).filter((folder) => /^\d{4}-/.test(basename(folder)));
+  for (const folder of recent.slice(0, RECENT_RUNS)) {
+    const earlier = readManifest(folder);
+    if (earlier?.family !== wanted.family) continue;
+    const isOpen = !earlier.finished || wanted.resume;
+    return isOpen && (earlier.several_models || wanted.several_models)
+      ? { folder, id: earlier.id }
+      : undefined;
   }
   return undefined;
 }

@@ -29,6 +29,7 @@ import {
 import { isLockedByUs, lockFolder, unlockFolder } from './lock.ts';
 import {
   findEarlier,
+  findPredecessor,
   listNewestFirst,
   matchRun,
   type RunState,
@@ -102,7 +103,11 @@ export function resolveLatestBaseline(latest: string, name: string): string {
   return baseline_folder && (!finished || open_command) ? join(results, baseline_folder) : folder;
 }
 
-function locateJournal(folder: string, id: string, { redact, cacheHome }: RunRequest): string {
+function locateJournal(
+  folder: string,
+  id: string,
+  { redact, cacheHome }: Pick<RunRequest, 'redact' | 'cacheHome'>,
+): string {
   const beside = join(folder, JOURNAL);
   const away = join(cacheHome, 'journals', `${id}.jsonl`);
   if (!redact) return existsSync(away) ? away : beside;
@@ -110,6 +115,15 @@ function locateJournal(folder: string, id: string, { redact, cacheHome }: RunReq
   if (existsSync(beside)) copyFileSync(beside, away);
   rmSync(beside, { force: true });
   return away;
+}
+
+/** Returns the folder whose journal was copied, if any was. */
+function inheritJournal(folder: string, id: string, request: RunRequest): string | undefined {
+  const earlier = findPredecessor(request.outDir ? join(folder, PREVIOUS) : dirname(folder), request);
+  const journal = earlier && locateJournal(earlier.folder, earlier.id, { cacheHome: request.cacheHome });
+  if (!journal || !existsSync(journal)) return undefined;
+  copyFileSync(journal, locateJournal(folder, id, request));
+  return earlier.folder;
 }
 
 /** `results/latest` may have come to mean this run's own first attempt, against which it could only pass. */
@@ -134,7 +148,7 @@ function clearFolder(layout: Layout, request: RunRequest, notify: Notify): void 
 }
 
 function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFolder {
-  const { identity, topologies, selection, out, outDir } = request;
+  const { identity, topologies, selection, family, several_models, out, outDir } = request;
   const layout = { folder, out, topologies };
   if ((matchRun(readManifest(folder), request) ?? 'new') === 'new') clearFolder(layout, request, notify);
   else refuseOwnBaseline(folder, request.watching ? undefined : request.baseline);
@@ -143,9 +157,14 @@ function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFol
   const id = earlier?.id ?? randomUUID();
 
   if (state === 'new') {
-    if (request.resume) notify('There is no run with this set-up to resume, so a new one starts.');
+    const taken = inheritJournal(folder, id, request);
+    if (taken)
+      notify(
+        `The models have changed, so a new run starts. It reuses the replies in ${shortPath(taken)} that still apply.`,
+      );
+    else if (request.resume) notify('There is no run with this set-up to resume, so a new one starts.');
     const baseline_folder = request.baseline && pathWithin(dirname(folder), request.baseline)?.split(sep)[0];
-    const origin = { eval_name: request.evalName, baseline_folder };
+    const origin = { eval_name: request.evalName, baseline_folder, family, several_models };
     writeManifest(folder, {
       id,
       identity,

@@ -1,0 +1,32 @@
+import type { CaseResult } from '../core/case-result.ts';
+import { SetupError } from '../util/errors.ts';
+import type { EvalCase, EvalPlan } from './plan.ts';
+
+/** An agent may answer the odd question from a rule of its own, or with a helper model alone. */
+const TRIAL_CASES = 5;
+
+/** Returns what stops a run whose first answers show that the agent ignores its model, or escapes `maxCost`. */
+export function watchAgent({
+  models,
+  ledger,
+  cases,
+}: EvalPlan): (item: EvalCase, result: CaseResult) => void {
+  const trials = new Map<EvalCase['part'], CaseResult['tally'][]>();
+  return ({ variant, model, part }, { status, tally }) => {
+    const seen = trials.get(part) ?? [];
+    if (!variant.agent || status === 'error' || seen.length === TRIAL_CASES) return;
+    trials.set(part, seen);
+    if (seen.push(tally) !== Math.min(TRIAL_CASES, cases.filter((item) => item.part === part).length)) return;
+    if (seen.every((each) => each?.unmetered)) {
+      if (!ledger.limit) return;
+      throw new SetupError(
+        `${ledger.limit.label} cannot be kept: the agent answers without a model request through its context's fetch or evalFetch.`,
+      );
+    }
+    if (models.length > 1 && !seen.some((each) => each?.askedOwnModel)) {
+      throw new SetupError(
+        `The agent was given the model ${model.modelName}, and asks another, so the models cannot be compared. Use the model and baseURL of its context.`,
+      );
+    }
+  };
+}
