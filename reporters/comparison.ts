@@ -1,9 +1,16 @@
 import type { Comparison } from '../src/results/comparison.ts';
 import { formatDollars, formatPoints, formatPValue, formatScore } from '../src/results/format-numbers.ts';
-import { formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
+import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
 
 const UNCHECKED =
   'An older run holds no question hashes, so a rewritten question would go unnoticed. Record that run again.';
+
+const LOSSES = {
+  wrong: 'wrong',
+  unextracted: 'with no answer that could be read',
+  truncated: 'cut short',
+  refused: "refused by the provider's filter",
+};
 
 function formatOverlap({
   n_questions,
@@ -32,6 +39,16 @@ function formatScorers({ metrics = {}, difference: accuracyChange }: Comparison)
     });
 }
 
+/** A lost answer line and a lost argument call for different cures. Nothing when all are plainly wrong. */
+function formatLosses({ lost, lost_as }: Comparison): string[] {
+  if ((lost_as.wrong ?? 0) === lost.length) return [];
+  const parts = Object.entries(LOSSES).flatMap(([status, words]) => {
+    const count = lost_as[status as keyof typeof LOSSES];
+    return count ? `${count} ${words}` : [];
+  });
+  return [`Of those lost: ${parts.join(', ')}.`];
+}
+
 /** A comparison as a few lines of plain text, naming at most `most` of the ids that flipped each way. */
 export function formatComparison(comparison: Comparison, most = 8): string[] {
   const {
@@ -45,6 +62,7 @@ export function formatComparison(comparison: Comparison, most = 8): string[] {
     cost_before,
     cost_after,
   } = comparison;
+  const { tokens_before, tokens_after } = comparison;
   if (comparison.n_overlap === 0) {
     return [oneLine(`Against ${name}: no question was answered in both runs.`), formatOverlap(comparison)];
   }
@@ -53,10 +71,16 @@ export function formatComparison(comparison: Comparison, most = 8): string[] {
     `Against ${name}: ${change}, ${formatPoints(difference)} points (95% interval ${difference_ci95.map(formatPoints).join(' to ')}).`,
     ...formatScorers(comparison),
     ...(lost.length > 0 ? [`Lost ${lost.length}: ${formatList(lost, most)}`] : []),
+    ...formatLosses(comparison),
     ...(won.length > 0 ? [`Won ${won.length}: ${formatList(won, most)}`] : []),
     ...(cost_before === null && cost_after === null
       ? []
       : [`Cost an answer: ${formatDollars(cost_before)} → ${formatDollars(cost_after)}.`]),
+    ...(tokens_before && tokens_after
+      ? [
+          `Tokens an answer: ${formatCount(Math.round(tokens_before))} → ${formatCount(Math.round(tokens_after))}.`,
+        ]
+      : []),
     `Set-up changes: ${setup_changes ? setup_changes.join('; ') || 'none' : 'unknown, as a predictions file alone records no set-up'}.`,
     formatOverlap(comparison),
     ...(comparison.questions_checked ? [] : [UNCHECKED]),

@@ -66,6 +66,15 @@ function declareCommands(): Command {
     });
 
   program
+    .command('accept')
+    .description('make a whole run without errors the baseline that its eval names')
+    .argument('[run]', 'a run folder (default: results/latest)')
+    .option('--to <path>', 'The baseline to write: a .json file, or a folder')
+    .action(async (path, options) => {
+      process.exitCode = await (await import('./accept.ts')).accept(path, options);
+    });
+
+  program
     .command('rescore')
     .description('read stored replies again under another extraction mode')
     .argument('<run>', RUN)

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { copyFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { type CaseResult, countRequests } from '../core/case-result.ts';
 import type { Settings } from '../options/resolve.ts';
 import { namePart } from '../results/parts.ts';
@@ -98,8 +98,14 @@ export function finishRun(
       rows: writer.listResults(namePart(part)),
       commit,
     }));
+  const { baseline } = settings.options;
+  const accept = `npx proctor accept ${relative(command.root, run.folder)}`;
+  const lackingBaseline =
+    baseline && baselines.size === 0
+      ? `The baseline ${relative(command.root, baseline)} does not exist yet. To make this run the baseline: ${accept}`
+      : undefined;
   const summaries = parts.map((part) =>
-    summarize(part, { ...settings.options, baseline: baselines.get(namePart(part)) }),
+    summarize(part, { ...settings.options, lackingBaseline, baseline: baselines.get(namePart(part)) }),
   );
   const rows = parts.flatMap((part) => part.rows);
   const [written, over] = [
@@ -116,7 +122,12 @@ export function finishRun(
   const stopped_early = summaries.some((summary) => summary.stopped_early);
   // A run that writes a blob is finished only once that exists, so `closeCommand` marks it.
   if (written)
-    updateManifest(run, { finished: over && !command.blob, stopped_early, open_command: command.key });
+    updateManifest(run, {
+      finished: over && !command.blob,
+      stopped_early,
+      open_command: command.key,
+      baseline: baseline && relative(run.folder, baseline),
+    });
 
   return {
     summaries,

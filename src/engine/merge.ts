@@ -87,7 +87,7 @@ export async function mergeShards(
       seconds,
     };
   });
-  const baselines = await readBaselines(settings, command, { name: first.name, parts });
+  const baselines = await readBaselines(settings, command, { name: first.name, parts }, notify);
   const topologies = parts.map(namePart);
   const identity = { label: `${first.name}-merged`, identity: first.fingerprint, topologies, selection: [] };
   const run = openRun(

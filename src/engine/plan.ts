@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Notify, StatusLine } from '../core/chat.ts';
 import { countJudges, listScorers } from '../core/score.ts';
@@ -13,7 +14,7 @@ import { namePart, nameParts, type PartKey } from '../results/parts.ts';
 import { type RunFolder, resolveLatestBaseline } from '../results/store/run-folder.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
-import { pathWithin } from '../util/paths.ts';
+import { pathWithin, shortPath } from '../util/paths.ts';
 import { createRandom, shuffled } from '../util/random.ts';
 import { openLedger } from './connect.ts';
 import { checkGroups } from './groups.ts';
@@ -156,14 +157,26 @@ function stopsEarly({ options }: Settings, { shard }: Command, { notify }: Statu
  * it. `options.baseline` is set to that folder, so that later checks see the same one.
  */
 export async function readBaselines(
-  { options, root }: Settings,
+  { options, root, variables }: Settings,
   { latest }: Command,
   { name, parts }: Pick<EvalHeader, 'name' | 'parts'>,
+  notify: Notify,
 ): Promise<EvalPlan['baselines']> {
   const baselines: EvalPlan['baselines'] = new Map();
   if (!options.baseline || parts.length === 0) return baselines;
   const rolling = isRollingBaseline(options, root);
   const inLatest = pathWithin(join(root, 'results', 'latest'), options.baseline);
+  // Somebody has to make the first baseline, but in CI nobody is there to accept it.
+  if (!rolling && !existsSync(options.baseline)) {
+    const missing = `The baseline ${shortPath(options.baseline)} does not exist`;
+    if (/^(?!0$|false$)./i.test(variables.CI ?? ''))
+      throw new SetupError(
+        `${missing}. Run the eval outside CI, then npx proctor accept, and commit that file.`,
+        'INVALID_BASELINE',
+      );
+    notify(`${missing} yet, so this run cannot pass. It can become the baseline.`);
+    return baselines;
+  }
   if (latest && inLatest !== undefined)
     options.baseline = join(resolveLatestBaseline(latest, name), inLatest);
   for (const part of parts)
@@ -252,7 +265,7 @@ export async function planEval(
     parts,
   };
   // Read now, since the run may be about to move that very file aside.
-  const baselines = await readBaselines(settings, command, { name, parts: shard ? [] : parts });
+  const baselines = await readBaselines(settings, command, { name, parts: shard ? [] : parts }, notify);
   const cases = shares.flatMap((share) => ordered.map((item) => ({ ...item, ...share })));
   return { command, settings, models, ledger, header, baselines, earlyStop, by, cases };
 }

@@ -64,6 +64,25 @@ function checkCounts({ summary, scores }: StoredRun, path: string): void {
   }
 }
 
+/** Refuses a run that no other could fairly be judged against. */
+export function checkBaseline(run: StoredRun, path: string): void {
+  const { summary, scores, partial } = run;
+  if (summary?.shard) {
+    throw invalid(
+      `The baseline ${path} is only shard ${summary.shard}. Merge the shards, and name the merged run.`,
+    );
+  }
+  if (partial) {
+    throw invalid(
+      `The baseline ${path} is partial: its run was stopped early or unfinished, or is one shard. Finish that run, without earlyStop.`,
+    );
+  }
+  checkCounts(run, path);
+  if (isMostlyRefused({ n: computeAccuracy(scores).n, by_status: countStatuses(scores) })) {
+    throw invalid(`The baseline ${path} is mostly refused, so any run would pass against it.`);
+  }
+}
+
 /**
  * Takes a summary, a predictions file (the Python reference's too) or a run folder. A `rolling` path is one that each
  * run takes over, such as `results/latest`, so nobody chose the run that it holds.
@@ -86,25 +105,12 @@ export async function readBaseline(
       `The baseline ${path} has no results for ${wanted}, only for ${held}. Name one of those subfolders, or run that for the baseline.`,
     );
   }
-  const { summary, scores, partial } = run;
+  const { summary } = run;
   if (rolling && (summary ? isRejected(summary) : run.rows[0]?.rejected)) {
     throw invalid(
       `The baseline is the last run, ${path}, and that ${summary?.verdict === 'fail' ? 'failed' : 'did not pass'} its gate. Name an earlier run. To accept this one, copy its summary or predictions and name the copy.`,
     );
   }
-  if (summary?.shard) {
-    throw invalid(
-      `The baseline ${path} is only shard ${summary.shard}. Merge the shards, and name the merged run.`,
-    );
-  }
-  if (partial) {
-    throw invalid(
-      `The baseline ${path} is partial: its run was stopped early or unfinished, or is one shard. Finish that run, without earlyStop.`,
-    );
-  }
-  checkCounts(run, path);
-  if (isMostlyRefused({ n: computeAccuracy(scores).n, by_status: countStatuses(scores) })) {
-    throw invalid(`The baseline ${path} is mostly refused, so any run would pass against it.`);
-  }
+  checkBaseline(run, path);
   return toComparisonSide(basename(resolve(path)), withOurIds(run));
 }

@@ -1,4 +1,4 @@
-import { type CaseResult, type SetupRecord, totalUsage } from '../core/case-result.ts';
+import { type CaseResult, type SetupRecord, type Status, totalUsage } from '../core/case-result.ts';
 import { type Spending, sumCosts } from '../core/chat.ts';
 import { pluralize } from '../util/text.ts';
 import { type RepeatStatuses, type StatusesById, toPoint } from './metrics.ts';
@@ -24,6 +24,7 @@ export interface ComparisonSide {
   served?: string[];
   /** Dollars an answer, without the judge's. */
   cost?: number | null;
+  tokens?: number | null;
 }
 
 /** What a gate needs of a comparison. */
@@ -66,7 +67,12 @@ export interface Comparison extends Regression {
   /** Dollars an answer over each whole run, without the judge's. Null when unknown. */
   cost_before: number | null;
   cost_after: number | null;
+  /** Tokens an answer over each whole run. Null when errors or missing counts would skew it. */
+  tokens_before: number | null;
+  tokens_after: number | null;
   lost: string[];
+  /** What the lost questions became, each counted by its first repeat that was lost. */
+  lost_as: Partial<Record<Status, number>>;
   won: string[];
   /** Null when either set-up is unknown and the rows show no change. */
   setup_changes: string[] | null;
@@ -87,6 +93,9 @@ export function toComparisonSide(
           served_models?: string[];
           cost_usd?: number | null;
           judge_usage?: Spending;
+          total_tokens?: number;
+          n_without_usage?: number;
+          n_unmetered?: number;
         }
       | undefined;
     scores: StatusesById;
@@ -105,12 +114,18 @@ export function toComparisonSide(
   const total = summary
     ? sumCosts([summary.cost_usd, -(summary.judge_usage?.cost_usd ?? 0)])
     : totalUsage(rows).cost_usd;
-  const answers = [...scores.values()].flat().filter((status) => status && status !== 'error').length;
+  const tokens = summary?.total_tokens ?? totalUsage(rows).total_tokens;
+  const asked = [...scores.values()].flat().filter(Boolean);
+  const answers = asked.filter((status) => status !== 'error').length;
   const side = {
     name,
     setup,
     questions,
     served: summary?.served_models,
+    tokens:
+      tokens && !summary?.n_without_usage && !summary?.n_unmetered && answers === asked.length
+        ? tokens / answers
+        : null,
     cost: total === null || answers === 0 ? null : total / answers,
   };
   if (!isRightOrWrong(stored)) return { ...side, scores: stored };
@@ -156,6 +171,21 @@ function extremeCase(shared: SharedQuestion[], errorPoint: 0 | 1): Regression {
   };
 }
 
+function countLosses(
+  lost: Set<string>,
+  { questions }: ComparisonSide,
+  earlier: Map<string, ComparisonSide['questions'][number]>,
+): Comparison['lost_as'] {
+  const counts: Comparison['lost_as'] = {};
+  for (const { id, outcomes } of questions.filter(({ id }) => lost.has(id))) {
+    const status = outcomes.find(
+      (now, repeat) => toPoint(now) === 0 && earlier.get(id)?.outcomes[repeat] === 'correct',
+    );
+    if (status) counts[status] = (counts[status] ?? 0) + 1;
+  }
+  return counts;
+}
+
 export function compareRuns(before: ComparisonSide, after: ComparisonSide): Comparison {
   const earlier = new Map(before.questions.map((question) => [question.id, question]));
   const known = after.questions.filter(({ id }) => earlier.has(id));
@@ -181,6 +211,7 @@ export function compareRuns(before: ComparisonSide, after: ComparisonSide): Comp
   const n_changed = known.length - shared.length;
   const n_losable = shared.filter(({ answers }) => answers.some(({ was }) => was === 1)).length;
   const changes = listChanges(before, after);
+  const lost = paired.filter(({ net }) => net < 0).map(({ id }) => id);
   return {
     name: before.name,
     n_questions: after.questions.length,
@@ -212,7 +243,10 @@ export function compareRuns(before: ComparisonSide, after: ComparisonSide): Comp
           ),
     cost_before: before.cost ?? null,
     cost_after: after.cost ?? null,
-    lost: paired.filter(({ net }) => net < 0).map(({ id }) => id),
+    tokens_before: before.tokens ?? null,
+    tokens_after: after.tokens ?? null,
+    lost,
+    lost_as: countLosses(new Set(lost), after, earlier),
     won: paired.filter(({ net }) => net > 0).map(({ id }) => id),
     setup_changes:
       n_changed > 0 ? [`${pluralize(n_changed, 'question')} rewritten`, ...(changes ?? [])] : changes,

@@ -18,6 +18,8 @@ export interface Gates {
   minQuestions?: number;
   maxDrop?: number;
   baseline?: ComparisonSide;
+  /** Why there is none, although one is named. */
+  lackingBaseline?: string;
 }
 
 export type Verdict = 'pass' | 'fail' | 'inconclusive' | 'ungated';
@@ -219,6 +221,7 @@ function judgeGates(gates: Gates, evidence: Evidence): Finding[] {
     for (const [scorer, bound] of Object.entries(minScore ?? {}))
       findings.push(judgeMean(scorer, bound, evidence));
     if (comparison) findings.push(...judgeBaseline(comparison, maxDrop, evidence));
+    else if (gates.lackingBaseline) findings.push(['inconclusive', gates.lackingBaseline]);
     else if (maxDrop !== undefined) findings.push(['inconclusive', 'maxDrop needs a baseline to drop from.']);
   }
   if (minQuestions !== undefined) findings.push(judgeCount(minQuestions, findings.length === 0, evidence));
@@ -227,7 +230,14 @@ function judgeGates(gates: Gates, evidence: Evidence): Finding[] {
 
 function collectFindings(gates: Gates, evidence: Evidence): Finding[] {
   const { metrics, missing, fallback, shard, early } = evidence;
-  const { minAccuracy, minExtractionRate, minScore, minQuestions, maxDrop, baseline } = gates;
+  const {
+    minAccuracy,
+    minExtractionRate,
+    minScore,
+    minQuestions,
+    maxDrop,
+    baseline = gates.lackingBaseline,
+  } = gates;
   const gated = [minAccuracy, minExtractionRate, minScore, minQuestions, maxDrop, baseline].some(
     (gate) => gate !== undefined,
   );

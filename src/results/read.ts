@@ -126,7 +126,7 @@ function findResultFile(folder: string): string | undefined {
 }
 
 /** The folders at or below `folder` that hold results. A model's may have one for each topology below it. */
-function findRunFolders(folder: string, depth = 2): string[] {
+export function findRunFolders(folder: string, depth = 2): string[] {
   if (findResultFile(folder)) return [folder];
   if (depth === 0) return [];
   return (
@@ -183,5 +183,11 @@ export function withOurIds<T extends Pick<StoredRun, 'rows' | 'scores'>>(run: T)
 /** One at a time, since traces are the bulk of a run. */
 export async function* readTraces({ tracesPath }: StoredRun): AsyncGenerator<Trace> {
   if (!tracesPath) return;
-  for await (const [value, where] of readRecords(tracesPath)) yield parseTrace(value, where);
+  let torn: string | undefined;
+  for await (const [value, where] of readRecords(tracesPath)) {
+    // A copy that was cut short tears only the last line, whose case then shows what its prediction keeps.
+    if (torn) parseTrace(undefined, torn);
+    if (value === undefined) torn = where;
+    else yield parseTrace(value, where);
+  }
 }

@@ -110,18 +110,28 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
   const scores = groupStatuses(rows);
   const missing = Math.max(0, selected * setup.repeats - rows.length);
   const baseline = shard || fallback ? undefined : gates.baseline;
+  const total = (
+    field: Exclude<keyof Tally, 'adaptations' | 'fatal' | 'paid' | 'served' | 'overBudget' | 'askedOwnModel'>,
+  ): number => sum(rows.map(({ tally }) => tally?.[field] ?? 0));
   const served = rows.flatMap(({ tally }) => tally?.served ?? []);
   const served_models = [...new Set(served.map(([, name]) => name))].sort();
   const comparison =
     baseline &&
     compareRuns(
       baseline,
-      toComparisonSide('', { summary: { ...metrics, setup, served_models }, scores, rows }),
+      toComparisonSide('', {
+        summary: {
+          ...metrics,
+          setup,
+          served_models,
+          n_without_usage: total('withoutUsage'),
+          n_unmetered: total('unmetered'),
+        },
+        scores,
+        rows,
+      }),
     );
   const answered = groupStatuses(rows.filter(({ status }) => status !== 'error')).size;
-  const total = (
-    field: Exclude<keyof Tally, 'adaptations' | 'fatal' | 'paid' | 'served' | 'overBudget' | 'askedOwnModel'>,
-  ): number => sum(rows.map(({ tally }) => tally?.[field] ?? 0));
   return {
     format_version: RESULTS_VERSION,
     name: namePart(facts),

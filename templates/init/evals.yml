@@ -1,7 +1,7 @@
 # Gates pull requests on GPQA-Diamond. It needs:
 #   secrets    OPENAI_API_KEY and HF_TOKEN
 #   variables  MODEL_ID, and OPENAI_BASE_URL for any server but OpenAI's
-#   a file     evals/baseline.json, the summary.json of a whole run on the main branch
+#   a file     evals/baseline.json: after a whole run on the main branch, npx proctor accept --to evals/baseline.json
 name: Evals
 
 on:

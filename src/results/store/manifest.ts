@@ -25,6 +25,8 @@ const manifestSchema = z.object({
   eval_name: z.string().optional(),
   /** The neighbouring folder that was its baseline. */
   baseline_folder: z.string().optional(),
+  /** The baseline that its eval names, from this folder. */
+  baseline: z.string().optional(),
   /** A hash of its questions alone. */
   family: z.string().optional(),
   several_models: z.boolean().optional(),
