@@ -24,6 +24,12 @@ function withNotes(reply: Reply, adaptations: string[]): Reply {
   return adaptations.length > 0 ? { ...reply, adaptations } : reply;
 }
 
+/** llama.cpp's Responses API calls every reply `completed`, so only the count shows that the cap cut one. */
+function withUnreportedCut(reply: Reply, cap: unknown): Reply {
+  const cut = reply.finish === 'stop' && reply.usage?.completion_tokens === cap;
+  return cut ? { ...reply, finish: 'length' } : reply;
+}
+
 /** An OpenAI-compatible server, or several replicas of one. It also relays an agent's requests, to any server. */
 export function openaiEndpoint(options: EndpointOptions): Endpoint {
   const { model, api, apiKey } = options;
@@ -71,7 +77,8 @@ export function openaiEndpoint(options: EndpointOptions): Endpoint {
         if ('kind' in result) return result;
         if (sent.body.stream) streaming.checkUsage(result);
         const cap = CAPS.map((name) => sent.body[name]).find((value) => typeof value === 'number') ?? null;
-        return cap === request.maxTokens ? result : { ...result, capSent: cap };
+        const reply = api === 'responses' ? withUnreportedCut(result, cap) : result;
+        return cap === request.maxTokens ? reply : { ...reply, capSent: cap };
       },
       probe: (attempt) => post(attempt, { ...request, ...PROBE }, write({ ...request, ...PROBE })),
       remedy(serverError) {

@@ -349,3 +349,22 @@ test.each([400, 500])(
     expect(requests.some(({ text }) => /Pick the answer.*\n\nmanager: manager notes/s.test(text))).toBe(true);
   },
 );
+
+describe("llama.cpp's Responses API calls every reply completed", () => {
+  const completed = (output_tokens) => ({
+    type: 'response.completed',
+    response: {
+      status: 'completed',
+      output: [{ type: 'message', content: [{ type: 'output_text', text: 'Answer: A' }] }],
+      usage: { input_tokens: 279, output_tokens, total_tokens: 279 + output_tokens },
+    },
+  });
+
+  test.each([
+    [16, 'length'],
+    [15, 'stop'],
+  ])('so %i tokens under a cap of 16 end as %s', async (tokens, finish) => {
+    const { ask } = await provider(() => stream([completed(tokens)]), { api: 'responses' });
+    expect(await ask('q', { maxTokens: 16 })).toMatchObject({ message: { content: 'Answer: A' }, finish });
+  });
+});
