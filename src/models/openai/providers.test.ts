@@ -368,3 +368,15 @@ describe("llama.cpp's Responses API calls every reply completed", () => {
     expect(await ask('q', { maxTokens: 16 })).toMatchObject({ message: { content: 'Answer: A' }, finish });
   });
 });
+
+test("llama.cpp's Responses API needs a type on an assistant's message", async () => {
+  const { ask } = await provider(
+    ({ body }) =>
+      body.input.some(({ role, type }) => role === 'assistant' && type !== 'message')
+        ? refusal(400, "Cannot determine type of 'item'")
+        : { body: { status: 'completed', output: [{ type: 'message', content: 'ok' }] } },
+    { api: 'responses' },
+  );
+  const messages = ['user', 'assistant', 'user'].map((role) => ({ role, content: 'Hello.' }));
+  expect(await ask('q', { messages })).toMatchObject(OK);
+});

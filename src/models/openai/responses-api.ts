@@ -43,7 +43,9 @@ function writeAssistant({ content, tool_calls = [], echo }: AssistantMessage): J
   });
   // Reasoning that was cut off leads to nothing, and is refused for that.
   while (items.at(-1)?.type === 'reasoning') items.pop();
-  return [...(content && !firstMessage ? [{ role: 'assistant', content }] : []), ...items, ...calls];
+  // The API makes `type` optional, but llama.cpp refuses an assistant's message without it.
+  const said = content && !firstMessage ? [{ type: 'message', role: 'assistant', content }] : [];
+  return [...said, ...items, ...calls];
 }
 
 function writeMessage(message: Message): Json[] {

@@ -195,7 +195,7 @@ describe('the responses API', () => {
     });
     const { reply, sent } = await roundTrip(cut, { api, edit: { content: '(no reply)' } });
     expect(reply).toMatchObject({ finish: 'length', message: { content: '' } });
-    expect(sent.input).toEqual([QUESTION, { role: 'assistant', content: '(no reply)' }]);
+    expect(sent.input).toEqual([QUESTION, { type: 'message', role: 'assistant', content: '(no reply)' }]);
   });
 
   test('a failed reply is retried, and a refused `include` is left out', async () => {
