@@ -23,7 +23,7 @@ function collectLicences(): TsdownPlugin {
 }
 
 // `dependencies` are imported, so users' security updates reach them. `devDependencies` are bundled, and only where
-// we use a small part of a large package: the parser of mathjs, and two charts of chart.js.
+// we use a small part of a large package: the parser of mathjs. The report's page must hold all of its own code.
 const shared: UserConfig = {
   fixedExtension: false,
   // A rebuild must not take chunks from under a run in progress. Packing cleans.

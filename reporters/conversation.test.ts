@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { formatConversation } from './conversation.ts';
+import { formatConversation, formatOutcome } from './conversation.ts';
 
 const turn = (role, seat, round, messages, finish = 'stop') => ({
   role,
@@ -43,4 +43,24 @@ it('names the seat and round only where they tell turns apart', () => {
     'debater 0 · round 2 · assistant',
     'judge · note',
   ]);
+});
+
+it('says how a vote or a cap led to the answer', () => {
+  const result = {
+    status: 'correct',
+    choices: ['w', 'x'],
+    expected: 'B',
+    answer: 'B',
+    scores: {},
+    reply: 'So B.',
+  };
+  const per_peer = [null, 'B', 'D', 'D', 'B'].map((letter, peer) => ({ peer, letter }));
+  const debate = { rule: 'vote', turns: [turn('debater', 4, 1, says('So B.'))] };
+  expect(formatOutcome({ ...result, extras: { per_peer } }, debate)).toBe(
+    'correct: expected B, got B (votes: B 2, D 2; the tie goes to debater 1)',
+  );
+  const turns = [turn('worker', 0, 0, says('So B.')), turn('manager', 0, 0, says('Go on.'))];
+  expect(formatOutcome({ ...result, extras: {} }, { rule: 'first', cut: true, turns })).toBe(
+    'correct: expected B, got B (a turn or token cap was hit, so the answer is that of worker)',
+  );
 });

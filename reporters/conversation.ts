@@ -1,5 +1,6 @@
 import type { CaseResult, Trace, TurnTrace } from '../src/core/case-result.ts';
 import type { AssistantMessage, Message, ToolCall } from '../src/core/chat.ts';
+import { countVotes } from '../src/core/vote.ts';
 import { parseJson } from '../src/util/files.ts';
 import { excerpt } from '../src/util/text.ts';
 
@@ -94,9 +95,12 @@ export function formatExcerpts({ extras, reply }: CaseResult): Block[] {
   ].filter(({ text }) => text);
 }
 
-/** The question with its lettered options. Empty when redacted. */
-export function formatQuestion({ question, choices }: CaseResult): string {
-  const options = choices.map((choice, index) => `${String.fromCharCode(65 + index)}) ${choice}`);
+/** The question with its lettered options, the right one marked. Empty when redacted. */
+export function formatQuestion({ question, choices, expected }: CaseResult): string {
+  const options = choices.map((choice, index) => {
+    const letter = String.fromCharCode(65 + index);
+    return `${letter}) ${choice}${letter === expected ? '  ✓' : ''}`;
+  });
   return question && `${question}\n\n${options.join('\n')}`.trim();
 }
 
@@ -123,14 +127,45 @@ export function formatScores({ scores }: CaseResult): string {
   return entries.map(([name, score]) => `${name} ${Number(score.toFixed(3))}`).join(', ');
 }
 
-/** As in `wrong: expected B, got C (votes: C 3, B 1)`. */
-export function formatOutcome(result: CaseResult): string {
-  const { status, extras, error } = result;
+/** As in `votes: B 2, D 2; the tie goes to debater 0`. */
+function describeVote({ extras, answer }: CaseResult, trace: Trace | undefined): string[] {
+  const { per_agent, per_peer = [] } = extras;
+  const members =
+    per_agent?.map((agent) => agent.answer) ?? per_peer.map((peer) => peer.letter ?? peer.answer ?? null);
+  // Free-text answers are grouped as their task says, which a stored row does not tell.
+  const letters = per_peer.map(({ letter }) => letter ?? null);
+  const votes = (extras.votes ? Object.entries(extras.votes) : [...countVotes(letters)]).sort(
+    ([, a], [, b]) => b - a,
+  );
+  if (votes.length === 0) return [];
+  const seat = members.indexOf(answer);
+  const isTie = votes[0]?.[1] === votes[1]?.[1] && seat >= 0;
+  return [
+    `votes: ${votes.map(([given, count]) => `${excerpt(given, 30)} ${count}`).join(', ')}`,
+    ...(isTie ? [`the tie goes to ${trace?.turns.at(-1)?.role ?? 'member'} ${seat}`] : []),
+  ];
+}
+
+/** Says whose reply was scored, where that is not the last one. */
+function describeFallback({ answer, reply }: CaseResult, trace: Trace | undefined): string[] {
+  if (!trace || trace.agent || trace.rule !== 'first' || answer === null || !reply) return [];
+  const gave = ({ messages }: TurnTrace): boolean =>
+    messages.some(({ role, content }) => role === 'assistant' && content.includes(reply));
+  const turn = trace.turns.findLast(gave);
+  if (!turn || turn === trace.turns.at(-1)) return [];
+  const cause = trace.cut ? 'a turn or token cap was hit' : 'no later reply had an answer';
+  return [`${cause}, so the answer is that of ${labelSpeaker(turn, trace.turns).join(', ')}`];
+}
+
+/** The one line that every view opens a conversation with: the answers, the scores, and how the team got there. */
+export function formatOutcome(result: CaseResult, trace?: Trace): string {
+  const { status, error } = result;
   if (status === 'error') return `error: ${error}`;
   const { expected, received } = describeAnswers(result);
-  const tally = Object.entries(extras.votes ?? {}).map(
-    ([answer, count]) => `${excerpt(answer, 30)} ${count}`,
-  );
-  const details = [tally.length > 0 && `votes: ${tally.join(', ')}`, formatScores(result)].filter(Boolean);
+  const details = [
+    ...describeVote(result, trace),
+    ...describeFallback(result, trace),
+    formatScores(result),
+  ].filter(Boolean);
   return `${status}: expected ${expected}, got ${received}${details.length > 0 ? ` (${details.join('; ')})` : ''}`;
 }

@@ -18,7 +18,13 @@ test('every dependency is imported, and whatever is bundled ships its licence', 
     .join('\n');
   const bundled = [...licences.matchAll(/^## (\S+) \d/gm)].map(([, name]) => name);
   expect(bundled.filter((name) => name in dependencies)).toEqual([]);
-  expect(bundled.filter((name) => name in devDependencies)).toEqual(['mathjs', 'chart.js']);
+  expect(bundled.filter((name) => name in devDependencies)).toEqual([
+    'mathjs',
+    '@mdit/plugin-tex',
+    'chart.js',
+    'katex',
+    'markdown-it',
+  ]);
   expect(licences).toContain('Apache License');
 });
 

@@ -22,6 +22,7 @@ import {
   formatQuestion,
 } from '../conversation.ts';
 import { listTaskFacts, nameData, nameModels } from '../labels.ts';
+import { listPairs, type PairView } from './pairs.ts';
 
 /** One answer of one run. Its texts are indexes into the report's `texts`. */
 export interface Answer {
@@ -41,6 +42,11 @@ export interface RunView extends Accuracy {
   reasons: string[];
   /** For one answer, on average. Null when the server reported none. */
   tokens: number | null;
+  /** When and at which commit it ran, where its summary says. */
+  createdAt: string | null;
+  commit: string | null;
+  /** Runs of one model and topology make a line over time. */
+  series: string;
   /** Dollars for the whole run. */
   cost: number | null;
   seconds: number | null;
@@ -53,6 +59,8 @@ export interface QuestionView {
   id: string;
   domain: string;
   text: string;
+  /** Its options, for the search. */
+  options: string;
   /** A list for each run, with an answer for each repeat. */
   cells: Answer[][];
 }
@@ -61,6 +69,8 @@ export interface QuestionView {
 export interface Report {
   runs: RunView[];
   questions: QuestionView[];
+  /** By the run that is chosen, then by the run that is set against it. A large report has only the first list. */
+  pairs: PairView[][];
   /** Each text once, since prompts and questions recur in every conversation. */
   texts: string[];
   holdsText: boolean;
@@ -142,6 +152,9 @@ function describeRun(
     verdict: summary?.verdict ?? null,
     reasons: summary?.reasons ?? [],
     tokens: averageTokens(rows, summary),
+    createdAt: summary?.created_at ?? null,
+    commit: summary?.commit ?? null,
+    series: [summary?.model_name, summary?.setup?.topology].filter(Boolean).join(' · '),
     cost: metrics.cost_usd ?? null,
     seconds: summary?.total_s ?? null,
     means: listFurtherMetrics(metrics),
@@ -159,8 +172,15 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
     : given;
   const everyRow = runs.flatMap(({ rows }) => rows);
   const [domains, questionTexts] = [firstKnown(everyRow, 'domain'), firstKnown(everyRow, 'question')];
+  const options = new Map(everyRow.map(({ id, choices }) => [id, choices.join('\n')]));
   const questions = [...new Set(runs.flatMap(({ scores }) => [...scores.keys()]))].map((id) => {
-    return { id, domain: domains.get(id) ?? '', text: questionTexts.get(id) ?? '', cells: [] as Answer[][] };
+    return {
+      id,
+      domain: domains.get(id) ?? '',
+      text: questionTexts.get(id) ?? '',
+      options: options.get(id) ?? '',
+      cells: [] as Answer[][],
+    };
   });
 
   const table = createTextTable(runs);
@@ -168,7 +188,10 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
   for (const run of runs) {
     const rows = new Map(run.rows.map((row) => [caseKey(row), row]));
     const traced = new Map<string, Answer['blocks']>();
+    const outcomes = new Map<string, string>();
     for await (const trace of readTraces(run)) {
+      const row = rows.get(caseKey(trace));
+      if (row) outcomes.set(caseKey(trace), formatOutcome(row, trace));
       if (!trace.redacted) traced.set(caseKey(trace), store(formatConversation(trace)));
     }
     for (const { id, cells } of questions) {
@@ -176,7 +199,7 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
         const row = rows.get(caseKey({ id, repeat }));
         const asked = row?.question ? [{ label: 'question', text: formatQuestion(row) }] : [];
         const replies = traced.get(caseKey({ id, repeat })) ?? store(row ? formatExcerpts(row) : []);
-        const outcome = row ? formatOutcome(row) : status;
+        const outcome = outcomes.get(caseKey({ id, repeat })) ?? (row ? formatOutcome(row) : status);
         return {
           repeat,
           status,
@@ -196,6 +219,7 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
   return {
     runs: runs.map((run, index) => describeRun(run, names[index] ?? run.name, domains)),
     questions,
+    pairs: listPairs(runs),
     texts: [...indexes.keys()],
     holdsText: indexes.size > 0,
     shortened: table.shortened,

@@ -5,17 +5,17 @@ import {
   formatOutcome,
   formatQuestion,
 } from '../../reporters/conversation.ts';
-import type { CaseResult } from '../core/case-result.ts';
+import type { CaseResult, Trace } from '../core/case-result.ts';
 import { readNamedRuns } from '../results/names.ts';
 import { readTraces, type StoredRun } from '../results/read.ts';
 import { SetupError } from '../util/errors.ts';
 import { formatList, oneLine, printable } from '../util/text.ts';
 
 /** By repeat. */
-async function readConversations(run: StoredRun, id: string): Promise<Map<number, Block[]>> {
-  const conversations = new Map<number, Block[]>();
+async function readConversations(run: StoredRun, id: string): Promise<Map<number, Trace>> {
+  const conversations = new Map<number, Trace>();
   for await (const trace of readTraces(run)) {
-    if (trace.id === id) conversations.set(trace.repeat, formatConversation(trace));
+    if (trace.id === id) conversations.set(trace.repeat, trace);
   }
   return conversations;
 }
@@ -61,7 +61,8 @@ export async function show(
     const conversations = await readConversations(run, id);
     for (const repeat of listRepeats(run).filter((repeat) => repeat === (wanted ?? repeat))) {
       const row = run.rows.find((row) => row.id === id && row.repeat === repeat);
-      const blocks = conversations.get(repeat) ?? formatWithoutTrace(run, row);
+      const trace = conversations.get(repeat);
+      const blocks = trace ? formatConversation(trace) : formatWithoutTrace(run, row);
       const title = [
         id,
         row?.domain,
@@ -69,8 +70,8 @@ export async function show(
         known.some(Boolean) && `repeat ${repeat}`,
       ];
       console.log(oneLine(`=== ${title.filter(Boolean).join(' · ')} ===`));
+      console.log(`${oneLine(row ? formatOutcome(row, trace) : String(run.scores.get(id)?.[repeat]))}\n`);
       for (const { label, text } of blocks) console.log(`--- ${oneLine(label)} ---\n${printable(text)}\n`);
-      console.log(`${oneLine(row ? formatOutcome(row) : String(run.scores.get(id)?.[repeat]))}\n`);
     }
   }
   return 0;

@@ -142,6 +142,8 @@ const summary = z.looseObject({
   usage_by_role: z.record(z.string(), spending).optional(),
   served_models: z.array(z.string()).optional(),
   name: z.string().optional(),
+  created_at: z.iso.datetime().optional().catch(undefined),
+  commit: z.string().nullish().catch(null),
   model_name: z.string().optional(),
   reasons: z.array(z.string()).optional(),
 });

@@ -1,4 +1,9 @@
-import { describeAnswers, formatConversation, formatScores } from '../../reporters/conversation.ts';
+import {
+  describeAnswers,
+  formatConversation,
+  formatOutcome,
+  formatScores,
+} from '../../reporters/conversation.ts';
 import type { CaseResult, Trace } from '../core/case-result.ts';
 import type { EvalCase } from '../engine/plan.ts';
 import type { StoredCase } from '../engine/run.ts';
@@ -23,14 +28,16 @@ function wrapLines(text: string): string {
 }
 
 /** The UI shows each string in a case's meta as a row of a table, for passed and failed cases alike. */
-function layOutConversation(trace: Trace): Record<string, string> {
+function layOutConversation(result: CaseResult, trace: Trace): Record<string, string> {
   const blocks = trace.redacted ? [] : formatConversation(trace);
-  return Object.fromEntries(
-    blocks.map(({ label, text }, index) => [
+  const outcome = trace.redacted ? [] : [['00 outcome', wrapLines(formatOutcome(result, trace))]];
+  return Object.fromEntries([
+    ...outcome,
+    ...blocks.map(({ label, text }, index) => [
       `${String(index + 1).padStart(2, '0')} ${label}`,
       wrapLines(text),
     ]),
-  );
+  ]);
 }
 
 /** Returns what gives each of an eval's cases its meta. It marks the suite once the blob has no room for traces. */
@@ -42,7 +49,7 @@ export function createMetaBuilder(
   return ({ position, part }, { result, trace, bytes }) => {
     const { id, repeat, status, expected, answer, tally, usage, questionHash } = result;
     const outcome = { id, repeat, status, expected: excerpt(expected), answer: answer && excerpt(answer) };
-    const conversation = showsConversations && !suite.oversized && layOutConversation(trace);
+    const conversation = showsConversations && !suite.oversized && layOutConversation(result, trace);
     if (!reportsResults) return { ...conversation, proctor: outcome };
 
     function fits(kind: 'row' | 'trace'): boolean {

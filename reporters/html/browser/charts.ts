@@ -5,12 +5,15 @@ import {
   Chart,
   Legend,
   LinearScale,
+  LineController,
+  LineElement,
+  type Plugin,
   PointElement,
   ScatterController,
   Tooltip,
   type TooltipItem,
 } from 'chart.js';
-import { formatInterval } from '../../../src/results/format-numbers.ts';
+import { formatDollars, formatInterval } from '../../../src/results/format-numbers.ts';
 import { formatPercent } from '../../../src/util/text.ts';
 import type { RunView } from '../data.ts';
 import { byId, formatWhole, pickColour, runs } from './shared.ts';
@@ -21,6 +24,8 @@ Chart.register(
   CategoryScale,
   Legend,
   LinearScale,
+  LineController,
+  LineElement,
   PointElement,
   ScatterController,
   Tooltip,
@@ -100,6 +105,76 @@ function drawIntervalChart(): { destroy(): void } {
   });
 }
 
+/** Writes each run's name beside its dot, unless that would cover another name. The legend has them all. */
+const DOT_LABELS: Plugin = {
+  id: 'dot-labels',
+  afterDatasetsDraw(chart) {
+    const { ctx, chartArea } = chart;
+    const taken: { left: number; right: number; y: number }[] = [];
+    Object.assign(ctx, { fillStyle: Chart.defaults.color, textAlign: 'left', textBaseline: 'middle' });
+    for (const [index, { name }] of runs.entries()) {
+      const [dot] = chart.isDatasetVisible(index) ? chart.getDatasetMeta(index).data : [];
+      if (!dot) continue;
+      const { width } = ctx.measureText(shorten(name));
+      const left = dot.x + 10 + width > chartArea.right ? dot.x - 10 - width : dot.x + 10;
+      if (taken.some((box) => Math.abs(box.y - dot.y) < 12 && box.left < left + width && left < box.right))
+        continue;
+      taken.push({ left, right: left + width, y: dot.y });
+      ctx.fillText(shorten(name), left, dot.y);
+    }
+  },
+};
+
+const dated = runs
+  .filter(({ commit, createdAt }) => commit && createdAt)
+  .sort((a, b) => String(a.createdAt).localeCompare(String(b.createdAt)));
+const commits = [...new Set(dated.map(({ commit }) => commit))];
+
+/** A line for each model and topology. Of several runs at one commit, the last counts. */
+function drawHistoryChart(id: string, read: (run: RunView) => number | null, y: object): { destroy(): void } {
+  const datasets = [...new Set(dated.map(({ series }) => series))].map((series, index) => {
+    const points = commits.map((commit) =>
+      dated.findLast((run) => run.commit === commit && run.series === series),
+    );
+    return {
+      ...styleDot(index),
+      label: series,
+      pointRadius: 4,
+      spanGaps: true,
+      data: points.map((run) => (run ? read(run) : null)),
+    };
+  });
+  const labels = commits.map((commit) => [
+    String(commit).slice(0, 7),
+    String(dated.find((run) => run.commit === commit)?.createdAt).slice(0, 10),
+  ]);
+  return new Chart(byId<HTMLCanvasElement>(id), {
+    type: 'line',
+    data: { labels, datasets },
+    options: {
+      scales: { x: { offset: true }, y },
+      plugins: { legend: { position: 'bottom', labels: { usePointStyle: true, boxHeight: 7 } } },
+    },
+  });
+}
+
+function drawHistory(): { destroy(): void }[] {
+  if (commits.length < 2) return [];
+  const dollars = { beginAtZero: true, ticks: { callback: (value: number) => formatDollars(value) } };
+  return [
+    drawHistoryChart(
+      'accuracy-history',
+      ({ accuracy, n_errors, partial }) => (n_errors > 0 || partial ? null : accuracy),
+      accuracyAxis(),
+    ),
+    drawHistoryChart(
+      'cost-history',
+      ({ cost, n, n_errors }) => (cost === null ? null : cost / (n - n_errors || 1)),
+      dollars,
+    ),
+  ];
+}
+
 function drawCostChart(): { destroy(): void } {
   const datasets = runs.map(({ tokens, accuracy }, index) => ({
     ...styleDot(index),
@@ -108,6 +183,7 @@ function drawCostChart(): { destroy(): void } {
   return new Chart(byId<HTMLCanvasElement>('cost'), {
     type: 'scatter',
     data: { datasets },
+    plugins: [DOT_LABELS],
     options: {
       scales: {
         x: { beginAtZero: true, grace: '5%', title: { display: true, text: 'Tokens per answer' } },
@@ -134,11 +210,12 @@ function drawCharts(): void {
     locale: 'en-US',
   });
   Chart.defaults.font.family = fontFamily;
-  charts = [drawIntervalChart(), drawCostChart()];
+  charts = [drawIntervalChart(), drawCostChart(), ...drawHistory()];
 }
 
 const uncounted = runs.filter(({ tokens }) => !tokens).map(({ name }) => name);
 if (uncounted.length > 0) byId('cost-note').append(` No token counts for ${uncounted.join(', ')}.`);
+byId('history').hidden = commits.length < 2;
 document.body.style.setProperty('--runs', String(runs.length));
 drawCharts();
 dark.addEventListener('change', drawCharts);

@@ -1,8 +1,20 @@
 import type { Status } from '../../../src/core/case-result.ts';
 import { pluralize } from '../../../src/util/text.ts';
-import type { QuestionView } from '../data.ts';
-import { byId, createRunHeads, element, fillTable, formatWhole, questions, SIGNS } from './shared.ts';
-import { nameAnswer, openTranscript } from './transcript.ts';
+import type { Answer, QuestionView } from '../data.ts';
+import { findChosen } from './comparison.ts';
+import {
+  byId,
+  createRunHeads,
+  element,
+  fillTable,
+  formatWhole,
+  pairs,
+  questions,
+  runs,
+  SIGNS,
+} from './shared.ts';
+import { readState, setState, watchState } from './state.ts';
+import { nameAnswer } from './transcript.ts';
 
 const PAGE = 500;
 
@@ -21,6 +33,27 @@ const OUTCOMES: Record<string, (statuses: Status[]) => boolean> = {
   ),
 };
 
+/** These two set one run against the chosen one. */
+const FLIPS: Record<string, 'lost' | 'won'> = { Lost: 'lost', Won: 'won' };
+
+const isFlip = (): boolean => Object.hasOwn(FLIPS, readState('outcome'));
+
+/** The place of the run whose lost or won questions are shown. */
+function findCompared(): number {
+  const place = runs.findIndex(({ name }) => name === readState('run'));
+  return place >= 0 && place !== findChosen() ? place : Number(findChosen() === 0);
+}
+
+function openAnswer({ id, cells }: QuestionView, run: number, cell: Answer): void {
+  const other = run === findChosen() ? findCompared() : findChosen();
+  const rival = isFlip() ? cells[other]?.find(({ repeat }) => repeat === cell.repeat) : undefined;
+  setState({
+    open: id,
+    answer: nameAnswer(cells, run, cell),
+    beside: rival ? nameAnswer(cells, other, rival) : '',
+  });
+}
+
 function createQuestionRow(question: QuestionView): HTMLElement {
   const { id, domain, text, cells } = question;
   const head = element(
@@ -36,7 +69,8 @@ function createQuestionRow(question: QuestionView): HTMLElement {
         className: `mark ${cell.status}`,
         title,
         ariaLabel: title,
-        onclick: () => openTranscript(question, cell),
+        tabIndex: -1,
+        onclick: () => openAnswer(question, run, cell),
       };
       return element('button', properties, `${SIGNS[cell.status]} ${cell.letter ?? ''}`);
     });
@@ -46,28 +80,73 @@ function createQuestionRow(question: QuestionView): HTMLElement {
 }
 
 function drawGrid(most: number): void {
-  const read = (id: string): string => byId<HTMLInputElement>(id).value;
-  const search = read('search').trim().toLowerCase();
-  const wanted = read('domain');
-  const accepts = OUTCOMES[read('outcome')];
+  const [search, wanted, outcome] = [
+    readState('search').trim().toLowerCase(),
+    readState('domain'),
+    readState('outcome'),
+  ];
+  const flipped = isFlip() && new Set(pairs[findChosen()]?.[findCompared()]?.[FLIPS[outcome] ?? 'lost']);
+  const accepts = Object.hasOwn(OUTCOMES, outcome) ? OUTCOMES[outcome] : undefined;
   const matching = questions.filter(
-    ({ id, domain, text, cells }) =>
+    ({ id, domain, text, options, cells }) =>
       (!wanted || domain === wanted) &&
-      `${id}\n${text}`.toLowerCase().includes(search) &&
-      accepts?.(cells.flat().map(({ status }) => status)),
+      [id, domain, text, options].join('\n').toLowerCase().includes(search) &&
+      (flipped ? flipped.has(id) : (accepts?.(cells.flat().map(({ status }) => status)) ?? true)),
   );
   fillTable('grid', ['Question', ...createRunHeads()], matching.slice(0, most).map(createQuestionRow));
+  byId('grid').querySelector('button')?.setAttribute('tabindex', '0');
   byId('count').textContent = `${formatWhole(matching.length)} of ${pluralize(questions.length, 'question')}`;
   Object.assign(byId('more'), { hidden: matching.length <= most, onclick: () => drawGrid(most + PAGE) });
 }
+
+/** The grid is one tab stop, and the arrow keys move within it. */
+function moveFocus(event: KeyboardEvent): void {
+  const from = event.target as HTMLElement;
+  const row = from.closest('tr');
+  const marks = (holder: Element | null | undefined): HTMLElement[] => [
+    ...(holder?.querySelectorAll('button') ?? []),
+  ];
+  const column = marks(row).indexOf(from);
+  const below = (holder: Element | null | undefined): HTMLElement | undefined =>
+    marks(holder)[column] ?? marks(holder).at(-1);
+  const to = {
+    ArrowLeft: marks(row)[column - 1],
+    ArrowRight: marks(row)[column + 1],
+    ArrowUp: below(row?.previousElementSibling),
+    ArrowDown: below(row?.nextElementSibling),
+  }[event.key];
+  if (!to) return;
+  event.preventDefault();
+  to.focus();
+}
+
+byId('grid').addEventListener('keydown', moveFocus);
+byId('grid').addEventListener('focusin', ({ target }) => {
+  byId('grid').querySelector('[tabindex="0"]')?.setAttribute('tabindex', '-1');
+  (target as HTMLElement).tabIndex = 0;
+});
 
 const createOption = (value: string): HTMLElement => element('option', { value }, value);
 byId('domain').append(
   ...[...new Set(questions.map(({ domain }) => domain))].filter(Boolean).sort().map(createOption),
 );
-byId('outcome').append(...Object.keys(OUTCOMES).map(createOption));
+byId('outcome').append(...Object.keys({ ...OUTCOMES, ...(runs.length > 1 && FLIPS) }).map(createOption));
 for (const [status, sign] of Object.entries(SIGNS)) {
   byId('legend').append(element('span', { className: `mark ${status}` }, `${sign} ${status}`));
 }
-for (const id of ['search', 'domain', 'outcome']) byId(id).addEventListener('input', () => drawGrid(PAGE));
-drawGrid(PAGE);
+for (const key of ['search', 'domain', 'outcome', 'run'] as const) {
+  const control = byId<HTMLInputElement>(key);
+  control.addEventListener('input', () => setState({ [key]: control.value }, { replace: key === 'search' }));
+}
+watchState(['search', 'domain', 'outcome', 'run', 'against'], () => {
+  const chosen = runs[findChosen()];
+  const rivals = runs
+    .filter((run) => run !== chosen)
+    .map(({ name }) => element('option', { value: name }, `by ${name}, against ${chosen?.name}`));
+  byId('run').replaceChildren(...rivals);
+  Object.assign(byId('run'), { hidden: !isFlip(), value: runs[findCompared()]?.name });
+  Object.assign(byId('search'), { value: readState('search') });
+  Object.assign(byId('domain'), { value: readState('domain') });
+  Object.assign(byId('outcome'), { value: readState('outcome') || 'All outcomes' });
+  drawGrid(PAGE);
+});

@@ -1,3 +1,4 @@
 import './tables.ts';
+import './comparison.ts';
 import './charts.ts';
 import './grid.ts';

@@ -4,7 +4,7 @@ import type { Report } from '../data.ts';
 
 export const byId = <T = HTMLElement>(id: string): T => document.getElementById(id) as T;
 
-export const { runs, questions, holdsText, shortened }: Omit<Report, 'texts'> = JSON.parse(
+export const { runs, questions, pairs, holdsText, shortened }: Omit<Report, 'texts'> = JSON.parse(
   byId('report').textContent,
 );
 

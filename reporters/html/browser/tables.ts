@@ -42,11 +42,7 @@ function createRunRow(run: RunView, index: number): HTMLElement {
   const dot = element('span', { className: 'dot' });
   dot.style.background = pickColour(index);
   const about = abouts.size > 1 ? element('small', {}, run.about) : '';
-  const verdict = element(
-    'span',
-    { className: `verdict ${run.verdict}`, title: run.reasons.join('\n') },
-    run.verdict ?? '–',
-  );
+  const verdict = element('span', { className: `verdict ${run.verdict}` }, run.verdict ?? '–');
   const cells = [
     element('strong', {}, formatPercent(run.accuracy), run.partial ? ' (partial)' : ''),
     formatInterval(run.accuracy_ci95),
@@ -79,6 +75,13 @@ const RUN_HEADS = [
   'Verdict',
 ];
 fillTable('runs', RUN_HEADS, runs.map(createRunRow));
+
+const gated = runs.filter(({ verdict }) => verdict && verdict !== 'ungated');
+byId('reasons').append(
+  ...gated.map(({ name, reasons }) =>
+    element('li', {}, element('strong', {}, name), ` ${reasons.join(' ')}`),
+  ),
+);
 
 function createDomainCell(figures: Accuracy | undefined): HTMLElement {
   if (!figures) return element('td', {}, '–');

@@ -1,48 +1,92 @@
 import type { Answer, QuestionView } from '../data.ts';
-import { byId, element, holdsText, runs, SIGNS } from './shared.ts';
+import { renderText } from './markdown.ts';
+import { byId, element, holdsText, questions, runs, SIGNS } from './shared.ts';
+import { readState, setState, watchState } from './state.ts';
 
 const dialog = byId<HTMLDialogElement>('transcript');
+const [beside, source] = [byId<HTMLSelectElement>('beside'), byId<HTMLInputElement>('source')];
 
 /** What agents were told is long and much alike, so it starts folded. What they said starts open. */
 function createBlock([label, index]: Answer['blocks'][number]): HTMLElement {
   const text: string = JSON.parse(byId(`text-${index}`).textContent);
   const told = /(^| · )(system|user|from .*)$/.test(label);
+  // Prompts and tool results are shown exactly, since their layout is what the model read.
+  const isProse = /(^| · )(assistant|question|returned)$/.test(label) && !readState('source');
   const summary = element('summary', {}, label, element('span', { className: 'muted' }, text.slice(0, 160)));
-  return element(
-    'details',
-    { open: !told, className: told ? 'told' : 'said' },
-    summary,
-    element('pre', {}, text),
-  );
+  const body = isProse ? renderText(text) : element('pre', {}, text);
+  return element('details', { open: !told, className: told ? 'told' : 'said' }, summary, body);
 }
 
 export function nameAnswer(cells: Answer[][], run: number, cell: Answer): string {
   return `${runs[run]?.name}${cells[run]?.length === 1 ? '' : `, repeat ${cell.repeat}`}`;
 }
 
-export function openTranscript(question: QuestionView, shown: Answer): void {
-  const { id, domain, cells } = question;
-  const tabs = cells.flatMap((repeats, run) =>
-    repeats.map((cell) => {
-      const properties = {
-        className: `mark ${cell.status}`,
-        ariaCurrent: String(cell === shown),
-        onclick: () => openTranscript(question, cell),
-      };
-      return element('button', properties, `${SIGNS[cell.status]} ${nameAnswer(cells, run, cell)}`);
-    }),
+function listAnswers({ cells }: QuestionView): { name: string; cell: Answer }[] {
+  return cells.flatMap((repeats, run) =>
+    repeats.map((cell) => ({ name: nameAnswer(cells, run, cell), cell })),
   );
+}
+
+function createColumn({ name, cell }: { name: string; cell: Answer }): HTMLElement {
   const absent = holdsText
     ? 'No text is stored for this answer.'
     : 'This report holds no question or reply text.';
-  byId('title').textContent = [id, domain].filter(Boolean).join(' · ');
-  byId('answers').replaceChildren(...tabs);
-  byId('result').textContent = shown.outcome;
-  byId('blocks').replaceChildren(...(shown.blocks.length > 0 ? shown.blocks.map(createBlock) : [absent]));
-  if (!dialog.open) dialog.showModal();
-  byId('blocks').scrollTop = 0;
-  tabs[cells.flat().indexOf(shown)]?.focus();
+  const outcome = element(
+    'p',
+    { className: `outcome ${cell.status}` },
+    element('strong', {}, name),
+    ` ${cell.outcome}`,
+  );
+  const blocks =
+    cell.blocks.length > 0 ? cell.blocks.map(createBlock) : [element('p', { className: 'muted' }, absent)];
+  return element('article', {}, outcome, ...blocks);
 }
 
-byId('close').addEventListener('click', () => dialog.close());
-dialog.addEventListener('click', ({ target }) => target === dialog && dialog.close());
+function drawTranscript(): void {
+  const question = questions.find(({ id }) => id === readState('open'));
+  const answers = question ? listAnswers(question) : [];
+  const shown = answers.find(({ name }) => name === readState('answer')) ?? answers[0];
+  if (!question || !shown) return void dialog.close();
+  const others = answers.filter((answer) => answer !== shown);
+  const second = others.find(({ name }) => name === readState('beside'));
+  const tabs = answers.map(({ name, cell }) => {
+    const properties = {
+      className: `mark ${cell.status}`,
+      ariaCurrent: String(name === shown.name),
+      onclick: () => setState({ answer: name }, { replace: true }),
+    };
+    return element('button', properties, `${SIGNS[cell.status]} ${name}`);
+  });
+  byId('title').textContent = [question.id, question.domain].filter(Boolean).join(' · ');
+  byId('answers').replaceChildren(...tabs);
+  beside.replaceChildren(
+    element('option', { value: '' }, 'Alone'),
+    ...others.map(({ name }) =>
+      element('option', { value: name, selected: name === second?.name }, `Beside ${name}`),
+    ),
+  );
+  beside.hidden = others.length === 0;
+  source.checked = Boolean(readState('source'));
+  dialog.classList.toggle('wide', second !== undefined);
+  byId('blocks').replaceChildren(...[...(second ? [second] : []), shown].map(createColumn));
+  if (!dialog.open) dialog.showModal();
+  byId('blocks').scrollTop = 0;
+  // Keys that scroll go to whatever has the focus.
+  if (document.activeElement !== beside && document.activeElement !== source) byId('blocks').focus();
+}
+
+function close(): void {
+  setState({ open: '', answer: '', beside: '' });
+}
+
+// A drag that ends on the backdrop is no click on it, and neither is the second half of a double click on a cell.
+let pressedOutside = false;
+dialog.addEventListener('mousedown', ({ target, detail }) => {
+  pressedOutside = target === dialog && detail === 1;
+});
+dialog.addEventListener('mouseup', ({ target }) => pressedOutside && target === dialog && close());
+dialog.addEventListener('close', () => !dialog.open && readState('open') && close());
+byId('close').addEventListener('click', ({ detail }) => detail < 2 && close());
+beside.addEventListener('input', () => setState({ beside: beside.value }, { replace: true }));
+source.addEventListener('input', () => setState({ source: source.checked ? '1' : '' }, { replace: true }));
+watchState(['open', 'answer', 'beside', 'source'], drawTranscript);
