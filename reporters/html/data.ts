@@ -45,7 +45,7 @@ export interface RunView extends Accuracy {
   /** When and at which commit it ran, where its summary says. */
   createdAt: string | null;
   commit: string | null;
-  /** Runs of one model and topology make a line over time. */
+  /** Runs with the same data, model and topology make a line over time. */
   series: string;
   /** Dollars for the whole run. */
   cost: number | null;
@@ -154,7 +154,7 @@ function describeRun(
     tokens: averageTokens(rows, summary),
     createdAt: summary?.created_at ?? null,
     commit: summary?.commit ?? null,
-    series: [summary?.model_name, summary?.setup?.topology].filter(Boolean).join(' · '),
+    series: [summary?.setup?.data, summary?.model_name, summary?.setup?.topology].filter(Boolean).join(' · '),
     cost: metrics.cost_usd ?? null,
     seconds: summary?.total_s ?? null,
     means: listFurtherMetrics(metrics),

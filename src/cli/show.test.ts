@@ -12,7 +12,7 @@ it('prints one conversation and its outcome, with control characters made harmle
     madeUp(1, 'wrong', { prediction: { raw: '\x1b[2JAnswer: B' } }),
   ]);
   expect(await shown(folder, 'q1', {})).toBe(
-    '=== q1 · Chemistry · single ===\n--- user ---\nRiddle number 1?\n\n--- assistant ---\n\\u001b[2JAnswer: B\n\nwrong: expected A, got B\n',
+    '=== q1 · Chemistry · single ===\nwrong: expected A, got B\n\n--- user ---\nRiddle number 1?\n\n--- assistant ---\n\\u001b[2JAnswer: B\n',
   );
 });
 
