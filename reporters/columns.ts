@@ -7,3 +7,7 @@ export function alignColumns(rows: Record<string, string>[]): string[] {
     line.map((cell, column) => cell[column === 0 ? 'padEnd' : 'padStart'](widths[column] ?? 0)).join('  '),
   );
 }
+
+export function formatField(label: string, value: string): string {
+  return `${label.padEnd(14)} ${value}`;
+}

@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import picocolors from 'picocolors';
-import { type Spending, sumCosts } from '../src/core/chat.ts';
+import type { Spending } from '../src/core/chat.ts';
 import type { FinishedRun } from '../src/engine/finish.ts';
 import { formatDemoNotice } from '../src/engine/model.ts';
 import { readVariables } from '../src/options/environment.ts';
@@ -10,7 +10,7 @@ import { sum } from '../src/results/statistics.ts';
 import { listFurtherMetrics, type Summary } from '../src/results/summary.ts';
 import { shortPath } from '../src/util/paths.ts';
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
-import { alignColumns } from './columns.ts';
+import { formatField } from './columns.ts';
 import { formatComparison } from './comparison.ts';
 import { describeAnswers } from './conversation.ts';
 import {
@@ -18,7 +18,6 @@ import {
   describeUnmetered,
   hasSeveralModels,
   isUnmetered,
-  listDifferences,
   listServedWarnings,
   listTaskFacts,
   nameData,
@@ -26,15 +25,12 @@ import {
 } from './labels.ts';
 import { formatMarkdownSummary } from './markdown.ts';
 import { formatDuration, getTerminalColumns } from './progress.ts';
+import { formatComparisonTable } from './summary-table.ts';
 
 const VERDICT_COLORS = { pass: 'green', fail: 'red', inconclusive: 'yellow', ungated: 'cyan' } as const;
 
 type Colors = ReturnType<typeof picocolors.createColors>;
 type Line = string | false | undefined;
-
-function formatField(label: string, value: string): string {
-  return `${label.padEnd(14)} ${value}`;
-}
 
 function formatGroups(groups: Record<string, Accuracy>): string {
   const parts = Object.entries(groups).map(
@@ -114,45 +110,6 @@ function formatMetrics(summary: Summary, colors: Colors): Line[] {
     formatField('cost', describeCost(summary)),
     formatCostByRole(summary),
     formatField('time', formatDuration(summary.total_s)),
-  ];
-}
-
-const hasAnswers = ({ n, n_errors }: Summary): boolean => n > n_errors;
-const hasRequests = (summary: Summary): boolean => summary.n_llm_calls > 0 || hasAnswers(summary);
-
-function formatComparisonTable(summaries: Summary[]): Line[] {
-  const optional = ({
-    changed_between_repeats: changed,
-    communication_parse_rate: parsed,
-  }: Summary): Record<string, string> => ({
-    ...(changed !== undefined && { changes: formatPercent(changed) }),
-    ...(parsed !== undefined && { parsed: formatPercent(parsed) }),
-  });
-  const differences = listDifferences(summaries);
-  const rows: Record<string, string>[] = summaries.map((summary, index) => ({
-    [hasSeveralModels(summaries) ? 'model' : 'topology']: oneLine(summary.name),
-    accuracy: hasAnswers(summary)
-      ? formatPercent(summary.accuracy) + (summary.partial ? ' (partial)' : '')
-      : '-',
-    '95% interval': hasAnswers(summary) ? formatInterval(summary.accuracy_ci95) : '-',
-    'against the first': differences[index] ?? '',
-    ...Object.fromEntries(
-      listFurtherMetrics(summary).map(([name, { mean }]) => [`mean ${oneLine(name)}`, formatScore(mean)]),
-    ),
-    errors: String(summary.n_errors),
-    ...optional(summary),
-    tokens: formatCount(summary.total_tokens),
-    ...(summary.judge_usage && { 'judge tokens': formatCount(summary.judge_usage.total_tokens) }),
-    cost: hasRequests(summary) ? formatDollars(summary.cost_usd) : '-',
-    time: formatDuration(summary.total_s),
-    verdict: summary.verdict,
-  }));
-  const total = (field: 'cost_usd' | 'paid_usd'): number | null =>
-    sumCosts(summaries.filter(hasRequests).map((summary) => summary[field]));
-  return [
-    ...alignColumns(rows),
-    '',
-    formatField('cost', describeCost({ cost_usd: total('cost_usd'), paid_usd: total('paid_usd') })),
   ];
 }
 

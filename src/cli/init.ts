@@ -1,15 +1,22 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { writeAtomically } from '../util/files.ts';
 import { shippedPath } from '../util/paths.ts';
+import { findWorkplace, renderWorkflow } from './workflow.ts';
 
 /** Results, optimizer jobs and blobs hold question text, and `.env` holds keys. */
 const IGNORED = ['/results/', '/runs/', '/.vitest-reports/', '/.vitest/', '.env'];
 
-function copyTemplate(root: string, path: string, template: string): string {
+export type Starter = 'gpqa' | 'agent';
+
+function createFile(root: string, path: string, text: string): string {
   if (existsSync(join(root, path))) return `kept     ${path}`;
-  writeAtomically(join(root, path), readFileSync(shippedPath('templates', 'init', template), 'utf8'));
+  writeAtomically(join(root, path), text);
   return `created  ${path}`;
+}
+
+function copyTemplate(root: string, path: string, template: string): string {
+  return createFile(root, path, readFileSync(shippedPath('templates', 'init', template), 'utf8'));
 }
 
 function createConfig(root: string): string {
@@ -38,15 +45,20 @@ function extendGitignore(root: string): string {
   return `${text ? 'extended' : 'created '} .gitignore`;
 }
 
-export function init(root: string): number {
+export function init(root: string, starter: Starter): number {
+  const place = findWorkplace(root);
+  const workflow = relative(root, join(place.repository, '.github', 'workflows', 'evals.yml'));
   const steps = [
     createConfig(root),
-    copyTemplate(root, 'evals/gpqa.eval.ts', 'eval.ts'),
-    copyTemplate(root, '.github/workflows/evals.yml', 'evals.yml'),
+    copyTemplate(root, `evals/${starter}.eval.ts`, `${starter}.ts`),
+    createFile(root, workflow, renderWorkflow(place, starter)),
     extendGitignore(root),
   ];
-  console.log(
-    `${steps.join('\n')}\n\nNext: set MODEL_ID, OPENAI_API_KEY or OPENAI_BASE_URL, and HF_TOKEN; then npx vitest run evals/gpqa`,
-  );
+  const isGpqa = starter === 'gpqa';
+  const next = [
+    `Next: set MODEL_ID, OPENAI_API_KEY or OPENAI_BASE_URL${isGpqa ? ', and HF_TOKEN' : ''}; then ${place.exec} vitest run evals/${starter}`,
+    ...(isGpqa ? [`To test an agent of your own: ${place.exec} proctor init --starter agent`] : []),
+  ];
+  console.log([...steps, '', ...next].join('\n'));
   return 0;
 }

@@ -103,8 +103,13 @@ function declareCommands(): Command {
   program
     .command('init')
     .description('write a config, an eval file, ignore lines and a workflow, overwriting nothing')
-    .action(async () => {
-      process.exitCode = (await import('./init.ts')).init(process.cwd());
+    .addOption(
+      new Option('--starter <name>', 'The eval to start from: GPQA, or an agent and questions of your own')
+        .choices(['gpqa', 'agent'])
+        .default('gpqa'),
+    )
+    .action(async ({ starter }) => {
+      process.exitCode = (await import('./init.ts')).init(process.cwd(), starter);
     });
 
   return program;

@@ -93,17 +93,27 @@ export function sumCosts(costs: (number | null | undefined)[]): number | null {
 }
 
 export function sumUsage(items: Partial<Spending>[]): Spending {
-  const total = (field: keyof Spending): number => items.reduce((sum, item) => sum + (item[field] ?? 0), 0);
-  const costs = items.filter(({ n_llm_calls }) => n_llm_calls).map(({ cost_usd }) => cost_usd);
-  return {
-    prompt_tokens: total('prompt_tokens'),
-    completion_tokens: total('completion_tokens'),
-    total_tokens: total('total_tokens'),
-    n_llm_calls: total('n_llm_calls'),
-    reasoning_tokens: total('reasoning_tokens'),
-    cached_tokens: total('cached_tokens'),
-    cost_usd: costs.length > 0 ? sumCosts(costs) : null,
+  const total = {
+    prompt_tokens: 0,
+    completion_tokens: 0,
+    total_tokens: 0,
+    n_llm_calls: 0,
+    reasoning_tokens: 0,
+    cached_tokens: 0,
+    cost_usd: null as number | null,
   };
+  const costs: (number | null | undefined)[] = [];
+  for (const item of items) {
+    total.prompt_tokens += item.prompt_tokens ?? 0;
+    total.completion_tokens += item.completion_tokens ?? 0;
+    total.total_tokens += item.total_tokens ?? 0;
+    total.n_llm_calls += item.n_llm_calls ?? 0;
+    total.reasoning_tokens += item.reasoning_tokens ?? 0;
+    total.cached_tokens += item.cached_tokens ?? 0;
+    if (item.n_llm_calls) costs.push(item.cost_usd);
+  }
+  if (costs.length > 0) total.cost_usd = sumCosts(costs);
+  return total;
 }
 
 export function toSpending({ usage, bill = {}, metered }: Reply): Spending {

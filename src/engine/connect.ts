@@ -161,7 +161,8 @@ export async function connectAll(
 
   for (const model of used) {
     const { name, modelName, options } = model;
-    const price = (relayed?: RelayRequest): Priced => findPriced(model, relayed);
+    const ownPrice = findPriced(model);
+    const price = (relayed?: RelayRequest): Priced => (relayed ? findPriced(model, relayed) : ownPrice);
     const server = withOwnCures(await openEndpoint(model, status, admits.get(model)), model);
     let endpoint = withLimit(server, price, ledger, options.concurrency);
     // One id may be served by several providers.

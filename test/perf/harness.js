@@ -43,7 +43,7 @@ export function install() {
   for (const file of ['examples/ai-sdk/agent.ts', 'examples/shop/orders.ts'])
     cpSync(join(repository, file), join(root, file));
   mkdirSync(join(root, 'evals'));
-  cpSync(join(repository, 'templates/init/eval.ts'), join(root, 'evals/gpqa.eval.ts'));
+  cpSync(join(repository, 'templates/init/gpqa.ts'), join(root, 'evals/gpqa.eval.ts'));
   cpSync(join(repository, 'templates/init/vitest.config.ts'), join(root, 'vitest.config.ts'));
   return root;
 }
