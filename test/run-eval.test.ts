@@ -33,7 +33,7 @@ test('resolves to the verdict and the summaries that it wrote, and leaves the ex
 test.for([
   [{ teamSize: 3 }, { code: 'INVALID_OPTION' }],
   [{ data: 'none.csv' }, { code: 'INVALID_DATA' }],
-  [{ baseline: 'none.json' }, { code: 'INVALID_BASELINE', cause: { cause: { code: 'ENOENT' } } }],
+  [{ baseline: 'results/latest' }, { code: 'INVALID_BASELINE', cause: { cause: { code: 'ENOENT' } } }],
   [{ outDir: 'quiz.jsonl/out' }, { code: 'WRITE_FAILED', cause: { code: 'ENOTDIR' } }],
 ])('throws on %j, with a code and a cause', async ([options, error]) => {
   const run = await quizProject(2);

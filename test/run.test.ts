@@ -74,7 +74,8 @@ describe('the set-up', () => {
     [{ OPENAI_BASE_URL: '' }, /MODEL_ID is set, but no endpoint is/],
     [{ OPENAI_BASE_URL: '', MODEL_ID: '', EVAL_MIN_ACCURACY: '0' }, /a gate never judges the demo/],
     [{ EVAL_DATA: '' }, /HF_TOKEN[\s\S]*EVAL_DATA=sample/],
-    [{ EVAL_BASELINE: 'none.json' }, /Unusable baseline/],
+    [{ EVAL_BASELINE: 'quiz.jsonl' }, /Unusable baseline/],
+    [{ EVAL_BASELINE: 'none.json', CI: 'true' }, /baseline none.json does not exist/],
   ])('%j is refused before any request', async ([env, message]) => {
     const run = await quizProject(3);
     const { code, output } = await run.batch(env);

@@ -164,7 +164,7 @@ describe('scorers', () => {
     ]);
     expect(summary).toMatchObject({ accuracy: 1, metrics: { close: { mean: 0.8 }, never: { mean: 0 } } });
     expect((await run.proctor(['show', 'results/latest', 'a'])).output).toMatch(
-      /scorer close ---\nNearly.*correct: .*close 0.8, never 0/s,
+      /correct: .*close 0.8, never 0.*scorer close ---\nNearly/s,
     );
   });
 
