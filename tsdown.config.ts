@@ -24,6 +24,7 @@ function collectLicences(): TsdownPlugin {
 
 // `dependencies` are imported, so users' security updates reach them. `devDependencies` are bundled, and only where
 // we use a small part of a large package: the parser of mathjs. The report's page must hold all of its own code.
+// eventsource-parser exports TypeScript under the condition `source`, which Node cannot load where a project sets that.
 const shared: UserConfig = {
   fixedExtension: false,
   // A rebuild must not take chunks from under a run in progress. Packing cleans.

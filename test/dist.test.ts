@@ -19,6 +19,7 @@ test('every dependency is imported, and whatever is bundled ships its licence', 
   const bundled = [...licences.matchAll(/^## (\S+) \d/gm)].map(([, name]) => name);
   expect(bundled.filter((name) => name in dependencies)).toEqual([]);
   expect(bundled.filter((name) => name in devDependencies)).toEqual([
+    'eventsource-parser',
     'mathjs',
     '@mdit/plugin-tex',
     'chart.js',
