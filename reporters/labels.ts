@@ -1,7 +1,7 @@
 import type { SetupRecord } from '../src/core/case-result.ts';
 import { compareRuns, toComparisonSide } from '../src/results/comparison.ts';
-import { formatDollars, formatPoints } from '../src/results/format-numbers.ts';
-import type { Summary } from '../src/results/summary.ts';
+import { formatDollars, formatPointsWithInterval } from '../src/results/format-numbers.ts';
+import { listModelNames, type Summary } from '../src/results/summary.ts';
 import { pluralize } from '../src/util/text.ts';
 
 /** The task and its data, once where they are called alike. GPQA's data names its task. */
@@ -12,6 +12,10 @@ export function nameData({ task, data }: SetupRecord): string[] {
 /** As in `wikipedia: dataset`. */
 export function listTaskFacts({ task_about = {} }: SetupRecord): string[] {
   return Object.entries(task_about).map(([name, value]) => `${name}: ${value}`);
+}
+
+export function hasAnswers({ n, n_errors }: Summary): boolean {
+  return n > n_errors;
 }
 
 export function isUnmetered({ n_unmetered, n_llm_calls }: Summary): boolean {
@@ -39,7 +43,7 @@ export function nameModels({ model, role_models = {} }: SetupRecord): string {
 }
 
 export function hasSeveralModels(summaries: Summary[]): boolean {
-  return new Set(summaries.map(({ model_name }) => model_name)).size > 1;
+  return listModelNames(summaries).length > 1;
 }
 
 /** Each summary's paired difference from the first, in points, with its 95% interval. */
@@ -50,7 +54,7 @@ export function listDifferences(summaries: Summary[]): string[] {
   const differences = others.map((side) => {
     const { n_overlap, n_questions, difference, difference_ci95 } = compareRuns(first ?? side, side);
     return n_overlap > 0
-      ? `${formatPoints(difference)} (${difference_ci95.map(formatPoints).join(' to ')})${n_overlap < n_questions ? ` on ${n_overlap}` : ''}`
+      ? `${formatPointsWithInterval(difference, difference_ci95)}${n_overlap < n_questions ? ` on ${n_overlap}` : ''}`
       : 'no pairs';
   });
   return ['', ...differences];

@@ -1,7 +1,7 @@
 import { formatDollars, formatInterval, formatScore } from '../src/results/format-numbers.ts';
 import { combineVerdicts, type Verdict } from '../src/results/gate.ts';
 import { type Accuracy, listBreakdowns } from '../src/results/metrics.ts';
-import { listFurtherMetrics, type Summary } from '../src/results/summary.ts';
+import { listFurtherMetrics, listModelNames, type Summary } from '../src/results/summary.ts';
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
 import { formatComparison } from './comparison.ts';
 import {
@@ -87,7 +87,7 @@ export function formatMarkdownSummary(summaries: Summary[]): string {
   const { setup, demo, n_selected, n_available } = first;
   const facts = [
     hasSeveralModels(summaries)
-      ? `${new Set(summaries.map(({ model_name }) => model_name)).size} models`
+      ? `${listModelNames(summaries).length} models`
       : `Model: ${escapeMarkdown(nameModels(setup))}${demo ? ' (the demo)' : ''}`,
     `${n_selected} of ${pluralize(n_available, 'question')}`,
     ...(setup.repeats > 1 ? [`${setup.repeats} repeats`] : []),

@@ -3,10 +3,9 @@ import { formatDollars, formatInterval, formatScore } from '../src/results/forma
 import { listFurtherMetrics, type Summary } from '../src/results/summary.ts';
 import { formatCount, formatPercent, oneLine } from '../src/util/text.ts';
 import { alignColumns, formatField } from './columns.ts';
-import { describeCost, hasSeveralModels, listDifferences } from './labels.ts';
+import { describeCost, hasAnswers, hasSeveralModels, listDifferences } from './labels.ts';
 import { formatDuration } from './progress.ts';
 
-const hasAnswers = ({ n, n_errors }: Summary): boolean => n > n_errors;
 const hasRequests = (summary: Summary): boolean => summary.n_llm_calls > 0 || hasAnswers(summary);
 
 /** A line for each model and topology of a run, and their total cost. */

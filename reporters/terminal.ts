@@ -16,6 +16,7 @@ import { describeAnswers } from './conversation.ts';
 import {
   describeCost,
   describeUnmetered,
+  hasAnswers,
   hasSeveralModels,
   isUnmetered,
   listServedWarnings,
@@ -181,8 +182,7 @@ function formatVerdicts(summaries: Summary[], colors: Colors): Line[] {
 function formatRun(finished: FinishedRun, first: Summary, colors: Colors): string {
   const { summaries, run, written, fatal } = finished;
   // With no answer at all there are no figures worth showing, only the cause.
-  if (fatal && summaries.every(({ n, n_errors }) => n === n_errors))
-    return `\n${colors.red(oneLine(fatal))}\n`;
+  if (fatal && !summaries.some(hasAnswers)) return `\n${colors.red(oneLine(fatal))}\n`;
 
   const { setup, n_selected, n_available, shard } = first;
   const alone = summaries.length === 1;

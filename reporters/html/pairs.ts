@@ -1,5 +1,5 @@
 import { compareRuns, toComparisonSide } from '../../src/results/comparison.ts';
-import { formatPoints, formatPValue, SIGNIFICANCE } from '../../src/results/format-numbers.ts';
+import { formatPointsWithInterval, formatPValue, SIGNIFICANCE } from '../../src/results/format-numbers.ts';
 import type { NamedRun } from '../../src/results/names.ts';
 import { reaches } from '../../src/results/statistics.ts';
 import { holm } from '../../src/results/statistics-paired.ts';
@@ -37,10 +37,7 @@ export function listPairs(runs: NamedRun[]): PairView[][] {
       const correction = sides.length > 2 ? `, ${formatPValue(p)} corrected` : '';
       return {
         finding: n_overlap > 0 ? finding : 'no shared answers',
-        difference:
-          n_overlap > 0
-            ? `${formatPoints(difference)} (${difference_ci95.map(formatPoints).join(' to ')})`
-            : '–',
+        difference: n_overlap > 0 ? formatPointsWithInterval(difference, difference_ci95) : '–',
         test: n_overlap > 0 ? formatPValue(p_two_sided) + correction : '–',
         overlap: n_overlap,
         lost,

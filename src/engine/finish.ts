@@ -7,7 +7,7 @@ import { namePart } from '../results/parts.ts';
 import { archiveResults, resultPaths } from '../results/store/layout.ts';
 import { updateManifest } from '../results/store/manifest.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
-import { type Summary, summarize } from '../results/summary.ts';
+import { listModelNames, type Summary, summarize } from '../results/summary.ts';
 import { FILES, type ResultWriter } from '../results/write.ts';
 import type { EvalPlan } from './plan.ts';
 
@@ -58,8 +58,7 @@ function readCommit(cwd: string): string | null {
 
 /** One model's failure is no verdict on another. */
 function splitByModel(summaries: Summary[]): Summary[][] {
-  const names = new Set(summaries.map(({ model_name }) => model_name));
-  return [...names].map((name) => summaries.filter(({ model_name }) => model_name === name));
+  return listModelNames(summaries).map((name) => summaries.filter(({ model_name }) => model_name === name));
 }
 
 function writeFiles(run: RunFolder, writer: ResultWriter, summaries: Summary[]): void {

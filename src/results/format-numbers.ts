@@ -47,3 +47,8 @@ export function formatDollars(dollars: number | null | undefined): string {
     dollars >= 1 ? { minimumFractionDigits: 2, maximumFractionDigits: 2 } : { maximumSignificantDigits: 3 };
   return `$${dollars.toLocaleString('en-US', digits).replace(/\.\d$/, '$&0')}`;
 }
+
+/** As in `+1.5 (-2.0 to +5.0)`. */
+export function formatPointsWithInterval(difference: number, interval: Interval): string {
+  return `${formatPoints(difference)} (${interval.map(formatPoints).join(' to ')})`;
+}

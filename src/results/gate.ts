@@ -42,7 +42,8 @@ export interface Evidence {
 
 type Finding = [verdict: Verdict, reason: string];
 
-const MIN_OVERLAP = 0.9;
+/** Two runs that can pair a smaller share of their answers show nothing. */
+export const MIN_OVERLAP = 0.9;
 const GRAVEST_FIRST: Verdict[] = ['fail', 'inconclusive', 'pass', 'ungated'];
 const EXIT_CODES = { pass: 0, ungated: 0, fail: 1, inconclusive: 2 } as const;
 

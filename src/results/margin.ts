@@ -1,9 +1,7 @@
 import type { Status } from '../core/case-result.ts';
 import { type ComparisonSide, compareRuns } from './comparison.ts';
+import { MIN_OVERLAP } from './gate.ts';
 import { reaches } from './statistics.ts';
-
-/** A run that shares fewer of the first's questions is not shown to be anything. */
-const MIN_OVERLAP = 0.9;
 
 function withErrorsAs(side: ComparisonSide, status: Status): ComparisonSide {
   const questions = side.questions.map((question) => ({

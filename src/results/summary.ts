@@ -182,3 +182,7 @@ export function listFurtherMetrics({
     index === 0 && Math.abs(mean * n - n_correct) < 1e-9;
   return Object.entries(metrics).filter((entry, index) => !isAccuracy(entry, index));
 }
+
+export function listModelNames(summaries: Summary[]): string[] {
+  return [...new Set(summaries.map(({ model_name }) => model_name))];
+}
