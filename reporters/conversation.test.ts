@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { formatConversation, formatOutcome } from './conversation.ts';
+import { formatConversation } from './conversation.ts';
+import { formatOutcome } from './outcome.ts';
 
 const turn = (role, seat, round, messages, finish = 'stop') => ({
   role,
@@ -20,7 +21,7 @@ it('shows reasoning, tool calls and their results readably', () => {
     { role: 'assistant', content: 'Let me see.', reasoning: 'Hmm.', tool_calls },
     { role: 'tool', content: '6', tool_call_id: '1' },
   ];
-  expect(formatConversation({ turns: [turn('solver', 0, 0, messages, 'length')] })).toEqual([
+  expect(formatConversation({ turns: [turn('solver', 0, 0, messages, 'length')] })).toMatchObject([
     {
       label: 'assistant',
       text: '[reasoning]\nHmm.\n[end of reasoning]\n\nLet me see.\n\nCalls calculator\n  expression: 2 * 3\n\nCalls calculator: {broken',
@@ -38,9 +39,9 @@ it('names the seat and round only where they tell turns apart', () => {
     turn('judge', 0, 0, [], 'error'),
   ];
   expect(formatConversation({ turns }).map(({ label }) => label)).toEqual([
-    'debater 0 · round 1 · assistant',
-    'debater 1 · round 1 · assistant',
-    'debater 0 · round 2 · assistant',
+    'debater 0, round 0 · assistant',
+    'debater 1, round 0 · assistant',
+    'debater 0, round 1 · assistant',
     'judge · note',
   ]);
 });
@@ -56,11 +57,15 @@ it('says how a vote or a cap led to the answer', () => {
   };
   const per_peer = [null, 'B', 'D', 'D', 'B'].map((letter, peer) => ({ peer, letter }));
   const debate = { rule: 'vote', turns: [turn('debater', 4, 1, says('So B.'))] };
-  expect(formatOutcome({ ...result, extras: { per_peer } }, debate)).toBe(
+  expect(formatOutcome({ ...result, extras: { per_peer } }, debate)).toEqual([
     'correct: expected B, got B (votes: B 2, D 2; the tie goes to debater 1)',
-  );
+  ]);
   const turns = [turn('worker', 0, 0, says('So B.')), turn('manager', 0, 0, says('Go on.'))];
-  expect(formatOutcome({ ...result, extras: {} }, { rule: 'first', cut: true, turns })).toBe(
+  expect(formatOutcome({ ...result, extras: {} }, { rule: 'first', cut: true, turns })).toEqual([
     'correct: expected B, got B (a turn or token cap was hit, so the answer is that of worker)',
+  ]);
+  const replies = { paid: 3, journal: 0, cache: 1 };
+  expect(formatOutcome({ ...result, extras: {} }, { turns: [], replies })[1]).toBe(
+    '3 replies paid for, 1 read back from the cache when it ran',
   );
 });

@@ -7,6 +7,7 @@ import { formatComparison } from './comparison.ts';
 import {
   describeCost,
   describeUnmetered,
+  hasAnswers,
   hasSeveralModels,
   isUnmetered,
   listDifferences,
@@ -37,8 +38,8 @@ function formatSummaryRow(summary: Summary, difference: string[]): string {
   return formatRow([
     escapeMarkdown(name),
     BADGES[verdict],
-    `**${formatPercent(accuracy)}**${partial ? ' (partial)' : ''}`,
-    formatInterval(summary.accuracy_ci95),
+    hasAnswers(summary) ? `**${formatPercent(accuracy)}**${partial ? ' (partial)' : ''}` : '-',
+    hasAnswers(summary) ? formatInterval(summary.accuracy_ci95) : '-',
     ...difference,
     `${n_correct}/${n}`,
     by_status.unextracted,

@@ -1,44 +1,33 @@
 import { appendFileSync } from 'node:fs';
 import picocolors from 'picocolors';
-import type { Spending } from '../src/core/chat.ts';
 import type { FinishedRun } from '../src/engine/finish.ts';
 import { formatDemoNotice } from '../src/engine/model.ts';
 import { readVariables } from '../src/options/environment.ts';
-import { formatDollars, formatInterval, formatScore } from '../src/results/format-numbers.ts';
-import { type Accuracy, listBreakdowns } from '../src/results/metrics.ts';
 import { sum } from '../src/results/statistics.ts';
-import { listFurtherMetrics, type Summary } from '../src/results/summary.ts';
+import type { Summary } from '../src/results/summary.ts';
 import { shortPath } from '../src/util/paths.ts';
-import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
+import { formatList, oneLine, pluralize } from '../src/util/text.ts';
 import { formatField } from './columns.ts';
 import { formatComparison } from './comparison.ts';
-import { describeAnswers } from './conversation.ts';
+import { listFigures } from './figures.ts';
 import {
-  describeCost,
   describeUnmetered,
   hasAnswers,
   hasSeveralModels,
-  isUnmetered,
   listServedWarnings,
   listTaskFacts,
   nameData,
   nameModels,
 } from './labels.ts';
 import { formatMarkdownSummary } from './markdown.ts';
-import { formatDuration, getTerminalColumns } from './progress.ts';
+import { describeAnswers } from './outcome.ts';
+import { getTerminalColumns } from './progress.ts';
 import { formatComparisonTable } from './summary-table.ts';
 
 const VERDICT_COLORS = { pass: 'green', fail: 'red', inconclusive: 'yellow', ungated: 'cyan' } as const;
 
 type Colors = ReturnType<typeof picocolors.createColors>;
 type Line = string | false | undefined;
-
-function formatGroups(groups: Record<string, Accuracy>): string {
-  const parts = Object.entries(groups).map(
-    ([name, { n, n_correct, accuracy }]) => `${name} ${formatPercent(accuracy)} (${n_correct}/${n})`,
-  );
-  return oneLine(formatList(parts, 6));
-}
 
 /** Ids, domains and answers only: question text stays off the terminal, and so out of CI logs. */
 function formatMisses({ misses }: FinishedRun, { by_status, setup }: Summary, colors: Colors): Line[] {
@@ -50,71 +39,7 @@ function formatMisses({ misses }: FinishedRun, { by_status, setup }: Summary, co
   return [...lines, more > 0 && colors.dim(`  and ${more} more`), lines.length > 0 && ''];
 }
 
-function formatUsage({
-  prompt_tokens,
-  cached_tokens,
-  completion_tokens,
-  reasoning_tokens,
-  n_llm_calls,
-}: Spending): string {
-  const share = (count: number, kind: string): string =>
-    count > 0 ? ` (${formatCount(count)} ${kind})` : '';
-  return `${formatCount(prompt_tokens)} in${share(cached_tokens, 'cached')}, ${formatCount(completion_tokens)} out${share(reasoning_tokens, 'reasoning')}, ${pluralize(n_llm_calls, 'call')}`;
-}
-
-function formatCostByRole({ usage_by_role }: Summary): Line {
-  const roles = Object.entries(usage_by_role);
-  const costs = roles.map(([role, { cost_usd }]) => `${role} ${formatDollars(cost_usd)}`);
-  return (
-    roles.length > 1 &&
-    roles.some(([, { cost_usd }]) => cost_usd) &&
-    formatField('by role', oneLine(formatList(costs, 6)))
-  );
-}
-
-function formatMetrics(summary: Summary, colors: Colors): Line[] {
-  const { n, n_correct, n_extracted, by_gold_position, changed_between_repeats, communication_parse_rate } =
-    summary;
-  const statuses = Object.entries(summary.by_status)
-    .filter(([status, count]) => count > 0 || status !== 'refused')
-    .map(([status, count]) => `${count} ${status}`);
-  const accuracy = `${colors.bold(summary.accuracy.toFixed(3))}  ${n_correct}/${n}, 95% interval ${formatInterval(summary.accuracy_ci95)}`;
-  return [
-    formatField('accuracy', accuracy + (summary.partial ? ' (partial)' : '')),
-    formatField('extracted_acc', `${summary.extracted_acc.toFixed(3)}  ${n_correct}/${n_extracted}`),
-    ...listFurtherMetrics(summary).map(([name, { mean, ci95 }]) =>
-      formatField(
-        oneLine(name),
-        `${formatScore(mean)}  mean, 95% interval ${ci95.map((end) => formatScore(end)).join(' to ')}`,
-      ),
-    ),
-    formatField('status', statuses.join(', ')),
-    formatField('domains', formatGroups(summary.by_domain)),
-    ...listBreakdowns(summary).map(([key, groups]) =>
-      formatField(oneLine(`by ${key}`), formatGroups(groups)),
-    ),
-    by_gold_position && formatField('gold position', formatGroups(by_gold_position)),
-    changed_between_repeats !== undefined &&
-      formatField('repeats', `the outcome changes on ${formatPercent(changed_between_repeats)} of questions`),
-    communication_parse_rate !== undefined &&
-      formatField(
-        'reports',
-        `${formatPercent(communication_parse_rate)} kept to ${summary.setup.communication}`,
-      ),
-    formatField(
-      'tokens',
-      isUnmetered(summary)
-        ? 'unknown'
-        : `${formatUsage(summary)}, ${pluralize(summary.n_tool_calls, 'tool call')}`,
-    ),
-    summary.judge_usage && formatField('judge', formatUsage(summary.judge_usage)),
-    formatField('cost', describeCost(summary)),
-    formatCostByRole(summary),
-    formatField('time', formatDuration(summary.total_s)),
-  ];
-}
-
-function formatNotes({ summaries, run, over, causes }: FinishedRun, colors: Colors): Line[] {
+function formatNotes({ summaries, run, over, causes, watching }: FinishedRun, colors: Colors): Line[] {
   const total = (name: keyof Summary): number => sum(summaries.map((summary) => Number(summary[name])));
   const replies = (name: keyof Summary, rest: string): Line =>
     total(name) > 0 && `${pluralize(total(name), 'reply', 'replies')} ${rest}`;
@@ -157,7 +82,7 @@ function formatNotes({ summaries, run, over, causes }: FinishedRun, colors: Colo
     ...[...new Set(summaries.flatMap(listServedWarnings))].map((warning) => colors.yellow(oneLine(warning))),
     ...causes.map((cause) => colors.yellow(oneLine(cause))),
     total('n_errors') > 0 &&
-      `${pluralize(total('n_errors'), 'row')} ended in an error. ${over ? 'EVAL_RESUME=1' : 'The same command'} retries only those.`,
+      `${pluralize(total('n_errors'), 'row')} ended in an error. ${watching ? 'A rerun' : over ? 'EVAL_RESUME=1' : 'The same command'} retries only those.`,
   ];
 }
 
@@ -201,7 +126,10 @@ function formatRun(finished: FinishedRun, first: Summary, colors: Colors): strin
     colors.bold(oneLine(heading.filter(Boolean).join(' · '))),
     '',
     ...(alone
-      ? [...formatMisses(finished, first, colors), ...formatMetrics(first, colors)]
+      ? [
+          ...formatMisses(finished, first, colors),
+          ...listFigures(first, colors.bold).map((figure) => formatField(...figure)),
+        ]
       : formatComparisonTable(summaries)),
     formatField(written ? 'results' : 'shown from', paths.map(shortPath).join(', ')),
     ...formatNotes(finished, colors),

@@ -68,6 +68,11 @@ export function createEvalReporter(
         state.files.push(module.moduleId);
       // Eval files run one at a time, and the next one's worker gets the context as it is by then.
       context.spent = evals.findLast(({ finished }) => finished)?.finished?.spent ?? context.spent;
+      for (const { header, finished } of context.watching ? evals : []) {
+        if (!finished) continue;
+        const folders = new Set([finished.run.folder, ...(context.onScreen?.[header.name] ?? [])]);
+        context.onScreen = { ...context.onScreen, [header.name]: [...folders] };
+      }
       state.evals.push(...evals);
       state.estimates.push(...estimates);
       state.setupErrors = state.setupErrors.concat(setupErrors);

@@ -30,7 +30,9 @@ function expectReleasedRows(run, folder) {
         cost_usd: null,
       })),
     );
-    expect(run.traces(`${folder}/${topology}`)).toEqual(released('traces.jsonl'));
+    expect(run.traces(`${folder}/${topology}`).map(({ replies: _, ...trace }) => trace)).toEqual(
+      released('traces.jsonl'),
+    );
   }
 }
 
@@ -55,7 +57,7 @@ test('a finished run opens in every command', async () => {
     expect(code, output).toBe(0);
     return output;
   };
-  expect(await output('show finished q1')).toMatch(/riddle #1[\s\S]*debater 1 · round 2/);
+  expect(await output('show finished q1')).toMatch(/riddle #1[\s\S]*debater 1, round 1/);
   expect(await output('compare finished')).toContain('Overlap: 2 of 2 questions');
   expect(await output('report finished')).toContain('2 runs, 2 questions');
   await output('rescore finished --extraction standard --out-dir again');

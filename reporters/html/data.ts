@@ -14,14 +14,9 @@ import type { ScorerMetric } from '../../src/results/scorer-metrics.ts';
 import { mean, sum } from '../../src/results/statistics.ts';
 import { listFurtherMetrics } from '../../src/results/summary.ts';
 import { clip } from '../../src/util/text.ts';
-import {
-  type Block,
-  formatConversation,
-  formatExcerpts,
-  formatOutcome,
-  formatQuestion,
-} from '../conversation.ts';
+import { type Block, formatConversation, formatExcerpts, formatQuestion } from '../conversation.ts';
 import { listTaskFacts, nameData, nameModels } from '../labels.ts';
+import { formatOutcome } from '../outcome.ts';
 import { listPairs, type PairView } from './pairs.ts';
 
 /** One answer of one run. Its texts are indexes into the report's `texts`. */
@@ -191,7 +186,7 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
     const outcomes = new Map<string, string>();
     for await (const trace of readTraces(run)) {
       const row = rows.get(caseKey(trace));
-      if (row) outcomes.set(caseKey(trace), formatOutcome(row, trace));
+      if (row) outcomes.set(caseKey(trace), formatOutcome(row, trace).join('\n'));
       if (!trace.redacted) traced.set(caseKey(trace), store(formatConversation(trace)));
     }
     for (const { id, cells } of questions) {
@@ -199,7 +194,8 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
         const row = rows.get(caseKey({ id, repeat }));
         const asked = row?.question ? [{ label: 'question', text: formatQuestion(row) }] : [];
         const replies = traced.get(caseKey({ id, repeat })) ?? store(row ? formatExcerpts(row) : []);
-        const outcome = outcomes.get(caseKey({ id, repeat })) ?? (row ? formatOutcome(row) : status);
+        const outcome =
+          outcomes.get(caseKey({ id, repeat })) ?? (row ? formatOutcome(row).join('\n') : status);
         return {
           repeat,
           status,

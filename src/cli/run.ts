@@ -1,5 +1,6 @@
 import { INTERRUPTED } from '../../reporters/abrupt-end.ts';
 import { formatConversation } from '../../reporters/conversation.ts';
+import { formatOutcome } from '../../reporters/outcome.ts';
 import { createStatusLine, getTerminalColumns } from '../../reporters/progress.ts';
 import type { StatusLine } from '../core/chat.ts';
 import { rollout } from '../core/rollout.ts';
@@ -17,6 +18,7 @@ import { runWholeEval } from '../run-eval.ts';
 import { BUILT_IN_TASKS, type BuiltInName } from '../tasks/built-in.ts';
 import { EndpointError, SetupError } from '../util/errors.ts';
 import { oneLine, printable } from '../util/text.ts';
+import { printConversation } from './show.ts';
 
 /** Without `--batch` these would do nothing. So would a gate, which must not exit 0 unjudged. */
 const BATCH_ONLY: OptionName[] = [
@@ -68,8 +70,7 @@ async function answerOne(
     for (const variant of variants) {
       const { result, trace } = await rollout(variant, model, question);
       if (result.error) throw new EndpointError(result.error);
-      for (const { label, text } of formatConversation(trace))
-        console.log(printable(`--- ${label} ---\n${text}\n`));
+      printConversation(formatOutcome(result, trace), formatConversation(trace));
       console.log(
         printable(
           `${trace.topology}: extracted ${result.choices.length > 0 ? 'letter' : 'answer'} ${result.answer ?? 'none'} (expected ${result.expected})\n`,

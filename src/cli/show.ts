@@ -2,9 +2,9 @@ import {
   type Block,
   formatConversation,
   formatExcerpts,
-  formatOutcome,
   formatQuestion,
 } from '../../reporters/conversation.ts';
+import { formatOutcome } from '../../reporters/outcome.ts';
 import type { CaseResult, Trace } from '../core/case-result.ts';
 import { readNamedRuns } from '../results/names.ts';
 import { readTraces, type StoredRun } from '../results/read.ts';
@@ -33,6 +33,11 @@ function formatWithoutTrace(run: StoredRun, row: CaseResult | undefined): Block[
     { label: 'question', text: formatQuestion(row) },
     ...formatExcerpts(row),
   ].filter(({ text }) => text);
+}
+
+export function printConversation(outcome: string[], blocks: Block[]): void {
+  console.log(`${outcome.map(oneLine).join('\n')}\n`);
+  for (const { label, text } of blocks) console.log(`--- ${oneLine(label)} ---\n${printable(text)}\n`);
 }
 
 /** Prints one question's conversation, for each topology and repeat. */
@@ -70,8 +75,7 @@ export async function show(
         known.some(Boolean) && `repeat ${repeat}`,
       ];
       console.log(oneLine(`=== ${title.filter(Boolean).join(' · ')} ===`));
-      console.log(`${oneLine(row ? formatOutcome(row, trace) : String(run.scores.get(id)?.[repeat]))}\n`);
-      for (const { label, text } of blocks) console.log(`--- ${oneLine(label)} ---\n${printable(text)}\n`);
+      printConversation(row ? formatOutcome(row, trace) : [String(run.scores.get(id)?.[repeat])], blocks);
     }
   }
   return 0;

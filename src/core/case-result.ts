@@ -117,6 +117,8 @@ export interface Trace {
   scored: string[];
   /** A token cap, a turn cap or the context window stood in the way of an answer. */
   cut: boolean;
+  /** How many of its replies were paid for as it ran, and how many were read back. The first release has none. */
+  replies?: { paid: number; journal: number; cache: number };
   /** A user's agent answered, so `scored` holds what it returned. */
   agent?: true;
   /** The judge's side of the case. Each turn's role is its scorer's name. */

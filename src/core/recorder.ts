@@ -1,4 +1,4 @@
-import type { Served, Tally, TurnTrace } from './case-result.ts';
+import type { Served, Tally, Trace, TurnTrace } from './case-result.ts';
 import { type Model, type Reply, type Spending, sumCosts, sumUsage, toSpending } from './chat.ts';
 import type { ScoredToolCall } from './score.ts';
 import type { PosedQuestion, Question } from './task.ts';
@@ -16,6 +16,7 @@ export interface Recording {
   usage: Map<string, Spending>;
   judgeUsage?: Spending;
   tally: Tally;
+  replies: NonNullable<Trace['replies']>;
   toolCalls: number;
   /** The longest chain of model time. Unlike the clock, it is the same when queued or resumed. */
   seconds: number;
@@ -53,6 +54,7 @@ export function startRecording(): Recording {
     judgeTurns: [],
     usage: new Map(),
     tally,
+    replies: { paid: 0, journal: 0, cache: 0 },
     toolCalls: 0,
     seconds: 0,
     reports: [],
@@ -68,6 +70,7 @@ export function recordReply(recording: Recording, role: string | undefined, repl
   const add = (spent: Spending | undefined): Spending => sumUsage([spent ?? {}, toSpending(reply)]);
   if (role === undefined) recording.judgeUsage = add(recording.judgeUsage);
   else usage.set(role, add(usage.get(role)));
+  recording.replies[source ?? 'paid']++;
   if (source === 'journal') tally.resumed++;
   if (source === 'cache') tally.cached++;
   if (!source) tally.paid = sumCosts([tally.paid, metered?.cost]);

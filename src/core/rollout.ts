@@ -181,6 +181,7 @@ export async function rollout(
       rule,
       scored,
       cut,
+      replies: recording.replies,
       ...(variant.agent && { agent: true }),
       ...(judge_turns.length > 0 && { judge_turns }),
       ...(Object.keys(explanations).length > 0 && { explanations }),

@@ -147,11 +147,16 @@ function routeRoles(main: Endpoint, roles: Map<string, Endpoint>): Endpoint {
 
 /**
  * An endpoint for each of `models`, behind the cache, if any, and the journal at `journalPath`, if given. Closing any of
- * them closes all.
+ * them closes all. `offline` ones answer from those two alone.
  */
 export async function connectAll(
   models: ModelSettings[],
-  { status, ledger, journalPath }: { status: StatusLine; ledger: Ledger; journalPath?: string },
+  {
+    status,
+    ledger,
+    journalPath,
+    offline,
+  }: { status: StatusLine; ledger: Ledger; journalPath?: string; offline?: boolean },
 ): Promise<Endpoint[]> {
   const { cache, cacheMode } = (models[0] as ModelSettings).options;
   const stores = [cache && openCache(cache, cacheMode), journalPath && (await openJournal(journalPath))];
@@ -163,7 +168,9 @@ export async function connectAll(
     const { name, modelName, options } = model;
     const ownPrice = findPriced(model);
     const price = (relayed?: RelayRequest): Priced => (relayed ? findPriced(model, relayed) : ownPrice);
-    const server = withOwnCures(await openEndpoint(model, status, admits.get(model)), model);
+    const server = offline
+      ? noEndpoint
+      : withOwnCures(await openEndpoint(model, status, admits.get(model)), model);
     let endpoint = withLimit(server, price, ledger, options.concurrency);
     // One id may be served by several providers.
     const identity = { model: modelName, api: options.api, ...(hasOwnServer(model) && { name }) };

@@ -8,7 +8,7 @@ import { findPart } from '../results/baseline.ts';
 import { namePart } from '../results/parts.ts';
 import { readRuns, type StoredRun } from '../results/read.ts';
 import { sum } from '../results/statistics.ts';
-import { listNewestFirst } from '../results/store/manifest.ts';
+import { listNewestFirst } from '../results/store/layout.ts';
 import { shortPath } from '../util/paths.ts';
 import { formatCount, pluralize } from '../util/text.ts';
 import { findPriced } from './connect.ts';

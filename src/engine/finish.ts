@@ -2,17 +2,20 @@ import { execFileSync } from 'node:child_process';
 import { copyFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { type CaseResult, countRequests } from '../core/case-result.ts';
-import type { Settings } from '../options/resolve.ts';
 import { namePart } from '../results/parts.ts';
 import { archiveResults, resultPaths } from '../results/store/layout.ts';
-import { updateManifest } from '../results/store/manifest.ts';
+import { readManifest, updateManifest } from '../results/store/manifest.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
+import { readPartSummary } from '../results/stored-parts.ts';
 import { listModelNames, type Summary, summarize } from '../results/summary.ts';
 import { FILES, type ResultWriter } from '../results/write.ts';
+import { hashJson } from '../util/hash.ts';
 import type { EvalPlan } from './plan.ts';
 
 const MAX_MISSES = 5;
 const MAX_CAUSES = 3;
+
+type JudgedPlan = Pick<EvalPlan, 'header' | 'baselines' | 'command' | 'settings'>;
 
 /** One eval, judged. It holds no question text. */
 export interface FinishedRun {
@@ -23,6 +26,8 @@ export interface FinishedRun {
   written: boolean;
   /** The same command would start a new run. */
   over: boolean;
+  /** Under the UI or watch mode, where a rerun takes the place of the same command. */
+  watching: boolean | undefined;
   /** The first few answers that were not right, and the first few causes of errors. */
   misses: CaseResult[];
   causes: string[];
@@ -32,10 +37,15 @@ export interface FinishedRun {
   fatal: string | undefined;
 }
 
-/** A run that is only being looked at keeps its files, unless an edit made it ask something new. */
-function shouldWrite({ state }: RunFolder, rows: CaseResult[]): boolean {
-  if (state !== 'shown') return state !== 'excerpt';
-  return rows.some((row) => countRequests(row) > (row.tally?.resumed ?? 0));
+/** A rerun in watch mode leaves the files alone, unless it has something new for them. */
+function shouldWrite(run: RunFolder, summaries: Summary[], rows: CaseResult[]): boolean {
+  if (run.state !== 'shown') return run.state !== 'excerpt';
+  const hashScores = (summary?: Partial<Summary>): string =>
+    hashJson([summary?.scores ?? null, summary?.scores_by_scorer ?? null]);
+  return (
+    rows.some((row) => countRequests(row) > (row.tally?.resumed ?? 0)) ||
+    summaries.some((summary) => hashScores(summary) !== hashScores(readPartSummary(run, summary.name)))
+  );
 }
 
 /** A verdict ends a run, whatever its errors. Without one, a run is over only when nothing is left to ask. */
@@ -72,67 +82,46 @@ function writeFiles(run: RunFolder, writer: ResultWriter, summaries: Summary[]):
   }
 }
 
-/** Judges the cases that `writer` holds, writes the run's files, and closes the writer. */
-export function finishRun(
-  {
-    header,
-    baselines,
-    settings,
-    command,
-  }: Pick<EvalPlan, 'header' | 'baselines' | 'command'> & { settings: Settings },
+/** A summary with its verdict for each part that has questions. */
+export function summarizeParts(
+  { header, baselines, settings, command }: JudgedPlan,
   run: RunFolder,
-  writer: ResultWriter,
-): FinishedRun {
+  listRows: (part: string) => CaseResult[],
+): Summary[] {
   const { available, skipped, demo: fallback } = header;
   const shard = header.shard && `${header.shard.index}/${header.shard.count}`;
-  const commit = readCommit(command.root);
-  const parts = header.parts
-    .filter(({ selected }) => selected > 0)
-    .map((part) => ({
-      ...part,
-      available,
-      skipped,
-      fallback,
-      shard,
-      rows: writer.listResults(namePart(part)),
-      commit,
-    }));
+  const facts = { available, skipped, fallback, shard, commit: readCommit(command.root) };
   const { baseline } = settings.options;
   const accept = `npx proctor accept ${relative(command.root, run.folder)}`;
   const lackingBaseline =
     baseline && baselines.size === 0
       ? `The baseline ${relative(command.root, baseline)} does not exist yet. To make this run the baseline: ${accept}`
       : undefined;
-  const summaries = parts.map((part) =>
-    summarize(part, { ...settings.options, lackingBaseline, baseline: baselines.get(namePart(part)) }),
-  );
-  const rows = parts.flatMap((part) => part.rows);
-  const [written, over] = [
-    shouldWrite(run, rows),
-    splitByModel(summaries).every(isOver) && !parts.some(({ overBudget }) => overBudget),
-  ];
-  try {
-    if (written) writeFiles(run, writer, summaries);
-  } finally {
-    writer.close();
-  }
-  // The verdict gives the reason for these.
-  const failed = rows.filter(({ tally }) => !tally?.overBudget);
-  const stopped_early = summaries.some((summary) => summary.stopped_early);
-  // A run that writes a blob is finished only once that exists, so `closeCommand` marks it.
-  if (written)
-    updateManifest(run, {
-      finished: over && !command.blob,
-      stopped_early,
-      open_command: command.key,
-      baseline: baseline && relative(run.folder, baseline),
-    });
+  return header.parts
+    .filter(({ selected }) => selected > 0)
+    .map((part) =>
+      summarize(
+        { ...part, ...facts, rows: listRows(namePart(part)) },
+        { ...settings.options, lackingBaseline, baseline: baselines.get(namePart(part)) },
+      ),
+    );
+}
 
+/** The run as one that was only shown. */
+export function describeFinishedRun(
+  { header, command }: JudgedPlan,
+  run: RunFolder,
+  summaries: Summary[],
+  rows: CaseResult[],
+): FinishedRun {
+  // The verdict gives the reason for the rows that `maxCost` ended.
+  const failed = rows.filter(({ tally }) => !tally?.overBudget);
   return {
     summaries,
     run,
-    written,
-    over,
+    written: false,
+    over: splitByModel(summaries).every(isOver) && !header.parts.some(({ overBudget }) => overBudget),
+    watching: command.watching,
     spent: command.spent,
     misses: rows
       .filter(({ status }) => !['correct', 'refused', 'error'].includes(status))
@@ -142,6 +131,34 @@ export function finishRun(
     ].slice(0, MAX_CAUSES),
     fatal: failed.find(({ tally }) => tally?.fatal)?.tally?.fatal,
   };
+}
+
+/** Judges the cases that `writer` holds, writes the run's files, and closes the writer. */
+export function finishRun(plan: JudgedPlan, run: RunFolder, writer: ResultWriter): FinishedRun {
+  const { settings, command } = plan;
+  const summaries = summarizeParts(plan, run, writer.listResults);
+  const rows = summaries.flatMap(({ name }) => writer.listResults(name));
+  const finished = {
+    ...describeFinishedRun(plan, run, summaries, rows),
+    written: shouldWrite(run, summaries, rows),
+  };
+  // The command that left a run undecided may have gates that the UI's lacks, and must still find it to resume.
+  if (run.state === 'retried') finished.over &&= Boolean(readManifest(run.folder)?.finished);
+  try {
+    if (finished.written) writeFiles(run, writer, summaries);
+  } finally {
+    writer.close();
+  }
+  const { baseline } = settings.options;
+  // A run that writes a blob is finished only once that exists, so `closeCommand` marks it.
+  if (finished.written)
+    updateManifest(run, {
+      finished: finished.over && !command.blob,
+      stopped_early: summaries.some((summary) => summary.stopped_early),
+      open_command: command.key,
+      baseline: baseline && relative(run.folder, baseline),
+    });
+  return finished;
 }
 
 /**

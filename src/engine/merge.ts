@@ -13,7 +13,7 @@ import { SetupError } from '../util/errors.ts';
 import { formatList } from '../util/text.ts';
 import { type FinishedRun, finishRun } from './finish.ts';
 import { BLOB_VERSION, type Command, type EvalHeader, readBaselines, resolveEvalSettings } from './plan.ts';
-import { chooseDestination } from './run.ts';
+import { chooseDestination } from './run-request.ts';
 
 /** One case, as a blob carries it. In version 1 it has a trace, and no topology, usage or hash of its own. */
 export interface ShardCase extends Partial<Pick<CaseResult, 'tally' | 'usage' | 'questionHash'>> {

@@ -40,6 +40,8 @@ export interface Command {
   /** Tells this command from others, when it has several evals to resume as a whole. */
   key?: string;
   watching?: boolean;
+  /** By eval, the folders that watch mode has shown, the latest first. An eval that it has not yet opened is absent. */
+  onScreen?: Record<string, string[]>;
   shard?: { index: number; count: number };
   /** A blob is being written, so a merge can judge this shard. */
   blob?: boolean;
@@ -103,6 +105,8 @@ export interface EvalPlan {
   by: string[];
   /** Variant by variant, in the order to ask them. */
   cases: EvalCase[];
+  /** The cases that `-t`, or a click in the UI, has taken out of `cases`. */
+  leftOut: EvalCase[];
 }
 
 /** `own` are the options that the eval itself was given. */
@@ -267,5 +271,5 @@ export async function planEval(
   // Read now, since the run may be about to move that very file aside.
   const baselines = await readBaselines(settings, command, { name, parts: shard ? [] : parts }, notify);
   const cases = shares.flatMap((share) => ordered.map((item) => ({ ...item, ...share })));
-  return { command, settings, models, ledger, header, baselines, earlyStop, by, cases };
+  return { command, settings, models, ledger, header, baselines, earlyStop, by, cases, leftOut: [] };
 }

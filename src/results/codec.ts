@@ -109,6 +109,7 @@ const trace = z.looseObject({
   rule: z.enum(['vote', 'first']),
   scored: z.array(z.string()),
   cut: z.boolean(),
+  replies: z.object({ paid: z.int(), journal: z.int(), cache: z.int() }).optional(),
 });
 
 const accuracy = z.looseObject({

@@ -77,7 +77,7 @@ async function holdsPredictions(path: string): Promise<boolean> {
 }
 
 /** Files that share a folder may still come from different runs. */
-function matchesRows(summary: StoredSummary, rows: CaseResult[]): boolean {
+export function matchesRows(summary: StoredSummary, rows: CaseResult[]): boolean {
   return (
     summary.n === rows.length &&
     summary.total_tokens === totalUsage(rows).total_tokens &&

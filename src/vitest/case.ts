@@ -1,10 +1,6 @@
-import {
-  describeAnswers,
-  formatConversation,
-  formatOutcome,
-  formatScores,
-} from '../../reporters/conversation.ts';
-import type { CaseResult, Trace } from '../core/case-result.ts';
+import { describeAnswers, formatScores } from '../../reporters/outcome.ts';
+import { layOutCase } from '../../reporters/ui-table.ts';
+import type { CaseResult } from '../core/case-result.ts';
 import type { EvalCase } from '../engine/plan.ts';
 import type { StoredCase } from '../engine/run.ts';
 import { encodePrediction } from '../results/codec.ts';
@@ -16,40 +12,16 @@ import { CASE_ERRORS, type CaseMeta, type Context, type SuiteMeta } from './work
 /** For all the shards of an eval together, since Vitest parses every blob at once. */
 const MAX_BLOB_BYTES = { trace: 32e6, row: 128e6 };
 
-/** The UI does not wrap lines, and about this many columns fit. */
-const COLUMNS = 68;
-const LINE = new RegExp(`^.{${COLUMNS + 1},}`, 'gm');
-const PIECE = new RegExp(`(.{1,${COLUMNS}})(?: |$)|.{${COLUMNS}}`, 'gu');
-
-function wrapLines(text: string): string {
-  return text.replace(LINE, (line) =>
-    Array.from(line.matchAll(PIECE), (piece) => piece[1] ?? piece[0]).join('\n'),
-  );
-}
-
-/** The UI shows each string in a case's meta as a row of a table, for passed and failed cases alike. */
-function layOutConversation(result: CaseResult, trace: Trace): Record<string, string> {
-  const blocks = trace.redacted ? [] : formatConversation(trace);
-  const outcome = trace.redacted ? [] : [['00 outcome', wrapLines(formatOutcome(result, trace))]];
-  return Object.fromEntries([
-    ...outcome,
-    ...blocks.map(({ label, text }, index) => [
-      `${String(index + 1).padStart(2, '0')} ${label}`,
-      wrapLines(text),
-    ]),
-  ]);
-}
-
 /** Returns what gives each of an eval's cases its meta. It marks the suite once the blob has no room for traces. */
 export function createMetaBuilder(
   { shard, showsConversations, reportsResults }: Context,
   suite: NonNullable<SuiteMeta['proctorRun']>,
 ): (item: EvalCase, stored: StoredCase) => CaseMeta {
   const carried = { row: 0, trace: 0 };
-  return ({ position, part }, { result, trace, bytes }) => {
+  return ({ position, part }, { result, trace, bytes, readBack }) => {
     const { id, repeat, status, expected, answer, tally, usage, questionHash } = result;
     const outcome = { id, repeat, status, expected: excerpt(expected), answer: answer && excerpt(answer) };
-    const conversation = showsConversations && !suite.oversized && layOutConversation(result, trace);
+    const conversation = showsConversations && !suite.oversized && layOutCase(result, trace, readBack);
     if (!reportsResults) return { ...conversation, proctor: outcome };
 
     function fits(kind: 'row' | 'trace'): boolean {

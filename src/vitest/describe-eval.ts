@@ -1,9 +1,10 @@
 import { basename } from 'node:path';
-import type { RunnerTask } from 'vitest';
+import type { RunnerTestSuite } from 'vitest';
 import { createProgressMeter, createStatusLine } from '../../reporters/progress.ts';
 import type { StatusLine } from '../core/chat.ts';
 import type { Task } from '../core/task.ts';
 import { estimateRun } from '../engine/estimate.ts';
+import { lookAtRun } from '../engine/look.ts';
 import { chooseModels } from '../engine/model.ts';
 import { type EvalCase, type EvalPlan, planEval, resolveEvalSettings } from '../engine/plan.ts';
 import { chooseData } from '../engine/questions.ts';
@@ -14,7 +15,7 @@ import { SetupError } from '../util/errors.ts';
 import { oneLine, printable } from '../util/text.ts';
 import { assertCorrect, createMetaBuilder } from './case.ts';
 import { findCollectedEvals } from './collect-evals.ts';
-import { CONTEXT_KEY, type Context, nameEval, type SuiteMeta } from './worker-protocol.ts';
+import { type CaseMeta, CONTEXT_KEY, type Context, nameEval, type SuiteMeta } from './worker-protocol.ts';
 
 /** Vitest hands a suite's meta down to all that it holds, unless they override it. */
 const NO_HEADER: object = { proctorRun: undefined } satisfies SuiteMeta;
@@ -31,15 +32,12 @@ const calls = { made: 0, collected: 0, accepted: true };
 /** Undefined outside the evals project: see worker-setup.ts. */
 const vitest = Reflect.get(globalThis, Symbol.for('vitest-proctor.vitest')) as typeof import('vitest');
 
-function listTests(task: RunnerTask): RunnerTask[] {
-  return task.type === 'suite' ? task.tasks.flatMap(listTests) : [task];
-}
-
 function declareCases(plan: EvalPlan, context: Context, status: StatusLine): void {
   const { afterAll, beforeAll, describe, test } = vitest;
   const { header, settings } = plan;
   const buildMeta = createMetaBuilder(context, header);
   let run: EvalRun | undefined;
+  let shown: EvalRun | undefined;
 
   function declare(item: EvalCase): void {
     const { question, repeat } = item;
@@ -47,6 +45,7 @@ function declareCases(plan: EvalPlan, context: Context, status: StatusLine): voi
     test(printable(name.filter(Boolean).join(' ')), CASE_OPTIONS, async ({ task, signal, skip }) => {
       if (settings.options.dryRun) return skip('a dry run');
       const stored = await run?.runCase(item, signal);
+      if (!stored && shown) return skip('the stored run did not ask it');
       if (!stored) return skip(item.part.early ? 'the verdict was settled early' : 'maxCost is spent');
       Object.assign(task.meta, buildMeta(item, stored));
       assertCorrect(stored.result);
@@ -58,17 +57,30 @@ function declareCases(plan: EvalPlan, context: Context, status: StatusLine): voi
     calls.accepted = false;
     if (calls.collected < calls.made) throw new SetupError(TOO_LATE);
     // Only now is it known which cases -t, or a click in the UI, has left.
-    const tests = listTests(suite as RunnerTask);
-    const cases = plan.cases.filter((_, index) => tests[index]?.mode === 'run');
-    if (settings.options.dryRun)
-      return void Object.assign(header, { estimate: await estimateRun({ ...plan, cases }) });
-    const shared = context.files.length > 1 || calls.made > 1;
-    run = await startRun(
-      { ...plan, cases },
-      { status, shared, meter: createProgressMeter(cases.length, status) },
+    const tests = (suite as RunnerTestSuite).tasks.flatMap((task) =>
+      task.type === 'suite' ? task.tasks : [],
     );
+    const select = (runs: boolean): EvalCase[] =>
+      plan.cases.filter((_, index) => (tests[index]?.mode === 'run') === runs);
+    const selected = { ...plan, cases: select(true), leftOut: select(false) };
+    if (settings.options.dryRun) return void Object.assign(header, { estimate: await estimateRun(selected) });
+    const shared = context.files.length > 1 || calls.made > 1;
+    shown = await lookAtRun(selected, shared, status.notify);
+    run =
+      shown ??
+      (await startRun(selected, {
+        status,
+        shared,
+        meter: createProgressMeter(selected.cases.length, status),
+      }));
   }, 0);
   afterAll(async () => void Object.assign(header, { finished: await run?.finish() }), 0);
+
+  // Placeholders, which the reporter fills in. They come first, so that every verdict is on screen at once.
+  for (const name of context.showsVerdicts ? header.parts.map(namePart) : []) {
+    const meta = { ...NO_HEADER, proctorVerdict: name } satisfies CaseMeta as object;
+    test.skip(`${printable(name)}: no verdict yet`, { meta, concurrent: true }, () => {});
+  }
 
   for (const part of header.parts) {
     const cases = plan.cases.filter((item) => item.part === part);

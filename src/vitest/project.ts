@@ -13,6 +13,7 @@ import {
 import { isBlobReporter, watchBlobReporter, withoutEvals } from '../../reporters/host-reporters.ts';
 import { getTerminalColumns } from '../../reporters/progress.ts';
 import { createEvalReporter } from '../../reporters/vitest-reporter.ts';
+import { createUiReporter } from '../../reporters/vitest-ui.ts';
 import { processVariables } from '../options/environment.ts';
 import type { OptionLayer } from '../options/resolve.ts';
 import { findLatest } from '../results/store/layout.ts';
@@ -98,6 +99,10 @@ export async function configureEvalProjects(
   const blob = blobEntry && watchBlobReporter(blobEntry);
   const hasReporter = (name: RegExp): boolean =>
     reporters.some((entry) => Array.isArray(entry) && name.test(entry[0]));
+  const hasHtml = hasReporter(/html|@vitest\/ui/);
+  const reportsResults = Boolean(blob) || hasReporter(/^json$/);
+  // What is changed for the UI would reach every other report too, and programs read those.
+  const adaptsToUi = ui || (hasHtml && !reportsResults && !hasReporter(/^(junit|tap)/));
   const context: Context = {
     ...layers,
     root,
@@ -108,8 +113,9 @@ export async function configureEvalProjects(
     latest: findLatest(root),
     watching: watch,
     blob: Boolean(blob),
-    showsConversations: watch || ui || Boolean(blob) || hasReporter(/html|@vitest\/ui/),
-    reportsResults: Boolean(blob) || hasReporter(/^json$/),
+    showsConversations: watch || ui || Boolean(blob) || hasHtml,
+    showsVerdicts: adaptsToUi && !blob,
+    reportsResults,
     columns: getTerminalColumns(),
   };
   const { findFiles } = scope;
@@ -139,6 +145,7 @@ export async function configureEvalProjects(
   vitest.config.reporters = [
     contextProvider,
     createEvalReporter(vitest, context, { hasEvals, blobWritten: blob?.written }),
+    ...(adaptsToUi ? [createUiReporter(vitest, context)] : []),
     ...reporters.map((entry) =>
       blob && entry === blobEntry ? blob.reporter : withoutEvals(entry, vitest, hasEvals),
     ),

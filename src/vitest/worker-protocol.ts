@@ -28,6 +28,8 @@ export interface Context extends Command {
   files: string[];
   /** The cases may end up in Vitest's UI, live or as a report, and so need their conversations laid out. */
   showsConversations: boolean;
+  /** The UI gets a row for each verdict, above the cases. */
+  showsVerdicts: boolean;
   /** A blob or a JSON report is being written, which holds each case's row and trace. */
   reportsResults: boolean;
   /** The terminal's width, which a worker cannot see. */
@@ -47,6 +49,8 @@ export interface SuiteMeta {
 
 /** From the worker to the reporter, on a case. Only a report needs more than the outcome. */
 export interface CaseMeta {
+  /** Marks a row that is no case, but stands for the verdict of the part that it names. */
+  proctorVerdict?: string;
   proctor?: Pick<CaseResult, 'id' | 'repeat' | 'status' | 'expected' | 'answer'> & Partial<ShardCase>;
 }
 

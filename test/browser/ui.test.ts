@@ -1,62 +1,200 @@
-import { once } from 'node:events';
-import { createServer } from 'node:net';
+import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { openPage } from '../support/browser.ts';
-import { quizProject } from '../support/project.ts';
-import { answering } from '../support/quiz.ts';
-import { calling } from '../support/server.ts';
+import { snapshotFiles } from '../support/fixtures.ts';
+import { evalFile, quizProject } from '../support/project.ts';
+import { answering, numberOf } from '../support/quiz.ts';
+import { calling, refusal } from '../support/server.ts';
+import { openUi } from '../support/ui.ts';
 
 const MARKUP = '<img src=x onerror="document.title=1">';
+const PRICED = `{ model: 'scripted', models: { scripted: { price: { input: 100, output: 200 } } } }`;
 
-async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address();
-  await once(probe.close(), 'close');
-  return port;
+/** Long replies, of which no two are alike. */
+const varying = (isRight) => (request) =>
+  request.text === 'Say OK.'
+    ? 'OK'
+    : `Reply no. ${request.index}. ${'A long line of reasoning. '.repeat(30)}\n${answering(isRight)(request)}`;
+
+/** A project whose server rejects the questions in `down`, until they are taken out. */
+async function flakyProject(count, down, options) {
+  const script = (request) =>
+    request.text !== 'Say OK.' && down.has(numberOf(request))
+      ? refusal(400, 'Not now.')
+      : varying((n) => n !== 1)(request);
+  return quizProject(count, script, options);
 }
 
-test('the UI shows a finished debate by agent and round, and neither opening nor rerun calls the model', async () => {
+test('a debate opens with its outcome, question and replies, and has each prompt once and no JSON', async () => {
   const script = (request) =>
     request.body.messages.length === 2
       ? calling([['calculator', { expression: '6*7' }]])
-      : `${MARKUP} ${'A long line of reasoning. '.repeat(12)}\n${answering((n) => n === 0)(request)}`;
+      : `${MARKUP} ${varying((n) => n === 0)(request)}`;
   const run = await quizProject(2, script, { env: { EVAL_TOPOLOGY: 'decentralized', EVAL_TEAM_SIZE: '2' } });
   await run.run();
-  const paid = run.server.requests.length;
-
-  const address = ['--api.host=127.0.0.1', `--api.port=${await freePort()}`];
-  const ui = run.startVitest(['watch', '--ui', '--no-open', ...address, 'evals/gpqa']);
-  const finishedRuns = () => ui.output.split('for file changes').length - 1;
-  await expect.poll(finishedRuns, { timeout: 60_000 }).toBe(1);
-  const page = await openPage();
-  await page.goto(ui.output.match(/http:\S+__vitest__\S*/)[0]);
-
-  for (const name of ['q0 Physics', 'q1 Chemistry']) {
-    const details = page.getByTestId('file-detail');
-    // A click that lands while the list is still being drawn is lost.
-    async function opened() {
-      await page.getByText(name, { exact: true }).first().click();
-      return details.getByText(`riddle #${name[1]}?`).count();
-    }
-    await expect.poll(opened, { timeout: 60_000, interval: 1000 }).toBeGreaterThan(0);
-    const text = await details.innerText();
-    expect(text).toMatch(
-      /debater 0 · round 1 · assistant\s+Calls calculator\s+expression: 6\*7[\s\S]*calculator result\s+42/,
-    );
-    expect(text).toMatch(/debater 1 · round 2 · user\s+Your peers replied/);
-    expect(text).toContain(MARKUP);
-    expect(/WrongAnswer/.test(text)).toBe(name === 'q1 Chemistry');
+  const ui = await openUi(run);
+  for (const n of [0, 1]) {
+    const text = await ui.read(`q${n} `, `riddle #${n}?`);
+    const order = [
+      /00 outcome\s+(correct|wrong): expected [A-D], got [A-D] \(votes: [A-D] 2\)/,
+      /6 replies paid for when it ran\s+Read from the run's files/,
+      /01 question[\s\S]*sound option \d {2}✓/,
+      /debater 0, round 0\s+Calls calculator\s+expression: 6\*7\s+\d+ calculator result\s+42/,
+      /Peer 1 is debater 0\.\s+\d+ debater 1, round 1\s+<img/,
+      /system prompt\s+\[to debater 0, round 0; debater 1, round 0\]/,
+      /Your peers replied/,
+    ];
+    expect(text).toMatch(new RegExp(order.map(({ source }) => source).join('[\\s\\S]*')));
+    expect(text.match(/OUTPUT CONTRACT/g)).toHaveLength(1);
+    expect(text).not.toContain('"status"');
+    expect(/WrongAnswer/.test(text)).toBe(n === 1);
   }
-  expect(await page.locator('img[src=x]').count()).toBe(0);
+  expect(await ui.page.locator('img[src=x]').count()).toBe(0);
+});
 
-  await page.getByTestId('btn-run-all').click();
-  await expect.poll(finishedRuns, { timeout: 60_000 }).toBe(2);
-  const row = page.getByTestId('explorer-item').filter({ hasText: 'q1 Chemistry' });
-  await row.hover();
-  await row.getByTestId('btn-run-test').click();
-  await expect.poll(finishedRuns, { timeout: 60_000 }).toBe(3);
-  expect(ui.output).toContain('1 of 2 questions');
+test('no label is cut, however long the role', async () => {
+  const run = await quizProject(1, varying(), {
+    env: { EVAL_TOPOLOGY: 'sequential,independent', EVAL_TEAM_SIZE: '10' },
+  });
+  const ui = await openUi(run);
+  expect(await ui.read('q0 ', 'riddle #0?')).toMatch(/reply\s+\[\w{20,}\]/);
+  const labels = ui.page.getByTestId('file-detail').getByText(/^\d\d [a-z]/);
+  expect(await labels.count()).toBeGreaterThan(12);
+  expect(
+    await labels.evaluateAll((all) => all.filter((label) => label.scrollWidth > label.clientWidth).length),
+  ).toBe(0);
+});
+
+test('a page that is open during the run gets each verdict, above the cases, and the file follows them', async () => {
+  let open;
+  const opened = new Promise((resolve) => {
+    open = resolve;
+  });
+  const run = await quizProject(4, (request) => opened.then(() => varying((n) => n !== 1)(request)), {
+    files: { 'evals/gpqa.eval.ts': evalFile(PRICED) },
+    env: { EVAL_TOPOLOGY: 'single,independent', EVAL_MIN_ACCURACY: '0.7' },
+  });
+  const ui = await openUi(run, { early: true });
+  await ui.shows('single: no verdict yet');
+  open();
+  await ui.shows('PASS 75.0% (30–95%) $0.032 · independent');
+  expect((await ui.listRows()).join('\n')).toMatch(
+    /PASS 75.0% \(30–95%\) \$0.008 · single.*\n.*· independent[\s\S]*q0 Physics/,
+  );
+  await ui.page.getByText('PASS (1)').waitFor();
+  await ui.shows('q1 Chemistry · wrong');
+  expect(await ui.read('· single', '95% interval')).toMatch(
+    /verdict\s+pass: [\s\S]*3\/4, 95% interval 30\.1% to 95\.4%/,
+  );
+
+  const paid = run.server.requests.length;
+  await ui.rerun('· single');
+  await ui.shows('q1 Chemistry · wrong');
+  await ui.rerun('q1 Chemistry');
+  await ui.shows('PASS 75.0% (30–95%) $0.008 · single');
   expect(run.server.requests).toHaveLength(paid);
-  expect(run.summary().n).toBe(2);
+});
+
+test('looking at a run with errors pays nothing, and retrying one of them mends the files', async () => {
+  const down = new Set([2, 3]);
+  const env = { EVAL_MIN_ACCURACY: '0.6' };
+  const run = await flakyProject(5, down, { env });
+  expect((await run.run()).code).toBe(2);
+  const [paid, files, before] = [
+    run.server.requests.length,
+    snapshotFiles(run.path('results')),
+    run.predictions(),
+  ];
+  down.clear();
+
+  const ui = await openUi(run);
+  await ui.shows('INCONCLUSIVE 40.0% (12–77%) · single · 2 errors');
+  await ui.page.getByText('FAIL (1)').waitFor();
+  await ui.page.getByPlaceholder('Search').fill('· error');
+  await expect.poll(async () => (await ui.listRows()).join().match(/q\d/g)).toEqual(['q2', 'q3']);
+  await ui.page.getByPlaceholder('Search').fill('');
+  expect(await ui.read('q2 Biology · error', 'riddle #2?')).toContain('HTTP 400: Not now');
+  expect(run.server.requests).toHaveLength(paid);
+  expect(snapshotFiles(run.path('results'))).toEqual(files);
+
+  await ui.rerun('q2 Biology');
+  await ui.shows('PASS 60.0% (23–88%) · single · 1 error');
+  expect(run.server.requests.slice(paid).map(numberOf)).toEqual([2]);
+  expect(run.summary()).toMatchObject({ verdict: 'pass', n: 5, n_selected: 5, n_errors: 1, partial: false });
+  expect(run.predictions().toSpliced(2, 1)).toEqual(before.toSpliced(2, 1));
+  expect(run.traces().map(({ id }) => id)).toEqual(['q0', 'q1', 'q2', 'q3', 'q4']);
+});
+
+test('a rerun shows the run on screen, and not a newer one of that question alone', async () => {
+  let isRight = false;
+  const run = await quizProject(
+    3,
+    varying(() => isRight),
+  );
+  await run.run();
+  const reply = run.predictions()[1].raw.split('.', 2).join('.');
+  isRight = true;
+  await run.run({}, ['-t', 'q1']);
+  const ui = await openUi(run);
+  await ui.rerun('q1 Chemistry');
+  expect(await ui.read('q1 Chemistry', '1 reply read back from the journal')).toContain(reply);
+  await ui.shows('q1 Chemistry · wrong');
+  expect(run.server.requests).toHaveLength(4);
+});
+
+test.for([{}, { EVAL_OUT_DIR: 'out' }])('a trial of an edited prompt displaces no run: %o', async (env) => {
+  const files = { 'mine/single/gpqa/solver.txt': 'Think it over.' };
+  const run = await quizProject(3, varying(), { files, env: { ...env, EVAL_PROMPTS: 'mine' } });
+  await run.run();
+  const place = run.path(env.EVAL_OUT_DIR ?? 'results/latest');
+  const [folder, before] = [realpathSync(place), snapshotFiles(place)];
+  const ui = await openUi(run);
+
+  run.write({ 'mine/single/gpqa/solver.txt': 'Think it over twice.' });
+  await ui.rerun('q1 Chemistry');
+  expect(await ui.read('q1 Chemistry', '1 reply paid for')).toContain('Think it over twice.');
+  expect([realpathSync(place), snapshotFiles(place)]).toEqual([folder, before]);
+  expect(readdirSync(run.path('results/trials'))).toHaveLength(1);
+
+  run.write(files);
+  await ui.rerunAll();
+  await ui.shows('UNGATED 100.0% (44–100%)');
+  expect(run.server.requests).toHaveLength(4);
+});
+
+test('a retry by an agent that was edited since is not mixed into the run', async () => {
+  const withAgent = (system) =>
+    evalFile(`{ async agent(input, { fetch, baseURL, model }) {
+      const messages = [{ role: 'system', content: '${system}' }, { role: 'user', content: input }];
+      const reply = await fetch(baseURL + '/chat/completions', { method: 'POST', body: JSON.stringify({ model, messages }) });
+      return (await reply.json()).choices[0].message.content;
+    } }`);
+  const down = new Set([2]);
+  const run = await flakyProject(3, down, { files: { 'evals/gpqa.eval.ts': withAgent('Be brief.') } });
+  await run.run();
+  const [paid, before] = [run.server.requests.length, run.summary()];
+  down.clear();
+  run.write({ 'evals/gpqa.eval.ts': withAgent('Be thorough.') });
+
+  const ui = await openUi(run);
+  await ui.rerun('q2 Biology · error');
+  expect(ui.vitest.output).toContain('so its files keep the error');
+  expect(run.server.requests.slice(paid).map(numberOf)).toEqual([2]);
+  expect(run.summary()).toEqual(before);
+  await ui.shows('1 error');
+});
+
+test("Vitest's HTML report has the verdict too", async () => {
+  const run = await quizProject(
+    4,
+    varying((n) => n !== 1),
+    { env: { EVAL_MIN_ACCURACY: '0.9' } },
+  );
+  expect((await run.run({}, ['--reporter=html', '--outputFile.html=page/index.html'])).code).toBe(1);
+  const name = ['page', '.vitest']
+    .map((folder) => `${folder}/html.meta.json.gz`)
+    .find((path) => existsSync(run.path(path)));
+  const tasks = gunzipSync(readFileSync(run.path(name))).toString();
+  expect(tasks).toContain('FAIL 75.0% (30–95%) · single');
+  expect(tasks).not.toContain('"proctor"');
 });

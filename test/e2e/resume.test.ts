@@ -83,25 +83,6 @@ describe('resuming', () => {
   });
 });
 
-test('watch mode shows a finished run again, whole or filtered, and calls no model', async () => {
-  const run = await quizProject(6);
-  await run.run();
-  const files = () => readFileSync(run.path('results/latest/summary.json'), 'utf8');
-  const before = files();
-  for (const [args, shown] of [
-    [[], '6 of 6'],
-    [['-t', 'Physics'], '2 of 6'],
-  ]) {
-    const watching = run.startVitest(['watch', 'evals/gpqa', ...args]);
-    await expect.poll(() => watching.output, { timeout: 60_000 }).toContain('for file changes');
-    expect(watching.output).toContain(shown);
-    watching.child.kill('SIGKILL');
-    await watching.done;
-  }
-  expect(run.server.requests).toHaveLength(6);
-  expect(files()).toBe(before);
-});
-
 test('a second run on a folder in use is refused, and the first finishes whole', async () => {
   let release;
   const held = new Promise((resolve) => {

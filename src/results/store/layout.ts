@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, renameSync } from 'node:fs';
 import { basename, dirname, join, parse } from 'node:path';
 import { parseJson } from '../../util/files.ts';
 import type { Summary } from '../summary.ts';
@@ -6,6 +6,7 @@ import { FILES } from '../write.ts';
 
 export const MANIFEST = 'run.json';
 export const JOURNAL = 'journal.jsonl';
+export const RESULTS = 'results';
 export const PREVIOUS = 'previous';
 const RESULT_FILES = Object.values(FILES);
 /** What a run's folder holds besides its predictions. */
@@ -25,9 +26,33 @@ export function timestamp(): string {
   return new Date().toISOString().replace(/[:.]/g, '-');
 }
 
+/** A new folder in `parent`, whose name starts with the time and ends with the start of the run's identity. */
+export function nameRunFolder(
+  parent: string,
+  { label, identity }: { label: string; identity: string },
+): string {
+  return join(
+    parent,
+    `${timestamp()}-${label.replace(/[^\w-]+/g, '-').slice(0, 60)}-${identity.slice(0, 8)}`,
+  );
+}
+
+export function listNewestFirst(parent: string): string[] {
+  const names = existsSync(parent) ? readdirSync(parent) : [];
+  return names
+    .sort()
+    .reverse()
+    .map((name) => join(parent, name));
+}
+
+/** The folders in `parent` that were named for this identity, newest first. */
+export function listRunFolders(parent: string, identity: string): string[] {
+  return listNewestFirst(parent).filter((folder) => folder.endsWith(identity.slice(0, 8)));
+}
+
 /** The folder that `results/latest` leads to now. */
 export function findLatest(root: string): string | undefined {
-  const latest = join(root, 'results', 'latest');
+  const latest = join(root, RESULTS, 'latest');
   return existsSync(latest) ? realpathSync(latest) : undefined;
 }
 

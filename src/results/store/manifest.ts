@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
 import { SetupError } from '../../util/errors.ts';
 import { parseJson, writeAtomically } from '../../util/files.ts';
-import { MANIFEST, readVerdicts } from './layout.ts';
+import { listNewestFirst, MANIFEST, readVerdicts } from './layout.ts';
 
 const VERSION = 1;
 /** How far back a new run looks for one to take over from. */
@@ -47,8 +47,11 @@ export interface Wanted extends Pick<Manifest, 'identity' | 'selection' | 'famil
   watching?: boolean;
 }
 
-/** `shown`: a finished run, read again. `excerpt`: some of another run's questions, whose files must stay. */
-export type RunState = 'new' | 'resumed' | 'shown' | 'excerpt';
+/**
+ * `shown`: a finished run, in watch mode again. `excerpt`: some of another run's questions, whose files must stay.
+ * `retried`: an excerpt that cured an error, and was made whole so that the files can follow.
+ */
+export type RunState = 'new' | 'resumed' | 'shown' | 'excerpt' | 'retried';
 
 export function readManifest(folder: string): Manifest | undefined {
   const path = join(folder, MANIFEST);
@@ -87,22 +90,9 @@ export function matchRun(earlier: Manifest | undefined, wanted: Wanted): RunStat
   return wanted.command && earlier.open_command === wanted.command ? 'resumed' : 'new';
 }
 
-/** Run folders start with their time. */
-export function listNewestFirst(parent: string): string[] {
-  const names = existsSync(parent) ? readdirSync(parent) : [];
-  return names
-    .sort()
-    .reverse()
-    .map((name) => join(parent, name));
-}
-
-/** Of the time-stamped folders in `parent` that `accepts` lets in, the newest of this run, if it can be taken up. */
-export function findEarlier(
-  parent: string,
-  wanted: Wanted,
-  accepts: (folder: string) => boolean = () => true,
-): string | undefined {
-  for (const folder of listNewestFirst(parent).filter(accepts)) {
+/** The first of `folders` that holds this run, if it can be taken up. */
+export function findEarlier(folders: string[], wanted: Wanted): string | undefined {
+  for (const folder of folders) {
     const state = matchRun(readManifest(folder), wanted);
     if (state) return state === 'new' ? undefined : folder;
   }

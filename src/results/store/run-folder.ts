@@ -19,9 +19,13 @@ import {
   archiveResults,
   JOURNAL,
   type Layout,
+  listNewestFirst,
+  listRunFolders,
   MANIFEST,
+  nameRunFolder,
   OWN_FILES,
   PREVIOUS,
+  RESULTS,
   readVerdicts,
   restoreRun,
   timestamp,
@@ -30,7 +34,6 @@ import { isLockedByUs, lockFolder, unlockFolder } from './lock.ts';
 import {
   findEarlier,
   findPredecessor,
-  listNewestFirst,
   matchRun,
   type RunState,
   readManifest,
@@ -44,6 +47,12 @@ export interface RunRequest extends Wanted, Omit<Layout, 'folder'> {
   /** Part of a new folder's name. */
   label: string;
   outDir: string | undefined;
+  /** The folder to take, where watch mode has chosen it. */
+  folder?: string;
+  /** The folders that watch mode has shown for this eval, the latest first. */
+  onScreen?: string[];
+  /** `-t`, or a click in the UI, has left out some of the eval's cases. */
+  filtered?: boolean;
   baseline?: string;
   /** Set when the command has several evals. */
   evalName?: string;
@@ -61,11 +70,9 @@ export interface RunFolder extends Layout {
 }
 
 function chooseFolder(results: string, request: RunRequest): string {
-  const suffix = request.identity.slice(0, 8);
-  const label = request.label.replace(/[^\w-]+/g, '-').slice(0, 60);
   // Two evals of one command may differ only in their gates, and still need a folder each.
-  const earlier = findEarlier(results, request, (folder) => folder.endsWith(suffix) && !isLockedByUs(folder));
-  return earlier ?? join(results, `${timestamp()}-${label}-${suffix}`);
+  const free = listRunFolders(results, request.identity).filter((folder) => !isLockedByUs(folder));
+  return findEarlier(free, request) ?? nameRunFolder(results, request);
 }
 
 function pointLatestAt(folder: string): void {
@@ -141,7 +148,7 @@ function clearFolder(layout: Layout, request: RunRequest, notify: Notify): void 
   const { folder } = layout;
   const earlier = readManifest(folder);
   const displaced =
-    !matchRun(earlier, request) && findEarlier(join(folder, PREVIOUS), { ...request, watching: false });
+    !matchRun(earlier, request) && findEarlier(listNewestFirst(join(folder, PREVIOUS)), request);
   const moved = archiveResults(layout, earlier?.topologies, [MANIFEST, JOURNAL]);
   if (moved.length > 0) notify(`Earlier results moved to ${moved.map(shortPath).join(', ')}`);
   if (displaced) restoreRun(displaced, folder);
@@ -182,7 +189,7 @@ function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFol
     );
   } else {
     notify(
-      `Showing the run in ${shortPath(folder)} again, from its stored replies. EVAL_FRESH=1 asks the model anew.`,
+      `Rerunning ${state === 'excerpt' ? 'part of ' : ''}the run in ${shortPath(folder)}. Only requests that failed or have changed are sent.`,
     );
   }
   if (request.redact && existsSync(join(folder, PREVIOUS))) {
@@ -207,12 +214,12 @@ function checkOut({ out, outDir }: RunRequest): void {
 
 /** Finds or makes a run's folder, and locks it until `unlockFolder`. */
 export function openRun(request: RunRequest, notify: Notify): RunFolder {
-  const results = join(request.root, 'results');
+  const results = join(request.root, RESULTS);
   let locked: string | undefined;
   try {
     checkOut(request);
     if (request.outDir?.startsWith(results + sep) ?? true) ignoreInGit(results);
-    const folder = request.outDir ?? chooseFolder(results, request);
+    const folder = request.folder ?? request.outDir ?? chooseFolder(results, request);
     if (isLockedByUs(folder)) {
       throw new SetupError(
         `Two evals of this command write to ${shortPath(folder)}. Give each its own outDir.`,

@@ -1,0 +1,43 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { CaseResult, Trace } from '../core/case-result.ts';
+import { parseJson } from '../util/files.ts';
+import { caseKey, matchesRows, readRuns, readTraces } from './read.ts';
+import { type Layout, resultPaths } from './store/layout.ts';
+import type { Summary } from './summary.ts';
+import { FILES } from './write.ts';
+
+/** One part of a run, as its files have it. The maps are by `caseKey`. */
+export interface StoredPart {
+  summary: Partial<Summary>;
+  rows: Map<string, CaseResult>;
+  /** Only the wanted ones, since traces are the bulk of a run. */
+  readTraces(wanted: Set<string>): Promise<Map<string, Trace>>;
+}
+
+/** Unchecked. Undefined until the run has written it. */
+export function readPartSummary(layout: Layout, name: string): Partial<Summary> | undefined {
+  const path = join(resultPaths(layout, name).folder, FILES.summary);
+  return existsSync(path) ? Object(parseJson(readFileSync(path, 'utf8'))) : undefined;
+}
+
+/** Undefined when the part has no rows on disk, as after a kill. */
+export async function readStoredPart(layout: Layout, name: string): Promise<StoredPart | undefined> {
+  const summary = readPartSummary(layout, name);
+  if (!summary?.n) return undefined;
+  const { folder, predictions } = resultPaths(layout, name);
+  const [run] = await readRuns(folder);
+  const isElsewhere = run.rows.length === 0 && predictions && existsSync(predictions);
+  const { rows } = isElsewhere ? (await readRuns(predictions))[0] : run;
+  if (!run.summary || !matchesRows(run.summary, rows)) return undefined;
+  return {
+    summary,
+    rows: new Map(rows.map((row) => [caseKey(row), row])),
+    async readTraces(wanted) {
+      const traces = new Map<string, Trace>();
+      for await (const trace of readTraces(run))
+        if (wanted.has(caseKey(trace))) traces.set(caseKey(trace), trace);
+      return traces;
+    },
+  };
+}

@@ -1,0 +1,69 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { snapshotFiles } from '../support/fixtures.ts';
+import { evalFile, quizProject, repository } from '../support/project.ts';
+import { answering } from '../support/quiz.ts';
+import { killable } from '../support/scenarios.ts';
+
+/** What watch mode prints as it opens. It must send no request, and change nothing in `folder`. */
+async function look(run, folder, { args = [], env = {} } = {}) {
+  const state = () => [run.server.requests.length, snapshotFiles(run.path(folder))];
+  const before = state();
+  const watching = run.startVitest(['watch', 'evals/gpqa', ...args], env);
+  await expect.poll(() => watching.output, { timeout: 60_000 }).toContain('for file changes');
+  watching.child.kill('SIGKILL');
+  await watching.done;
+  expect(state()).toEqual(before);
+  return watching.output;
+}
+
+test('a finished run is shown whole, with the verdict that it got, or filtered', async () => {
+  const run = await quizProject(6);
+  await run.run({ EVAL_MIN_ACCURACY: '0.5' });
+  expect(await look(run, 'results')).toMatch(/6 of 6[\s\S]*nothing paid now[\s\S]*PASS {2}/);
+  expect(await look(run, 'results', { args: ['-t', 'Physics'] })).toContain('2 of 6');
+});
+
+test('a run that stopped early is shown as it stopped', async () => {
+  const run = await quizProject(80, answering(), { env: { EVAL_MIN_ACCURACY: '0.3' } });
+  await run.run({ EVAL_EARLY_STOP: '1' });
+  const { n, stopped_early } = run.summary();
+  expect(stopped_early).toBe(true);
+  expect(await look(run, 'results')).toContain(`${n}/${n}, 95% interval`);
+});
+
+test('a run that was killed is left for a rerun', async () => {
+  const run = await killable(6);
+  await run.killAt(3);
+  expect(await look(run, 'results')).toContain('has no results to show');
+});
+
+test('a run is found after a filtered one has moved it aside, and where out has its predictions', async () => {
+  const run = await quizProject(4, answering(), { env: { EVAL_OUT_DIR: 'out' } });
+  await run.run();
+  await run.run({}, ['-t', 'q1']);
+  expect(await look(run, 'out')).toMatch(/4\/4, 95% interval[\s\S]*out\/previous/);
+
+  const env = { EVAL_OUT_DIR: 'other', EVAL_OUT: 'other/mine.jsonl' };
+  await run.run(env);
+  expect(await look(run, 'other', { env })).toContain('4/4, 95% interval');
+});
+
+test("an agent's own code is not run, since it may pay through a client of its own", async () => {
+  const agent = `{ async agent(input) {
+    const body = JSON.stringify({ messages: [{ role: 'user', content: input }] });
+    const reply = await fetch(process.env.OPENAI_BASE_URL + '/chat/completions', { method: 'POST', body });
+    return (await reply.json()).choices[0].message.content;
+  } }`;
+  const run = await quizProject(2, answering(), { files: { 'evals/gpqa.eval.ts': evalFile(agent) } });
+  await run.run();
+  expect(await look(run, 'results')).toContain('2/2, 95% interval');
+});
+
+test('a run of the first release is shown', async () => {
+  const env = { EVAL_TOPOLOGY: 'single,decentralized', EVAL_TEAM_SIZE: '2', EVAL_OUT_DIR: 'finished' };
+  const run = await quizProject(2, answering(), { env });
+  cpSync(join(repository, 'test/fixtures/released/finished'), run.path('finished'), { recursive: true });
+  expect(await look(run, 'finished')).toMatch(/decentralized +\d+\.\d%/);
+});
