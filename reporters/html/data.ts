@@ -7,7 +7,7 @@ import {
   listBreakdowns,
   type Metrics,
 } from '../../src/results/metrics.ts';
-import { allDiffer, type NamedRun } from '../../src/results/names.ts';
+import { type NamedRun, shortenNames } from '../../src/results/names.ts';
 import { caseKey, readTraces } from '../../src/results/read.ts';
 import { redactResult } from '../../src/results/redact.ts';
 import type { ScorerMetric } from '../../src/results/scorer-metrics.ts';
@@ -210,8 +210,7 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
     }
   }
 
-  const topologies = runs.map(({ summary, name }) => summary?.name ?? summary?.setup?.topology ?? name);
-  const names = allDiffer(topologies) ? topologies : runs.map(({ name }) => name);
+  const names = shortenNames(runs);
   return {
     runs: runs.map((run, index) => describeRun(run, names[index] ?? run.name, domains)),
     questions,

@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { writeAtomically } from '../util/files.ts';
 import { shippedPath } from '../util/paths.ts';
-import { findWorkplace, renderWorkflow } from './workflow.ts';
+import { findWorkplace, renderWorkflow, type Workplace } from './workflow.ts';
 
 /** Results, optimizer jobs and blobs hold question text, and `.env` holds keys. */
 const IGNORED = ['/results/', '/runs/', '/.vitest-reports/', '/.vitest/', '.env'];
@@ -34,6 +34,14 @@ function createConfig(root: string): string {
   return `kept     ${existing}${hasPlugin ? '' : ": add proctor() to its plugins, from 'vitest-proctor/plugin'"}`;
 }
 
+function createWorkflow(root: string, place: Workplace, starter: Starter): string {
+  const path = relative(root, join(place.repository, '.github', 'workflows', 'evals.yml'));
+  const step = createFile(root, path, renderWorkflow(place, starter));
+  return readFileSync(join(root, path), 'utf8').includes(`evals/${starter}`)
+    ? step
+    : `${step}: it does not run evals/${starter}. For one that does, delete it and run this again.`;
+}
+
 function extendGitignore(root: string): string {
   const path = join(root, '.gitignore');
   const text = existsSync(path) ? readFileSync(path, 'utf8') : '';
@@ -47,11 +55,10 @@ function extendGitignore(root: string): string {
 
 export function init(root: string, starter: Starter): number {
   const place = findWorkplace(root);
-  const workflow = relative(root, join(place.repository, '.github', 'workflows', 'evals.yml'));
   const steps = [
     createConfig(root),
     copyTemplate(root, `evals/${starter}.eval.ts`, `${starter}.ts`),
-    createFile(root, workflow, renderWorkflow(place, starter)),
+    createWorkflow(root, place, starter),
     extendGitignore(root),
   ];
   const isGpqa = starter === 'gpqa';

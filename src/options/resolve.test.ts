@@ -82,12 +82,12 @@ test('a misspelt option in code is refused', () => {
   );
 });
 
-test('docs/options.md has the row of every option, and no other', () => {
+test('docs/reference/options.md has the row of every option, and no other', () => {
   const code = (text) => `\`${text}\``;
   const rows = OPTIONS.map(({ name, also, help }) => {
     const aliases = also.length > 0 ? ` (also ${also.map(code).join(', ')})` : '';
     return `| ${code(name)}${aliases} | ${DEFAULTS[name] === undefined ? '' : code(DEFAULTS[name])} | ${help} |`;
   });
-  const page = readFileSync(new URL('../../docs/options.md', import.meta.url), 'utf8');
+  const page = readFileSync(new URL('../../docs/reference/options.md', import.meta.url), 'utf8');
   expect(page.split('|---|---|---|\n')[1].split('\n\n')[0]).toBe(rows.join('\n'));
 });

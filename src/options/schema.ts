@@ -80,7 +80,7 @@ const models = z.record(
 );
 
 // biome-ignore format: one option a line reads as the table that it is
-/** Declares each option once. Its variable, its flag, `--help` and docs/options.md all follow from here. */
+/** Declares each option once. Its variable, its flag, `--help` and docs/reference/options.md all follow from here. */
 const optionsSchema = z.object({
   model: option(modelList.optional(), 'ids', 'A model id, a name from `models`, or a comma list of them; `local` is the embedded model', 'MODEL_ID'),
   models: option(models.optional(), 'json', 'Named models, each with its own server, key, price and sampling'),

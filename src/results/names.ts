@@ -27,3 +27,28 @@ export async function readNamedRuns(paths: string[], options = {}): Promise<[Nam
   if (!first) throw new SetupError('Name at least one run.');
   return [first, ...rest];
 }
+
+const STAMP = /(?:^|\/)\d{4}-(\d\d-\d\d)T(\d\d)-(\d\d)-(\d\d)-\d{3}Z-/;
+
+/**
+ * Names that fit a chart. A folder that we named is long and says little, so its run is called by what sets it apart,
+ * and then by its start, in UTC.
+ */
+export function shortenNames(runs: NamedRun[]): string[] {
+  const facts = runs.map(({ summary }) => [
+    summary?.setup?.data,
+    summary?.model_name ?? summary?.setup?.model,
+    summary?.setup?.topology,
+  ]);
+  const varies = (_: unknown, place: number): boolean =>
+    facts.some((other) => other[place] !== facts[0]?.[place]);
+  const nameAll = (timeLength: number): string[] =>
+    runs.map(({ name }, index) => {
+      const [, day, ...clock] = STAMP.exec(name) ?? [];
+      const time = `${day} ${clock.join(':')}`.slice(0, timeLength);
+      return (day && [...(facts[index] ?? []).filter(varies), time].filter(Boolean).join(' · ')) || name;
+    });
+  const parts = runs.map(({ summary, name }) => summary?.name ?? summary?.setup?.topology ?? name);
+  const byTime = ['MM-DD hh:mm', 'MM-DD hh:mm:ss'].map(({ length }) => nameAll(length));
+  return [parts, ...byTime].find(allDiffer) ?? runs.map(({ name }) => name);
+}

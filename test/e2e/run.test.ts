@@ -244,9 +244,10 @@ test.for([
 });
 
 test("the docs' own topology runs as written", async () => {
-  const [, example] = readFileSync(new URL('../../docs/topologies.md', import.meta.url), 'utf8').match(
-    /```ts\n([\s\S]*?)```/,
-  );
+  const [, example] = readFileSync(
+    new URL('../../docs/reference/topologies.md', import.meta.url),
+    'utf8',
+  ).match(/```ts\n([\s\S]*?)```/);
   const run = await quizProject(
     1,
     (request) => (request.system === 'Draft a solution.' ? 'A rough draft.' : answering()(request)),

@@ -66,7 +66,7 @@ function createTooltip(findRun: (item: TooltipItem<'bar'>) => RunView | undefine
   return { callbacks: { title: () => '', label } };
 }
 
-/** A run folder's name is too long for an axis. Its time comes first, and its topology near the end. */
+/** A long name is told from the others by its start or its end. */
 function shorten(name: string): string {
   return name.length > 34 ? `${name.slice(0, 16)}…${name.slice(-15)}` : name;
 }

@@ -60,7 +60,7 @@ function createQuestionRow(question: QuestionView): HTMLElement {
     'th',
     { scope: 'row' },
     element('code', {}, id),
-    element('small', {}, [domain, text.slice(0, 120)].filter(Boolean).join(' · ')),
+    element('small', {}, [domain, text.slice(0, 240)].filter(Boolean).join(' · ')),
   );
   const columns = cells.map((repeats, run) => {
     const marks = repeats.map((cell) => {
