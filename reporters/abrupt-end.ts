@@ -6,6 +6,9 @@ const RESUME = 'The replies so far are saved: run the same command to resume.';
 
 export const INTERRUPTED = `Interrupted. ${RESUME}`;
 
+/** By the exit code that Vitest gives them, which a shell gives them too. */
+const SIGNALS: Record<number, NodeJS.Signals> = { 130: 'SIGINT', 143: 'SIGTERM' };
+
 export interface AbruptEndWatcher {
   /** A worker's own error, such as running out of memory, says more than Vitest's report that it exited. */
   describeCrash(error: unknown): string;
@@ -13,7 +16,10 @@ export interface AbruptEndWatcher {
 }
 
 /** After a signal or an uncaught error, Vitest ends the process without calling any reporter. */
-export function watchForAbruptEnd(report: (message: string) => void): AbruptEndWatcher {
+export function watchForAbruptEnd(
+  report: (message: string) => void,
+  runsNativeCode: () => boolean,
+): AbruptEndWatcher {
   let workerError: unknown;
   function onWorker(worker: Worker): void {
     worker.once('error', (error) => {
@@ -21,7 +27,12 @@ export function watchForAbruptEnd(report: (message: string) => void): AbruptEndW
     });
   }
 
-  const onExit = (): void => report(INTERRUPTED);
+  function onExit(code: number): void {
+    report(INTERRUPTED);
+    // Node would go on to stop the worker, and native code that is running there would then abort the process.
+    const signal = SIGNALS[code];
+    if (signal && runsNativeCode()) process.removeAllListeners(signal).kill(process.pid, signal);
+  }
 
   function describeCrash(error: unknown): string {
     return `The run crashed: ${oneLine(errorMessage(workerError ?? error))}. ${RESUME}`;

@@ -1,5 +1,5 @@
 import type { Reporter, Vitest } from 'vitest/node';
-import { type Context, EVAL_SUFFIX } from '../src/vitest/worker-protocol.ts';
+import { type Context, EVAL_SUFFIX, type SuiteMeta } from '../src/vitest/worker-protocol.ts';
 import { type AbruptEndWatcher, watchForAbruptEnd } from './abrupt-end.ts';
 import { type CollectedResults, collectResults, isSetupError } from './collect-results.ts';
 import { createStatusLine } from './progress.ts';
@@ -8,6 +8,8 @@ interface CommandState extends CollectedResults {
   /** Eval files that have started and not ended. */
   running: Set<string>;
   hostFailed: boolean;
+  /** An eval has begun on the embedded model. */
+  embedded: boolean;
   /** What others had set before Vitest counted our red cases. */
   exitCode?: typeof process.exitCode;
 }
@@ -21,6 +23,7 @@ function createState(): CommandState {
     files: [],
     running: new Set(),
     hostFailed: false,
+    embedded: false,
   };
 }
 
@@ -40,14 +43,21 @@ export function createEvalReporter(
       state = createState();
       context.spent = 0;
       if (!hasEvals() || context.watching) return;
-      watcher = watchForAbruptEnd((message) => {
-        ending?.archiveOldPasses(context, state, notify);
-        notify(message);
-      });
+      watcher = watchForAbruptEnd(
+        (message) => {
+          ending?.archiveOldPasses(context, state, notify);
+          notify(message);
+        },
+        () => state.embedded,
+      );
     },
 
     onTestModuleQueued({ moduleId }) {
       if (EVAL_SUFFIX.test(moduleId)) state.running.add(moduleId);
+    },
+
+    onTestSuiteReady(suite) {
+      state.embedded ||= Boolean((suite.meta() as SuiteMeta).proctorRun?.embedded);
     },
 
     // Loaded while the cases run, so that it delays neither the start nor the end.

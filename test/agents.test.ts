@@ -186,6 +186,21 @@ test('a request goes out as written, but for usage, and the key goes only to the
   expect(JSON.stringify(other.requests[0].headers)).not.toContain(KEY);
 });
 
+test('a key that a stream echoes in two pieces is not stored', async () => {
+  const run = await taskProject(() => `Key ${KEY}.`, { env: { OPENAI_API_KEY: KEY } });
+  async function agent(input, { fetch, baseURL, apiKey, model }) {
+    const body = { model, stream: true, messages: [{ role: 'user', content: input }] };
+    return (
+      await post(fetch, `${baseURL}/chat/completions`, body, { authorization: `Bearer ${apiKey}` })
+    ).text();
+  }
+  await run.evaluate(doubling(1), { agent, outDir: 'out' });
+  expect(run.predictions('out')).toMatchObject([
+    { status: 'error', error: expect.stringContaining('holds your key') },
+  ]);
+  expect(readAll(run, 'out')).not.toContain(KEY.slice(-10));
+});
+
 test('an agent with its own provider needs no settings, and none of its secrets is stored', async () => {
   const own = await serve((request) => ({
     headers: { 'set-cookie': 'secret-cookie' },

@@ -5,8 +5,9 @@ import { readAnswer } from './exchange.ts';
 import type { Fault } from './faults.ts';
 import { messagesApi } from './messages-api.ts';
 import { responsesApi } from './responses-api.ts';
-import { findSecrets, maskSecrets } from './secrets.ts';
-import { asObject, asText, emptyReply, type Json } from './wire.ts';
+import { findSecrets, maskSecrets, type SecretMask } from './secrets.ts';
+import { isEventStream, readEvents } from './stream.ts';
+import { asObject, asText, emptyReply, type Json, type ReplyFormat } from './wire.ts';
 import { says } from './wordings.ts';
 
 const FORMATS = { chat: chatApi, responses: responsesApi, messages: messagesApi };
@@ -27,6 +28,12 @@ function writeProbe({ api, json: { model } }: RelayRequest): Json {
   return api === 'responses'
     ? { model, input: messages, max_output_tokens: 16 }
     : { model, messages, max_tokens: 16 };
+}
+
+/** The agent reads a stream's own bytes, where a key that is split between events cannot be masked. */
+function holdsSplitKey(body: string, wire: ReplyFormat, mask: SecretMask): boolean {
+  const whole = isEventStream(body) ? JSON.stringify(wire.assemble(readEvents(body))) : '';
+  return mask.inReply(whole) !== whole;
 }
 
 /** An agent's request, sent as it was written. Its reply keeps the server's bytes for the agent to read. */
@@ -58,6 +65,15 @@ export function createRelayJob(request: RelayRequest): Job {
       type,
       body: mask[answer.status < 300 ? 'inReply' : 'inError'](answer.text),
     };
+    // A masked reply is rare, so few streams are read a second time.
+    if (
+      'message' in result &&
+      JSON.stringify(result.message).includes('***') &&
+      holdsSplitKey(response.body, FORMATS[api], mask)
+    ) {
+      response = undefined;
+      return { kind: 'rejected', reason: 'its stream holds your key, so it cannot be stored' };
+    }
     // Anthropic's client then sends the whole conversation, so the agent gets to see this refusal.
     if (answer.status >= 400 && answer.status < 500 && LOST_THREAD.test(answer.text))
       return { ...emptyReply('stop'), seconds: 0, response };
