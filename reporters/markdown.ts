@@ -90,7 +90,7 @@ export function formatMarkdownSummary(summaries: Summary[]): string {
     hasSeveralModels(summaries)
       ? `${listModelNames(summaries).length} models`
       : `Model: ${escapeMarkdown(nameModels(setup))}${demo ? ' (the demo)' : ''}`,
-    `${n_selected} of ${pluralize(n_available, 'question')}`,
+    `${formatCount(n_selected)} of ${pluralize(n_available, 'question')}`,
     ...(setup.repeats > 1 ? [`${setup.repeats} repeats`] : []),
     ...listTaskFacts(setup).map(escapeMarkdown),
   ];

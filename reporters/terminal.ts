@@ -6,7 +6,7 @@ import { readVariables } from '../src/options/environment.ts';
 import { sum } from '../src/results/statistics.ts';
 import type { Summary } from '../src/results/summary.ts';
 import { shortPath } from '../src/util/paths.ts';
-import { formatList, oneLine, pluralize } from '../src/util/text.ts';
+import { formatCount, formatList, oneLine, pluralize } from '../src/util/text.ts';
 import { formatField } from './columns.ts';
 import { formatComparison } from './comparison.ts';
 import { listFigures } from './figures.ts';
@@ -115,7 +115,7 @@ function formatRun(finished: FinishedRun, first: Summary, colors: Colors): strin
     ...nameData(setup),
     summaries.every((other) => other.setup.topology === setup.topology) && setup.topology,
     !hasSeveralModels(summaries) && nameModels(setup),
-    `${n_selected} of ${pluralize(n_available, 'question')}`,
+    `${formatCount(n_selected)} of ${pluralize(n_available, 'question')}`,
     setup.repeats > 1 && `${setup.repeats} repeats`,
     shard && `shard ${shard}`,
     ...listTaskFacts(setup),

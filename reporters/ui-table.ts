@@ -71,7 +71,9 @@ export function layOutCase(
       .filter(({ opening }) => !opening)
       .map(
         ({ speaker, kind, text }): Row =>
-          kind === 'assistant' ? [speaker || 'reply', text, 'reply'] : [kind, text, 'message'],
+          kind === 'assistant'
+            ? [speaker || 'reply', text, 'reply']
+            : [kind, kind === 'note' && speaker ? `[${speaker}] ${text}` : text, 'message'],
       ),
     ...listPrompts(blocks.filter(({ opening }) => opening)),
   ]);

@@ -1,11 +1,12 @@
 import type { RunnerTask } from 'vitest';
-import type { Reporter, TestCase, TestModule, Vitest } from 'vitest/node';
+import type { Reporter, TestCase, TestModule, TestSuite, Vitest } from 'vitest/node';
 import type { FinishedRun } from '../src/engine/finish.ts';
 import { formatDollars } from '../src/results/format-numbers.ts';
 import { toExitCode } from '../src/results/gate.ts';
+import { isTrial } from '../src/results/store/watch.ts';
 import type { Summary } from '../src/results/summary.ts';
 import { shortPath } from '../src/util/paths.ts';
-import { formatPercent, oneLine, pluralize } from '../src/util/text.ts';
+import { formatCount, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
 import { type CaseMeta, type Context, EVAL_SUFFIX, type SuiteMeta } from '../src/vitest/worker-protocol.ts';
 import { collectResults } from './collect-results.ts';
 import { formatComparison } from './comparison.ts';
@@ -16,15 +17,16 @@ import { layOutTable } from './ui-table.ts';
 // Vitest has no API for a summary in its UI, so this edits the tasks that the UI draws. Browser tests cover it.
 
 /** The object that Vitest keeps behind a reported test or module, and sends to the UI. */
-function toTask(entity: TestCase | TestModule): RunnerTask {
+function toTask(entity: TestCase | TestSuite | TestModule): RunnerTask {
   return Reflect.get(entity, 'task');
 }
 
 /** As in `PASS 75.0% (30–95%) $0.02 · single`. The list of tests has room for about 50 characters. */
-function nameVerdict(summary: Summary): string {
+function nameVerdict(summary: Summary, folder: string): string {
   const { verdict, accuracy, accuracy_ci95, cost_usd, name, n_errors, partial } = summary;
   const [low, high] = accuracy_ci95.map((end) => Math.round(end * 100));
   const words = [
+    isTrial(folder) && `Trial of ${formatCount(summary.n_selected)}:`,
     verdict.toUpperCase(),
     hasAnswers(summary) && `${formatPercent(accuracy)} (${low}–${high}%)`,
     cost_usd !== null && formatDollars(cost_usd),
@@ -39,14 +41,14 @@ function fillVerdict(row: RunnerTask, summary: Summary, { run, fatal }: Finished
   const error = { name: verdict === 'fail' ? 'GateFailed' : 'Inconclusive', message: why, stacks: [] };
   const passes = toExitCode(summary) === 0;
   Object.assign(row, {
-    name: nameVerdict(summary),
+    name: nameVerdict(summary, run.folder),
     mode: 'run',
     result: passes ? { state: 'pass' } : { state: 'fail', errors: [error] },
     meta: layOutTable([
       ['verdict', [`${verdict}: ${why}`, ...(baseline ? formatComparison(baseline, 20) : [])].join('\n')],
       ...(hasAnswers(summary) ? listFigures(summary) : []),
       ['model', oneLine(nameModels(setup))],
-      ['questions', `${n_selected} of ${n_available}`],
+      ['questions', `${formatCount(n_selected)} of ${formatCount(n_available)}`],
       ['results', shortPath(run.folder)],
     ]),
   });
@@ -60,27 +62,53 @@ function resend(vitest: Vitest, module: TestModule): void {
     ?.onTestModuleCollected?.(module);
 }
 
+/** Fills in an eval's verdict rows, and returns each one's id with those of its cases. */
+function fillVerdicts(suite: TestSuite): [id: string, caseIds: string[]][] {
+  const { finished } = (suite.meta() as SuiteMeta).proctorRun ?? {};
+  const summaries = [...(finished?.stored ?? []), ...(finished?.summaries ?? [])];
+  return [...suite.children.tests()].flatMap((row) => {
+    const { proctorVerdict: name } = row.meta() as CaseMeta;
+    if (name === undefined) return [];
+    const summary = summaries.find((other) => other.name === name);
+    if (finished && summary) fillVerdict(toTask(row), summary, finished);
+    else toTask(row).meta = {};
+    const part = [...suite.children.suites()].find((other) => other.name === name);
+    return [[row.id, Array.from(part?.children.tests() ?? [], ({ id }) => id)]];
+  });
+}
+
+/** Vitest forgets the tests that a rerun leaves out. This gives them back what `earlier`, the same task, showed. */
+function restoreSkipped(task: RunnerTask, earlier: RunnerTask | undefined): void {
+  if (task.type === 'test') {
+    if (task.mode !== 'skip' || earlier?.type !== 'test' || earlier.fullName !== task.fullName) return;
+    const { name, mode, result, meta } = earlier;
+    Object.assign(task, { name, mode, result, meta });
+    return;
+  }
+  for (const [index, child] of task.tasks.entries())
+    restoreSkipped(child, earlier?.type === 'suite' ? earlier.tasks[index] : undefined);
+  const states = task.tasks.map(({ result }) => result?.state);
+  const state = (['fail', 'pass'] as const).find((wanted) => states.includes(wanted));
+  if (state && !task.result?.errors)
+    Object.assign(task, { mode: 'run', result: Object.assign(task.result ?? {}, { state }) });
+}
+
 /** Puts verdicts and statuses into the UI's list of tests. It must come after the reporter that judges the evals. */
 export function createUiReporter(vitest: Vitest, { reportsResults }: Context): Reporter {
-  const verdictIds = new Set<string>();
-  const shownByFolder = new Map<string, Summary[]>();
-
-  /** A rerun that leaves the files alone, and is of some cases or has no gate, says nothing new of the whole run. */
-  function chooseSummaries({ run, written, summaries }: FinishedRun): Summary[] {
-    const isUngated = summaries.every(({ verdict }) => verdict === 'ungated');
-    const keepsShown = !written && (run.state === 'excerpt' || isUngated);
-    const shown = (keepsShown && shownByFolder.get(run.folder)) || summaries;
-    shownByFolder.set(run.folder, shown);
-    return shown;
-  }
+  const casesByVerdict = new Map<string, string[]>();
+  /** By file, its tasks as they were last shown. */
+  const shown = new Map<string, RunnerTask>();
+  let clickedFiles: string[] = [];
 
   return {
-    // A verdict has nothing of its own to run, so its rerun is that of the file.
     onTestRunStart(specifications) {
-      for (const specification of specifications) {
-        if (specification.testIds?.every((id) => verdictIds.has(id)))
-          Object.assign(specification, { testIds: undefined });
-      }
+      const clicked = specifications.filter(({ testIds }) => testIds);
+      clickedFiles = clicked.map(({ moduleId }) => moduleId);
+      // A verdict has nothing of its own to run, so its rerun is that of its cases.
+      for (const specification of clicked)
+        Object.assign(specification, {
+          testIds: specification.testIds?.flatMap((id) => casesByVerdict.get(id) ?? id),
+        });
     },
 
     onTestCaseResult(test) {
@@ -94,24 +122,21 @@ export function createUiReporter(vitest: Vitest, { reportsResults }: Context): R
     onTestModuleEnd(module) {
       if (!EVAL_SUFFIX.test(module.moduleId)) return;
       const { setupErrors, failures } = collectResults(module);
-      const shown: Summary[] = [];
-      for (const suite of module.children.allSuites()) {
-        const { finished } = (suite.meta() as SuiteMeta).proctorRun ?? {};
-        const summaries = finished ? chooseSummaries(finished) : [];
-        shown.push(...summaries);
-        for (const row of suite.children.tests()) {
-          const { proctorVerdict } = row.meta() as CaseMeta;
-          if (proctorVerdict === undefined) continue;
-          verdictIds.add(row.id);
-          const summary = summaries.find(({ name }) => name === proctorVerdict);
-          if (finished && summary) fillVerdict(toTask(row), summary, finished);
-          else toTask(row).meta = {};
-        }
-      }
+      const file = toTask(module);
+      for (const [id, caseIds] of [...module.children.allSuites()].flatMap(fillVerdicts))
+        casesByVerdict.set(id, caseIds);
+      if (clickedFiles.includes(module.moduleId)) restoreSkipped(file, shown.get(module.moduleId));
+      shown.set(module.moduleId, file);
+
       // The UI's FAIL and PASS count files, so the file follows the verdicts, as the exit code does.
-      const { result } = toTask(module);
-      if (result && shown.length > 0 && setupErrors.length + failures.length === 0)
-        result.state = toExitCode(...shown) === 0 ? 'pass' : 'fail';
+      const verdicts = [...module.children.allTests()].filter(({ id }) => casesByVerdict.has(id));
+      const states = verdicts.map((row) => toTask(row).result?.state);
+      if (
+        file.result &&
+        setupErrors.length + failures.length === 0 &&
+        states.some((state) => state === 'pass' || state === 'fail')
+      )
+        file.result.state = states.includes('fail') ? 'fail' : 'pass';
       resend(vitest, module);
     },
   };

@@ -4,13 +4,15 @@ import { join, relative } from 'node:path';
 import { type CaseResult, countRequests } from '../core/case-result.ts';
 import { namePart } from '../results/parts.ts';
 import { archiveResults, resultPaths } from '../results/store/layout.ts';
-import { readManifest, updateManifest } from '../results/store/manifest.ts';
+import { updateManifest } from '../results/store/manifest.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
 import { readPartSummary } from '../results/stored-parts.ts';
 import { listModelNames, type Summary, summarize } from '../results/summary.ts';
 import { FILES, type ResultWriter } from '../results/write.ts';
 import { hashJson } from '../util/hash.ts';
 import type { EvalPlan } from './plan.ts';
+import { listThresholds } from './run-request.ts';
+import { hasOtherGates } from './shown-summaries.ts';
 
 const MAX_MISSES = 5;
 const MAX_CAUSES = 3;
@@ -21,6 +23,8 @@ type JudgedPlan = Pick<EvalPlan, 'header' | 'baselines' | 'command' | 'settings'
 export interface FinishedRun {
   /** One for each model and topology. */
   summaries: Summary[];
+  /** Those in the run's files, when watch mode has left them as they were. */
+  stored?: Summary[];
   run: RunFolder;
   /** False for a run that was only shown again. */
   written: boolean;
@@ -38,13 +42,22 @@ export interface FinishedRun {
 }
 
 /** A rerun in watch mode leaves the files alone, unless it has something new for them. */
-function shouldWrite(run: RunFolder, summaries: Summary[], rows: CaseResult[]): boolean {
+function shouldWrite(plan: JudgedPlan, run: RunFolder, summaries: Summary[], rows: CaseResult[]): boolean {
   if (run.state !== 'shown') return run.state !== 'excerpt';
-  const hashScores = (summary?: Partial<Summary>): string =>
-    hashJson([summary?.scores ?? null, summary?.scores_by_scorer ?? null]);
+  // A replay stops sooner than the paid run did, whose requests in flight were answered too.
+  const hashOutcome = ({
+    verdict,
+    setup,
+    stopped_early,
+    scores,
+    scores_by_scorer,
+    question_hashes,
+  }: Partial<Summary> = {}): string =>
+    hashJson({ verdict, setup, ...(!stopped_early && { scores, scores_by_scorer, question_hashes }) });
   return (
     rows.some((row) => countRequests(row) > (row.tally?.resumed ?? 0)) ||
-    summaries.some((summary) => hashScores(summary) !== hashScores(readPartSummary(run, summary.name)))
+    summaries.some((summary) => hashOutcome(summary) !== hashOutcome(readPartSummary(run, summary.name))) ||
+    hasOtherGates(plan, run)
   );
 }
 
@@ -140,22 +153,22 @@ export function finishRun(plan: JudgedPlan, run: RunFolder, writer: ResultWriter
   const rows = summaries.flatMap(({ name }) => writer.listResults(name));
   const finished = {
     ...describeFinishedRun(plan, run, summaries, rows),
-    written: shouldWrite(run, summaries, rows),
+    written: shouldWrite(plan, run, summaries, rows),
   };
-  // The command that left a run undecided may have gates that the UI's lacks, and must still find it to resume.
-  if (run.state === 'retried') finished.over &&= Boolean(readManifest(run.folder)?.finished);
   try {
     if (finished.written) writeFiles(run, writer, summaries);
   } finally {
     writer.close();
   }
-  const { baseline } = settings.options;
+  const { baseline, redact } = settings.options;
   // A run that writes a blob is finished only once that exists, so `closeCommand` marks it.
   if (finished.written)
     updateManifest(run, {
       finished: finished.over && !command.blob,
       stopped_early: summaries.some((summary) => summary.stopped_early),
       open_command: command.key,
+      gates: listThresholds(settings),
+      redact,
       baseline: baseline && relative(run.folder, baseline),
     });
   return finished;

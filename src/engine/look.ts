@@ -13,12 +13,13 @@ import { describeFinishedRun, summarizeParts } from './finish.ts';
 import type { EvalCase, EvalPlan } from './plan.ts';
 import type { EvalRun, StoredCase } from './run.ts';
 import { describeRunRequest } from './run-request.ts';
+import { deferToFiles, readShownSummaries } from './shown-summaries.ts';
 
 /** The summary as it was written. The first release's lacks fields, so it gives only what its rows cannot tell. */
 function restoreSummary(computed: Summary, stored: Partial<Summary> = computed): Summary {
   const { verdict, reasons, partial, stopped_early, total_s } = { ...computed, ...stored };
   const kept = stored.name ? stored : { verdict, reasons, partial, stopped_early, total_s };
-  return { ...computed, ...kept, paid_usd: 0 };
+  return { ...computed, ...kept };
 }
 
 /**
@@ -42,11 +43,10 @@ export async function lookAtRun(
 
   countSelected(plan);
   const found = new Map<EvalCase, StoredCase>();
-  const summaries = new Map<string, Partial<Summary>>();
+  const summaries = readShownSummaries(plan, run);
   for (const part of header.parts.filter(({ selected }) => selected > 0)) {
     const stored = await readStoredPart(run, namePart(part));
     if (!stored) continue;
-    summaries.set(namePart(part), stored.summary);
     const own = cases.filter((item) => item.part === part);
     const traces = await stored.readTraces(new Set(own.map(toCaseKey)));
     for (const item of own) {
@@ -78,7 +78,7 @@ export async function lookAtRun(
         shown,
         computed.flatMap(({ name }) => listRows(name)),
       );
-      if (summaries.size > 0) return finished;
+      if (summaries.size > 0) return deferToFiles(finished, summaries);
       return {
         ...finished,
         fatal: `The run in ${shortPath(folder)} has no results to show: it was cut short, or is still going. A rerun resumes it.`,

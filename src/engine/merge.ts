@@ -11,8 +11,9 @@ import { openRun } from '../results/store/run-folder.ts';
 import { openResultWriter } from '../results/write.ts';
 import { SetupError } from '../util/errors.ts';
 import { formatList } from '../util/text.ts';
+import { readBaselines } from './baselines.ts';
 import { type FinishedRun, finishRun } from './finish.ts';
-import { BLOB_VERSION, type Command, type EvalHeader, readBaselines, resolveEvalSettings } from './plan.ts';
+import { BLOB_VERSION, type Command, type EvalHeader, resolveEvalSettings } from './plan.ts';
 import { chooseDestination } from './run-request.ts';
 
 /** One case, as a blob carries it. In version 1 it has a trace, and no topology, usage or hash of its own. */

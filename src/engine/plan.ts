@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { relative } from 'node:path';
 import type { Notify, StatusLine } from '../core/chat.ts';
 import { countJudges, listScorers } from '../core/score.ts';
 import { identifyQuestion, type Question, type Task } from '../core/task.ts';
@@ -8,17 +7,16 @@ import type { Ledger } from '../models/metering.ts';
 import type { Variables } from '../options/environment.ts';
 import { GATES } from '../options/gates.ts';
 import { type OptionLayer, resolveSettings, type Settings } from '../options/resolve.ts';
-import { isRollingBaseline, readBaseline } from '../results/baseline.ts';
 import type { ComparisonSide } from '../results/comparison.ts';
-import { namePart, nameParts, type PartKey } from '../results/parts.ts';
-import { type RunFolder, resolveLatestBaseline } from '../results/store/run-folder.ts';
+import { nameParts, type PartKey } from '../results/parts.ts';
+import type { RunFolder } from '../results/store/run-folder.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
-import { pathWithin, shortPath } from '../util/paths.ts';
 import { createRandom, shuffled } from '../util/random.ts';
+import { readBaselines } from './baselines.ts';
 import { openLedger } from './connect.ts';
 import { checkGroups } from './groups.ts';
-import { chooseModels, type ModelSettings } from './model.ts';
+import { chooseModels, LOCAL, listModels, type ModelSettings } from './model.ts';
 import { loadDataset, select } from './questions.ts';
 import { recordSetup, recordTask } from './setup-record.ts';
 import { checkExpected, checkQuestions, configureTask, planVariants } from './variants.ts';
@@ -74,6 +72,8 @@ export interface EvalHeader {
   available: number;
   skipped: number;
   demo: boolean;
+  /** One of its models runs inside this process. */
+  embedded?: boolean;
   parts: VariantProgress[];
   /** Absent until the first case starts. */
   run?: RunFolder;
@@ -156,38 +156,6 @@ function stopsEarly({ options }: Settings, { shard }: Command, { notify }: Statu
   return options.earlyStop && !obstacle;
 }
 
-/**
- * `results/latest` means the folder that it led to when the command began, before any of the command's own evals moved
- * it. `options.baseline` is set to that folder, so that later checks see the same one.
- */
-export async function readBaselines(
-  { options, root, variables }: Settings,
-  { latest }: Command,
-  { name, parts }: Pick<EvalHeader, 'name' | 'parts'>,
-  notify: Notify,
-): Promise<EvalPlan['baselines']> {
-  const baselines: EvalPlan['baselines'] = new Map();
-  if (!options.baseline || parts.length === 0) return baselines;
-  const rolling = isRollingBaseline(options, root);
-  const inLatest = pathWithin(join(root, 'results', 'latest'), options.baseline);
-  // Somebody has to make the first baseline, but in CI nobody is there to accept it.
-  if (!rolling && !existsSync(options.baseline)) {
-    const missing = `The baseline ${shortPath(options.baseline)} does not exist`;
-    if (/^(?!0$|false$)./i.test(variables.CI ?? ''))
-      throw new SetupError(
-        `${missing}. Run the eval outside CI, then npx proctor accept, and commit that file.`,
-        'INVALID_BASELINE',
-      );
-    notify(`${missing} yet, so this run cannot pass. It can become the baseline.`);
-    return baselines;
-  }
-  if (latest && inLatest !== undefined)
-    options.baseline = join(resolveLatestBaseline(latest, name), inLatest);
-  for (const part of parts)
-    baselines.set(namePart(part), await readBaseline(options.baseline, part, { rolling }));
-  return baselines;
-}
-
 /** What the merge step needs of the options. Its machine may differ, so only the eval's own paths carry over. */
 function listPortableOptions({ options, root }: Settings, { outDir, out }: OptionLayer): OptionLayer {
   const gates = Object.fromEntries(GATES.map((name) => [name, options[name]]));
@@ -266,10 +234,16 @@ export async function planEval(
     available: dataset.questions.length,
     skipped: dataset.skipped,
     demo: models[0].fallback,
+    embedded: listModels(models).some((model) => model.options.model === LOCAL),
     parts,
   };
-  // Read now, since the run may be about to move that very file aside.
-  const baselines = await readBaselines(settings, command, { name, parts: shard ? [] : parts }, notify);
+  // Read now, since the run may be about to move that very file aside. Watch mode first has to find its run.
+  const baselines = await readBaselines(
+    settings,
+    command,
+    { name, parts: shard || command.watching ? [] : parts },
+    notify,
+  );
   const cases = shares.flatMap((share) => ordered.map((item) => ({ ...item, ...share })));
   return { command, settings, models, ledger, header, baselines, earlyStop, by, cases, leftOut: [] };
 }

@@ -1,4 +1,4 @@
-import { type CaseResult, countRequests, type Trace } from '../core/case-result.ts';
+import { type CaseResult, type Trace, totalUsage } from '../core/case-result.ts';
 import type { Endpoint, StatusLine } from '../core/chat.ts';
 import { rollout } from '../core/rollout.ts';
 import { namePart } from '../results/parts.ts';
@@ -10,16 +10,12 @@ import { shortPath } from '../util/paths.ts';
 import { prepareForFiles, toCaseKey } from './cases.ts';
 import { connectAll } from './connect.ts';
 import type { EvalCase, EvalPlan, VariantProgress } from './plan.ts';
+import { hasOtherGates } from './shown-summaries.ts';
 
 interface Replayed {
   item: EvalCase;
   result: CaseResult;
   trace: Trace | undefined;
-}
-
-/** Replaying would ask an error's request again, and would let an agent pay through a client of its own. */
-function isCopied(row: CaseResult): boolean {
-  return row.status === 'error' || countRequests(row) === 0;
 }
 
 /** The stored cases that the rerun left out. Undefined when the journal no longer gives one of them. */
@@ -30,11 +26,12 @@ async function replayPart(
   endpoints: Endpoint[],
 ): Promise<Replayed[] | undefined> {
   const others = plan.leftOut.filter((item) => item.part === part && stored.rows.has(toCaseKey(item)));
-  const traces = await stored.readTraces(new Set([...stored.rows.values()].filter(isCopied).map(caseKey)));
+  const errors = [...stored.rows.values()].filter(({ status }) => status === 'error');
+  const traces = await stored.readTraces(new Set(errors.map(caseKey)));
   const replayed: Replayed[] = [];
   for (const item of others) {
     const row = stored.rows.get(toCaseKey(item)) as CaseResult;
-    if (isCopied(row)) {
+    if (row.status === 'error') {
       replayed.push({
         item,
         result: { ...row, partial: undefined, rejected: undefined },
@@ -42,6 +39,8 @@ async function replayPart(
       });
       continue;
     }
+    // An agent that took no request of ours would pay again, through a client of its own.
+    if (totalUsage([row]).n_llm_calls === 0) return undefined;
     const endpoint = endpoints[plan.models.indexOf(item.model)] as Endpoint;
     const again = await rollout(item.variant, endpoint, item.question, { repeat: item.repeat });
     if (again.result.status === 'error') return undefined;
@@ -51,7 +50,7 @@ async function replayPart(
 }
 
 /**
- * When a rerun of some cases has cured an error, this adds the run's other cases to `writer` at no cost, so that the
+ * When a rerun of some cases has cured an error or filled a gap, this adds the run's other cases to `writer` at no cost, so that the
  * files can be written anew. They are replayed rather than copied, since files must not mix the answers of an edited
  * agent with those from before. Returns whether the run is now whole.
  */
@@ -66,10 +65,13 @@ export async function completeRetriedRun(
     const stored = await readStoredPart(run, namePart(part));
     if (stored) parts.push({ part, stored, rerun: writer.listResults(namePart(part)) });
   }
+  // An early stop rests on the order of its questions, so one that was picked by hand cannot join them.
+  const wasLacking = ({ rows, summary }: StoredPart, key: string): boolean =>
+    rows.has(key) ? rows.get(key)?.status === 'error' : !summary.stopped_early;
   const isCured = parts.some(({ stored, rerun }) =>
-    rerun.some((row) => row.status !== 'error' && stored.rows.get(caseKey(row))?.status === 'error'),
+    rerun.some((row) => row.status !== 'error' && wasLacking(stored, caseKey(row))),
   );
-  if (!isCured) return false;
+  if (!isCured || parts.length < plan.header.parts.length) return false;
 
   const endpoints = await connectAll(plan.models, {
     status,
@@ -83,7 +85,7 @@ export async function completeRetriedRun(
     const held = rerun.filter((row) => stored.rows.has(caseKey(row))).length;
     if (!others || others.length + held < stored.rows.size) {
       status.notify(
-        `The eval has changed since the run in ${shortPath(run.folder)}, so its files keep the error. Rerun the whole eval.`,
+        `The other cases of the run in ${shortPath(run.folder)} cannot be replayed, so its files stay as they were. Rerun the whole eval.`,
       );
       return false;
     }
@@ -99,7 +101,9 @@ export async function completeRetriedRun(
     part.seconds += summary.total_s ?? 0;
     const { verdict, stopped_early } = summary;
     part.early =
-      plan.earlyStop && stopped_early && (verdict === 'pass' || verdict === 'fail') ? verdict : undefined;
+      stopped_early && !hasOtherGates(plan, run) && (verdict === 'pass' || verdict === 'fail')
+        ? verdict
+        : undefined;
   }
   return true;
 }

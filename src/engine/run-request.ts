@@ -1,4 +1,5 @@
 import { resolveDownloadPaths } from '../options/environment.ts';
+import { GATES } from '../options/gates.ts';
 import type { Settings } from '../options/resolve.ts';
 import { namePart } from '../results/parts.ts';
 import { nestDestination } from '../results/store/layout.ts';
@@ -15,6 +16,12 @@ export function chooseDestination(
   const isOwn = (['outDir', 'out'] as const).every((key) => !setBy[key] || (setBy[key] === key && own[key]));
   const { cacheHome } = resolveDownloadPaths(variables);
   return { ...nestDestination(options, shared && !isOwn ? name : ''), root, cacheHome };
+}
+
+/** The gates that are set, but for the baseline. */
+export function listThresholds({ options }: Settings): NonNullable<RunRequest['gates']> {
+  const set = GATES.filter((name) => name !== 'baseline').filter((name) => options[name] !== undefined);
+  return Object.fromEntries(set.map((name) => [name, options[name] as number]));
 }
 
 /** What tells the run of `plan` from others, and says where its folder goes. */
@@ -48,6 +55,8 @@ export function describeRunRequest(
     ...chooseDestination(settings, header, shared),
     topologies,
     baseline,
+    gates: listThresholds(settings),
+    owner: command.key && header.name,
     fresh,
     resume,
     redact,

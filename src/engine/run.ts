@@ -4,7 +4,6 @@ import { rollout } from '../core/rollout.ts';
 import { createEarlyStopTest } from '../results/early-stop.ts';
 import { namePart } from '../results/parts.ts';
 import { openRun } from '../results/store/run-folder.ts';
-import { placeRerun } from '../results/store/watch.ts';
 import { openResultWriter } from '../results/write.ts';
 import { SetupError } from '../util/errors.ts';
 import { watchAgent } from './agent-check.ts';
@@ -13,9 +12,11 @@ import { connectAll } from './connect.ts';
 import { type FinishedRun, finishRun } from './finish.ts';
 import { formatDemoNotice } from './model.ts';
 import type { EvalCase, EvalPlan, VariantProgress } from './plan.ts';
+import { prepareRerun } from './rerun.ts';
 import { completeRetriedRun } from './retry.ts';
 import { describeRunRequest } from './run-request.ts';
 import { createScheduler, type Scheduler } from './scheduler.ts';
+import { deferToFiles, readShownSummaries } from './shown-summaries.ts';
 
 export interface ProgressMeter {
   add(result: CaseResult): void;
@@ -71,6 +72,9 @@ export async function startRun(
   { status, meter, shared = false }: { status: StatusLine; meter: ProgressMeter; shared?: boolean },
 ): Promise<EvalRun> {
   const { settings, models, ledger, command, header, cases } = plan;
+  const request = command.watching
+    ? await prepareRerun(plan, shared, status.notify)
+    : describeRunRequest(plan, shared);
   const { redact, minAccuracy = 0 } = settings.options;
   const watchers = new Map<VariantProgress, ReturnType<typeof watchForEarlyStop>>();
   countSelected(plan);
@@ -80,8 +84,7 @@ export async function startRun(
   }
   const { data, task = '' } = header.parts[0]?.setup ?? {};
   if (header.demo) status.notify(formatDemoNotice(`the ${data} questions`, task));
-  const request = describeRunRequest(plan, shared);
-  const folder = openRun(command.watching ? placeRerun(request) : request, status.notify);
+  const folder = openRun(request, status.notify);
   header.run = folder;
   ledger.spent = command.spent ?? 0;
   const endpoints = await connectAll(models, { status, ledger, journalPath: folder.journal });
@@ -127,7 +130,8 @@ export async function startRun(
       await endpoints[0]?.close();
       command.spent = ledger.spent;
       const retried = folder.state === 'excerpt' && (await completeRetriedRun(plan, folder, writer, status));
-      return finishRun(plan, retried ? { ...folder, state: 'retried' } : folder, writer);
+      const finished = finishRun(plan, retried ? { ...folder, state: 'retried' } : folder, writer);
+      return finished.written ? finished : deferToFiles(finished, readShownSummaries(plan, folder));
     },
   };
 }

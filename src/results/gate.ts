@@ -1,4 +1,4 @@
-import { formatPercent, pluralize } from '../util/text.ts';
+import { formatCount, formatPercent, pluralize } from '../util/text.ts';
 import type { Comparison, ComparisonSide, Regression } from './comparison.ts';
 import {
   formatNearThreshold,
@@ -66,7 +66,7 @@ export function isMostlyRefused({ n, by_status }: Pick<Metrics, 'n' | 'by_status
 }
 
 function describeScope({ selected, available }: Evidence): string {
-  return `${selected} of ${pluralize(available, 'question')}`;
+  return `${formatCount(selected)} of ${pluralize(available, 'question')}`;
 }
 
 /** Passes only if it would with every error against it, and fails only if it would with every error for it. */

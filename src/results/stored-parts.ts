@@ -21,10 +21,11 @@ export function readPartSummary(layout: Layout, name: string): Partial<Summary> 
   return existsSync(path) ? Object(parseJson(readFileSync(path, 'utf8'))) : undefined;
 }
 
-/** Undefined when the part has no rows on disk, as after a kill. */
+/** Undefined when the part's files are missing, as after a kill. */
 export async function readStoredPart(layout: Layout, name: string): Promise<StoredPart | undefined> {
   const summary = readPartSummary(layout, name);
-  if (!summary?.n) return undefined;
+  if (!summary) return undefined;
+  if (summary.n === 0) return { summary, rows: new Map(), readTraces: async () => new Map() };
   const { folder, predictions } = resultPaths(layout, name);
   const [run] = await readRuns(folder);
   const isElsewhere = run.rows.length === 0 && predictions && existsSync(predictions);

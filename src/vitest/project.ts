@@ -102,7 +102,7 @@ export async function configureEvalProjects(
   const hasHtml = hasReporter(/html|@vitest\/ui/);
   const reportsResults = Boolean(blob) || hasReporter(/^json$/);
   // What is changed for the UI would reach every other report too, and programs read those.
-  const adaptsToUi = ui || (hasHtml && !reportsResults && !hasReporter(/^(junit|tap)/));
+  const adaptsToUi = (ui && watch) || ((ui || hasHtml) && !reportsResults && !hasReporter(/^(junit|tap)/));
   const context: Context = {
     ...layers,
     root,

@@ -97,9 +97,8 @@ test('a page that is open during the run gets each verdict, above the cases, and
 
 test('looking at a run with errors pays nothing, and retrying one of them mends the files', async () => {
   const down = new Set([2, 3]);
-  const env = { EVAL_MIN_ACCURACY: '0.6' };
-  const run = await flakyProject(5, down, { env });
-  expect((await run.run()).code).toBe(2);
+  const run = await flakyProject(5, down);
+  expect((await run.run({ EVAL_MIN_ACCURACY: '0.6' })).code).toBe(2);
   const [paid, files, before] = [
     run.server.requests.length,
     snapshotFiles(run.path('results')),
@@ -107,6 +106,7 @@ test('looking at a run with errors pays nothing, and retrying one of them mends 
   ];
   down.clear();
 
+  // The run's own gate still holds, although the UI is opened without it.
   const ui = await openUi(run);
   await ui.shows('INCONCLUSIVE 40.0% (12–77%) · single · 2 errors');
   await ui.page.getByText('FAIL (1)').waitFor();
@@ -123,6 +123,10 @@ test('looking at a run with errors pays nothing, and retrying one of them mends 
   expect(run.summary()).toMatchObject({ verdict: 'pass', n: 5, n_selected: 5, n_errors: 1, partial: false });
   expect(run.predictions().toSpliced(2, 1)).toEqual(before.toSpliced(2, 1));
   expect(run.traces().map(({ id }) => id)).toEqual(['q0', 'q1', 'q2', 'q3', 'q4']);
+
+  expect(await ui.read('q1 Chemistry · wrong', 'riddle #1?')).toContain('WrongAnswer');
+  await ui.rerun('q3 Physics · error');
+  await ui.shows('PASS 80.0%');
 });
 
 test('a rerun shows the run on screen, and not a newer one of that question alone', async () => {
@@ -154,6 +158,7 @@ test.for([{}, { EVAL_OUT_DIR: 'out' }])('a trial of an edited prompt displaces n
   await ui.rerun('q1 Chemistry');
   expect(await ui.read('q1 Chemistry', '1 reply paid for')).toContain('Think it over twice.');
   expect([realpathSync(place), snapshotFiles(place)]).toEqual([folder, before]);
+  await ui.shows('Trial of 1: UNGATED');
   expect(readdirSync(run.path('results/trials'))).toHaveLength(1);
 
   run.write(files);
@@ -162,27 +167,30 @@ test.for([{}, { EVAL_OUT_DIR: 'out' }])('a trial of an edited prompt displaces n
   expect(run.server.requests).toHaveLength(4);
 });
 
-test('a retry by an agent that was edited since is not mixed into the run', async () => {
-  const withAgent = (system) =>
-    evalFile(`{ async agent(input, { fetch, baseURL, model }) {
+test.for(['fetch', 'globalThis.fetch'])(
+  'a retry by an agent that was edited since is not mixed into the run: %s',
+  async (client) => {
+    const withAgent = (system) =>
+      evalFile(`{ async agent(input, { fetch, baseURL, model }) {
       const messages = [{ role: 'system', content: '${system}' }, { role: 'user', content: input }];
-      const reply = await fetch(baseURL + '/chat/completions', { method: 'POST', body: JSON.stringify({ model, messages }) });
+      const reply = await ${client}(baseURL + '/chat/completions', { method: 'POST', body: JSON.stringify({ model, messages }) });
       return (await reply.json()).choices[0].message.content;
     } }`);
-  const down = new Set([2]);
-  const run = await flakyProject(3, down, { files: { 'evals/gpqa.eval.ts': withAgent('Be brief.') } });
-  await run.run();
-  const [paid, before] = [run.server.requests.length, run.summary()];
-  down.clear();
-  run.write({ 'evals/gpqa.eval.ts': withAgent('Be thorough.') });
+    const down = new Set([2]);
+    const run = await flakyProject(3, down, { files: { 'evals/gpqa.eval.ts': withAgent('Be brief.') } });
+    await run.run();
+    const [paid, before] = [run.server.requests.length, run.summary()];
+    down.clear();
+    run.write({ 'evals/gpqa.eval.ts': withAgent('Be thorough.') });
 
-  const ui = await openUi(run);
-  await ui.rerun('q2 Biology · error');
-  expect(ui.vitest.output).toContain('so its files keep the error');
-  expect(run.server.requests.slice(paid).map(numberOf)).toEqual([2]);
-  expect(run.summary()).toEqual(before);
-  await ui.shows('1 error');
-});
+    const ui = await openUi(run);
+    await ui.rerun('q2 Biology · error');
+    expect(ui.vitest.output).toContain('so its files stay as they were');
+    expect(run.server.requests.slice(paid).map(numberOf)).toEqual([2]);
+    expect(run.summary()).toEqual(before);
+    await ui.shows('1 error');
+  },
+);
 
 test("Vitest's HTML report has the verdict too", async () => {
   const run = await quizProject(
@@ -191,10 +199,83 @@ test("Vitest's HTML report has the verdict too", async () => {
     { env: { EVAL_MIN_ACCURACY: '0.9' } },
   );
   expect((await run.run({}, ['--reporter=html', '--outputFile.html=page/index.html'])).code).toBe(1);
-  const name = ['page', '.vitest']
+  const name = ['page', '.vitest/ui']
     .map((folder) => `${folder}/html.meta.json.gz`)
     .find((path) => existsSync(run.path(path)));
   const tasks = gunzipSync(readFileSync(run.path(name))).toString();
   expect(tasks).toContain('FAIL 75.0% (30–95%) · single');
   expect(tasks).not.toContain('"proctor"');
+});
+
+test.for([{}, { EVAL_BASELINE: 'results/latest' }])(
+  "a retry keeps the run's baseline, its failure and its redaction: %o",
+  async (env) => {
+    let regressed = false;
+    let down = true;
+    const run = await quizProject(10, (request) =>
+      regressed && down && /riddle #0/.test(request.text)
+        ? refusal(400, 'Not now.')
+        : varying((n) => !regressed || n < 2)(request),
+    );
+    await run.run();
+    regressed = true;
+    expect((await run.run({ EVAL_BASELINE: 'results/latest', EVAL_REDACT: '1' })).code).toBe(1);
+    down = false;
+
+    const ui = await openUi(run, { env });
+    await ui.rerun('q0 Physics · error');
+    await ui.shows('FAIL 20.0%');
+    expect(run.summary()).toMatchObject({
+      verdict: 'fail',
+      n_errors: 0,
+      baseline: { n_overlap: 10, difference: -0.8 },
+    });
+    expect(JSON.stringify(snapshotFiles(run.path('results/latest')))).not.toContain('riddle');
+  },
+);
+
+test("a rerun of one eval's case leaves the other's verdict, and the file red", async () => {
+  const file = `${evalFile('{ minAccuracy: 0.5 }')}await describeEval(gpqa(), { minAccuracy: 0.9 });`;
+  const run = await quizProject(
+    3,
+    varying((n) => n !== 1),
+    { files: { 'evals/gpqa.eval.ts': file } },
+  );
+  await run.run();
+  const ui = await openUi(run);
+  await ui.rerun('q0 Physics');
+  await expect.poll(async () => (await ui.listRows()).join()).toMatch(/PASS 66\.7%.*FAIL 66\.7%/);
+  await ui.page.getByText('FAIL (1)').waitFor();
+  expect(run.server.requests).toHaveLength(6);
+});
+
+test('an edited gate leaves no verdict until a rerun, which is free', async () => {
+  const run = await quizProject(
+    4,
+    varying((n) => n !== 1),
+    { files: { 'evals/gpqa.eval.ts': evalFile('{ minAccuracy: 0.5 }') } },
+  );
+  await run.run();
+  run.write({ 'evals/gpqa.eval.ts': evalFile('{ minAccuracy: 0.9 }') });
+  const ui = await openUi(run);
+  expect(await ui.read('INCONCLUSIVE 75.0%', 'interval')).toContain('The gates have changed');
+  await ui.rerunAll();
+  await ui.shows('FAIL 75.0%');
+  expect([run.summary().verdict, run.server.requests.length]).toEqual(['fail', 4]);
+});
+
+test('a rerun of a run that stopped early keeps all its answers', async () => {
+  const run = await quizProject(80, varying(), { env: { EVAL_MIN_ACCURACY: '0.3', EVAL_EARLY_STOP: '1' } });
+  await run.run();
+  const before = run.summary();
+  await (await openUi(run)).rerunAll();
+  expect(run.summary()).toEqual(before);
+});
+
+test('a case that maxCost left unasked joins the run', async () => {
+  const run = await quizProject(3, varying(), { files: { 'evals/gpqa.eval.ts': evalFile(PRICED) } });
+  await run.run({ EVAL_MAX_COST: '0.001', EVAL_CONCURRENCY: '1' });
+  expect(run.summary().n).toBe(1);
+  await (await openUi(run)).rerun('q2 Biology');
+  expect(run.summary()).toMatchObject({ n: 2, n_selected: 3, verdict: 'inconclusive' });
 });

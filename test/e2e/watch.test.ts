@@ -67,3 +67,36 @@ test('a run of the first release is shown', async () => {
   cpSync(join(repository, 'test/fixtures/released/finished'), run.path('finished'), { recursive: true });
   expect(await look(run, 'finished')).toMatch(/decentralized +\d+\.\d%/);
 });
+
+test.for([{}, { EVAL_OUT_DIR: 'results/out' }])(
+  "an eval is shown its own run, and not its twin's: %o",
+  async (env) => {
+    const files = {
+      'evals/gpqa.eval.ts': evalFile('{ minAccuracy: 0.3 }'),
+      'evals/strict.eval.ts': evalFile('{ minAccuracy: 0.9 }'),
+    };
+    const run = await quizProject(
+      2,
+      answering((n) => n === 0),
+      { files, env },
+    );
+    await run.vitest(['run', 'evals']);
+    if (!env.EVAL_OUT_DIR) await run.vitest(['run', 'evals/strict']);
+    expect(await look(run, 'results')).toContain('meets minAccuracy 30%');
+  },
+);
+
+test('a run whose expected answers were edited since has no verdict', async () => {
+  const withAnswer = (expected) =>
+    `import { defineTask, describeEval, includes } from 'vitest-proctor';
+    const data = [{ id: 'a', input: 'Which?', expected: '${expected}' }];
+    await describeEval(defineTask({ name: 'own', data, scorers: { correct: includes() } }), { minAccuracy: 1 });`;
+  const run = await quizProject(0, () => 'This.', {
+    files: { 'evals/gpqa.eval.ts': withAnswer('this') },
+    env: { EVAL_DATA: '' },
+  });
+  await run.run();
+  expect(await look(run, 'results')).toMatch(/PASS +Accuracy/);
+  run.write({ 'evals/gpqa.eval.ts': withAnswer('that') });
+  expect(await look(run, 'results')).toMatch(/INCONCLUSIVE +The expected answers have changed/);
+});

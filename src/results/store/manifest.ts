@@ -23,6 +23,11 @@ const manifestSchema = z.object({
   open_command: z.string().optional(),
   /** The eval's name, when its command had several. */
   eval_name: z.string().optional(),
+  /** The Vitest eval that last ran it. Two evals may have one identity, and still differ in their code or gates. */
+  owner: z.string().optional(),
+  /** Its gates but for the baseline, and its `redact`. A rerun in watch mode keeps to them. */
+  gates: z.record(z.string(), z.union([z.number(), z.record(z.string(), z.number())])).optional(),
+  redact: z.boolean().optional(),
   /** The neighbouring folder that was its baseline. */
   baseline_folder: z.string().optional(),
   /** The baseline that its eval names, from this folder. */
@@ -37,7 +42,8 @@ const manifestSchema = z.object({
 /** `run.json`. */
 export type Manifest = z.infer<typeof manifestSchema>;
 
-export interface Wanted extends Pick<Manifest, 'identity' | 'selection' | 'family' | 'several_models'> {
+export interface Wanted
+  extends Pick<Manifest, 'identity' | 'selection' | 'family' | 'several_models' | 'owner'> {
   fresh: boolean;
   resume?: boolean;
   earlyStop?: boolean;
@@ -82,6 +88,8 @@ export function writeManifest(folder: string, manifest: Manifest): void {
 /** How an earlier run relates to this one. Undefined when it is another run altogether. */
 export function matchRun(earlier: Manifest | undefined, wanted: Wanted): RunState | undefined {
   if (wanted.fresh || earlier?.identity !== wanted.identity) return undefined;
+  if (wanted.watching && (earlier.owner ?? earlier.eval_name ?? wanted.owner) !== wanted.owner)
+    return undefined;
   const held = new Set(earlier.selection);
   if (!wanted.selection.every((question) => held.has(question))) return undefined;
   if (wanted.selection.length < held.size) return wanted.watching ? 'excerpt' : undefined;

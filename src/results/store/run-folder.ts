@@ -10,7 +10,7 @@ import {
   statSync,
   symlinkSync,
 } from 'node:fs';
-import { basename, dirname, join, sep } from 'node:path';
+import { basename, dirname, join, relative, sep } from 'node:path';
 import type { Notify } from '../../core/chat.ts';
 import { SetupError } from '../../util/errors.ts';
 import { ignoreInGit, toWriteError } from '../../util/files.ts';
@@ -34,6 +34,7 @@ import { isLockedByUs, lockFolder, unlockFolder } from './lock.ts';
 import {
   findEarlier,
   findPredecessor,
+  type Manifest,
   matchRun,
   type RunState,
   readManifest,
@@ -54,6 +55,7 @@ export interface RunRequest extends Wanted, Omit<Layout, 'folder'> {
   /** `-t`, or a click in the UI, has left out some of the eval's cases. */
   filtered?: boolean;
   baseline?: string;
+  gates?: Manifest['gates'];
   /** Set when the command has several evals. */
   evalName?: string;
   /** The journal holds reply text, so under `redact` it lives away from the results. */
@@ -158,10 +160,12 @@ function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFol
   const { identity, topologies, selection, family, several_models, out, outDir } = request;
   const layout = { folder, out, topologies };
   if ((matchRun(readManifest(folder), request) ?? 'new') === 'new') clearFolder(layout, request, notify);
-  else refuseOwnBaseline(folder, request.watching ? undefined : request.baseline);
+  else refuseOwnBaseline(folder, request.baseline);
   const earlier = readManifest(folder);
   const state = matchRun(earlier, request) ?? 'new';
   const id = earlier?.id ?? randomUUID();
+  const { owner, gates, redact, baseline } = request;
+  const terms = { owner, gates, redact, baseline: baseline && relative(folder, baseline) };
 
   if (state === 'new') {
     const taken = inheritJournal(folder, id, request);
@@ -179,10 +183,11 @@ function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFol
       finished: false,
       stopped_early: false,
       ...origin,
+      ...terms,
       selection,
     });
   } else if (state === 'resumed') {
-    updateManifest({ folder, id }, { finished: false, open_command: undefined });
+    updateManifest({ folder, id }, { finished: false, open_command: undefined, ...terms });
     archiveResults(layout);
     notify(
       `Resuming the ${earlier?.finished ? '' : 'unfinished '}run in ${shortPath(folder)}: its replies are reused. EVAL_FRESH=1 starts over.`,

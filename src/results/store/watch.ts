@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { listNewestFirst, listRunFolders, nameRunFolder, PREVIOUS, RESULTS } from './layout.ts';
 import { isLockedByUs } from './lock.ts';
 import { matchRun, readManifest } from './manifest.ts';
@@ -10,38 +10,38 @@ const TRIALS = 'trials';
 
 /** The run that holds the wanted questions: one that is on screen, or else the newest. */
 export function findShownRun(request: RunRequest): string | undefined {
-  const { root, outDir, identity, onScreen = [], evalName } = request;
+  const { root, outDir, identity, onScreen = [], owner = '', evalName } = request;
   const results = join(root, RESULTS);
+  // An eval has a subfolder of `outDir` only when its command names several, as the earlier one may not have done.
   const own = outDir
-    ? [outDir, ...listNewestFirst(join(outDir, PREVIOUS))]
+    ? [outDir, evalName ? dirname(outDir) : join(outDir, owner), ...listNewestFirst(join(outDir, PREVIOUS))]
     : listRunFolders(results, identity);
-  const folders = [...onScreen, ...own, ...listRunFolders(join(results, TRIALS), identity)];
-  const holds = (folder: string): boolean =>
-    Boolean(matchRun(readManifest(folder), request)) && !isLockedByUs(folder);
-  // Two evals of one command may differ only in their gates, and each has its own folder.
-  const isOwn = (folder: string): boolean =>
-    !evalName || (readManifest(folder)?.eval_name ?? evalName) === evalName;
-  return folders.find((folder) => holds(folder) && isOwn(folder)) ?? folders.find(holds);
+  return [...onScreen, ...own, ...listRunFolders(join(results, TRIALS), identity)].find(
+    (folder) => matchRun(readManifest(folder), request) && !isLockedByUs(folder),
+  );
+}
+
+export function isTrial(folder: string): boolean {
+  return dirname(folder).endsWith(sep + join(RESULTS, TRIALS));
 }
 
 /** A run that is away from its usual place keeps all its files in its folder, and leaves `results/latest` alone. */
 export function placeAt(request: RunRequest, folder: string): RunRequest {
   const isUsual = request.outDir
     ? folder === request.outDir
-    : join(folder, '..') === join(request.root, RESULTS);
+    : dirname(folder) === join(request.root, RESULTS);
   return isUsual ? { ...request, folder } : { ...request, folder, outDir: folder, out: undefined };
 }
 
-/** A few questions under a new set-up are a trial, which must not displace the run that is there. */
-export function placeRerun(request: RunRequest): RunRequest {
+/** A rerun goes to the `shown` run. Without one, a few questions are a trial, which must not displace an earlier run. */
+export function placeRerun(request: RunRequest, shown: string | undefined): RunRequest {
   const { root, outDir, filtered } = request;
-  const shown = findShownRun(request);
   if (shown) {
     // A whole run that was moved to previous/ is brought back to outDir instead.
     const returns =
       !filtered &&
       outDir &&
-      join(shown, '..') === join(outDir, PREVIOUS) &&
+      dirname(shown) === join(outDir, PREVIOUS) &&
       matchRun(readManifest(shown), request) !== 'excerpt';
     return returns ? request : placeAt(request, shown);
   }
