@@ -13,7 +13,6 @@ import {
 import { isBlobReporter, watchBlobReporter, withoutEvals } from '../../reporters/host-reporters.ts';
 import { getTerminalColumns } from '../../reporters/progress.ts';
 import { createEvalReporter } from '../../reporters/vitest-reporter.ts';
-import { createUiReporter } from '../../reporters/vitest-ui.ts';
 import { processVariables } from '../options/environment.ts';
 import type { OptionLayer } from '../options/resolve.ts';
 import { findLatest } from '../results/store/layout.ts';
@@ -142,10 +141,12 @@ export async function configureEvalProjects(
   // Vitest lists tests without starting a run.
   provideContext();
   const hasEvals = (): boolean => !findFiles || context.files.length > 0;
+  // Loaded only for the UI, since it would slow the start of every other command.
+  const forUi = adaptsToUi && (await import('../../reporters/vitest-ui.ts'));
   vitest.config.reporters = [
     contextProvider,
     createEvalReporter(vitest, context, { hasEvals, blobWritten: blob?.written }),
-    ...(adaptsToUi ? [createUiReporter(vitest, context)] : []),
+    ...(forUi ? [forUi.createUiReporter(vitest, context)] : []),
     ...reporters.map((entry) =>
       blob && entry === blobEntry ? blob.reporter : withoutEvals(entry, vitest, hasEvals),
     ),
