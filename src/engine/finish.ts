@@ -11,11 +11,20 @@ import { listModelNames, type Summary, summarize } from '../results/summary.ts';
 import { FILES, type ResultWriter } from '../results/write.ts';
 import { hashJson } from '../util/hash.ts';
 import type { EvalPlan } from './plan.ts';
-import { listThresholds } from './run-request.ts';
-import { hasOtherGates } from './shown-summaries.ts';
+import { hasOtherGates, recordGates } from './run-terms.ts';
 
 const MAX_MISSES = 5;
 const MAX_CAUSES = 3;
+/** The fields of a summary that a replay gives again, unless the eval has changed. */
+const OUTCOME = [
+  'verdict',
+  'baseline',
+  'setup',
+  'cost_usd',
+  'scores',
+  'scores_by_scorer',
+  'question_hashes',
+] as const;
 
 type JudgedPlan = Pick<EvalPlan, 'header' | 'baselines' | 'command' | 'settings'>;
 
@@ -23,7 +32,7 @@ type JudgedPlan = Pick<EvalPlan, 'header' | 'baselines' | 'command' | 'settings'
 export interface FinishedRun {
   /** One for each model and topology. */
   summaries: Summary[];
-  /** Those in the run's files, when watch mode has left them as they were. */
+  /** Those in the run's files, when only some of its cases are shown. */
   stored?: Summary[];
   run: RunFolder;
   /** False for a run that was only shown again. */
@@ -44,20 +53,12 @@ export interface FinishedRun {
 /** A rerun in watch mode leaves the files alone, unless it has something new for them. */
 function shouldWrite(plan: JudgedPlan, run: RunFolder, summaries: Summary[], rows: CaseResult[]): boolean {
   if (run.state !== 'shown') return run.state !== 'excerpt';
-  // A replay stops sooner than the paid run did, whose requests in flight were answered too.
-  const hashOutcome = ({
-    verdict,
-    setup,
-    stopped_early,
-    scores,
-    scores_by_scorer,
-    question_hashes,
-  }: Partial<Summary> = {}): string =>
-    hashJson({ verdict, setup, ...(!stopped_early && { scores, scores_by_scorer, question_hashes }) });
+  const hashOutcome = (summary: Partial<Summary> = {}): string =>
+    hashJson(OUTCOME.map((field) => summary[field] ?? null));
   return (
     rows.some((row) => countRequests(row) > (row.tally?.resumed ?? 0)) ||
     summaries.some((summary) => hashOutcome(summary) !== hashOutcome(readPartSummary(run, summary.name))) ||
-    hasOtherGates(plan, run)
+    hasOtherGates(plan, run.folder)
   );
 }
 
@@ -167,7 +168,7 @@ export function finishRun(plan: JudgedPlan, run: RunFolder, writer: ResultWriter
       finished: finished.over && !command.blob,
       stopped_early: summaries.some((summary) => summary.stopped_early),
       open_command: command.key,
-      gates: listThresholds(settings),
+      ...recordGates(plan),
       redact,
       baseline: baseline && relative(run.folder, baseline),
     });

@@ -3,6 +3,7 @@ import type { Endpoint, StatusLine } from '../core/chat.ts';
 import { rollout } from '../core/rollout.ts';
 import { namePart } from '../results/parts.ts';
 import { caseKey } from '../results/read.ts';
+import { readManifest } from '../results/store/manifest.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
 import { readStoredPart, type StoredPart } from '../results/stored-parts.ts';
 import type { ResultWriter } from '../results/write.ts';
@@ -10,7 +11,7 @@ import { shortPath } from '../util/paths.ts';
 import { prepareForFiles, toCaseKey } from './cases.ts';
 import { connectAll } from './connect.ts';
 import type { EvalCase, EvalPlan, VariantProgress } from './plan.ts';
-import { hasOtherGates } from './shown-summaries.ts';
+import { hasOtherGates } from './run-terms.ts';
 
 interface Replayed {
   item: EvalCase;
@@ -71,7 +72,8 @@ export async function completeRetriedRun(
   const isCured = parts.some(({ stored, rerun }) =>
     rerun.some((row) => row.status !== 'error' && wasLacking(stored, caseKey(row))),
   );
-  if (!isCured || parts.length < plan.header.parts.length) return false;
+  // The first release did not record a run's gates, without which its verdict would be lost.
+  if (!isCured || parts.length < plan.header.parts.length || !readManifest(run.folder)?.gates) return false;
 
   const endpoints = await connectAll(plan.models, {
     status,
@@ -101,7 +103,7 @@ export async function completeRetriedRun(
     part.seconds += summary.total_s ?? 0;
     const { verdict, stopped_early } = summary;
     part.early =
-      stopped_early && !hasOtherGates(plan, run) && (verdict === 'pass' || verdict === 'fail')
+      stopped_early && !hasOtherGates(plan, run.folder) && (verdict === 'pass' || verdict === 'fail')
         ? verdict
         : undefined;
   }

@@ -1,11 +1,11 @@
 import { resolveDownloadPaths } from '../options/environment.ts';
-import { GATES } from '../options/gates.ts';
 import type { Settings } from '../options/resolve.ts';
 import { namePart } from '../results/parts.ts';
 import { nestDestination } from '../results/store/layout.ts';
 import type { RunRequest } from '../results/store/run-folder.ts';
 import { hashJson } from '../util/hash.ts';
 import type { EvalHeader, EvalPlan } from './plan.ts';
+import { recordGates } from './run-terms.ts';
 
 /** Where a run's files go. Evals that `share` a command's `outDir` or `out` get a subfolder each. */
 export function chooseDestination(
@@ -18,15 +18,9 @@ export function chooseDestination(
   return { ...nestDestination(options, shared && !isOwn ? name : ''), root, cacheHome };
 }
 
-/** The gates that are set, but for the baseline. */
-export function listThresholds({ options }: Settings): NonNullable<RunRequest['gates']> {
-  const set = GATES.filter((name) => name !== 'baseline').filter((name) => options[name] !== undefined);
-  return Object.fromEntries(set.map((name) => [name, options[name] as number]));
-}
-
 /** What tells the run of `plan` from others, and says where its folder goes. */
 export function describeRunRequest(
-  { settings, models, header, command, earlyStop, cases, leftOut }: EvalPlan,
+  { settings, baselines, models, header, command, earlyStop, cases, leftOut }: EvalPlan,
   shared: boolean,
 ): RunRequest {
   const { baseline, fresh, resume, redact, cacheMode } = settings.options;
@@ -55,7 +49,7 @@ export function describeRunRequest(
     ...chooseDestination(settings, header, shared),
     topologies,
     baseline,
-    gates: listThresholds(settings),
+    ...recordGates({ settings, baselines }),
     owner: command.key && header.name,
     fresh,
     resume,

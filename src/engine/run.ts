@@ -4,6 +4,7 @@ import { rollout } from '../core/rollout.ts';
 import { createEarlyStopTest } from '../results/early-stop.ts';
 import { namePart } from '../results/parts.ts';
 import { openRun } from '../results/store/run-folder.ts';
+import { readPartSummary } from '../results/stored-parts.ts';
 import { openResultWriter } from '../results/write.ts';
 import { SetupError } from '../util/errors.ts';
 import { watchAgent } from './agent-check.ts';
@@ -98,10 +99,17 @@ export async function startRun(
   );
   const checkAgent = watchAgent(plan);
   const started = new Map<VariantProgress, number>();
+  // A replay stops sooner than the paid run did, whose requests in flight were answered too. Those answers stay.
+  const answered = new Map(
+    header.parts.map((part) => [
+      part,
+      folder.state === 'shown' ? readPartSummary(folder, namePart(part))?.scores : undefined,
+    ]),
+  );
 
   async function runCase(item: EvalCase, signal?: AbortSignal): Promise<StoredCase | undefined> {
     const { variant, part, question, repeat, position } = item;
-    if (part.early) return undefined;
+    if (part.early && !answered.get(part)?.[question.id]?.[repeat]) return undefined;
     const model = endpoints[models.indexOf(item.model)] as Endpoint;
     const start = started.get(part) ?? performance.now();
     started.set(part, start);
@@ -131,7 +139,10 @@ export async function startRun(
       command.spent = ledger.spent;
       const retried = folder.state === 'excerpt' && (await completeRetriedRun(plan, folder, writer, status));
       const finished = finishRun(plan, retried ? { ...folder, state: 'retried' } : folder, writer);
-      return finished.written ? finished : deferToFiles(finished, readShownSummaries(plan, folder));
+      const isPartOnly = !finished.written && folder.state === 'excerpt' && plan.leftOut.length > 0;
+      return isPartOnly
+        ? deferToFiles(finished, readShownSummaries(plan, folder, finished.summaries))
+        : finished;
     },
   };
 }

@@ -188,7 +188,7 @@ test.for(['fetch', 'globalThis.fetch'])(
     expect(ui.vitest.output).toContain('so its files stay as they were');
     expect(run.server.requests.slice(paid).map(numberOf)).toEqual([2]);
     expect(run.summary()).toEqual(before);
-    await ui.shows('1 error');
+    expect(await ui.read('INCONCLUSIVE', 'interval')).toContain('The answers have changed');
   },
 );
 
@@ -207,32 +207,68 @@ test("Vitest's HTML report has the verdict too", async () => {
   expect(tasks).not.toContain('"proctor"');
 });
 
-test.for([{}, { EVAL_BASELINE: 'results/latest' }])(
-  "a retry keeps the run's baseline, its failure and its redaction: %o",
-  async (env) => {
-    let regressed = false;
-    let down = true;
-    const run = await quizProject(10, (request) =>
-      regressed && down && /riddle #0/.test(request.text)
-        ? refusal(400, 'Not now.')
-        : varying((n) => !regressed || n < 2)(request),
-    );
-    await run.run();
-    regressed = true;
-    expect((await run.run({ EVAL_BASELINE: 'results/latest', EVAL_REDACT: '1' })).code).toBe(1);
-    down = false;
+test.for([
+  ['results/latest', {}],
+  ['results/latest', { EVAL_BASELINE: 'results/latest' }],
+  ['out/summary.json', { EVAL_OUT_DIR: 'out' }],
+])("a retry keeps the run's baseline, its failure and its redaction: %s, %o", async ([baseline, env]) => {
+  const model = { regressed: false, down: false };
+  const script = (request) =>
+    model.down && /riddle #0/.test(request.text)
+      ? refusal(400, 'Not now.')
+      : varying((n) => !model.regressed || n < 2)(request);
+  const run = await quizProject(10, script, {
+    files: { 'evals/gpqa.eval.ts': evalFile('{ minAccuracy: 0.1 }') },
+    env: { EVAL_OUT_DIR: env.EVAL_OUT_DIR ?? '' },
+  });
+  await run.run();
+  Object.assign(model, { regressed: true, down: true });
+  expect((await run.run({ EVAL_BASELINE: baseline, EVAL_REDACT: '1' })).code).toBe(1);
+  model.down = false;
 
-    const ui = await openUi(run, { env });
-    await ui.rerun('q0 Physics · error');
-    await ui.shows('FAIL 20.0%');
-    expect(run.summary()).toMatchObject({
-      verdict: 'fail',
-      n_errors: 0,
-      baseline: { n_overlap: 10, difference: -0.8 },
-    });
-    expect(JSON.stringify(snapshotFiles(run.path('results/latest')))).not.toContain('riddle');
-  },
-);
+  const ui = await openUi(run, { env });
+  await ui.shows('FAIL 10.0%');
+  await ui.rerun('q0 Physics · error');
+  await ui.shows('FAIL 20.0%');
+  const folder = env.EVAL_OUT_DIR ?? 'results/latest';
+  expect(run.summary(folder)).toMatchObject({
+    verdict: 'fail',
+    n_errors: 0,
+    baseline: { n_overlap: 10, difference: -0.8 },
+  });
+  expect(JSON.stringify([run.predictions(folder), run.traces(folder)])).not.toContain('riddle');
+});
+
+test('a gate or a question that is taken out of the eval no longer counts', async () => {
+  const files = { 'evals/gpqa.eval.ts': evalFile('{ minAccuracy: 0.9 }') };
+  const run = await quizProject(
+    4,
+    varying((n) => n < 2),
+    { files },
+  );
+  await run.run();
+  const ui = await openUi(run);
+  run.write({ 'evals/gpqa.eval.ts': evalFile() });
+  await ui.shows('UNGATED 50.0%');
+  run.write({ 'evals/gpqa.eval.ts': evalFile('{ minAccuracy: 0.9, limit: 2 }') });
+  await ui.shows('PASS 100.0%');
+  expect(run.server.requests).toHaveLength(4);
+});
+
+test('a trial of a redacted run is redacted', async () => {
+  const run = await quizProject(2, varying(), {
+    files: { 'mine/single/gpqa/solver.txt': 'Think.' },
+    env: { EVAL_PROMPTS: 'mine' },
+  });
+  await run.run({ EVAL_REDACT: '1' });
+  const ui = await openUi(run);
+  run.write({ 'mine/single/gpqa/solver.txt': 'Think twice.' });
+  await ui.rerun('q1 Chemistry');
+  const [trial] = readdirSync(run.path('results/trials'));
+  expect(run.predictions(`results/trials/${trial}`)).toMatchObject([
+    { id: 'q1', question: '', redacted: true },
+  ]);
+});
 
 test("a rerun of one eval's case leaves the other's verdict, and the file red", async () => {
   const file = `${evalFile('{ minAccuracy: 0.5 }')}await describeEval(gpqa(), { minAccuracy: 0.9 });`;
@@ -258,18 +294,19 @@ test('an edited gate leaves no verdict until a rerun, which is free', async () =
   await run.run();
   run.write({ 'evals/gpqa.eval.ts': evalFile('{ minAccuracy: 0.9 }') });
   const ui = await openUi(run);
-  expect(await ui.read('INCONCLUSIVE 75.0%', 'interval')).toContain('The gates have changed');
+  expect(await ui.read('INCONCLUSIVE 75.0%', 'interval')).toContain('The gates or their baseline have');
   await ui.rerunAll();
   await ui.shows('FAIL 75.0%');
   expect([run.summary().verdict, run.server.requests.length]).toEqual(['fail', 4]);
 });
 
-test('a rerun of a run that stopped early keeps all its answers', async () => {
-  const run = await quizProject(80, varying(), { env: { EVAL_MIN_ACCURACY: '0.3', EVAL_EARLY_STOP: '1' } });
-  await run.run();
-  const before = run.summary();
-  await (await openUi(run)).rerunAll();
-  expect(run.summary()).toEqual(before);
+test('a rerun of a run that stopped early keeps all its answers, even under another gate', async () => {
+  const run = await quizProject(80, varying(), { env: { EVAL_EARLY_STOP: '1' } });
+  await run.run({ EVAL_MIN_ACCURACY: '0.3' });
+  const { n, reasons } = run.summary();
+  await (await openUi(run, { env: { EVAL_MIN_ACCURACY: '0.31' } })).rerunAll();
+  expect(run.summary().n).toBeGreaterThanOrEqual(n);
+  expect(run.summary().reasons).not.toEqual(reasons);
 });
 
 test('a case that maxCost left unasked joins the run', async () => {

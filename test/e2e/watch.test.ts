@@ -100,3 +100,27 @@ test('a run whose expected answers were edited since has no verdict', async () =
   run.write({ 'evals/gpqa.eval.ts': withAnswer('that') });
   expect(await look(run, 'results')).toMatch(/INCONCLUSIVE +The expected answers have changed/);
 });
+
+test("an eval is not paid for at opening when only another eval's run has its set-up", async () => {
+  const run = await quizProject(2, answering(), { files: { 'evals/other.eval.ts': evalFile() } });
+  await run.vitest(['run', 'evals/other']);
+  expect(await look(run, 'results')).toContain('is of the eval other');
+});
+
+test('a run whose baseline was replaced since has no verdict', async () => {
+  let known = 6;
+  const run = await quizProject(
+    12,
+    answering((n) => n < known),
+  );
+  async function acceptNewRun() {
+    await run.run({ EVAL_OUT_DIR: 'main' });
+    await run.proctor(['accept', 'main', '--to', 'baseline.json']);
+  }
+  await acceptNewRun();
+  await run.run({ EVAL_BASELINE: 'baseline.json' });
+  expect(await look(run, 'results')).toMatch(/PASS +No significant/);
+  known = 12;
+  await acceptNewRun();
+  expect(await look(run, 'results')).toMatch(/INCONCLUSIVE +The gates or their baseline have changed/);
+});

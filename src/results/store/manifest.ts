@@ -25,8 +25,10 @@ const manifestSchema = z.object({
   eval_name: z.string().optional(),
   /** The Vitest eval that last ran it. Two evals may have one identity, and still differ in their code or gates. */
   owner: z.string().optional(),
-  /** Its gates but for the baseline, and its `redact`. A rerun in watch mode keeps to them. */
-  gates: z.record(z.string(), z.union([z.number(), z.record(z.string(), z.number())])).optional(),
+  /** Its gates, with a hash of the baseline's outcomes for that one. The first release has none. */
+  gates: z.record(z.string(), z.union([z.number(), z.string(), z.record(z.string(), z.number())])).optional(),
+  /** The gates that variables or flags set, which watch mode keeps to, as it does to `redact`. */
+  command_gates: z.array(z.string()).optional(),
   redact: z.boolean().optional(),
   /** The neighbouring folder that was its baseline. */
   baseline_folder: z.string().optional(),
@@ -88,7 +90,11 @@ export function writeManifest(folder: string, manifest: Manifest): void {
 /** How an earlier run relates to this one. Undefined when it is another run altogether. */
 export function matchRun(earlier: Manifest | undefined, wanted: Wanted): RunState | undefined {
   if (wanted.fresh || earlier?.identity !== wanted.identity) return undefined;
-  if (wanted.watching && (earlier.owner ?? earlier.eval_name ?? wanted.owner) !== wanted.owner)
+  if (
+    wanted.watching &&
+    wanted.owner &&
+    (earlier.owner ?? earlier.eval_name ?? wanted.owner) !== wanted.owner
+  )
     return undefined;
   const held = new Set(earlier.selection);
   if (!wanted.selection.every((question) => held.has(question))) return undefined;

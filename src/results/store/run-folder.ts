@@ -56,6 +56,7 @@ export interface RunRequest extends Wanted, Omit<Layout, 'folder'> {
   filtered?: boolean;
   baseline?: string;
   gates?: Manifest['gates'];
+  command_gates?: string[];
   /** Set when the command has several evals. */
   evalName?: string;
   /** The journal holds reply text, so under `redact` it lives away from the results. */
@@ -164,8 +165,8 @@ function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFol
   const earlier = readManifest(folder);
   const state = matchRun(earlier, request) ?? 'new';
   const id = earlier?.id ?? randomUUID();
-  const { owner, gates, redact, baseline } = request;
-  const terms = { owner, gates, redact, baseline: baseline && relative(folder, baseline) };
+  const { owner, gates, command_gates, redact, baseline } = request;
+  const terms = { owner, gates, command_gates, redact, baseline: baseline && relative(folder, baseline) };
 
   if (state === 'new') {
     const taken = inheritJournal(folder, id, request);
