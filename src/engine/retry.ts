@@ -51,9 +51,9 @@ async function replayPart(
 }
 
 /**
- * When a rerun of some cases has cured an error or filled a gap, this adds the run's other cases to `writer` at no cost, so that the
- * files can be written anew. They are replayed rather than copied, since files must not mix the answers of an edited
- * agent with those from before. Returns whether the run is now whole.
+ * When a rerun of some cases has cured an error or filled a gap, this adds the run's other cases to `writer` at no
+ * cost, so that the files can be written anew. They are replayed rather than copied, since files must not mix the
+ * answers of an edited agent with those from before. Returns whether the run is now whole.
  */
 export async function completeRetriedRun(
   plan: EvalPlan,

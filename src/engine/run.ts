@@ -35,7 +35,7 @@ export interface StoredCase {
 
 /** One eval while its cases run. */
 export interface EvalRun {
-  /** Undefined when the case was not asked, after an early stop or for `maxCost`, or is not in the files that are shown. */
+  /** Undefined after an early stop, once `maxCost` is spent, and when the files that are shown lack the case. */
   runCase(item: EvalCase, signal?: AbortSignal): Promise<StoredCase | undefined>;
   /** Waits for the cases that have begun, judges the run and writes its files. The folder stays locked. */
   finish(): Promise<FinishedRun>;

@@ -45,7 +45,7 @@ function declareCases(plan: EvalPlan, context: Context, status: StatusLine): voi
     test(printable(name.filter(Boolean).join(' ')), CASE_OPTIONS, async ({ task, signal, skip }) => {
       if (settings.options.dryRun) return skip('a dry run');
       const stored = await run?.runCase(item, signal);
-      if (!stored && shown) return skip('the stored run did not ask it');
+      if (!stored && shown) return skip("the run's files have no row for it");
       if (!stored) return skip(item.part.early ? 'the verdict was settled early' : 'maxCost is spent');
       Object.assign(task.meta, buildMeta(item, stored));
       assertCorrect(stored.result);
