@@ -87,5 +87,5 @@ test('the guides work as they are written, one after the other, in an empty proj
   expect(readFileSync(join(root, '.github/workflows/evals.yml'), 'utf8')).toContain('vitest run evals/agent');
   expect(outputs.join()).toContain('Not shown: gpt-5-mini.');
   expect(outputs.find((output) => /^ judge +\d/m.test(output))).toContain('12 replies reused');
-  expect(readJson(root, 'runs/shop/result.json').status).toBe('completed');
+  expect(outputs.join().match(/"status":"completed"/g)).toHaveLength(2);
 });
