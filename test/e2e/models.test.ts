@@ -14,7 +14,7 @@ test('several models are suites that -t selects, and their shards merge', async 
     answering((n, { body }) => body.model === 'large-1' || n < 3),
     { env: { EVAL_MODELS, MODEL_ID: 'scripted,big' } },
   );
-  expect((await run.run({}, ['-t', 'big q1'])).code).toBe(0);
+  expect((await run.run({}, ['-t', 'big.*q1'])).code).toBe(0);
   expect(run.server.requests.map(({ body }) => body.model)).toEqual(['large-1']);
   for (const index of [1, 2]) await shard(run, `${index}/2`);
   const { code, output } = await merge(run, { EVAL_MIN_ACCURACY: '0.9' });

@@ -21,7 +21,7 @@ export async function openUi(run, { args = [], env = {}, early, page: options } 
   const page = await openPage(options);
   await expect.poll(() => vitest.output, PATIENCE).toMatch(early ? /__vitest__/ : /for file changes/);
   await page.goto(vitest.output.match(/http:\S+__vitest__\S*/)[0]);
-  const row = (text) => page.getByTestId('explorer-item').filter({ hasText: text }).first();
+  const row = (text) => page.getByTestId('explorer-item').filter({ hasText: text, visible: true }).first();
 
   async function rerunBy(click) {
     const before = countRuns();
