@@ -37,7 +37,7 @@ it('calls runs in folders of ours by what differs and by their time, and others 
   const write = (folder, topology) => writeRun(join(root, folder), ['correct'], { setup: { topology } });
   write('2026-03-04T05-06-07-000Z-quiz-single-0123abcd', 'single');
   write('2026-03-05T10-20-30-000Z-quiz-single-0123abcd', 'single');
-  write('2026-03-05T10-20-59-000Z-quiz-sequential-4567abcd', 'sequential');
+  write('2026-03-05T10-20-59-000Z-quiz-topologies-4567abcd/sequential', 'sequential');
   write('mine', 'single');
   await printed(() => report([root], { out }));
   for (const name of ['single · 03-04 05:06', 'single · 03-05 10:20', 'sequential · 03-05 10:20', 'mine'])

@@ -43,10 +43,10 @@ export function shortenNames(runs: NamedRun[]): string[] {
   const varies = (_: unknown, place: number): boolean =>
     facts.some((other) => other[place] !== facts[0]?.[place]);
   const nameAll = (timeLength: number): string[] =>
-    runs.map(({ name }, index) => {
-      const [, day, ...clock] = STAMP.exec(name) ?? [];
+    runs.map((run, index) => {
+      const [, day, ...clock] = STAMP.exec(nameRun(run, 3)) ?? [];
       const time = `${day} ${clock.join(':')}`.slice(0, timeLength);
-      return (day && [...(facts[index] ?? []).filter(varies), time].filter(Boolean).join(' · ')) || name;
+      return (day && [...(facts[index] ?? []).filter(varies), time].filter(Boolean).join(' · ')) || run.name;
     });
   const parts = runs.map(({ summary, name }) => summary?.name ?? summary?.setup?.topology ?? name);
   const byTime = ['MM-DD hh:mm', 'MM-DD hh:mm:ss'].map(({ length }) => nameAll(length));
