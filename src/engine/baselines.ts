@@ -4,7 +4,8 @@ import type { Notify } from '../core/chat.ts';
 import type { Settings } from '../options/resolve.ts';
 import { isRollingBaseline, readBaseline } from '../results/baseline.ts';
 import { namePart } from '../results/parts.ts';
-import { resolveLatestBaseline } from '../results/store/run-folder.ts';
+import { resolveLatestBaseline } from '../results/store/latest.ts';
+import { latestPath } from '../results/store/layout.ts';
 import { SetupError } from '../util/errors.ts';
 import { pathWithin, shortPath } from '../util/paths.ts';
 import type { Command, EvalHeader, EvalPlan } from './plan.ts';
@@ -22,7 +23,7 @@ export async function readBaselines(
   const baselines: EvalPlan['baselines'] = new Map();
   if (!options.baseline || parts.length === 0) return baselines;
   const rolling = isRollingBaseline(options, root);
-  const inLatest = pathWithin(join(root, 'results', 'latest'), options.baseline);
+  const inLatest = pathWithin(latestPath(root), options.baseline);
   // Somebody has to make the first baseline, but in CI nobody is there to accept it.
   if (!rolling && !existsSync(options.baseline)) {
     const missing = `The baseline ${shortPath(options.baseline)} does not exist`;

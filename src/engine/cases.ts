@@ -1,6 +1,6 @@
 import type { Rollout } from '../core/case-result.ts';
 import { caseKey } from '../results/read.ts';
-import { redactResult, redactTrace } from '../results/redact.ts';
+import { redactCase } from '../results/redact.ts';
 import { readGroups } from './groups.ts';
 import type { EvalCase, EvalPlan } from './plan.ts';
 
@@ -15,11 +15,9 @@ export function prepareForFiles(
   { by, settings }: EvalPlan,
   { question }: EvalCase,
   { result, trace }: Rollout,
-): Rollout {
+): ReturnType<typeof redactCase> {
   if (by.length > 0) result.groups = readGroups(question, by);
-  return settings.options.redact
-    ? { result: redactResult(result), trace: redactTrace(trace) }
-    : { result, trace };
+  return settings.options.redact ? redactCase(result, trace) : { result, trace };
 }
 
 /** Finds the case among a part's stored rows and traces. */

@@ -1,7 +1,7 @@
 import type { CaseResult } from '../core/case-result.ts';
 import type { Notify } from '../core/chat.ts';
 import { namePart } from '../results/parts.ts';
-import { redactResult, redactTrace } from '../results/redact.ts';
+import { redactCase } from '../results/redact.ts';
 import { readManifest } from '../results/store/manifest.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
 import { findShownRun, placeAt } from '../results/store/watch.ts';
@@ -37,9 +37,7 @@ async function readCases(
     for (const item of own) {
       const [result, trace] = [stored.rows.get(toCaseKey(item)), traces.get(toCaseKey(item))];
       if (!result) continue;
-      const shown = settings.options.redact
-        ? { result: redactResult(result), trace: trace && redactTrace(trace) }
-        : { result, trace };
+      const shown = settings.options.redact ? redactCase(result, trace) : { result, trace };
       found.set(item, { ...shown, bytes: { row: 0, trace: 0 }, readBack: true });
     }
   }

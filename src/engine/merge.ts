@@ -3,7 +3,7 @@ import type { CaseResult, Trace } from '../core/case-result.ts';
 import type { Notify } from '../core/chat.ts';
 import { parsePrediction } from '../results/codec.ts';
 import { namePart } from '../results/parts.ts';
-import { redactResult, redactTrace } from '../results/redact.ts';
+import { redactCase } from '../results/redact.ts';
 import { sum } from '../results/statistics.ts';
 import { unlockFolder } from '../results/store/lock.ts';
 import { updateManifest } from '../results/store/manifest.ts';
@@ -112,8 +112,8 @@ export async function mergeShards(
         tally,
         ...(usage && { usage, questionHash }),
       };
-      if (redact) writer.add(topology, position, redactResult(result), trace && redactTrace(trace));
-      else writer.add(topology, position, result, trace);
+      const stored = redact ? redactCase(result, trace) : { result, trace };
+      writer.add(topology, position, stored.result, stored.trace);
     }
     for (const omission of shards.map(describeOmissions)) if (omission) notify(omission);
     const finished = finishRun({ header, baselines, settings, command }, run, writer);

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
 import { GATES } from '../options/gates.ts';
 import type { Settings } from '../options/resolve.ts';
-import { JOURNAL, listNewestFirst, PREVIOUS, RESULTS } from '../results/store/layout.ts';
+import { JOURNAL, latestPath, listNewestFirst, PREVIOUS } from '../results/store/layout.ts';
 import { type Manifest, readManifest } from '../results/store/manifest.ts';
 import { hashJson } from '../util/hash.ts';
 import { pathWithin } from '../util/paths.ts';
@@ -56,7 +56,7 @@ export function adoptTerms(settings: Settings, folder: string): void {
 export function keepOwnBaseline({ options, root }: Settings, folder: string): void {
   if (!options.baseline) return;
   const { baseline } = readManifest(folder) ?? {};
-  if (pathWithin(join(root, RESULTS, 'latest'), options.baseline) !== undefined)
+  if (pathWithin(latestPath(root), options.baseline) !== undefined)
     options.baseline = baseline === undefined ? undefined : resolve(folder, baseline);
   const inner = options.baseline && pathWithin(folder, options.baseline);
   if (inner === undefined || inner.split(sep)[0] === PREVIOUS) return;

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { basename, join, relative, resolve, sep } from 'node:path';
+import { basename, relative, resolve, sep } from 'node:path';
 import { SetupError } from '../util/errors.ts';
 import { pathWithin } from '../util/paths.ts';
 import { formatList } from '../util/text.ts';
@@ -9,7 +9,7 @@ import { computeAccuracy, countStatuses } from './metrics.ts';
 import { nameRun } from './names.ts';
 import type { PartKey } from './parts.ts';
 import { readRuns, type StoredRun, withOurIds } from './read.ts';
-import { PREVIOUS } from './store/layout.ts';
+import { latestPath, PREVIOUS } from './store/layout.ts';
 import { FILES } from './write.ts';
 
 function invalid(message: string): SetupError {
@@ -47,7 +47,7 @@ export function isRollingBaseline(
     const path = folder && pathWithin(folder, baseline);
     return path !== undefined && !path.split(sep).includes(PREVIOUS) && !isCopy;
   };
-  return baseline === out || holds(join(root, 'results', 'latest')) || holds(outDir);
+  return baseline === out || holds(latestPath(root)) || holds(outDir);
 }
 
 /** The gate reads `scores` alone, and a reviewer reads the counts, so a bad merge or edit would mislead one of them. */

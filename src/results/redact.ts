@@ -80,3 +80,11 @@ export function redactTrace({ explanations: _, judge_turns, ...trace }: Trace): 
     redacted: true,
   };
 }
+
+/** A stored case may lack its trace. */
+export function redactCase(
+  result: CaseResult,
+  trace: Trace | undefined,
+): { result: CaseResult; trace: Trace | undefined } {
+  return { result: redactResult(result), trace: trace && redactTrace(trace) };
+}

@@ -50,9 +50,14 @@ export function listRunFolders(parent: string, identity: string): string[] {
   return listNewestFirst(parent).filter((folder) => folder.endsWith(identity.slice(0, 8)));
 }
 
+/** The link itself, whether or not it exists. */
+export function latestPath(root: string): string {
+  return join(root, RESULTS, 'latest');
+}
+
 /** The folder that `results/latest` leads to now. */
 export function findLatest(root: string): string | undefined {
-  const latest = join(root, RESULTS, 'latest');
+  const latest = latestPath(root);
   return existsSync(latest) ? realpathSync(latest) : undefined;
 }
 

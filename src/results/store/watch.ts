@@ -1,5 +1,5 @@
 import { dirname, join, sep } from 'node:path';
-import { listNewestFirst, listRunFolders, nameRunFolder, PREVIOUS, RESULTS } from './layout.ts';
+import { latestPath, listNewestFirst, listRunFolders, nameRunFolder, PREVIOUS, RESULTS } from './layout.ts';
 import { isLockedByUs } from './lock.ts';
 import { matchRun, readManifest } from './manifest.ts';
 import type { RunRequest } from './run-folder.ts';
@@ -45,6 +45,6 @@ export function placeRerun(request: RunRequest, shown: string | undefined): RunR
       matchRun(readManifest(shown), request) !== 'excerpt';
     return returns ? request : placeAt(request, shown);
   }
-  if (!filtered || !readManifest(outDir ?? join(root, RESULTS, 'latest'))) return request;
+  if (!filtered || !readManifest(outDir ?? latestPath(root))) return request;
   return placeAt(request, nameRunFolder(join(root, RESULTS, TRIALS), request));
 }
