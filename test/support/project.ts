@@ -34,7 +34,7 @@ export function project(files = {}, env = {}) {
   const modules = join(root, 'node_modules');
   mkdirSync(modules);
   symlinkSync(repository, join(modules, 'vitest-proctor'));
-  for (const name of ['vitest', '@vitest'])
+  for (const name of ['vitest', '@vitest', 'zod'])
     symlinkSync(join(repository, 'node_modules', name), join(modules, name));
   return projectAt(root, modules, env);
 }
