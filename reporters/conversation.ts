@@ -94,6 +94,7 @@ export function formatConversation(trace: Trace): MessageBlock[] {
   return [
     ...turns.flatMap((turn) => formatTurn(turn, nameSpeaker(turn, turns), trace)),
     ...(isReworded ? [createBlock('', 'returned', returned)] : []),
+    ...(trace.unreadable ? [createBlock('', 'thrown', trace.unreadable)] : []),
     ...judge_turns.flatMap((turn) => formatTurn(turn, `judge ${turn.role}`, trace)),
     ...reasons,
   ];

@@ -39,7 +39,10 @@ function formatMisses({ misses }: FinishedRun, { by_status, setup }: Summary, co
   return [...lines, more > 0 && colors.dim(`  and ${more} more`), lines.length > 0 && ''];
 }
 
-function formatNotes({ summaries, run, over, causes, watching }: FinishedRun, colors: Colors): Line[] {
+function formatNotes(
+  { summaries, run, over, causes, difference, watching }: FinishedRun,
+  colors: Colors,
+): Line[] {
   const total = (name: keyof Summary): number => sum(summaries.map((summary) => Number(summary[name])));
   const replies = (name: keyof Summary, rest: string): Line =>
     total(name) > 0 && `${pluralize(total(name), 'reply', 'replies')} ${rest}`;
@@ -60,6 +63,12 @@ function formatNotes({ summaries, run, over, causes, watching }: FinishedRun, co
       'n_resumed',
       run.state === 'new' ? 'reused for an identical request.' : 'reused from the earlier attempt.',
     ),
+    total('n_paid_twice') > 0 &&
+      colors.yellow(
+        oneLine(
+          `${pluralize(total('n_paid_twice'), 'reply was', 'replies were')} paid for twice, since requests have changed. The first differs for ${difference}. A clock, a random id or a tool's new result does that.`,
+        ),
+      ),
     replies(
       'n_cached',
       `from the cache (${total('n_cached')} hits in ${pluralize(total('n_llm_calls') + sum(summaries.map(({ judge_usage }) => judge_usage?.n_llm_calls ?? 0)), 'call')}).`,

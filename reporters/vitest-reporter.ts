@@ -41,7 +41,8 @@ export function createEvalReporter(
   return {
     onTestRunStart() {
       state = createState();
-      context.spent = 0;
+      // A watch session is one command, so `maxCost` holds over all its reruns.
+      if (!context.watching) context.spent = 0;
       if (!hasEvals() || context.watching) return;
       watcher = watchForAbruptEnd(
         (message) => {

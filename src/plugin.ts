@@ -59,10 +59,10 @@ export function proctor(options: EvalOptions = {}): Plugin {
       const gate = findGate(readVariables(home), layers.pluginOptions);
       const findFiles: Scope['findFiles'] = (filter, { project, watch }) => {
         const evalFiles = findEvalFiles(filter, { root, hostExclude, byProject: project.includes(PROJECT) });
-        const stray = gate && findStrayFilter({ filter, options: { watch } }, { root, evalFiles, test });
+        const stray = findStrayFilter({ filter, options: { watch } }, gate, { root, evalFiles, test });
         if (stray) {
           // The process is the script's, so it is not ended here.
-          console.error(printable(`${gate} is set, but ${stray}`));
+          console.error(printable(stray));
           process.exitCode = 2;
         }
         return evalFiles;
@@ -74,9 +74,8 @@ export function proctor(options: EvalOptions = {}): Plugin {
             shardProjects: [],
             findFiles,
           };
-      const stray =
-        command && gate && findStrayFilter(command, { root, evalFiles: scope?.files ?? [], test });
-      if (stray) await refuseCommand(`${gate} is set, but ${stray}`, home, options);
+      const stray = command && findStrayFilter(command, gate, { root, evalFiles: scope?.files ?? [], test });
+      if (stray) await refuseCommand(stray, home, options);
       if (!scope) return;
       if (options.agent || [options.topology].flat().some((choice) => typeof choice === 'object')) {
         const message = `Pass your own ${options.agent ? 'agent' : 'topology'} to describeEval: the plugin cannot hand its code to a worker.`;

@@ -1,22 +1,19 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
-
-/** The `fetch` of the case that is running. */
-export const caseFetch = new AsyncLocalStorage<typeof fetch>();
-
-const original = globalThis.fetch;
-
-/** The global `fetch`, even where that has been replaced by `evalFetch` or by something that calls it. */
-export function plainFetch(...request: Parameters<typeof fetch>): Promise<Response> {
-  return caseFetch.run(original, globalThis.fetch, ...request);
-}
+import { caseScope } from '../core/case-scope.ts';
+import { readFetchRequest } from './fetch-request.ts';
+import { listSenders } from './open-cases.ts';
+import { plainFetch, sendOther } from './other-requests.ts';
 
 /**
- * The `fetch` of an agent's context, for a client that is built once. It finds the case that calls it. Outside a case
- * it is the global `fetch`.
+ * The `fetch` of an agent's context, for a client that is built once. It finds the case that calls it. In a tool or a
+ * scorer it only tells an outage from an answer, and outside a case it is the global `fetch`.
  *
  * @example
  * const client = new OpenAI({ fetch: evalFetch });
  */
-export function evalFetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
-  return (caseFetch.getStore() ?? plainFetch)(input, init);
+export async function evalFetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
+  const { context, fetch } = caseScope.getStore() ?? {};
+  if (fetch) return fetch(input, init);
+  // A queue that was started outside any case may be working for any that is open.
+  const cases = context ? [context] : listSenders();
+  return cases.length > 0 ? sendOther(await readFetchRequest(input, init), cases) : plainFetch(input, init);
 }

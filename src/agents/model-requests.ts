@@ -1,4 +1,4 @@
-import type { Message, RelayRequest, Reply } from '../core/chat.ts';
+import type { Message, RelayRequest, ToolCall } from '../core/chat.ts';
 import { asObject, asObjects, asText, isObject, type Json } from '../models/openai/wire.ts';
 
 /** Which model API a POST is for, by its path and its body. Undefined for any other request. */
@@ -17,11 +17,6 @@ export function readPreviousId({ previous_response_id, thread }: Json): string {
   return asText(previous_response_id ?? asObject(thread).previous_message_id);
 }
 
-/** Whether this is no reply, but the server's word that it cannot go on from the one that the request named. */
-export function isLostThread({ finish, response }: Reply): boolean {
-  return finish === 'stop' && (response?.status ?? 200) >= 400;
-}
-
 /** An image or a file is shown by its kind. */
 function readContent(content: unknown): string {
   if (!Array.isArray(content)) return isObject(content) ? JSON.stringify(content) : asText(content);
@@ -31,6 +26,21 @@ function readContent(content: unknown): string {
   return texts.join('\n');
 }
 
+/** The calls that a reply which is sent back restates, in any of the three APIs. */
+function readCalls(item: Json): ToolCall[] {
+  const calls = [
+    ...asObjects(item.tool_calls).map((call): Json => ({ ...asObject(call.function), id: call.id })),
+    ...[item, ...asObjects(item.content)].filter(
+      ({ type }) => type === 'function_call' || type === 'tool_use',
+    ),
+  ];
+  return calls.map(({ id, call_id, name, input, arguments: written }) => ({
+    id: asText(call_id ?? id),
+    name: asText(name),
+    arguments: asText(written) || JSON.stringify(input ?? {}),
+  }));
+}
+
 function readItem(item: Json): Message[] {
   const { role, type, content } = item;
   if (type === 'function_call_output')
@@ -38,8 +48,7 @@ function readItem(item: Json): Message[] {
   if (role === 'tool')
     return [{ role, tool_call_id: asText(item.tool_call_id), content: readContent(content) }];
   if (role === 'system' || role === 'developer') return [{ role: 'system', content: readContent(content) }];
-  // Replies, with their calls and reasoning, are traced as they arrive. One that is sent back needs only its text.
-  if (role !== 'user') return [{ role: 'assistant', content: asText(content) }];
+  if (role !== 'user') return [{ role: 'assistant', content: asText(content), tool_calls: readCalls(item) }];
 
   // Anthropic's API puts tool results among the parts of a user's message.
   const results = asObjects(content).filter((part) => part.type === 'tool_result');

@@ -1,76 +1,70 @@
-import { isUtf8 } from 'node:buffer';
-import type { Model } from '../core/chat.ts';
-import { findSecrets, maskSecrets } from '../models/openai/secrets.ts';
-import { plainFetch } from './eval-fetch.ts';
+import { hash } from 'node:crypto';
+import type { CaseContext } from '../core/case-context.ts';
+import { caseScope } from '../core/case-scope.ts';
+import { STAND_IN_KEY } from '../core/chat.ts';
+import { EndpointError } from '../util/errors.ts';
+import type { FetchRequest } from './fetch-request.ts';
 
-const MAX_BYTES = 32e6;
-/** Any other header may hold a credential, such as a cookie or a signed link. */
-const KEPT_HEADERS = ['content-type', 'etag', 'last-modified', 'retry-after'];
+/** Gemini's own API, the AI SDK's gateway and Bedrock name their model outside the body. */
+const MODEL_PATH = /:(stream)?generateContent$|\/(language|embedding)-model$|\/model\/.+\/(converse|invoke)/i;
 
-interface StoredResponse {
-  status: number;
-  headers: Record<string, string>;
-  body: string;
-  encoding: 'utf8' | 'base64';
+const original = globalThis.fetch;
+
+/** The global `fetch`, even where that has been replaced by `evalFetch` or by something that calls it. */
+export function plainFetch(...request: Parameters<typeof fetch>): Promise<Response> {
+  return caseScope.run({ fetch: original }, globalThis.fetch, ...request);
 }
 
-function toResponse({ status, headers, body, encoding }: StoredResponse, live?: Response): Response {
-  const init = { status, statusText: live?.statusText, headers: live?.headers ?? headers };
-  return new Response(body ? Buffer.from(body, encoding) : null, init);
+/** Equal for a request and its retry. Each form has a random boundary of its own. */
+function identify({ method, url, headers, body = '' }: FetchRequest): string {
+  const boundary = /boundary=(.+)/.exec(headers['content-type'] ?? '')?.[1];
+  return `${method} ${url} ${hash('sha256', boundary ? String(body).replaceAll(boundary, '') : body)}`;
 }
 
-/** Undefined for a response that is too large to keep, or may never end. `response` itself stays unread. */
-async function copyResponse(response: Response, secrets: string[]): Promise<StoredResponse | undefined> {
-  if (response.headers.get('content-type')?.includes('event-stream')) return undefined;
-  const reader = response.clone().body?.getReader();
-  const pieces: Uint8Array[] = [];
-  for (let size = 0, next = await reader?.read(); next && !next.done; next = await reader?.read()) {
-    size += next.value.length;
-    pieces.push(next.value);
-    if (size > MAX_BYTES) return void reader?.cancel();
+function mayFail({ variant }: CaseContext, { host, hostname }: URL, forModel: boolean): boolean {
+  return variant.mayFail.some(
+    (entry) => entry === host || entry === hostname || (entry === '*' && !forModel),
+  );
+}
+
+function toOutage({ host }: URL, ending: string): EndpointError {
+  return new EndpointError(
+    `A request to ${host} ended in ${ending}, and never succeeded. If such failures are the agent's own business, add ${host} to mayFail.`,
+  );
+}
+
+/**
+ * Sends a request that is not ours to store, and hands back its response untouched. Until the same request succeeds, an
+ * outage voids each of `cases`.
+ */
+export function sendOther(
+  request: FetchRequest,
+  cases: CaseContext[],
+  toModelServer = false,
+): Promise<Response> {
+  const { url, method, headers, body, init } = request;
+  const forModel =
+    method === 'POST' && (MODEL_PATH.test(url.pathname) || Boolean(body?.includes('"model":')));
+  const sending = plainFetch(url.href, { ...init, method, headers, body: body as BodyInit });
+  const hasStandIn = Object.values(headers).some((value) => value.includes(STAND_IN_KEY));
+  // A request that only listens for events is rightly left open, and ended by its sender.
+  const listens = method === 'GET' && headers.accept === 'text/event-stream';
+  const ending = sending.then(
+    ({ status }) => (status === 429 || status >= 500 || (status === 401 && hasStandIn)) && `HTTP ${status}`,
+    () => (init.signal?.aborted ? !listens && 'no response' : 'no connection'),
+  );
+
+  for (const context of cases) {
+    const { events, awaited, outages } = context;
+    const counts = !mayFail(context, url, forModel || toModelServer);
+    const noting = ending.then((failure) => {
+      awaited.delete(noting);
+      events.push({ type: 'request' });
+      if (failure && counts) outages.set(identify(request), toOutage(url, failure));
+      else if (outages.size > 0) outages.delete(identify(request));
+    });
+    events.push({ type: 'request', forModel });
+    if (counts && !listens) awaited.add(noting);
   }
-  const bytes = Buffer.concat(pieces);
-  const headers = Object.fromEntries([...response.headers].filter(([name]) => KEPT_HEADERS.includes(name)));
-  const text = isUtf8(bytes) ? maskSecrets(secrets).inText(bytes.toString()) : undefined;
-  return {
-    status: response.status,
-    headers,
-    body: text ?? bytes.toString('base64'),
-    encoding: text === undefined ? 'base64' : 'utf8',
-  };
-}
-
-/** Sends the requests of one case that are for no model, and journals their responses for a resumed run. */
-export interface OtherRequests {
-  send(request: Request, key: unknown): Promise<Response>;
-  /** Journals the failed responses so far, now that the agent has gone on from them. */
-  commit(): Promise<void>;
-}
-
-export function openOtherRequests({ remember = (_key, work) => work() }: Model): OtherRequests {
-  /** An agent may throw on one of these. If it were journaled, every resumed run would end on it again. */
-  const failed: [key: unknown, stored: StoredResponse][] = [];
-  return {
-    async send(request, key) {
-      let live: Response | undefined;
-      const secrets = findSecrets(request.url, Object.fromEntries(request.headers));
-      try {
-        const stored = await remember(key, async () => {
-          live = await plainFetch(request);
-          const copy = await copyResponse(live, secrets);
-          if (copy && live.status < 400) return copy;
-          if (copy) failed.push([key, copy]);
-          // Throwing keeps it out of the journal.
-          throw copy ? toResponse(copy, live) : live;
-        });
-        return toResponse(stored, live);
-      } catch (thrown) {
-        if (thrown instanceof Response) return thrown;
-        throw thrown;
-      }
-    },
-    async commit() {
-      for (const [key, stored] of failed.splice(0)) await remember(key, async () => stored);
-    },
-  };
+  return ending.then(() => sending);
 }

@@ -1,12 +1,14 @@
+import type { CaseContext } from '../core/case-context.ts';
+import { caseScope } from '../core/case-scope.ts';
 import { STAND_IN_KEY } from '../core/chat.ts';
-import type { CaseContext } from '../core/recorder.ts';
+import { listReplies } from '../core/events.ts';
 import type { Outcome, Turn } from '../core/topology.ts';
 import { runUserCode } from '../core/user-code.ts';
 import { runAbortable } from '../util/abort.ts';
 import { TaskError } from '../util/errors.ts';
 import { withoutThinking } from '../util/text.ts';
 import { createCaseFetch, type RunServer } from './case-fetch.ts';
-import { caseFetch } from './eval-fetch.ts';
+import { isCutAnswer } from './cut-answer.ts';
 import type { AgentFunction } from './types.ts';
 
 /** Shared, since capturing a stack for every case is slow. */
@@ -28,14 +30,12 @@ export async function runAgent(
   server: RunServer,
   context: CaseContext,
 ): Promise<Outcome> {
-  const { variant, recording, question, posed } = context;
+  const { variant, events, question, posed } = context;
   const { opening, reminder } = posed.contract ?? variant.task.contract;
   const stop = new AbortController();
-  let isCut = (): boolean => false;
 
-  const answering = runUserCode('The agent', variant.timeout, async (hold) => {
-    const { fetch, lastReply, finish } = createCaseFetch(context, server, stop, hold);
-    isCut = () => (lastReply()?.finish ?? 'stop') !== 'stop';
+  const answering = runUserCode(context, 'The agent', async (hold) => {
+    const { fetch, check } = createCaseFetch(context, server, stop, hold);
     const given = {
       fetch,
       baseURL: server.baseURL,
@@ -47,14 +47,14 @@ export async function runAgent(
     };
     // A copy, so that an agent which changes its input cannot change a later repeat's.
     const input = structuredClone(question.given?.input ?? posed.prompt);
-    const working = async (): Promise<unknown> => caseFetch.run(fetch, run, input, given);
+    const working = async (): Promise<unknown> => caseScope.run({ context, fetch }, run, input, given);
     const returned = await runAbortable([stop.signal, context.signal], working).catch((error) => {
+      if (!stop.signal.aborted) check();
       // A full context window is the model's limit, as it is for a topology, and no fault of the agent's.
-      if (lastReply()?.finish === 'context' && !stop.signal.aborted) return null;
+      if (listReplies(events).at(-1)?.reply.finish === 'context' && !stop.signal.aborted) return null;
       throw error;
     });
-    await finish();
-    if (!lastReply() && recording.pending.length === 0) recording.tally.unmetered = 1;
+    check();
     return toReply(returned);
   });
 
@@ -65,7 +65,10 @@ export async function runAgent(
     text: withoutThinking(content),
     content,
     answer: null,
-    cut: isCut(),
+    cut: isCutAnswer(
+      content,
+      listReplies(events).map(({ reply }) => reply),
+    ),
     seed: 0,
     requests: 0,
     calls: [],

@@ -1,9 +1,8 @@
-import type { TurnTrace } from '../core/case-result.ts';
-import type { Message, Reply } from '../core/chat.ts';
-import { type CaseContext, recordReply } from '../core/recorder.ts';
+import { type CaseContext, isLostThread } from '../core/case-context.ts';
+import type { Message, Reply, ToolCall } from '../core/chat.ts';
+import type { CaseEvent, Speaker } from '../core/events.ts';
 import type { ScoredToolCall } from '../core/score.ts';
 import { parseJson } from '../util/files.ts';
-import { isLostThread } from './model-requests.ts';
 
 /** The role of a request that holds none of the agent's prompts. */
 const NO_PROMPT = 'agent';
@@ -11,21 +10,63 @@ const NO_PROMPT = 'agent';
 /** Stands for a reply that the server holds, so that a request left it out. */
 const HELD_REPLY: Message = { role: 'assistant', content: '' };
 
+/** A conversation after a reply, which a later request may go on from. */
 interface Conversation {
-  trace: TurnTrace;
+  speaker: Speaker;
   /** The messages of its last request. */
   sent: Message[];
-  calls: ScoredToolCall[];
+  /** The reply, as the server wrote it, and its calls by id. */
+  body: string;
+  calls: Map<string, ScoredToolCall>;
 }
 
-/** Starts the record of one request, and returns what ends it. */
-export type Transcribe = (messages: Message[], previousId: string) => (reply: Reply) => void;
+/** Records one request. `send` is given who is speaking, and what must see the reply before anything else does. */
+export type Transcribe = (
+  messages: Message[],
+  previousId: string,
+  send: (speaker: Speaker, onReply: (reply: Reply) => Reply) => Promise<Reply>,
+) => Promise<Reply>;
 
-/** Most requests repeat their whole conversation. This traces each message once, as a topology's turns are. */
-export function createTranscriber({ variant, recording }: CaseContext): Transcribe {
-  /** Each with its last reply, as the server wrote it. */
-  const waiting = new Map<Conversation, string>();
-  const unanswered = new Map<string, ScoredToolCall>();
+function isSame(a: Message | undefined, b: Message | undefined): boolean {
+  return a?.role === b?.role && (a?.content === b?.content || a === HELD_REPLY);
+}
+
+function toScoredCall({ name, arguments: written }: ToolCall): ScoredToolCall {
+  const args = parseJson(written || '{}');
+  return { name, args: args instanceof Object ? (args as Record<string, unknown>) : null };
+}
+
+/** Where the reply to a conversation stands in a later request, whatever was done to the messages before it. Or 0. */
+function locateReply({ sent }: Conversation, messages: Message[]): number {
+  const last = sent.findLast(({ role }) => role !== 'system');
+  const follows = (index: number): boolean =>
+    messages[index]?.role === 'assistant' &&
+    isSame(last, messages[index - 1]?.role === 'system' ? messages[index - 2] : messages[index - 1]);
+  return follows(sent.length)
+    ? sent.length
+    : Math.max(
+        0,
+        messages.findLastIndex((_, index) => follows(index)),
+      );
+}
+
+/** Higher for the likelier: it restates the very calls of the conversation's reply, or all of its messages. */
+function rateMatch(conversation: Conversation, messages: Message[]): number {
+  const place = locateReply(conversation, messages);
+  if (place === 0) return 0;
+  const restated = messages
+    .slice(place)
+    .flatMap((item) => (item.role === 'assistant' && item.tool_calls) || []);
+  const isOwn = (call: ToolCall): boolean =>
+    JSON.stringify(toScoredCall(call)) === JSON.stringify(conversation.calls.get(call.id));
+  const isWhole = conversation.sent.every((message, index) => isSame(message, messages[index]));
+  return 1 + Number(isWhole) + 2 * Number(restated.some(isOwn));
+}
+
+/** Most requests repeat their whole conversation. This records only what is new in each, as a topology's turns do. */
+export function createTranscriber({ variant, events }: CaseContext): Transcribe {
+  const waiting = new Set<Conversation>();
+  const speakers: Speaker[] = [];
   const prompts = Object.entries(variant.prompts).sort(([, a], [, b]) => b.length - a.length);
 
   /** The optimizers read a prompt's part in a case from the turns that bear its name. */
@@ -38,75 +79,75 @@ export function createTranscriber({ variant, recording }: CaseContext): Transcri
     return held?.[0] ?? NO_PROMPT;
   }
 
-  function findConversation(messages: Message[]): Conversation {
-    const isContinued = ({ sent }: Conversation): boolean =>
-      messages[sent.length]?.role === 'assistant' &&
-      sent.every(
-        ({ role, content }, index) =>
-          role === messages[index]?.role &&
-          (content === messages[index].content || sent[index] === HELD_REPLY),
-      );
-    const known = [...waiting.keys()].findLast(isContinued);
-    if (known && waiting.delete(known)) return known;
-    const role = findRole(messages);
-    const round = recording.turns.filter((turn) => turn.role === role).length;
-    const conversation: Conversation = {
-      trace: { role, seat: 0, round, seed: 0, messages: [], finish: 'error' },
-      sent: [],
-      calls: [],
-    };
-    recording.turns.push(conversation.trace);
-    recording.ended.set(conversation.trace, conversation);
-    return conversation;
+  function findContinued(messages: Message[]): Conversation | undefined {
+    const rated = [...waiting].map(
+      (conversation) => [conversation, rateMatch(conversation, messages)] as const,
+    );
+    const best = Math.max(1, ...rated.map(([, rating]) => rating));
+    return rated.findLast(([, rating]) => rating === best)?.[0];
   }
 
-  /** A request that names the reply before it holds only what is new, and perhaps its system prompt again. */
-  function findHeld(news: Message[], previousId: string): [Conversation, Message[]] | undefined {
-    if (!previousId) return undefined;
-    const [held] = [...waiting].findLast(([, body]) => body.includes(`"${previousId}"`)) ?? [];
-    if (!held) return undefined;
-    waiting.delete(held);
-    const isRestated = ({ role, content }: Message): boolean =>
-      role === 'system' && held.sent.some((message) => message.content === content);
-    return [held, [...held.sent, HELD_REPLY, ...news.filter((item) => !isRestated(item))]];
-  }
-
-  return (given, previousId) => {
-    const [conversation, messages] = findHeld(given, previousId) ?? [findConversation(given), given];
-    const { trace, sent, calls } = conversation;
-    const traced = trace.messages.length;
-    const news = messages.slice(sent.length);
-    // These restate the last reply, which the trace has already.
-    while (sent.length > 0 && news[0]?.role === 'assistant') news.shift();
-    for (const message of news) {
-      if (message.role !== 'assistant' || message.content) trace.messages.push(message);
+  /** Ids such as `call_0` recur, so a result goes to the conversation that it continues, or else to the latest. */
+  function noteResults(news: Message[], continued: Conversation | undefined): void {
+    for (const message of continued ? news : news.toReversed()) {
       if (message.role !== 'tool') continue;
-      Object.assign(unanswered.get(message.tool_call_id) ?? {}, { result: message.content });
-      unanswered.delete(message.tool_call_id);
+      const call = (continued ? [continued] : [...waiting])
+        .map(({ calls }) => calls.get(message.tool_call_id))
+        .findLast((made) => made && made.result === undefined);
+      if (call) call.result = message.content;
     }
-    trace.finish = 'error';
-    const started = recording.seconds;
+  }
 
-    return (reply) => {
+  return (given, previousId, send) => {
+    // A request that names the reply before it holds only what is new, and perhaps its system prompt again.
+    const held = previousId
+      ? [...waiting].findLast(({ body }) => body.includes(`"${previousId}"`))
+      : undefined;
+    const isRestated = (item: Message): boolean =>
+      item.role === 'system' && Boolean(held?.sent.some((message) => isSame(message, item)));
+    const messages = held ? [...held.sent, HELD_REPLY, ...given.filter((item) => !isRestated(item))] : given;
+    const continued = held ?? findContinued(messages);
+    const place = held?.sent.length ?? (continued ? locateReply(continued, messages) : 0);
+    const later = messages.slice(place);
+    noteResults(later, continued);
+    if (continued) waiting.delete(continued);
+
+    const role = findRole(messages);
+    const round = speakers.filter((other) => other.role === role).length;
+    const goesOn = continued?.speaker.role === role;
+    const speaker = goesOn ? continued.speaker : { role, seat: 0, round, seed: 0 };
+    if (!goesOn) speakers.push(speaker);
+    // These restate the last reply, which is recorded already.
+    while (later[0]?.role === 'assistant' && goesOn) later.shift();
+    const known = new Set(continued?.sent.map(({ content }) => content));
+    const edited = messages
+      .slice(0, place)
+      .filter((item) => item.role !== 'assistant' && !known.has(item.content));
+    const opening: CaseEvent[] = (goesOn ? [...edited, ...later] : messages)
+      .filter((item) => item.role !== 'assistant' || item.content)
+      .map((item) => ({
+        type: 'message',
+        speaker,
+        message: item.role === 'assistant' ? { role: item.role, content: item.content } : item,
+      }));
+    opening.push({ type: 'finish', speaker, finish: 'error' });
+    events.push(...opening);
+
+    return send(speaker, (reply) => {
       if (isLostThread(reply)) {
         // The agent may now send all of it again, which goes on from the same place.
-        trace.messages.length = traced;
-        waiting.set(conversation, '');
-        return;
+        events.splice(events.indexOf(opening[0] as CaseEvent), opening.length);
+        if (continued) waiting.add(continued);
+        return reply;
       }
-      const { echo: _, ...shown } = reply.message;
-      recordReply(recording, trace.role, reply);
-      recording.seconds = Math.max(recording.seconds, started + reply.seconds);
-      if (reply.finish === 'stop' || reply.finish === 'length') trace.messages.push(shown);
-      trace.finish = reply.finish;
-      for (const { id, name, arguments: written } of shown.tool_calls ?? []) {
-        const args = parseJson(written || '{}');
-        const call = { name, args: args instanceof Object ? (args as Record<string, unknown>) : null };
-        calls.push(call);
-        unanswered.set(id, call);
-        recording.toolCalls++;
-      }
-      waiting.set(Object.assign(conversation, { sent: messages }), reply.response?.body ?? '');
-    };
+      const { echo: _, ...message } = reply.message;
+      const calls = new Map(message.tool_calls?.map((call) => [call.id, toScoredCall(call)]));
+      if (reply.finish === 'stop' || reply.finish === 'length')
+        events.push({ type: 'message', speaker, message });
+      for (const call of calls.values()) events.push({ type: 'tool', call });
+      events.push({ type: 'finish', speaker, finish: reply.finish });
+      waiting.add({ speaker, sent: messages, body: reply.response?.body ?? '', calls });
+      return reply;
+    });
   };
 }

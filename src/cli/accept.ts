@@ -48,6 +48,17 @@ async function listReplaced({ summary }: StoredRun, target: string): Promise<Sto
   );
 }
 
+/** A filter would drop the other questions from the gate for good. */
+async function checkCoverage({ summary, scores }: StoredRun, target: string): Promise<void> {
+  const { n_selected = 0, n_available = 0 } = summary ?? {};
+  const held = n_selected < n_available ? await readRuns(target, { detail: false }).catch(() => []) : [];
+  const larger = held.find((run) => run.scores.size > scores.size);
+  if (!larger) return;
+  throw new SetupError(
+    `The run covers ${n_selected} of ${pluralize(n_available, 'question')}, and would shrink the baseline from ${larger.scores.size}. Run the whole eval, or delete ${shortPath(target)} first.`,
+  );
+}
+
 function listCopies(folder: string, runs: StoredRun[], target: string): [from: string, to: string][] {
   const name = /\.jsonl$/i.test(target) ? FILES.predictions : FILES.summary;
   const isFile = /\.jsonl?$/i.test(target) || statSync(target, { throwIfNoEntry: false })?.isFile();
@@ -77,6 +88,7 @@ export async function accept(path = join('results', 'latest'), { to }: { to?: st
     );
   const target = to ? resolve(to) : resolve(folder, named ?? '');
   checkTarget(folder, target);
+  for (const run of runs) await checkCoverage(run, target);
   const copies = listCopies(folder, runs, target);
   const replaced = await listReplaced(runs[0], target);
 

@@ -24,10 +24,10 @@ export interface Conversation {
 
 interface TurnHooks {
   send(request: Pick<ChatRequest, 'messages' | 'tools' | 'stop'>): Promise<Reply>;
-  /** `index` counts the turn's calls from 0. */
-  runTool(tool: Tool, args: Record<string, string>, index: number): Promise<string>;
-  /** Told of each tool call as it runs, so that a turn which fails later is still counted. */
-  onCall(): void;
+  runTool(tool: Tool, args: Record<string, string>): Promise<string>;
+  onMessage(message: Message): void;
+  /** Told of each tool call as it starts. Its arguments and result are filled in when it ends. */
+  onCall(call: Turn['calls'][number]): void;
 }
 
 /** A closing reply as later turns see it. Servers refuse calls that have no result, and empty messages. */
@@ -41,16 +41,21 @@ function toHistoryMessage(message: AssistantMessage): AssistantMessage {
 export async function takeTurn(
   { history, tools, protocol, options }: Conversation,
   incoming: Message[],
-  trace: TurnTrace,
-  { send, runTool, onCall }: TurnHooks,
-): Promise<Pick<Turn, 'content' | 'calls' | 'requests'>> {
+  { send, runTool, onMessage, onCall }: TurnHooks,
+): Promise<Pick<Turn, 'content' | 'calls' | 'requests'> & Pick<TurnTrace, 'finish'>> {
   const { maxRequests = DEFAULT_MAX_REQUESTS, lastCall, stepwise, stopWhen } = options;
   const calls: Turn['calls'] = [];
   let lastSaid = '';
 
   function addMessages(...messages: Message[]): void {
     history.push(...messages);
-    trace.messages.push(...messages);
+    messages.forEach(onMessage);
+  }
+
+  function addCall(call: Turn['calls'][number]): Turn['calls'][number] {
+    calls.push(call);
+    onCall(call);
+    return call;
   }
 
   addMessages(...incoming);
@@ -59,39 +64,32 @@ export async function takeTurn(
     const { message, calls: wanted } = protocol.read(reply.message);
     const { echo: _, ...shown } = message;
     const text = withoutThinking(message.content);
-    if (reply.finish !== 'context') trace.messages.push(shown);
+    if (reply.finish !== 'context') onMessage(shown);
     if (text) lastSaid = message.content;
 
     if (reply.finish !== 'stop' || (wanted.length === 0 && !reply.malformedCall) || stopWhen?.(text)) {
       history.push(toHistoryMessage(message));
-      trace.finish = reply.finish;
       // Some models state their answer beside a tool call, and then have nothing to add.
       const content = reply.finish === 'stop' ? lastSaid || message.content : message.content;
-      return { content, calls, requests };
+      return { content, calls, requests, finish: reply.finish };
     }
 
     history.push(reply.malformedCall ? { role: 'assistant', content: MALFORMED_CALL.name } : message);
     if (reply.malformedCall) {
-      calls.push({ ...MALFORMED_CALL });
-      onCall();
+      addCall({ ...MALFORMED_CALL });
       addMessages({ role: 'user', content: MALFORMED_CALL.result });
     }
     for (const call of wanted) {
-      const done = await runCall(call, tools, (tool, args) => runTool(tool, args, calls.length));
-      calls.push(done);
-      onCall();
+      const done = addCall({ name: call.name, args: null, result: '' });
+      Object.assign(done, await runCall(call, tools, runTool));
       addMessages(protocol.result(call, done.result));
     }
 
-    if (stepwise) {
-      trace.finish = 'stop';
-      return { content: message.content, calls, requests };
-    }
+    if (stepwise) return { content: message.content, calls, requests, finish: 'stop' };
     if (requests === maxRequests && lastCall) addMessages({ role: 'user', content: lastCall });
     else if (requests >= maxRequests) {
       // Text written on the way to a tool call is working, not an answer.
-      trace.finish = 'turns';
-      return { content: '', calls, requests };
+      return { content: '', calls, requests, finish: 'turns' };
     }
   }
 }

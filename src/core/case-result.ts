@@ -121,6 +121,8 @@ export interface Trace {
   replies?: { paid: number; journal: number; cache: number };
   /** A user's agent answered, so `scored` holds what it returned. */
   agent?: true;
+  /** What the agent threw when it could not parse the model's reply. */
+  unreadable?: string;
   /** The judge's side of the case. Each turn's role is its scorer's name. */
   judge_turns?: TurnTrace[];
   /** By scorer, for those that gave one. */
@@ -143,8 +145,10 @@ export interface Tally {
   lenientDiffers: number;
   /** 1 when an agent answered without a model request through our `fetch`. */
   unmetered?: number;
-  /** Set when an agent asked the model that it was given. */
-  askedOwnModel?: true;
+  /** Where an agent asked for the model that it was given: at the server that it was given, or only elsewhere. */
+  askedOwnModel?: 'there' | 'elsewhere';
+  /** Replies that the last attempt had paid for too, and where the first of their requests differs. */
+  repaid?: { count: number; difference: string };
   /** An agent's requests that name a model, to an API whose tokens we cannot count. */
   uncounted?: number;
   /** Dollars for the replies that were not read back. Null when unknown. */

@@ -1,3 +1,5 @@
+import { EndpointError } from '../util/errors.ts';
+
 export interface ToolCall {
   id: string;
   name: string;
@@ -36,8 +38,6 @@ export interface ToolSpec {
 export interface Tool extends ToolSpec {
   /** What is wrong with these arguments, if anything. Without it, every required one must be a string. */
   check?(args: unknown): Promise<string | undefined>;
-  /** The same arguments always give the same result, so the journal need not keep it. */
-  pure?: boolean;
   /** The model's own mistake is an ordinary result: `ERROR: <reason>`. A throw makes the case an `error` row. */
   run(args: Record<string, string>): string | Promise<string>;
 }
@@ -160,6 +160,8 @@ export interface Reply {
   declined?: true;
   /** The model wrote a tool call that the server could not parse, and so did not pass on. */
   malformedCall?: true;
+  /** Why it can be neither scored nor stored, although it was billed. */
+  fault?: string;
   /** The token cap that was sent, where it is not the request's. Null: none was, so the server's default applied. */
   capSent?: number | null;
   usage: Usage | null;
@@ -175,6 +177,16 @@ export interface Reply {
   source?: 'journal' | 'cache';
   /** The model that was asked, and what the reply costs at today's prices. Never stored. */
   metered?: { model: string; cost: number | null };
+}
+
+/** A reply that was paid for and cannot be used. */
+export class UnusableReplyError extends EndpointError {
+  readonly reply: Reply;
+
+  constructor(reply: Reply) {
+    super(reply.fault ?? '');
+    this.reply = reply;
+  }
 }
 
 /** What an agent is given as its key. The real one takes its place, on the way to the run's own server only. */
@@ -196,15 +208,27 @@ export interface RelayRequest {
   key: string;
 }
 
+/** What the journal keeps of a request: the case that made it, and checksums of its new text. */
+export interface Label {
+  case: string;
+  pieces: string;
+}
+
+export interface StoreHints {
+  label?: Label;
+  /** Ask the model although a reply is stored, and store the new one in its place. */
+  renew?: boolean;
+}
+
 export interface Model {
   /** Rejects with an `EndpointError`, or with the signal's reason. */
-  chat(request: ChatRequest, signal: AbortSignal): Promise<Reply>;
+  chat(request: ChatRequest, signal: AbortSignal, hints?: StoreHints): Promise<Reply>;
   /** The same for an agent's request. The reply has a `response`. */
-  relay(request: RelayRequest, signal: AbortSignal): Promise<Reply>;
+  relay(request: RelayRequest, signal: AbortSignal, hints?: StoreHints): Promise<Reply>;
   /** Where an agent's other request to the run's server goes, and its headers with the real key. */
   authorize?(path: string, headers: Record<string, string>): { url: URL; headers: Record<string, string> };
-  /** Does `work` once for each key in a run, however often that is resumed. Absent without a journal. */
-  remember?<T>(key: unknown, work: () => Promise<T>): Promise<T>;
+  /** Those of the replies that the last attempt at a case left in its journal. */
+  listLabels?(name: string): Label[];
 }
 
 /** A model that has a limited number of request slots, and something to release. */

@@ -1,9 +1,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { EndpointError } from '../util/errors.ts';
 import { deriveSeed } from '../util/hash.ts';
-import type { TurnTrace } from './case-result.ts';
+import { askModel, type CaseContext } from './case-context.ts';
 import type { Message, Reply } from './chat.ts';
-import { type CaseContext, recordReply } from './recorder.ts';
 import { runUserCode } from './user-code.ts';
 
 /** A run may cap its answers far below what a judge needs for its reasons. */
@@ -22,12 +21,11 @@ export const judgeAccess = new AsyncLocalStorage<JudgeAccess>();
 
 /** Runs one scorer, within the time limit and with a way to the judge's model. */
 export function runScorer<T>(context: CaseContext, name: string, work: () => T | Promise<T>): Promise<T> {
-  const { variant, model, recording, question, repeat, signal } = context;
-  const turns: TurnTrace[] = [];
-  recording.judgeTurns.push(turns);
+  const { variant, model, events, question, repeat, signal } = context;
+  let rounds = 0;
 
   function fail(error: unknown): unknown {
-    recording.failures.push(error);
+    context.failures.push(error);
     return error;
   }
 
@@ -37,29 +35,22 @@ export function runScorer<T>(context: CaseContext, name: string, work: () => T |
     const maxTokens = Math.max(sampling.maxTokens, LEAST_TOKENS);
     const seed = deriveSeed(sampling.seed, question.id, repeat, 'judge', attempt);
     const origin = { topology: topology.name, question: question.id, repeat, role: 'judge', seat: 0 };
-    const trace: TurnTrace = {
-      role: name,
-      seat: 0,
-      round: turns.length,
-      seed,
-      messages: [...messages],
-      finish: 'error',
-    };
-    turns.push(trace);
-    const asking = model.chat({ ...sampling, maxTokens, seed, messages, origin }, signal).catch((error) => {
+    const speaker = { role: 'judge', scorer: name, seat: 0, round: rounds++, seed };
+    for (const message of messages) events.push({ type: 'message', speaker, message });
+    const asking = askModel(context, { speaker, messages }, (hints) =>
+      model.chat({ ...sampling, maxTokens, seed, messages, origin }, signal, hints),
+    ).catch((error) => {
       if (!(error instanceof EndpointError) || error.fatal) throw error;
       throw new EndpointError(`The judge of ${name} failed: ${error.message}`, { cause: error });
     });
-    recording.pending.push(asking.catch(fail));
+    context.pending.push(asking.catch(fail));
     const reply = await asking;
-    const { echo: _, ...shown } = reply.message;
-    trace.messages.push(shown);
-    trace.finish = reply.finish;
-    recordReply(recording, undefined, reply);
+    const { echo: _, ...message } = reply.message;
+    events.push({ type: 'message', speaker, message }, { type: 'finish', speaker, finish: reply.finish });
     return reply;
   }
 
-  return runUserCode(`The scorer ${name}`, variant.timeout, (hold) =>
+  return runUserCode(context, `The scorer ${name}`, (hold) =>
     judgeAccess.run({ ask: (...asked) => hold(ask(...asked)), fail }, work),
   );
 }

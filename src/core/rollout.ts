@@ -1,13 +1,33 @@
-import { BudgetError, EndpointError, RefusalError, SetupError, TaskError } from '../util/errors.ts';
+import {
+  BudgetError,
+  EndpointError,
+  LostThreadError,
+  RefusalError,
+  SetupError,
+  TaskError,
+} from '../util/errors.ts';
 import { withoutThinking } from '../util/text.ts';
-import { type Extras, hashQuestion, RESULTS_VERSION, type Rollout } from './case-result.ts';
-import type { Model } from './chat.ts';
+import type { CaseContext } from './case-context.ts';
+import { type Extras, hashQuestion, RESULTS_VERSION, type Rollout, type Tally } from './case-result.ts';
+import { type Model, sumCosts } from './chat.ts';
+import { REPORT_FORMATS } from './communication.ts';
+import {
+  countReplies,
+  findClosingReply,
+  listReplies,
+  listToolCalls,
+  listTurns,
+  sumByRole,
+} from './events.ts';
 import { runScorer } from './judging.ts';
+import { hideSecrets } from './mask.ts';
+import { findParseError } from './own-faults.ts';
 import { chooseAnswer, type Reading, restateExtras } from './reading.ts';
-import { type CaseContext, type Recording, startRecording } from './recorder.ts';
+import { createRequestLabels } from './request-labels.ts';
 import { type Scoring, scoreAnswer, scoreNothing } from './score.ts';
 import type { Question } from './task.ts';
 import type { Outcome, Turn } from './topology.ts';
+import { formatThrown, toTaskError } from './user-code.ts';
 import type { Variant } from './variant.ts';
 
 export const NEVER_ABORTED = new AbortController().signal;
@@ -17,6 +37,8 @@ interface Answered extends Reading, Pick<Outcome, 'rule'> {
   scored: string[];
   cut: boolean;
   extras: Extras;
+  /** What the user's code threw when it could not read the model's reply. */
+  unreadable?: string;
 }
 
 const UNANSWERED: Answered = {
@@ -29,25 +51,32 @@ const UNANSWERED: Answered = {
   extras: {},
 };
 
-function describeCommunication({ variant: { communication }, recording: { reports } }: CaseContext): Extras {
-  if (communication === 'freeform' || reports.length === 0) return {};
+function rateReports({ variant: { communication }, events }: CaseContext): Extras {
+  const format = REPORT_FORMATS[communication];
+  const valid = events.flatMap((event) =>
+    format && event.type === 'finish' && event.isReport ? format.isValid(event.turn?.text ?? '') : [],
+  );
+  if (valid.length === 0) return {};
   return {
     communication_format: communication,
-    communication_parse_rate: reports.filter(Boolean).length / reports.length,
-    communication_all_parse_ok: reports.every(Boolean),
+    communication_parse_rate: valid.filter(Boolean).length / valid.length,
+    communication_all_parse_ok: valid.every(Boolean),
   };
 }
 
 /** Resolves with the result, or with the failure or refusal that voids it. Any other error is a bug, and is thrown. */
-async function settle<T>(running: Promise<T>, { pending, failures }: Recording): Promise<T | Error> {
+async function settle<T>(
+  running: Promise<T>,
+  { pending, failures, outages }: CaseContext,
+): Promise<T | Error> {
   const result = await running.catch((error) => void failures.push(error));
   // Other members' requests are paid for already, so wait for their replies. The list grows meanwhile.
   for (const turn of pending) await turn;
 
-  const outages = failures.filter((error) => error instanceof EndpointError);
+  const unserved = [...failures.filter((error) => error instanceof EndpointError), ...outages.values()];
   const voiding =
-    outages.find(({ fatal }) => fatal) ??
-    outages[0] ??
+    unserved.find(({ fatal }) => fatal) ??
+    unserved[0] ??
     failures.find((error) => error instanceof TaskError) ??
     failures.find((error) => error instanceof RefusalError);
   if (voiding) return voiding;
@@ -55,10 +84,9 @@ async function settle<T>(running: Promise<T>, { pending, failures }: Recording):
   return result as T;
 }
 
-async function runTeam(context: CaseContext): Promise<Answered> {
-  const { variant, recording, question, posed } = context;
+async function readOutcome(context: CaseContext, outcome: Outcome): Promise<Answered> {
+  const { variant, events, question, posed } = context;
   const { task, topology } = variant;
-  const outcome = await variant.solve(context);
   if (!Array.isArray(outcome?.turns) || outcome.turns.some((turn) => typeof turn?.content !== 'string')) {
     throw new SetupError(
       "A topology's run() must return team.vote([turn, ...]) or team.decide(turn, ...), where each turn is an awaited ask().",
@@ -66,7 +94,6 @@ async function runTeam(context: CaseContext): Promise<Answered> {
   }
   const { rule, turns, capped, extras = {} } = outcome;
   const optionCount = posed.choices.length;
-  const scored = turns.map(({ content }) => content);
   // Where any text is an answer, text that a cap cut short would pass for one.
   const isUnfinished = ({ cut }: Turn): boolean =>
     optionCount === 0 && Boolean(task.readsWholeReply && (cut || capped));
@@ -74,68 +101,60 @@ async function runTeam(context: CaseContext): Promise<Answered> {
     isUnfinished(turn) ? null : task.extract(turn.content, variant.extraction, optionCount),
   );
   const reading = await chooseAnswer(task, rule, answers);
-  const work = {
-    topology: topology.name,
-    turns: listEnded(recording).flatMap(({ turn }) => turn ?? []),
-    votes: reading.votes,
-  };
+  const ended = listTurns(events).flatMap(({ turn }) => turn ?? []);
   return {
     ...reading,
     rule,
-    scored,
+    scored: turns.map(({ content }) => content),
     cut: Boolean(capped) || turns.some((turn) => turn.cut),
     extras: {
       ...(optionCount === 0 && rule === 'vote' ? restateExtras(extras, reading, false) : extras),
-      ...describeCommunication(context),
-      ...task.fields?.(question, work),
+      ...rateReports(context),
+      ...task.fields?.(question, { topology: topology.name, turns: ended, votes: reading.votes }),
     },
   };
 }
 
-function listEnded({ turns, ended }: Recording): NonNullable<ReturnType<typeof ended.get>>[] {
-  return turns.flatMap((turn) => ended.get(turn) ?? []);
+/** Code that fails to parse the reply that it has just got has no answer. That is the model's miss, and no outage. */
+function answer(context: CaseContext): Promise<Answered> {
+  return (async () => context.variant.solve(context))().then(
+    (outcome) => readOutcome(context, outcome),
+    (error) => {
+      const [cause, reply] = [findParseError(error), findClosingReply(context.events)];
+      if (!cause || !reply) throw error;
+      return { ...UNANSWERED, cut: reply.finish !== 'stop', unreadable: formatThrown(cause) };
+    },
+  );
 }
 
-function score(context: CaseContext, output: string, reply: string): Promise<Scoring> {
-  const { variant, recording, question, posed } = context;
+async function score(context: CaseContext, output: string, reply: string): Promise<Scoring> {
+  const { variant, events, question, posed, rejections } = context;
   const { input, expected } = question.given ?? { input: posed.prompt, expected: posed.gold };
-  const toolCalls = listEnded(recording).flatMap(({ calls }) => calls);
-  const given = { input, output, expected, reply, meta: question.meta ?? {}, toolCalls };
+  const given = {
+    input,
+    output,
+    expected,
+    reply,
+    meta: question.meta ?? {},
+    toolCalls: listToolCalls(events),
+  };
   // The default scorer only compares two letters, and needs no guard.
-  return scoreAnswer(
+  const scoring = await scoreAnswer(
     variant.task,
     given,
     variant.task.scorers && ((name, work) => runScorer(context, name, work)),
   );
+  // Node tells of a rejection that was handled late only on its next turn.
+  if (rejections.size > 0) await new Promise(setImmediate);
+  for (const reason of rejections.values()) throw toTaskError('A promise that nothing awaited', reason);
+  return scoring;
 }
 
-function describeFailure({ name, message }: Error, secrets: string[]): string {
-  return secrets.reduce((text, secret) => text.replaceAll(secret, '[hidden]'), `${name}: ${message}`);
-}
-
-/** Runs the whole team on one question and scores it. Evals and optimizers both call this. */
-export async function rollout(
-  variant: Variant,
-  model: Model,
-  question: Question,
-  { repeat = 0, signal = NEVER_ABORTED } = {},
-): Promise<Rollout> {
-  const { task, shuffle, shuffleSeed } = variant;
-  const posed = task.pose(question, { shuffle, shuffleSeed, repeat });
-  const recording = startRecording();
-  const context = { variant, model, recording, question, posed, repeat, signal };
-
-  const answered = await settle(runTeam(context), recording);
-  const { rule, scored, answers, winner, cut, extras } = answered instanceof Error ? UNANSWERED : answered;
-  const answer = answers[winner ?? 0] ?? null;
-  const reply = withoutThinking(scored[winner ?? 0] ?? '');
-  const ended =
-    answered instanceof Error
-      ? answered
-      : answer === null
-        ? scoreNothing(task, cut ? 'truncated' : 'unextracted')
-        : await settle(score(context, answer, reply), recording);
-
+function toRollout(context: CaseContext, answered: Answered | Error, ended: Scoring | Error): Rollout {
+  const { variant, events, question, posed, repeat } = context;
+  const { task } = variant;
+  const { rule, scored, answers, winner, cut, extras, unreadable } =
+    answered instanceof Error ? UNANSWERED : answered;
   const failure = ended instanceof Error && !(ended instanceof RefusalError) ? ended : undefined;
   const voided: Scoring = failure
     ? { status: 'error', scores: {}, explanations: {} }
@@ -145,12 +164,20 @@ export async function rollout(
   const { choices, gold: expected } = posed;
   const differs = (text: string, index: number): boolean =>
     choices.length > 0 && task.extract(text, 'lenient', choices.length) !== answers[index];
-  const fatal = failure instanceof EndpointError &&
-    failure.fatal && {
-      fatal: failure.message,
-      ...(failure instanceof BudgetError && { overBudget: true as const }),
-    };
-  const judge_turns = recording.judgeTurns.flat();
+
+  const replies = listReplies(events);
+  const own = replies.filter(({ speaker }) => speaker.scorer === undefined);
+  const tally: Tally = {
+    ...countReplies(events),
+    lenientDiffers: scored.filter(differs).length,
+    unmetered: Number(Boolean(variant.agent) && own.length === 0 && !(answered instanceof Error)),
+    askedOwnModel: context.askedOwnModel,
+    repaid: context.labels?.findRepaid(replies),
+    fatal: failure instanceof EndpointError && failure.fatal ? failure.message : undefined,
+    overBudget: failure instanceof BudgetError || undefined,
+  };
+  const turns = listTurns(events);
+  const judge_turns = turns.flatMap(({ isJudge, trace }) => (isJudge ? trace : []));
   return {
     result: {
       id,
@@ -160,31 +187,89 @@ export async function rollout(
       choices,
       questionHash: hashQuestion(text, choices, expected),
       expected,
-      answer,
-      reply,
+      answer: answers[winner ?? 0] ?? null,
+      reply: withoutThinking(scored[winner ?? 0] ?? ''),
       status,
       scores,
-      usage: Object.fromEntries(recording.usage),
-      judgeUsage: recording.judgeUsage,
-      toolCalls: recording.toolCalls,
-      seconds: Number(recording.seconds.toFixed(2)),
-      error: failure ? describeFailure(failure, variant.secrets) : null,
+      usage: sumByRole(own),
+      judgeUsage: sumByRole(replies.filter(({ speaker }) => speaker.scorer !== undefined)).judge,
+      toolCalls: events.filter(({ type }) => type === 'tool').length,
+      seconds: Number(context.seconds.toFixed(2)),
+      error: failure ? `${failure.name}: ${failure.message}` : null,
       extras,
-      tally: { ...recording.tally, lenientDiffers: scored.filter(differs).length, ...fatal },
+      tally,
     },
     trace: {
       format_version: RESULTS_VERSION,
       id,
       repeat,
       topology: variant.topology.name,
-      turns: recording.turns,
+      turns: turns.flatMap(({ isJudge, trace }) => (isJudge ? [] : trace)),
       rule,
       scored,
       cut,
-      replies: recording.replies,
+      replies: {
+        paid: replies.length - tally.resumed - tally.cached,
+        journal: tally.resumed,
+        cache: tally.cached,
+      },
       ...(variant.agent && { agent: true }),
+      ...(unreadable && { unreadable }),
       ...(judge_turns.length > 0 && { judge_turns }),
       ...(Object.keys(explanations).length > 0 && { explanations }),
     },
   };
+}
+
+/**
+ * Runs the whole team on one question and scores it. Evals and optimizers both call this. `name` stands for the case
+ * in the journal, where a later attempt is to be told what it pays for twice.
+ */
+export async function rollout(
+  variant: Variant,
+  model: Model,
+  question: Question,
+  { repeat = 0, signal = NEVER_ABORTED, name = '', renew = false } = {},
+): Promise<Rollout> {
+  const { task, shuffle, shuffleSeed } = variant;
+  const context: CaseContext = {
+    variant,
+    model,
+    question,
+    posed: task.pose(question, { shuffle, shuffleSeed, repeat }),
+    repeat,
+    signal,
+    renew,
+    labels: name
+      ? createRequestLabels(name, renew ? [] : (model.listLabels?.(name) ?? []), question.text)
+      : undefined,
+    events: [],
+    seconds: 0,
+    pending: [],
+    failures: [],
+    awaited: new Set(),
+    outages: new Map(),
+    rejections: new Map(),
+  };
+
+  const answered = await settle(answer(context), context);
+  // A stored reply names what its server has since forgotten, so the case can only go on from new replies.
+  const isStale =
+    answered instanceof LostThreadError && listReplies(context.events).some(({ reply }) => reply.source);
+  if (isStale && !renew) {
+    const again = await rollout(variant, model, question, { repeat, signal, name, renew: true });
+    const tally = again.result.tally as Tally;
+    tally.paid = sumCosts([tally.paid, countReplies(context.events).paid]);
+    return again;
+  }
+  let ended: Scoring | Error = answered as Error;
+  if (!(answered instanceof Error)) {
+    const { answers, scored, winner, cut } = answered;
+    const output = answers[winner ?? 0] ?? null;
+    ended =
+      output === null
+        ? scoreNothing(task, cut ? 'truncated' : 'unextracted')
+        : await settle(score(context, output, withoutThinking(scored[winner ?? 0] ?? '')), context);
+  }
+  return hideSecrets(toRollout(context, answered, ended), variant.secrets);
 }

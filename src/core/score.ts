@@ -1,6 +1,8 @@
-import { TaskError } from '../util/errors.ts';
+import { stripVTControlCharacters } from 'node:util';
+import { errorMessage, TaskError } from '../util/errors.ts';
 import { clip } from '../util/text.ts';
 import type { CaseResult } from './case-result.ts';
+import { isFailedAssertion, isFromParsing } from './own-faults.ts';
 import type { Task } from './task.ts';
 
 /** A tool call of the team's or agent's. `args` is null when they were not usable. */
@@ -77,7 +79,21 @@ function readScore(name: string, returned: unknown): { score: number; explanatio
     };
   }
   const found = error ? `the error "${error}"` : typeof score === 'string' ? 'text' : clip(String(score), 60);
-  throw new TaskError(`The scorer ${name} gave ${found}. A score is true, false or a number from 0 to 1.`);
+  const cure = score === undefined ? ' After its assertions, return true.' : '';
+  throw new TaskError(
+    `The scorer ${name} gave ${found}. A score is true, false or a number from 0 to 1.${cure}`,
+  );
+}
+
+/** A failed assertion is a score of 0, and so is an answer that the scorer's `JSON.parse` cannot read. */
+async function callScorer(scorer: Scorer, given: ScorerInput): Promise<Score & { isUnread?: boolean }> {
+  try {
+    return await scorer({ ...given, expected: structuredClone(given.expected) });
+  } catch (error) {
+    const isUnread = isFromParsing(error, given.output);
+    if (!isUnread && !isFailedAssertion(error)) throw error;
+    return { score: 0, explanation: stripVTControlCharacters(errorMessage(error)), isUnread };
+  }
 }
 
 /** Runs every scorer at once. `run` calls one. The first in order to fail fails the case, once all have ended. */
@@ -88,22 +104,18 @@ export async function scoreAnswer(
 ): Promise<Scoring> {
   const settled = await Promise.allSettled(
     Object.entries(scorers).map(async ([name, scorer]) => {
-      return {
-        name,
-        ...readScore(
-          name,
-          await run(name, () => scorer({ ...given, expected: structuredClone(given.expected) })),
-        ),
-      };
+      const returned = await run(name, () => callScorer(scorer, given));
+      return { name, isUnread: Object(returned).isUnread === true, ...readScore(name, returned) };
     }),
   );
   const all = settled.map((outcome) => {
     if (outcome.status === 'rejected') throw outcome.reason;
     return outcome.value;
   });
+  const miss = all[0]?.isUnread ? 'unextracted' : 'wrong';
   return {
     // The margin forgives the rounding that makes an F1 of 0.8 come out as 0.7999999999999999.
-    status: (all[0]?.score ?? 0) >= passScore - 1e-12 ? 'correct' : 'wrong',
+    status: (all[0]?.score ?? 0) >= passScore - 1e-12 ? 'correct' : miss,
     scores: Object.fromEntries(all.map(({ name, score }) => [name, score])),
     explanations: Object.fromEntries(
       all.flatMap(({ name, explanation }) => (explanation ? [[name, explanation]] : [])),

@@ -2,10 +2,10 @@ import { RefusalError, SetupError } from '../util/errors.ts';
 import { deriveSeed } from '../util/hash.ts';
 import { withoutThinking } from '../util/text.ts';
 import { type Conversation, takeTurn } from './agent.ts';
-import type { TurnTrace } from './case-result.ts';
+import { askModel, type CaseContext } from './case-context.ts';
 import type { Message, Tool } from './chat.ts';
 import { handOff, REPORT_FORMATS } from './communication.ts';
-import { type CaseContext, recordReply } from './recorder.ts';
+import type { Speaker } from './events.ts';
 import { nativeProtocol, type ToolMode, textProtocol } from './tool-protocols.ts';
 import type { Agent, AgentOptions, Team, Turn } from './topology.ts';
 import { runUserCode } from './user-code.ts';
@@ -35,10 +35,11 @@ function startConversation(mode: ToolMode, taskTools: Tool[], options: AgentOpti
 }
 
 export function createTeam(context: CaseContext): Team {
-  const { variant, model, recording, posed, repeat, signal } = context;
+  const { variant, model, events, posed, repeat, signal } = context;
   const { task, communication } = variant;
   const question = context.question.id;
   const taskTools = task.toolsFor?.(context.question) ?? task.tools;
+  const speakers: Speaker[] = [];
 
   async function runTurn(
     role: string,
@@ -46,42 +47,41 @@ export function createTeam(context: CaseContext): Team {
     conversation: Conversation,
     incoming: Message[],
   ): Promise<Turn> {
-    const round = recording.turns.filter((turn) => turn.role === role && turn.seat === seat).length;
+    const round = speakers.filter((turn) => turn.role === role && turn.seat === seat).length;
     const sampling = { ...variant.sampling, ...variant.byRole.get(role)?.sampling };
     const seed = deriveSeed(sampling.seed, question, repeat, role, seat, round);
-    const trace: TurnTrace = { role, seat, round, seed, messages: [], finish: 'error' };
+    const speaker = { role, seat, round, seed };
     const origin = { topology: variant.topology.name, question, repeat, role, seat };
-    let seconds = recording.seconds;
-    recording.turns.push(trace);
+    const { bare, stepwise, tools: wiring = [] } = conversation.options;
+    let since = context.seconds;
+    speakers.push(speaker);
 
-    const { content, calls, requests } = await takeTurn(conversation, incoming, trace, {
+    const { content, calls, requests, finish } = await takeTurn(conversation, incoming, {
       async send(request) {
-        const reply = await model.chat({ ...sampling, ...request, seed, origin }, signal);
-        recordReply(recording, role, reply);
-        seconds += reply.seconds;
-        recording.seconds = Math.max(recording.seconds, seconds);
+        const reply = await askModel(context, { speaker, messages: request.messages, since }, (hints) =>
+          model.chat({ ...sampling, ...request, seed, origin }, signal, hints),
+        );
+        since += reply.seconds;
         if (reply.finish !== 'refused') return reply;
-        trace.finish = 'refused';
+        events.push({ type: 'finish', speaker, finish: 'refused' });
         throw new RefusalError();
       },
-      runTool(tool, args, index) {
-        const run = (): Promise<string> =>
-          runUserCode(`The tool ${tool.name}`, variant.timeout, () => tool.run(args));
-        // A live tool's new result would change every later request, which would then be paid for again.
-        const key = { origin, seed, index, tool: tool.name, args, version: task.version };
-        return tool.pure || !model.remember ? run() : model.remember(key, run);
-      },
-      onCall: () => recording.toolCalls++,
+      runTool: (tool, args) => runUserCode(context, `The tool ${tool.name}`, () => tool.run(args)),
+      onMessage: (message) => events.push({ type: 'message', speaker, message }),
+      onCall: (call) =>
+        events.push({ type: 'tool', call, wiring: wiring.some(({ name }) => name === call.name) }),
     });
 
     const text = withoutThinking(content);
-    const format = REPORT_FORMATS[communication];
-    const { bare, stepwise, tools: wiring = [] } = conversation.options;
-    if (format && !bare && !(stepwise && calls.length > 0)) recording.reports.push(format.isValid(text));
     const answer = task.extract(content, variant.extraction, posed.choices.length);
-    const turn = { role, seat, text, content, answer, cut: trace.finish !== 'stop', seed, requests, calls };
-    const isWiring = ({ name }: { name: string }): boolean => wiring.some((tool) => tool.name === name);
-    recording.ended.set(trace, { turn, calls: calls.filter((call) => !isWiring(call)) });
+    const turn = { role, seat, text, content, answer, cut: finish !== 'stop', seed, requests, calls };
+    events.push({
+      type: 'finish',
+      speaker,
+      finish,
+      turn,
+      isReport: !bare && !(stepwise && calls.length > 0),
+    });
     return turn;
   }
 
@@ -97,7 +97,7 @@ export function createTeam(context: CaseContext): Team {
         const incoming = [...opening.splice(0), ...heard.map((item): Message => ({ role: 'user', ...item }))];
         const turn = runTurn(role, seat, conversation, incoming);
         // Noted here, so that a topology which swallows a failure still cannot turn it into a smaller vote.
-        recording.pending.push(turn.catch((error) => recording.failures.push(error)));
+        context.pending.push(turn.catch((error) => context.failures.push(error)));
         return turn;
       },
     };

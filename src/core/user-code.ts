@@ -1,17 +1,22 @@
 import { EndpointError, errorMessage, RefusalError, TaskError } from '../util/errors.ts';
 import { clip } from '../util/text.ts';
+import type { CaseContext } from './case-context.ts';
+import { runInCase } from './case-scope.ts';
 
 const MAX_MESSAGE_LENGTH = 1000;
 const MAX_FRAMES = 5;
+
+export function formatThrown(error: unknown): string {
+  const { name } = Object(error) as Partial<Error>;
+  return clip(`${name ? `${name}: ` : ''}${errorMessage(error)}`, MAX_MESSAGE_LENGTH);
+}
 
 /** `subject` is as in `The scorer f1`. The stack's top lines follow the message. */
 export function toTaskError(subject: string, error: unknown): Error {
   if (error instanceof EndpointError || error instanceof TaskError || error instanceof RefusalError)
     return error;
-  const { name, stack } = Object(error) as Partial<Error>;
-  const frames = String(stack).match(/^ {4}at .*/gm) ?? [];
-  const thrown = clip(`${name ? `${name}: ` : ''}${errorMessage(error)}`, MAX_MESSAGE_LENGTH);
-  const lines = [`${subject} threw ${thrown}`, ...frames.slice(0, MAX_FRAMES)];
+  const frames = String(Object(error).stack).match(/^ {4}at .*/gm) ?? [];
+  const lines = [`${subject} threw ${formatThrown(error)}`, ...frames.slice(0, MAX_FRAMES)];
   return new TaskError(lines.join('\n'), { cause: error });
 }
 
@@ -19,14 +24,15 @@ export function toTaskError(subject: string, error: unknown): Error {
 export type Hold = <T>(waiting: Promise<T>) => Promise<T>;
 
 /**
- * Runs a user's function, so that neither a throw nor a hang can lose the case. Time spent waiting for the model does
- * not count towards `seconds`, since requests have a limit of their own.
+ * Runs a user's function and waits for the requests that it has started, so that neither a throw nor a hang can lose
+ * the case. Time spent waiting for the model does not count towards `timeout`, since requests have a limit of their own.
  */
 export async function runUserCode<T>(
+  context: CaseContext,
   subject: string,
-  seconds: number,
   work: (hold: Hold) => T | Promise<T>,
 ): Promise<T> {
+  const seconds = context.variant.timeout;
   let timer: NodeJS.Timeout | undefined;
   let holds = 0;
   const expiry = new Promise<never>((_, reject) => {
@@ -39,7 +45,9 @@ export async function runUserCode<T>(
     return waiting.finally(() => --holds === 0 && timer?.refresh());
   };
   try {
-    return await Promise.race([work(hold), expiry]);
+    const result = await Promise.race([runInCase({ context }, () => work(hold)), expiry]);
+    if (context.awaited.size > 0) await Promise.race([Promise.all(context.awaited), expiry]);
+    return result;
   } catch (error) {
     throw toTaskError(subject, error);
   } finally {

@@ -1,6 +1,6 @@
+import type { CaseContext } from './case-context.ts';
 import type { Sampling } from './chat.ts';
 import type { Communication } from './communication.ts';
-import type { CaseContext } from './recorder.ts';
 import type { Extraction, Shuffle, Task } from './task.ts';
 import type { ToolMode } from './tool-protocols.ts';
 import type { Outcome, Topology } from './topology.ts';
@@ -28,6 +28,8 @@ export interface Variant {
   extraction: Extraction;
   /** Seconds allowed to a tool, a scorer, or an agent between requests. */
   timeout: number;
-  /** Keys that the user's code may quote in an error. */
+  /** The keys in the environment, which are masked wherever we write. */
   secrets: string[];
+  /** Hosts whose failures are the agent's own business, or `*`. */
+  mayFail: string[];
 }

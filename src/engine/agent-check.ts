@@ -23,9 +23,12 @@ export function watchAgent({
         `${ledger.limit.label} cannot be kept: the agent answers without a model request through its context's fetch or evalFetch.`,
       );
     }
-    if (models.length > 1 && !seen.some((each) => each?.askedOwnModel)) {
+    // Where two providers serve one id, only the URL tells them apart.
+    const hasTwin = models.some((other) => other !== model && other.modelName === model.modelName);
+    const asksOwn = seen.some((each) => (hasTwin ? each?.askedOwnModel === 'there' : each?.askedOwnModel));
+    if (models.length > 1 && !asksOwn) {
       throw new SetupError(
-        `The agent was given the model ${model.modelName}, and asks another, so the models cannot be compared. Use the model and baseURL of its context.`,
+        `The agent was given the model ${hasTwin ? model.name : model.modelName}, and asks another, so the models cannot be compared. Use the model and baseURL of its context.`,
       );
     }
   };

@@ -11,10 +11,11 @@ import {
 import type { EndpointOptions } from '../models/openai/options.ts';
 import { hasPrice, type Priced } from '../models/prices.ts';
 import { noEndpoint, openCache } from '../models/stored/cache.ts';
+import { createEntryCodec } from '../models/stored/entries.ts';
 import { openJournal } from '../models/stored/journal.ts';
 import { withReplyStore } from '../models/stored/reply-store.ts';
 import { findUnusedProxy, resolveDownloadPaths } from '../options/environment.ts';
-import type { Settings } from '../options/resolve.ts';
+import { listSecrets, type Settings } from '../options/resolve.ts';
 import { BudgetError, EndpointError, SetupError } from '../util/errors.ts';
 import { describeServer, LOCAL, listModels, type ModelSettings, OPENAI_URL, toBaseUrl } from './model.ts';
 import { hasOwnServer } from './named-models.ts';
@@ -138,7 +139,7 @@ function routeRoles(main: Endpoint, roles: Map<string, Endpoint>): Endpoint {
   const all = [...new Set([main, ...roles.values()])];
   return {
     ...main,
-    chat: (request, signal) => (roles.get(request.origin.role) ?? main).chat(request, signal),
+    chat: (...asked) => (roles.get(asked[0].origin.role) ?? main).chat(...asked),
     async vacancy() {
       for (const endpoint of all) await endpoint.vacancy();
     },
@@ -158,8 +159,13 @@ export async function connectAll(
     offline,
   }: { status: StatusLine; ledger: Ledger; journalPath?: string; offline?: boolean },
 ): Promise<Endpoint[]> {
-  const { cache, cacheMode } = (models[0] as ModelSettings).options;
-  const stores = [cache && openCache(cache, cacheMode), journalPath && (await openJournal(journalPath))];
+  const { base } = models[0] as ModelSettings;
+  const { cache, cacheMode } = base.options;
+  const codec = createEntryCodec(listSecrets(base));
+  const stores = {
+    cache: cache ? openCache(cache, cacheMode, codec) : undefined,
+    journal: journalPath ? await openJournal(journalPath, [], codec) : undefined,
+  };
   const used = listModels(models);
   const admits = shareSlots(used, ledger);
   const endpoints = new Map<string, Endpoint>();
@@ -171,11 +177,10 @@ export async function connectAll(
     const server = offline
       ? noEndpoint
       : withOwnCures(await openEndpoint(model, status, admits.get(model)), model);
-    let endpoint = withLimit(server, price, ledger, options.concurrency);
+    const limited = withLimit(server, price, ledger, options.concurrency);
     // One id may be served by several providers.
     const identity = { model: modelName, api: options.api, ...(hasOwnServer(model) && { name }) };
-    for (const store of stores) if (store) endpoint = withReplyStore(store, identity, endpoint);
-    endpoints.set(name, withCosts(endpoint, price, ledger));
+    endpoints.set(name, withCosts(withReplyStore(stores, identity, limited), price, ledger));
   }
 
   const find = ({ name }: ModelSettings): Endpoint => endpoints.get(name) as Endpoint;
@@ -183,10 +188,7 @@ export async function connectAll(
     void (await Promise.all([...endpoints.values()].map((endpoint) => endpoint.close())));
   return models.map((model) => {
     const roles = new Map([...model.roles].map(([role, other]) => [role, find(other)]));
-    const { remember, ...endpoint } = routeRoles(find(model), roles);
-    // A tool with a state must run for each model.
-    const scope = (key: unknown): unknown => (models.length > 1 ? [model.name, key] : key);
-    return { ...endpoint, close, remember: remember && ((key, work) => remember(scope(key), work)) };
+    return { ...routeRoles(find(model), roles), close };
   });
 }
 

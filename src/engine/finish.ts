@@ -44,6 +44,8 @@ export interface FinishedRun {
   /** The first few answers that were not right, and the first few causes of errors. */
   misses: CaseResult[];
   causes: string[];
+  /** Where the first request that was paid for twice differs from the earlier attempt's. */
+  difference: string | undefined;
   /** Dollars that the command has paid, with this eval. */
   spent: number | undefined;
   /** The error that ended the run, if one did. */
@@ -102,9 +104,9 @@ export function summarizeParts(
   run: RunFolder,
   listRows: (part: string) => CaseResult[],
 ): Summary[] {
-  const { available, skipped, demo: fallback } = header;
+  const { available, skipped, lastFailed, demo: fallback } = header;
   const shard = header.shard && `${header.shard.index}/${header.shard.count}`;
-  const facts = { available, skipped, fallback, shard, commit: readCommit(command.root) };
+  const facts = { available, skipped, lastFailed, fallback, shard, commit: readCommit(command.root) };
   const { baseline } = settings.options;
   const accept = `npx proctor accept ${relative(command.root, run.folder)}`;
   const lackingBaseline =
@@ -130,6 +132,7 @@ export function describeFinishedRun(
 ): FinishedRun {
   // The verdict gives the reason for the rows that `maxCost` ended.
   const failed = rows.filter(({ tally }) => !tally?.overBudget);
+  const repaid = rows.find(({ tally }) => tally?.repaid);
   return {
     summaries,
     run,
@@ -143,6 +146,7 @@ export function describeFinishedRun(
     causes: [
       ...new Set(failed.flatMap(({ error, tally }) => tally?.fatal ?? error?.split('\n    at ', 1) ?? [])),
     ].slice(0, MAX_CAUSES),
+    difference: repaid && `${repaid.id}, ${repaid.tally?.repaid?.difference}`,
     fatal: failed.find(({ tally }) => tally?.fatal)?.tally?.fatal,
   };
 }

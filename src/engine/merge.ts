@@ -100,7 +100,8 @@ export async function mergeShards(
     },
     notify,
   );
-  const header = { ...first, shard: undefined, options: settings.options, parts, run };
+  const lastFailed = headers.some((other) => other.lastFailed);
+  const header = { ...first, lastFailed, shard: undefined, options: settings.options, parts, run };
   try {
     const writer = openResultWriter(run.folder);
     const redact = settings.options.redact || headers.some(({ options }) => options.redact);

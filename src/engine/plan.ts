@@ -45,6 +45,8 @@ export interface Command {
   blob?: boolean;
   /** The `-t` filter, on which the shards of one run must agree. */
   pattern?: string;
+  /** Vitest's `--lastFailed` chooses the questions. */
+  lastFailed?: boolean;
   /** Dollars that its earlier evals have paid. */
   spent?: number;
 }
@@ -72,6 +74,7 @@ export interface EvalHeader {
   available: number;
   skipped: number;
   demo: boolean;
+  lastFailed?: boolean;
   /** One of its models runs inside this process. */
   embedded?: boolean;
   parts: VariantProgress[];
@@ -234,6 +237,7 @@ export async function planEval(
     available: dataset.questions.length,
     skipped: dataset.skipped,
     demo: models[0].fallback,
+    lastFailed: command.lastFailed,
     embedded: listModels(models).some((model) => model.options.model === LOCAL),
     parts,
   };

@@ -113,7 +113,8 @@ export async function startRun(
     const model = endpoints[models.indexOf(item.model)] as Endpoint;
     const start = started.get(part) ?? performance.now();
     started.set(part, start);
-    const whole = await rollout(variant, model, question, { repeat, signal }).catch((error) => {
+    const name = `${namePart(part)} ${repeat} ${item.content.slice(0, 12)}`;
+    const whole = await rollout(variant, model, question, { repeat, signal, name }).catch((error) => {
       throw redact ? withoutMessage(error) : error;
     });
     if (whole.result.tally?.overBudget) {

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { runInCase } from '../core/case-scope.ts';
 import type { Notify, Sampling } from '../core/chat.ts';
 import { defaultRoster } from '../core/roster.ts';
 import type { Question, Task } from '../core/task.ts';
 import { createTeam } from '../core/team.ts';
 import { roleNames, type Topology } from '../core/topology.ts';
 import type { Variant } from '../core/variant.ts';
-import type { Settings } from '../options/resolve.ts';
+import { listSecrets } from '../options/resolve.ts';
 import type { Options } from '../options/schema.ts';
 import { TOPOLOGIES, TOPOLOGY_KEYS, type TopologyKey, topologyFamily } from '../topologies/index.ts';
 import { TEAM_SIZES } from '../topologies/roles.ts';
@@ -108,13 +109,6 @@ export function readSampling({ temperature, topP, maxTokens, seed, extraBody }: 
   return { temperature, topP, maxTokens, seed, extraBody };
 }
 
-function listSecrets({ variables, options }: Settings): string[] {
-  const named = Object.values(options.models ?? {}).map(({ apiKeyEnv }) => apiKeyEnv);
-  return Object.entries(variables).flatMap(([name, value = '']) =>
-    (/(KEY|TOKEN|SECRET|PASSWORD)$/i.test(name) || named.includes(name)) && value.length >= 8 ? [value] : [],
-  );
-}
-
 /** Only what differs is laid over the variant's sampling, which an optimizer changes from phase to phase. */
 function planRoleModels({ options, roles }: ModelSettings): Variant['byRole'] {
   const entries = [...roles].map(([role, other]) => {
@@ -197,6 +191,7 @@ export function planVariants(task: Task, settings: ModelSettings, notify: Notify
     extraction,
     timeout: options.timeout,
     secrets: listSecrets(settings.base),
+    mayFail: options.mayFail ?? [],
     byRole: planRoleModels(settings),
   };
   const own = options.agent && planAgent(options.agent, task, settings, notify);
@@ -210,7 +205,8 @@ export function planVariants(task: Task, settings: ModelSettings, notify: Notify
   const variants = options.topology.map((choice): Variant => {
     const teamSize = resolveTeamSize(choice, options);
     const topology = typeof choice === 'string' ? buildTopology(choice, teamSize, task) : choice;
-    const solve: Variant['solve'] = (context) => topology.run(context.posed.prompt, createTeam(context));
+    const solve: Variant['solve'] = (context) =>
+      runInCase({ context }, () => topology.run(context.posed.prompt, createTeam(context)));
     return {
       ...shared,
       topology,

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import type { Endpoint, RelayRequest, Reply } from '../core/chat.ts';
+import { type Endpoint, type RelayRequest, type Reply, UnusableReplyError } from '../core/chat.ts';
 import { BudgetError } from '../util/errors.ts';
 import { hasPrice, type Priced, priceReply } from './prices.ts';
 
@@ -22,8 +22,8 @@ export function wrapRequests(
 ): Endpoint {
   return {
     ...inner,
-    chat: (request, signal) => around(() => inner.chat(request, signal)),
-    relay: (request, signal) => around(() => inner.relay(request, signal), request),
+    chat: (...asked) => around(() => inner.chat(...asked)),
+    relay: (...asked) => around(() => inner.relay(...asked), asked[0]),
   };
 }
 
@@ -36,13 +36,15 @@ function enter(ledger: Ledger, { model }: Priced, cost: number | null): void {
   ledger.spent += cost ?? 0;
 }
 
-/** Prices every reply, the stored ones too. Without a limit, it also keeps the ledger. */
+/** Prices every reply, the stored ones too, and then rejects one that cannot be used. Without a limit, it also keeps the ledger. */
 export function withCosts(inner: Endpoint, findPriced: FindPriced, ledger: Ledger): Endpoint {
   return wrapRequests(inner, async (send, relayed) => {
     const [priced, reply] = [findPriced(relayed), await send()];
     const cost = await priceReply(priced, reply);
     if (!ledger.limit && !reply.source) enter(ledger, priced, cost);
-    return { ...reply, metered: { model: priced.model, cost } };
+    const metered = { ...reply, metered: { model: priced.model, cost } };
+    if (reply.fault) throw new UnusableReplyError(metered);
+    return metered;
   });
 }
 

@@ -1,8 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { parseEnv } from 'node:util';
+import { parse } from 'dotenv';
 import type { DataSource } from '../core/task.ts';
+import { SetupError } from '../util/errors.ts';
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -12,13 +13,34 @@ function listNonEmpty(variables: Variables): [string, string][] {
   );
 }
 
-/** The process's variables over those of `root`'s `.env`. An empty one is unset, and the process is left as it is. */
-export function readVariables(root: string, restored: Variables = {}): Variables {
+function readEnvFile(root: string): string {
   const file = join(root, '.env');
   // `.env` is also a common name for a Python virtual environment.
-  const exists = statSync(file, { throwIfNoEntry: false })?.isFile();
-  const fromFile = exists ? (parseEnv(new TextDecoder().decode(readFileSync(file))) as Variables) : {};
+  return statSync(file, { throwIfNoEntry: false })?.isFile()
+    ? new TextDecoder().decode(readFileSync(file))
+    : '';
+}
+
+/** The process's variables over those of `root`'s `.env`. An empty one is unset, and the process is left as it is. */
+export function readVariables(root: string, restored: Variables = {}): Variables {
+  const fromFile = parse(readEnvFile(root));
   return Object.fromEntries([...listNonEmpty(fromFile), ...listNonEmpty({ ...process.env, ...restored })]);
+}
+
+/** A line that the parser passes over would drop a gate, or `redact`, without a word. */
+export function checkEnvFile(root: string): void {
+  const text = readEnvFile(root);
+  if (text.includes('\0'))
+    throw new SetupError('.env is saved as UTF-16. Save it as UTF-8.', 'INVALID_OPTION');
+  const parsed = parse(text);
+  const unread = [...text.matchAll(/^[^#=\n\r]{0,20}?\b(EVAL_\w+)/gim)]
+    .map(([, name = '']) => name.toUpperCase())
+    .find((name) => !(name in parsed));
+  if (unread)
+    throw new SetupError(
+      `.env names ${unread} on a line that sets no such variable. Write it as ${unread}=value, and close any quote above it.`,
+      'INVALID_OPTION',
+    );
 }
 
 /** This process's own values for `names`, empty where it has none. */

@@ -63,6 +63,8 @@ export interface EvalOptions {
   concurrency?: number;
   /** Seconds allowed for one request, tool call or scorer, and for an agent between requests; time spent queued never counts. Default: `1800`. */
   timeout?: number;
+  /** Hosts whose outages are the agent's own business, and so make no error; `*` is any but a model's. */
+  mayFail?: string | string[];
   /** Start no request once this command has spent that much, in dollars. */
   maxCost?: number;
   /** Check the set-up, print the cases and what they should cost, and ask nothing. */

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { SetupError } from '../util/errors.ts';
 import { parseJson } from '../util/files.ts';
 import { oneLine } from '../util/text.ts';
-import { readVariables, type Variables } from './environment.ts';
+import { checkEnvFile, readVariables, type Variables } from './environment.ts';
 import { DEFAULTS, OPTIONS, type OptionName, type Options } from './schema.ts';
 
 /** Options by name, not yet checked. A flag's value may still be text. */
@@ -91,6 +91,7 @@ export function resolveSettings({
   /** Variables to read in place of the process's. */
   restored?: Variables;
 }): Settings {
+  checkEnvFile(root);
   const variables = readVariables(root, restored);
   const ours = Object.keys(variables).filter((name) => name.startsWith('EVAL_'));
   refuseUnknown(
@@ -131,4 +132,12 @@ export function resolveSettings({
   }
   for (const name of PATHS) options[name] &&= resolve(root, options[name]);
   return { options, setBy, overrides, variables, root };
+}
+
+/** The values of the variables that hold a key. */
+export function listSecrets({ variables, options }: Settings): string[] {
+  const named = Object.values(options.models ?? {}).map(({ apiKeyEnv }) => apiKeyEnv);
+  return Object.entries(variables).flatMap(([name, value = '']) =>
+    (/(KEY|TOKEN|SECRET|PASSWORD)$/i.test(name) || named.includes(name)) && value.length >= 8 ? [value] : [],
+  );
 }

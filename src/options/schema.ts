@@ -9,6 +9,7 @@ import {
   agent,
   anySeed,
   dollars,
+  hosts,
   ids,
   jsonObject,
   keys,
@@ -96,6 +97,7 @@ const optionsSchema = z.object({
   tools: option(MODEL_OPTIONS.tools.default('native'), 'mode', '`native`, `text` (for servers without tool calling) or `off`'),
   concurrency: option(MODEL_OPTIONS.concurrency.default(16), 'n', 'Model requests in flight at each server, over the whole run'),
   timeout: option(number(0.01, 86_400).default(1800), 'seconds', 'Time allowed for one request, tool call or scorer, and for an agent between requests; time spent queued never counts'),
+  mayFail: option(hosts.optional(), 'hosts...', "Hosts whose outages are the agent's own business, and so make no error; `*` is any but a model's"),
   maxCost: option(dollars.optional(), 'dollars', 'Start no request once this command has spent that much'),
   dryRun: option(toggle.default(false), undefined, 'Check the set-up, print the cases and what they should cost, and ask nothing'),
 

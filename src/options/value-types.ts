@@ -78,6 +78,11 @@ export const ids = list.refine((items) => items.length > 0, { error: 'at least o
 
 export const keys = list.refine((items) => items.length > 0, { error: 'at least one key' });
 
+/** A URL stands for its host. */
+export const hosts = list
+  .transform((items) => items.map((item) => item.toLowerCase().replace(/^\w+:\/\/|\/.*/g, '')))
+  .refine((items) => items.every((item) => /^(\*|[^\s*]+)$/.test(item)), { error: 'a list of hosts, or *' });
+
 export const wikipedia = z
   .string({ error: 'dataset, live, or an http(s) URL' })
   .refine((value) => /^(dataset|live)$/.test(value) || (/^https?:\/\//i.test(value) && URL.canParse(value)), {

@@ -35,6 +35,7 @@ export interface Evidence {
   /** Rows that were never finished. */
   missing: number;
   fallback?: boolean;
+  lastFailed?: boolean;
   shard?: string;
   early?: 'pass' | 'fail';
   overBudget?: string;
@@ -286,6 +287,8 @@ function collectFindings(gates: Gates, evidence: Evidence): Finding[] {
       ['inconclusive', `The provider's filter refused ${refused}, so the run says little about the model.`],
     ];
   }
+  if (gated && evidence.lastFailed)
+    return [['inconclusive', `--lastFailed chose ${scope} by their last outcome, so no gate judges them.`]];
   if (gated) return judgeGates(gates, evidence);
   return metrics.n_errors > 0
     ? [

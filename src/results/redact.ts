@@ -21,8 +21,13 @@ function redactMessage(message: Message): Message {
   return { role: 'assistant', content, tool_calls };
 }
 
+/** Messages that hold nothing from a case but a host. */
+const OWN_WORDS =
+  /^\w+: (A request to [\w.:[\]-]+ ended in [\w ]+, and never succeeded\.|A model request came through the fetch of another case,)[^\n]*$/;
+
 /** A server's error may quote the request, so only its kind, its HTTP status and the code that failed stay. */
 function redactError(error: string): string {
+  if (OWN_WORDS.test(error)) return error;
   const kind = /^\w*(Error|Exception)\b/.exec(error)?.[0] ?? 'Error';
   const subject = /^\w+: (The (?:agent|judge|(?:scorer|tool) .{1,64}?(?= (?:threw|gave|did) )))/.exec(
     error,
@@ -64,10 +69,15 @@ export function redactResult(result: CaseResult): CaseResult {
     answer: hide(answer),
     reply: '',
   };
-  return { ...result, ...emptied, extras, error: error && redactError(error), redacted: true };
+  const repaid = result.tally?.repaid;
+  const tally = result.tally && {
+    ...result.tally,
+    repaid: repaid && { ...repaid, difference: repaid.difference.replace(/, at ".*/s, '') },
+  };
+  return { ...result, ...emptied, tally, extras, error: error && redactError(error), redacted: true };
 }
 
-export function redactTrace({ explanations: _, judge_turns, ...trace }: Trace): Trace {
+export function redactTrace({ explanations: _, unreadable: _thrown, judge_turns, ...trace }: Trace): Trace {
   const redactTurn = (turn: TurnTrace): TurnTrace => ({
     ...turn,
     messages: turn.messages.map(redactMessage),

@@ -29,6 +29,7 @@ export interface RunFacts extends PartKey {
   seconds: number;
   /** The demo ran for lack of configuration. */
   fallback?: boolean;
+  lastFailed?: boolean;
   /** As in `1/3`. */
   shard?: string;
   /** What `earlyStop` made of the `minAccuracy` gate. */
@@ -56,8 +57,10 @@ export interface Summary extends Metrics {
   n_available: number;
   n_skipped: number;
   total_s: number;
-  /** These five count replies. */
+  /** These count replies. */
   n_resumed: number;
+  /** Paid for in place of one from the earlier attempt, whose request was another. */
+  n_paid_twice: number;
   n_cached: number;
   n_without_usage: number;
   n_cut_replies: number;
@@ -111,7 +114,10 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
   const missing = Math.max(0, selected * setup.repeats - rows.length);
   const baseline = shard || fallback ? undefined : gates.baseline;
   const total = (
-    field: Exclude<keyof Tally, 'adaptations' | 'fatal' | 'paid' | 'served' | 'overBudget' | 'askedOwnModel'>,
+    field: Exclude<
+      keyof Tally,
+      'adaptations' | 'fatal' | 'paid' | 'served' | 'overBudget' | 'askedOwnModel' | 'repaid'
+    >,
   ): number => sum(rows.map(({ tally }) => tally?.[field] ?? 0));
   const served = rows.flatMap(({ tally }) => tally?.served ?? []);
   const served_models = [...new Set(served.map(([, name]) => name))].sort();
@@ -149,6 +155,7 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
     ...metrics,
     total_s: Number(facts.seconds.toFixed(2)),
     n_resumed: total('resumed'),
+    n_paid_twice: sum(rows.map(({ tally }) => tally?.repaid?.count ?? 0)),
     n_cached: total('cached'),
     n_without_usage: total('withoutUsage'),
     n_cut_replies: total('cutReplies'),

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { Tool } from '../core/chat.ts';
+import { findParseError } from '../core/own-faults.ts';
 import type { Question, Task } from '../core/task.ts';
 import { toTaskError } from '../core/user-code.ts';
 import { errorMessage, SetupError, TaskError } from '../util/errors.ts';
@@ -34,9 +35,19 @@ function guard<T>(subject: string, work: () => T): T {
   }
 }
 
+/** A reply that `extract` cannot parse holds no answer. */
+function extractOrNull(reply: string, extract: NonNullable<TaskDefinition['extract']>): unknown {
+  try {
+    return extract(reply);
+  } catch (error) {
+    if (findParseError(error)) return null;
+    throw error;
+  }
+}
+
 function readAnswer(reply: string, extract: TaskDefinition['extract'] = (whole) => whole): string | null {
   const visible = withoutOpeningThinking(reply);
-  const answer: unknown = visible && guard('extract', () => extract(visible));
+  const answer: unknown = visible && guard('extract', () => extractOrNull(visible, extract));
   if (answer instanceof Promise) {
     answer.catch(() => {});
     throw new TaskError('extract gave a promise. It must give the answer itself, or null.');

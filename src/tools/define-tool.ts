@@ -26,9 +26,21 @@ const definitionSchema = z.strictObject({
   run: z.custom((value) => typeof value === 'function', { error: 'a function' }),
 });
 
+/** Asks each schema for its own description. A copy of zod before 4.1.13 keeps those where ours cannot look. */
+const descriptions = Object.assign(z.registry(), {
+  get(schema: z.ZodType): object | undefined {
+    const { minor, patch } = schema._zod.version;
+    if (!schema.meta && minor * 100 + patch < 113) throw new Error('zod/mini must be 4.1.13 or later');
+    return schema.meta ? schema.meta() : z.globalRegistry.get(schema);
+  },
+});
+
 function toJsonSchema(name: string, parameters: z.ZodObject): ToolSpec['parameters'] {
   try {
-    const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: 'input' });
+    const { $schema: _, ...schema } = z.toJSONSchema(parameters, {
+      io: 'input',
+      metadata: descriptions as never,
+    });
     return { properties: {}, required: [], ...schema } as ToolSpec['parameters'];
   } catch (error) {
     throw new SetupError(
@@ -40,8 +52,7 @@ function toJsonSchema(name: string, parameters: z.ZodObject): ToolSpec['paramete
 }
 
 /**
- * A tool with typed parameters, for a task's `tools`. Its results are kept in the run's journal, so a resumed run does
- * not call it again.
+ * A tool with typed parameters, for a task's `tools`. It runs again whenever its case does, in a resumed run too.
  *
  * @example
  * const findOrder = defineTool({

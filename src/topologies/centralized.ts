@@ -14,7 +14,6 @@ function delegationTool({ role, duty }: { role: string; duty: string }): Tool {
       properties: { instructions: { type: 'string', description: 'what the worker should do' } },
       required: ['instructions'],
     },
-    pure: true,
     run: ({ instructions }) => `Sent to ${role}: ${instructions}`,
   };
 }

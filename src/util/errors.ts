@@ -40,6 +40,9 @@ export class BudgetError extends EndpointError {
   }
 }
 
+/** The server no longer has the earlier reply that a request goes on from. */
+export class LostThreadError extends EndpointError {}
+
 /** The provider's content filter stopped a request, which ends its whole case as `refused`. */
 export class RefusalError extends Error {
   override name = 'RefusalError';

@@ -32,6 +32,24 @@ const calls = { made: 0, collected: 0, accepted: true };
 /** Undefined outside the evals project: see worker-setup.ts. */
 const vitest = Reflect.get(globalThis, Symbol.for('vitest-proctor.vitest')) as typeof import('vitest');
 
+/** Vitest starts the hooks of concurrent tests all at once, which would reset a store under a running case. */
+function takeTurnsForHooks(suite: RunnerTestSuite, { notify }: StatusLine): void {
+  const hasHooks = (holder: RunnerTestSuite | undefined): boolean => {
+    if (!holder) return false;
+    const {
+      beforeEach = [],
+      afterEach = [],
+      aroundEach = [],
+    } = vitest.TestRunner.getSuiteHooks(holder) ?? {};
+    const outer = holder === holder.file ? undefined : (holder.suite ?? holder.file);
+    return beforeEach.length + afterEach.length + aroundEach.length > 0 || hasHooks(outer);
+  };
+  if (!hasHooks(suite)) return;
+  notify('This eval has hooks around each case, so its cases run one at a time.');
+  for (const task of suite.tasks)
+    for (const each of [task, ...(task.type === 'suite' ? task.tasks : [])]) each.concurrent = false;
+}
+
 function declareCases(plan: EvalPlan, context: Context, status: StatusLine): void {
   const { afterAll, beforeAll, describe, test } = vitest;
   const { header, settings } = plan;
@@ -64,6 +82,7 @@ function declareCases(plan: EvalPlan, context: Context, status: StatusLine): voi
       plan.cases.filter((_, index) => (tests[index]?.mode === 'run') === runs);
     const selected = { ...plan, cases: select(true), leftOut: select(false) };
     if (settings.options.dryRun) return void Object.assign(header, { estimate: await estimateRun(selected) });
+    takeTurnsForHooks(suite as RunnerTestSuite, status);
     const shared = context.files.length > 1 || calls.made > 1;
     shown = await lookAtRun(selected, shared, status.notify);
     run =

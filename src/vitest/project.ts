@@ -111,6 +111,7 @@ export async function configureEvalProjects(
     variables: processVariables(Object.keys(env)),
     latest: findLatest(root),
     watching: watch,
+    lastFailed: Boolean(Object(Reflect.get(vitest.config, 'cliOptions')).lastFailed),
     blob: Boolean(blob),
     showsConversations: watch || ui || Boolean(blob) || hasHtml,
     showsVerdicts: adaptsToUi && !blob,

@@ -6,6 +6,13 @@ import { pathWithin } from '../util/paths.ts';
 import { type CommandLine, findEvalFiles, namesFile, PROJECT } from './find-evals.ts';
 import { EVAL_FILES } from './worker-protocol.ts';
 
+interface Search {
+  root: string;
+  /** Those that the command names. */
+  evalFiles: string[];
+  test: TestUserConfig;
+}
+
 /** Projects have configs of their own that are not loaded yet, so any script outside `evals/` may be a test. */
 function listHostTests(root: string, test: TestUserConfig): string[] {
   const glob = (patterns: string[], ...ignore: string[]): string[] =>
@@ -27,15 +34,29 @@ function selectsEvals(pattern: string): boolean {
   return new RegExp(`^${pattern.replace(/[^\w*]/g, '\\$&').replaceAll('*', '.*')}$`, 'i').test(PROJECT);
 }
 
+const IN_EVALS = /(^|[/\\])evals[/\\]/i;
+
 /**
- * Why a gated command would leave unjudged an eval that it was meant to run. Vitest passes over a filter that matches
- * nothing, as long as another matches something.
+ * Why a command would leave unjudged an eval that it was meant to run. Vitest passes over a filter that matches
+ * nothing, as long as another matches something. `gate` is one that the command sets. An eval's file may hold another,
+ * so a filter in an evals folder is checked without it.
  */
 export function findStrayFilter(
-  { filter: filters, options }: CommandLine,
-  { root, evalFiles, test }: { root: string; evalFiles: string[]; test: TestUserConfig },
+  { filter, options }: CommandLine,
+  gate: string | undefined,
+  search: Search,
 ): string | undefined {
   if (options.watch || options.ui || options.mergeReports) return undefined;
+  const problem = gate
+    ? (findSwallowed(options, search) ?? findUnmatched(filter, search))
+    : findUnmatched(
+        filter.filter((word) => IN_EVALS.test(word)),
+        search,
+      );
+  return problem && (gate ? `${gate} is set, but ${problem}` : `Nothing ran: ${problem}`);
+}
+
+function findSwallowed(options: CommandLine['options'], { root, evalFiles }: Search): string | undefined {
   const projects = [options.project ?? []].flat();
   if (evalFiles.length > 0 && projects.length > 0 && !projects.some(selectsEvals))
     return `--project leaves out the evals. Add --project ${PROJECT}.`;
@@ -43,7 +64,10 @@ export function findStrayFilter(
     if (typeof word !== 'string' || !/[/.]/.test(word)) return false;
     return findEvalFiles([word], { root, hostExclude: [], byProject: false }).length > 0;
   });
-  if (swallowed) return `Vitest does not read "${swallowed}" as a filter there. Put it before the flags.`;
+  return swallowed && `Vitest does not read "${swallowed}" as a filter there. Put it before the flags.`;
+}
+
+function findUnmatched(filters: string[], { root, evalFiles, test }: Search): string | undefined {
   const others = filters.filter((filter) => !evalFiles.some((file) => namesFile(filter, file, root)));
   const hostTests = others.length > 0 ? listHostTests(root, test).map((file) => file.toLowerCase()) : [];
   const stray = others.find((filter) => {

@@ -1,7 +1,7 @@
 import type { AssistantMessage, ChatRequest, Message } from '../../core/chat.ts';
 import { readBill } from './bill.ts';
 import { assembleChat } from './chat-stream.ts';
-import { isMalformedCall, readFinishReason } from './finish-reasons.ts';
+import { isMalformedCall, readFinishReason, readOtherEnding } from './finish-reasons.ts';
 import {
   asObject,
   asObjects,
@@ -114,7 +114,8 @@ export const chatApi: WireFormat = {
     });
     if (finish === 'refused') return { ...emptyReply(finish), ...billed };
     if (isMalformedCall(reason)) return { ...malformedCallReply(), ...billed };
-    if (choice.error || !finish) return `the reply ended with "${reason || 'error'}"`;
+    if (choice.error) return `the reply ended with "${reason || 'error'}"`;
+    if (!finish) return readOtherEnding(reason, billed);
     if (!isObject(choice.message)) return 'the reply has no message';
     const message = readMessage(choice.message, request);
     if (!reason && !message.content.trim()) return NO_FINISH_REASON;

@@ -4,10 +4,11 @@ import { oneLine } from '../../util/text.ts';
 import { withHeaderCost } from './bill.ts';
 import type { Answer } from './connection.ts';
 import { classifyFault, type Fault, isFiltered, type RequestFacts } from './faults.ts';
+import { isFilterCode } from './finish-reasons.ts';
 import type { SecretMask } from './secrets.ts';
 import { parseServerError, type ServerError } from './server-error.ts';
 import { isEventStream, readEvents } from './stream.ts';
-import { emptyReply, isObject, malformedCallReply, type ReplyFormat } from './wire.ts';
+import { asObject, asText, emptyReply, isObject, malformedCallReply, type ReplyFormat } from './wire.ts';
 import { says } from './wordings.ts';
 
 /** What is known of the request that was answered. */
@@ -43,9 +44,17 @@ export function readAnswer(answer: Answer, { wire, messages, mask, about }: Aske
     if (isObject(assembled)) text = JSON.stringify(assembled);
     const body = typeof assembled === 'string' ? undefined : parseJson(mask.inReply(text));
     const other = typeof assembled === 'string' ? assembled : 'the reply is not a JSON completion';
-    const read = isObject(body) && !body.error ? wire.read(body, { messages }) : other;
-    if (typeof read !== 'string') return { ...withHeaderCost(read, headers), seconds };
-    unusable = oneLine(mask.inError(read)).slice(0, 80);
+    // A response that a filter has failed is billed all the same.
+    const isReply =
+      isObject(body) && (!body.error || (body.usage && isFilterCode(asText(asObject(body.error).code))));
+    const read = isReply ? wire.read(body, { messages }) : other;
+    const shorten = (reason: string): string => oneLine(mask.inError(reason)).slice(0, 80);
+    if (typeof read !== 'string') {
+      const fault =
+        read.fault && `${about.server} gave a reply that cannot be scored: ${shorten(read.fault)}.`;
+      return { ...withHeaderCost(read, headers), seconds, ...(fault && { fault }) };
+    }
+    unusable = shorten(read);
     // A torn body is the model's own text, which may restate the question.
     if (!isObject(body)) text = '';
   }

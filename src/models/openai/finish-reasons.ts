@@ -1,9 +1,27 @@
 import type { Reply } from '../../core/chat.ts';
+import { emptyReply } from './wire.ts';
 
 // Only a reply that is known to be whole, capped or filtered may be scored and stored. Any reason that is not
 // listed here is an error.
 
-const WHOLE = ['stop', 'tool_calls', 'function_call', 'eos', 'eos_token', 'end_turn', 'stop_sequence'];
+const WHOLE = [
+  'stop',
+  'tool_calls',
+  'function_call',
+  'tool_use',
+  'eos',
+  'eos_token',
+  'end_turn',
+  'stop_sequence',
+  // The model's own mistake, and three pauses that an agent goes on from.
+  'schema_enforcement_failed',
+  'pause_turn',
+  'compaction',
+  'server_timeout',
+];
+
+/** The server failed, so another attempt is no second sample. */
+const BROKEN = /^$|error|abort|cancel|fail|timeout|insufficient|queued|in_progress/i;
 
 const CAPPED = [
   'length',
@@ -12,12 +30,17 @@ const CAPPED = [
   'max_output_tokens',
   'max_completion_tokens',
   'model_context_window_exceeded',
+  'reasoning_deadline_exceeded',
+  'max_messages',
   // vLLM ends a reply that has started to loop.
   'repetition',
 ];
 
 /** As a finish reason, or as the code of an error. */
 const FILTERED = [
+  'bio_policy',
+  'cyber_policy',
+  'misalignment_policy_violation',
   'content_filter',
   'content_filtered',
   'content_policy_violation',
@@ -46,4 +69,13 @@ export function readFinishReason(reason: string): Reply['finish'] | undefined {
   if (WHOLE.includes(reason.toLowerCase())) return 'stop';
   if (CAPPED.includes(reason.toLowerCase())) return 'length';
   return isFilterCode(reason) ? 'refused' : undefined;
+}
+
+/** For a reason that is not listed: why the attempt is broken, or else a reply that is billed and never sampled again. */
+export function readOtherEnding(
+  reason: string,
+  billed: Pick<Reply, 'usage' | 'bill'>,
+): Omit<Reply, 'seconds'> | string {
+  const fault = `the reply ended with "${reason || 'no reason'}"`;
+  return BROKEN.test(reason) ? fault : { ...emptyReply('stop'), ...billed, fault };
 }

@@ -1,5 +1,5 @@
 import { readBill } from './bill.ts';
-import { readFinishReason } from './finish-reasons.ts';
+import { readFinishReason, readOtherEnding } from './finish-reasons.ts';
 import { UNFINISHED } from './stream.ts';
 import {
   asObject,
@@ -28,12 +28,14 @@ export const messagesApi: ReplyFormat = {
       for (const field of ['text', 'thinking', 'partial_json'])
         block[field] = asText(block[field]) + asText(asObject(delta)[field]);
     }
-    return body.stop_reason ? { ...body, usage, content: [...blocks.values()] } : UNFINISHED;
+    // Anthropic's own client throws on a stream without its last event.
+    const isWhole = body.stop_reason && events.some(({ type }) => type === 'message_stop');
+    return isWhole ? { ...body, usage, content: [...blocks.values()] } : UNFINISHED;
   },
 
   read(body, request) {
     const reason = asText(body.stop_reason);
-    const finish = reason === 'tool_use' || reason === 'pause_turn' ? 'stop' : readFinishReason(reason);
+    const finish = readFinishReason(reason);
     const counts = asObject(body.usage);
     const { cache_read_input_tokens: cached, cache_creation_input_tokens: written } = counts;
     const billed = readBill(body, {
@@ -44,7 +46,7 @@ export const messagesApi: ReplyFormat = {
       written,
     });
     if (finish === 'refused') return { ...emptyReply(finish), ...billed };
-    if (!finish) return `the reply ended with "${reason || 'no stop reason'}"`;
+    if (!finish) return readOtherEnding(reason, billed);
     const blocks = asObjects(body.content);
     const calls = blocks
       .filter(({ type }) => type === 'tool_use')

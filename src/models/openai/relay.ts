@@ -12,7 +12,8 @@ import { says } from './wordings.ts';
 
 const FORMATS = { chat: chatApi, responses: responsesApi, messages: messagesApi };
 /** The server cannot go on from a reply that it was to hold, as is likely once that reply is a stored one. */
-const LOST_THREAD = /"(error_code"\s*:\s*"thread_\w+|code"\s*:\s*"previous_response_not_found)"/;
+const LOST_THREAD =
+  /"(error_code"\s*:\s*"thread_\w+|code"\s*:\s*"previous_response_not_found)"|\bItems? with id '[^']+' not found/;
 
 /** A chat stream has token counts only on request. The agent's own bytes stay as they are where they can. */
 function askForUsage({ api, body, json }: RelayRequest): string {

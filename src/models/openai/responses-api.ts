@@ -1,6 +1,6 @@
 import type { AssistantMessage, Message, ToolCall } from '../../core/chat.ts';
 import { readBill } from './bill.ts';
-import { readFinishReason } from './finish-reasons.ts';
+import { readFinishReason, readOtherEnding } from './finish-reasons.ts';
 import { UNFINISHED } from './stream.ts';
 import {
   asObject,
@@ -19,10 +19,15 @@ function ofType(items: Json[], type: string): Json[] {
   return items.filter((item) => item.type === type);
 }
 
-function readOutputText(items: Json[]): string {
-  return ofType(items, 'message')
-    .map((item) => asText(item.content))
-    .join('\n\n');
+function joinTexts(messages: Json[]): string {
+  return messages.map((item) => asText(item.content)).join('\n\n');
+}
+
+/** The messages that are the answer. A model may write `commentary` on its way to the `final_answer`. */
+function listAnswers(items: Json[]): Json[] {
+  const messages = ofType(items, 'message');
+  const final = messages.findLast(({ phase }) => phase === 'final_answer');
+  return final ? [final] : messages.filter(({ phase }) => phase !== 'commentary');
 }
 
 function writeCall(call: ToolCall): Json {
@@ -33,8 +38,10 @@ function writeCall(call: ToolCall): Json {
 function writeAssistant({ content, tool_calls = [], echo }: AssistantMessage): Json[] {
   const output = asObjects(echo?.output);
   const calls = tool_calls.map(writeCall);
-  const [firstMessage] = ofType(output, 'message');
-  const edited = readOutputText(output) !== content;
+  const [messages, answers] = [ofType(output, 'message'), listAnswers(output)];
+  const firstMessage = answers[0] ?? messages[0];
+  // A stored reply may hold its commentary in its text.
+  const edited = joinTexts(answers) !== content && joinTexts(messages) !== content;
   const items = output.flatMap((item) => {
     if (item.type === 'function_call') return calls.splice(0, 1).map((call) => ({ ...item, ...call }));
     if (item.type !== 'message' || !edited) return [item];
@@ -94,8 +101,8 @@ export const responsesApi: WireFormat = {
 
   read(body, request) {
     const status = asText(body.status);
-    const reason = asText(asObject(body.incomplete_details).reason);
-    const ended = status === 'incomplete' ? readFinishReason(reason) : undefined;
+    const reason = asText(asObject(body.error).code ?? asObject(body.incomplete_details).reason);
+    const ended = status === 'incomplete' || body.error ? readFinishReason(reason) : undefined;
     const finish = status === '' || status === 'completed' ? 'stop' : ended;
     const counts = asObject(body.usage);
     const details = asObject(counts.input_tokens_details);
@@ -108,21 +115,25 @@ export const responsesApi: WireFormat = {
       written: details.cache_write_tokens,
     });
     if (finish === 'refused') return { ...emptyReply(finish), ...billed };
-    if (!finish) return `the reply ended with "${reason || status}"`;
+    if (!finish) return readOtherEnding(reason || status, billed);
     const output = asObjects(body.output);
+    const answers = listAnswers(output);
     if (output.length === 0 && finish === 'stop') return 'the reply has no output';
-    if (!status && !readOutputText(output).trim()) return NO_FINISH_REASON;
+    if (!status && !joinTexts(answers).trim()) return NO_FINISH_REASON;
     const calls = ofType(output, 'function_call').map((item) => ({ ...item, id: item.call_id }));
     const thoughts = ofType(output, 'reasoning');
     const reasoning = thoughts
       .flatMap((item) => [...asObjects(item.summary), ...asObjects(item.content)])
       .map((part) => asText(part.text))
+      .concat(
+        ofType(output, 'message').flatMap((item) => (answers.includes(item) ? [] : asText(item.content))),
+      )
       .join('\n\n');
     const parts = ofType(output, 'message').flatMap((item) => asObjects(item.content));
     return {
       message: {
         role: 'assistant',
-        content: readOutputText(output),
+        content: joinTexts(answers),
         ...(calls.length > 0 && { tool_calls: readToolCalls(calls, request) }),
         ...(reasoning && { reasoning }),
         ...((thoughts.length > 0 || output.some(({ phase }) => phase)) && { echo: { output } }),

@@ -1,23 +1,41 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Endpoint } from '../../core/chat.ts';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Endpoint, Reply } from '../../core/chat.ts';
 import { EndpointError } from '../../util/errors.ts';
 import { ignoreInGit, writeAtomically } from '../../util/files.ts';
-import { parseEntry, type ReplyStore, serializeEntry } from './reply-store.ts';
+import type { Entry, EntryCodec } from './entries.ts';
+
+export interface Cache {
+  path: string;
+  read(key: string): Reply | undefined;
+  /** Where another command has stored a reply meanwhile, that one stays, and is returned. */
+  add(entry: Entry, replace?: boolean): Reply | undefined;
+}
 
 /** A file for each reply, so that any number of runs can share the folder without a lock. */
-export function openCache(folder: string, mode: 'record' | 'replay'): ReplyStore {
+export function openCache(folder: string, mode: 'record' | 'replay', codec: EntryCodec): Cache {
   if (mode === 'record') ignoreInGit(folder);
   const entryPath = (key: string): string => join(folder, key.slice(0, 2), `${key}.json`);
-  return {
-    kind: 'cache',
-    path: folder,
-    read(key) {
-      const path = entryPath(key);
-      return existsSync(path) ? parseEntry(readFileSync(path, 'utf8'), path) : undefined;
-    },
-    write: (key, stored) => writeAtomically(entryPath(key), serializeEntry(key, stored)),
-  };
+
+  function read(key: string): Reply | undefined {
+    const path = entryPath(key);
+    return existsSync(path) ? codec.parse(readFileSync(path, 'utf8'), path)?.reply : undefined;
+  }
+
+  function add(entry: Entry, replace = false): Reply | undefined {
+    if (mode === 'replay') return undefined;
+    const [path, text] = [entryPath(entry.key), codec.serialize(entry)];
+    try {
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, text, { flag: 'wx' });
+    } catch {
+      const rival = replace ? undefined : read(entry.key);
+      if (rival) return rival;
+      writeAtomically(path, text);
+    }
+    return undefined;
+  }
+  return { path: folder, read, add };
 }
 
 const MISS =

@@ -1,42 +1,63 @@
 import { appendFileSync, closeSync, existsSync, openSync } from 'node:fs';
+import type { Label, Reply } from '../../core/chat.ts';
 import { type Extent, readExtent, readLines } from '../../util/files.ts';
-import { parseEntry, type ReplyStore, serializeEntry } from './reply-store.ts';
+import type { Entry, EntryCodec } from './entries.ts';
+
+/** One run's replies, a line each. Only their places in the files are held in memory. */
+export interface Journal {
+  path: string;
+  read(key: string): Reply | undefined;
+  /** Whether the reply is in this run's own file. */
+  holds(key: string): boolean;
+  /** Returns once the operating system has the bytes, so that no signal can lose them. */
+  write(entry: Entry): void;
+  /** Those of the last attempt at a case. */
+  listLabels(name: string): Label[];
+}
 
 /**
- * One run's replies, a line each. Only their places in the file are held in memory. It has a single writer: whoever
- * holds the folder's lock.
+ * Reads from `path` and then from `sources`, the journals of earlier runs, in that order. It has a single writer:
+ * whoever holds the folder's lock.
  */
-export async function openJournal(path: string): Promise<ReplyStore> {
-  const extents = new Map<string, Extent>();
+export async function openJournal(path: string, sources: string[], codec: EntryCodec): Promise<Journal> {
+  const places = new Map<string, Extent & { file: string }>();
+  const labels = new Map<string, Label[]>();
   let size = 0;
   let endsInTornLine = false;
-  for await (const line of existsSync(path) ? readLines(path) : []) {
-    const key = parseEntry(line.toString(), path)?.key;
-    // Of duplicates the first counts, since later requests were built on it.
-    if (key && !extents.has(key)) extents.set(key, { offset: size, length: line.length });
-    size += line.length;
-    endsInTornLine = !line.includes('\n');
+  // The last one read counts, also within a file, where a later line replaces a reply that went stale.
+  for (const file of [path, ...sources].reverse()) {
+    const attempted = new Map<string, Label[]>();
+    [size, endsInTornLine] = [0, false];
+    for await (const line of existsSync(file) ? readLines(file) : []) {
+      const { key, label } = codec.parse(line.toString(), file) ?? {};
+      if (key) places.set(key, { file, offset: size, length: line.length });
+      if (label) attempted.set(label.case, [...(attempted.get(label.case) ?? []), label]);
+      size += line.length;
+      endsInTornLine = !line.includes('\n');
+    }
+    for (const [name, own] of attempted) labels.set(name, own);
   }
   return {
-    kind: 'journal',
     path,
+    holds: (key) => places.get(key)?.file === path,
+    listLabels: (name) => labels.get(name) ?? [],
     read(key) {
-      const extent = extents.get(key);
-      if (!extent) return undefined;
-      const file = openSync(path, 'r');
+      const place = places.get(key);
+      if (!place || !existsSync(place.file)) return undefined;
+      const file = openSync(place.file, 'r');
       try {
-        const entry = parseEntry(readExtent(file, extent).toString(), path);
-        return entry?.key === key ? entry : undefined;
+        const entry = codec.parse(readExtent(file, place).toString(), place.file);
+        return entry?.key === key ? entry.reply : undefined;
       } finally {
         closeSync(file);
       }
     },
-    write(key, stored) {
-      const line = Buffer.from((endsInTornLine ? '\n' : '') + serializeEntry(key, stored));
+    write(entry) {
+      const line = Buffer.from((endsInTornLine ? '\n' : '') + codec.serialize(entry));
       endsInTornLine = true;
       appendFileSync(path, line);
       endsInTornLine = false;
-      extents.set(key, { offset: size, length: line.length });
+      places.set(entry.key, { file: path, offset: size, length: line.length });
       size += line.length;
     },
   };

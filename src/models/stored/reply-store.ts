@@ -1,114 +1,93 @@
 import { setImmediate } from 'node:timers/promises';
-import { z } from 'zod';
-import { type Endpoint, type Reply, toUsage } from '../../core/chat.ts';
+import type { Endpoint, Reply, StoreHints } from '../../core/chat.ts';
 import { EndpointError } from '../../util/errors.ts';
-import { parseJson, toWriteError } from '../../util/files.ts';
+import { toWriteError } from '../../util/files.ts';
 import { hashJson } from '../../util/hash.ts';
+import type { Cache } from './cache.ts';
+import type { Journal } from './journal.ts';
 
-/** The version of a stored reply, in journals and caches alike. */
-const VERSION = 1;
-
-const entrySchema = z.object({
-  format_version: z.literal(VERSION),
-  key: z.string(),
-  reply: z.looseObject({ message: z.looseObject({ content: z.string() }), seconds: z.number() }).optional(),
-});
-
-/** A model's reply, or any other value that a resumed run must find again, such as a tool's result. */
-export interface Stored {
-  reply?: Reply;
-  value?: unknown;
-}
-
-export interface ReplyStore {
-  kind: 'journal' | 'cache';
-  path: string;
-  read(key: string): Stored | undefined;
-  /** Returns once the operating system has the bytes, so that no signal can lose them. */
-  write(key: string, stored: Stored): void;
-}
-
-export function serializeEntry(key: string, stored: Stored): string {
-  return `${JSON.stringify({ format_version: VERSION, key, ...stored })}\n`;
-}
-
-/** Undefined for a torn or damaged entry, whose request is then simply made again. */
-export function parseEntry(text: string, path: string): (Stored & { key: string }) | undefined {
-  const entry = parseJson(text) as (Stored & { format_version?: number; key: string }) | undefined;
-  if (Number(entry?.format_version) > VERSION) {
-    throw new EndpointError(`${path} was written by a newer vitest-proctor. Upgrade to use it.`, {
-      fatal: true,
-    });
-  }
-  if (!entry || !entrySchema.safeParse(entry).success) return undefined;
-  if (!entry.reply) return 'value' in entry ? entry : undefined;
-  // The first release stored whatever counts a server gave.
-  const { usage } = entry.reply;
-  entry.reply.usage = toUsage(usage?.prompt_tokens, usage?.completion_tokens, usage?.total_tokens);
-  return entry;
+function isSame(a: Reply, b: Reply | undefined): boolean {
+  return a.response?.body === b?.response?.body && JSON.stringify(a.message) === JSON.stringify(b?.message);
 }
 
 /**
- * A model that answers from `store` where it can, and stores every other reply before handing it on.
- * The key is the request as we built it, so a server's address and quirks are no part of it. `name` keeps
- * apart the providers of one id.
+ * A model that answers from the cache and the journal where it can. Every reply that it hands on is in both by then.
+ * Where they differ the cache's counts, so that all who share a cache build their later requests on the same reply.
+ *
+ * The key is the request as we built it, so a server's address and quirks are no part of it. `name` keeps apart the
+ * providers of one id.
  */
 export function withReplyStore(
-  store: ReplyStore,
+  { journal, cache }: { journal?: Journal; cache?: Cache },
   identity: { model: string; api: string; name?: string },
   inner: Endpoint,
 ): Endpoint {
-  const inFlight = new Map<string, Promise<Stored>>();
+  if (!journal && !cache) return inner;
+  const inFlight = new Map<string, Promise<Reply>>();
   let replaying = false;
   let unwritable: EndpointError | undefined;
 
-  function save(key: string, stored: Stored): Stored {
+  function save<S extends { path: string }, T>(store: S | undefined, write: (store: S) => T): T | undefined {
     try {
-      store.write(key, { ...stored, reply: stored.reply && { ...stored.reply, source: undefined } });
+      return store && write(store);
     } catch (error) {
-      unwritable = new EndpointError(toWriteError(store.path, error).message, { fatal: true, cause: error });
+      const { message } = toWriteError(store?.path ?? '', error);
+      unwritable = new EndpointError(message, { fatal: true, cause: error });
       throw unwritable;
     }
-    return stored;
   }
 
-  async function readOrMake(key: string, make: () => Promise<Stored>): Promise<Stored & { known?: true }> {
-    // Identical requests in flight share a reply, because the store keeps one reply for each key.
-    const known = store.read(key) ?? (inFlight.has(key) ? await inFlight.get(key) : undefined);
+  function read(key: string, { label }: StoreHints): Reply | undefined {
+    const journaled = journal?.read(key);
+    const cached =
+      cache?.read(key) ?? (journaled && save(cache, ({ add }) => add({ key, reply: journaled })));
+    const reply = journaled && (!cached || isSame(cached, journaled)) ? journaled : cached;
+    if (!reply) return undefined;
+    if (reply !== journaled || !journal?.holds(key))
+      save(journal, ({ write }) => write({ key, reply, label }));
+    return { ...reply, source: reply === journaled ? 'journal' : 'cache' };
+  }
+
+  function keep(key: string, paid: Reply, { label, renew }: StoreHints): Reply {
+    if (paid.fault) return paid;
+    save(journal, ({ write }) => write({ key, reply: paid, label }));
+    const rival = save(cache, ({ add }) => add({ key, reply: paid }, renew));
+    if (!rival) return paid;
+    const reply = { ...rival, usage: paid.usage, bill: paid.bill };
+    save(journal, ({ write }) => write({ key, reply }));
+    return reply;
+  }
+
+  async function askOnce(key: string, hints: StoreHints, ask: () => Promise<Reply>): Promise<Reply> {
+    // Identical requests in flight share a reply, because a store keeps one reply for each key.
+    const shared = inFlight.get(key);
+    if (shared) return { ...(await shared), source: journal ? 'journal' : 'cache' };
+    const known = hints.renew ? undefined : read(key, hints);
     replaying ||= known !== undefined;
-    if (known) return { ...known, known: true };
+    if (known) return known;
     // A reply that cannot be stored would be paid for and lost.
     if (unwritable) throw unwritable;
-    const made = make().then((paid) => save(key, paid));
-    inFlight.set(key, made);
-    return made.finally(() => inFlight.delete(key));
-  }
-
-  async function askOnce(key: string, ask: () => Promise<Reply>): Promise<Reply> {
-    const { reply, known } = await readOrMake(key, async () => ({ reply: await ask() }));
-    return { ...(reply as Reply), ...(known && { source: store.kind }) };
-  }
-
-  async function remember<T>(key: unknown, work: () => Promise<T>): Promise<T> {
-    return (await readOrMake(hashJson({ remembered: key }), async () => ({ value: await work() })))
-      .value as T;
+    const asking = ask().then((paid) => keep(key, paid, hints));
+    inFlight.set(key, asking);
+    return asking.finally(() => inFlight.delete(key));
   }
 
   return {
-    close: inner.close,
-    authorize: inner.authorize,
-    // The cache outlives a run, and so would a tool's stale result.
-    remember: store.kind === 'journal' ? remember : undefined,
+    ...inner,
+    listLabels: journal?.listLabels,
     async vacancy() {
       // A stored reply takes no request slot. Without this pause, every case of a resumed run would start at once.
       if (replaying) await setImmediate();
       replaying = false;
       return inner.vacancy();
     },
-    chat: (request, signal) => askOnce(hashJson({ ...identity, request }), () => inner.chat(request, signal)),
-    relay: (request, signal) =>
-      askOnce(request.server ? request.key : hashJson([identity.model, identity.name, request.key]), () =>
-        inner.relay(request, signal),
+    chat: (request, signal, hints = {}) =>
+      askOnce(hashJson({ ...identity, request }), hints, () => inner.chat(request, signal)),
+    relay: (request, signal, hints = {}) =>
+      askOnce(
+        request.server ? request.key : hashJson([identity.model, identity.name, request.key]),
+        hints,
+        () => inner.relay(request, signal),
       ),
   };
 }

@@ -1,4 +1,4 @@
-import { lstatSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { lstatSync, renameSync, symlinkSync, unlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { SetupError } from '../../util/errors.ts';
 import { listNewestFirst, timestamp } from './layout.ts';
@@ -11,8 +11,9 @@ export function pointLatestAt(folder: string): void {
   const existing = lstatSync(latest, { throwIfNoEntry: false });
   // A real folder there, say from an unpacked artifact, is somebody's results.
   if (existing && !existing.isSymbolicLink()) renameSync(latest, `${latest}-${timestamp()}`);
-  rmSync(latest, { force: true });
   try {
+    // Not `rmSync`, which some releases of Node 24 refuse for a link to a folder.
+    if (existing?.isSymbolicLink()) unlinkSync(latest);
     symlinkSync(basename(folder), latest, 'junction');
   } catch {
     // Another run has just taken the name, or the file system has no links. The summary names the folder anyway.

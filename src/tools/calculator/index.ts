@@ -19,7 +19,6 @@ export const calculator: Tool = {
     properties: { expression: { type: 'string', description: 'For example: sqrt(2 * 9.81 * 5) / 3**2' } },
     required: ['expression'],
   },
-  pure: true,
   async run({ expression = '' }) {
     // Outside the try: a broken installation must not look like the model's mistake.
     const { parse } = await import('./parser.ts');

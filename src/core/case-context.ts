@@ -1,0 +1,62 @@
+import type { EndpointError } from '../util/errors.ts';
+import { type Message, type Model, type Reply, type StoreHints, UnusableReplyError } from './chat.ts';
+import type { CaseEvent, Speaker } from './events.ts';
+import type { RequestLabels } from './request-labels.ts';
+import type { PosedQuestion, Question } from './task.ts';
+import type { Variant } from './variant.ts';
+
+/** One case while it runs. */
+export interface CaseContext {
+  variant: Variant;
+  model: Model;
+  question: Question;
+  posed: PosedQuestion;
+  repeat: number;
+  signal: AbortSignal;
+  /** Stored replies are passed over, and replaced. */
+  renew: boolean;
+  labels: RequestLabels | undefined;
+
+  events: CaseEvent[];
+  /** The longest chain of model time so far. Unlike the clock, it is the same when queued or resumed. */
+  seconds: number;
+  /** Turns and model requests that have begun, and the errors that void the case. */
+  pending: Promise<unknown>[];
+  failures: unknown[];
+  /** Other requests: those that await a response, and by request, those that have failed and not succeeded since. */
+  awaited: Set<Promise<unknown>>;
+  outages: Map<string, EndpointError>;
+  /** The rejected promises of the user's code that it has not handled so far. */
+  rejections: Map<unknown, unknown>;
+  /** Where an agent asked for the model that it was given: at the server that it was given, or only elsewhere. */
+  askedOwnModel?: 'there' | 'elsewhere';
+}
+
+/** Sends one model request, and records its reply. `since` is the model time at which the request was made. */
+export async function askModel(
+  context: CaseContext,
+  { speaker, messages, since = context.seconds }: { speaker: Speaker; messages: Message[]; since?: number },
+  send: (hints: StoreHints) => Promise<Reply>,
+): Promise<Reply> {
+  const { label, difference } = context.labels?.next(messages) ?? {};
+
+  function record({ response: _, ...reply }: Reply): void {
+    const at = since + reply.seconds;
+    if (speaker.scorer === undefined) context.seconds = Math.max(context.seconds, at);
+    context.events.push({ type: 'reply', speaker, reply, at, difference });
+  }
+
+  try {
+    const reply = await send({ label, renew: context.renew });
+    if (!isLostThread(reply)) record(reply);
+    return reply;
+  } catch (error) {
+    if (error instanceof UnusableReplyError) record(error.reply);
+    throw error;
+  }
+}
+
+/** Whether this is no reply, but the server's word that it no longer has what the request goes on from. */
+export function isLostThread({ finish, response }: Reply): boolean {
+  return finish === 'stop' && (response?.status ?? 200) >= 400;
+}
