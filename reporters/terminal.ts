@@ -61,7 +61,7 @@ function formatNotes(
       ),
     replies(
       'n_resumed',
-      run.state === 'new' ? 'reused for an identical request.' : 'reused from the earlier attempt.',
+      run.resumes ? 'reused from the earlier attempt.' : 'reused for an identical request.',
     ),
     total('n_paid_twice') > 0 &&
       colors.yellow(
@@ -121,6 +121,7 @@ function formatRun(finished: FinishedRun, first: Summary, colors: Colors): strin
   const { setup, n_selected, n_available, shard } = first;
   const alone = summaries.length === 1;
   const heading = [
+    run.isTrial && 'Trial',
     ...nameData(setup),
     summaries.every((other) => other.setup.topology === setup.topology) && setup.topology,
     !hasSeveralModels(summaries) && nameModels(setup),

@@ -49,19 +49,19 @@ function listPrompts(blocks: MessageBlock[]): Row[] {
   });
 }
 
-/**
- * The outcome, the question and the replies come first, and the prompts last. `readBack`: the case was not run, but
- * read from a run's files.
- */
+const ORIGINS = {
+  files: "Read from the run's files: nothing was paid now.",
+  trial:
+    'A trial, on the code as it is now. Cases without that mark, and their verdict, are of the run before it.',
+};
+
+/** The outcome, the question and the replies come first, and the prompts last. */
 export function layOutCase(
   result: CaseResult,
   trace: Trace | undefined,
-  readBack = false,
+  origin?: keyof typeof ORIGINS,
 ): Record<string, string> {
-  const outcome = [
-    ...formatOutcome(result, trace),
-    ...(readBack ? ["Read from the run's files: nothing was paid now."] : []),
-  ];
+  const outcome = [...formatOutcome(result, trace), ...(origin ? [ORIGINS[origin]] : [])];
   const blocks = trace && !trace.redacted ? formatConversation(trace) : [];
   const question = formatQuestion(result);
   return layOutTable([

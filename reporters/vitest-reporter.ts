@@ -81,8 +81,10 @@ export function createEvalReporter(
       context.spent = evals.findLast(({ finished }) => finished)?.finished?.spent ?? context.spent;
       for (const { header, finished } of context.watching ? evals : []) {
         if (!finished) continue;
-        const folders = new Set([finished.run.folder, ...(context.onScreen?.[header.name] ?? [])]);
-        context.onScreen = { ...context.onScreen, [header.name]: [...folders] };
+        // A run that could not be shown is not on screen.
+        const added = finished.written || !finished.fatal ? [finished.run.id] : [];
+        const ids = [...added, ...(context.onScreen?.[header.name] ?? [])];
+        context.onScreen = { ...context.onScreen, [header.name]: ids };
       }
       state.evals.push(...evals);
       state.estimates.push(...estimates);

@@ -3,7 +3,6 @@ import type { Reporter, TestCase, TestModule, TestSuite, Vitest } from 'vitest/n
 import type { FinishedRun } from '../src/engine/finish.ts';
 import { formatDollars } from '../src/results/format-numbers.ts';
 import { toExitCode } from '../src/results/gate.ts';
-import { isTrial } from '../src/results/store/watch.ts';
 import type { Summary } from '../src/results/summary.ts';
 import { shortPath } from '../src/util/paths.ts';
 import { formatCount, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
@@ -12,6 +11,7 @@ import { collectResults } from './collect-results.ts';
 import { formatComparison } from './comparison.ts';
 import { listFigures } from './figures.ts';
 import { hasAnswers, nameModels } from './labels.ts';
+import { watchForNewerRun } from './newer-runs.ts';
 import { layOutTable } from './ui-table.ts';
 
 // Vitest has no API for a summary in its UI, so this edits the tasks that the UI draws. Browser tests cover it.
@@ -22,11 +22,11 @@ function toTask(entity: TestCase | TestSuite | TestModule): RunnerTask {
 }
 
 /** As in `PASS 75.0% (30–95%) $0.02 · single`. The list of tests has room for about 50 characters. */
-function nameVerdict(summary: Summary, folder: string): string {
+function nameVerdict(summary: Summary, isTrial = false): string {
   const { verdict, accuracy, accuracy_ci95, cost_usd, name, n_errors, partial } = summary;
   const [low, high] = accuracy_ci95.map((end) => Math.round(end * 100));
   const words = [
-    isTrial(folder) && `Trial of ${formatCount(summary.n_selected)}:`,
+    isTrial && `Trial of ${formatCount(summary.n_selected)}:`,
     verdict.toUpperCase(),
     hasAnswers(summary) && `${formatPercent(accuracy)} (${low}–${high}%)`,
     cost_usd !== null && formatDollars(cost_usd),
@@ -41,7 +41,7 @@ function fillVerdict(row: RunnerTask, summary: Summary, { run, fatal }: Finished
   const error = { name: verdict === 'fail' ? 'GateFailed' : 'Inconclusive', message: why, stacks: [] };
   const passes = toExitCode(summary) === 0;
   Object.assign(row, {
-    name: nameVerdict(summary, run.folder),
+    name: nameVerdict(summary, run.isTrial),
     mode: 'run',
     result: passes ? { state: 'pass' } : { state: 'fail', errors: [error] },
     meta: layOutTable([
@@ -63,9 +63,10 @@ function resend(vitest: Vitest, module: TestModule): void {
 }
 
 /** Fills in an eval's verdict rows, and returns each one's id with those of its cases. */
-function fillVerdicts(suite: TestSuite): [id: string, caseIds: string[]][] {
+function fillVerdicts(suite: TestSuite, isClicked: boolean): [id: string, caseIds: string[]][] {
   const { finished } = (suite.meta() as SuiteMeta).proctorRun ?? {};
-  const summaries = [...(finished?.stored ?? []), ...(finished?.summaries ?? [])];
+  // After a click on some cases, the rows keep the verdicts of the whole run.
+  const summaries = finished?.run.isTrial && isClicked ? [] : (finished?.summaries ?? []);
   return [...suite.children.tests()].flatMap((row) => {
     const { proctorVerdict: name } = row.meta() as CaseMeta;
     if (name === undefined) return [];
@@ -94,14 +95,30 @@ function restoreSkipped(task: RunnerTask, earlier: RunnerTask | undefined): void
 }
 
 /** Puts verdicts and statuses into the UI's list of tests. It must come after the reporter that judges the evals. */
-export function createUiReporter(vitest: Vitest, { reportsResults }: Context): Reporter {
+export function createUiReporter(vitest: Vitest, { reportsResults, root, watching }: Context): Reporter {
   const casesByVerdict = new Map<string, string[]>();
   /** By file, its tasks as they were last shown. */
   const shown = new Map<string, RunnerTask>();
+  /** By file, what stops its watches for newer runs. */
+  const watches = new Map<string, (() => void)[]>();
   let clickedFiles: string[] = [];
+
+  function markWhenOutdated(module: TestModule, suite: TestSuite): (() => void)[] {
+    const { finished, name: owner } = (suite.meta() as SuiteMeta).proctorRun ?? {};
+    if (!finished) return [];
+    const stop = watchForNewerRun({ root, owner, run: finished.run }, (folder) => {
+      vitest.logger.error(
+        oneLine(`A newer run of ${owner} is in ${shortPath(folder)}. Start the UI again to see it.`),
+      );
+      for (const row of suite.children.tests()) toTask(row).name = `A newer run exists · ${row.name}`;
+      resend(vitest, module);
+    });
+    return [stop];
+  }
 
   return {
     onTestRunStart(specifications) {
+      for (const { moduleId } of specifications) for (const stop of watches.get(moduleId) ?? []) stop();
       const clicked = specifications.filter(({ testIds }) => testIds);
       clickedFiles = clicked.map(({ moduleId }) => moduleId);
       // A verdict has nothing of its own to run, so its rerun is that of its cases.
@@ -115,6 +132,7 @@ export function createUiReporter(vitest: Vitest, { reportsResults }: Context): R
       const meta = test.meta() as CaseMeta;
       if (!meta.proctor) return;
       if (meta.proctor.status !== 'correct') toTask(test).name += ` · ${meta.proctor.status}`;
+      if (meta.proctor.isTrial) toTask(test).name += ' · trial';
       // Reporters can still read it, but the UI no longer lists it as raw JSON.
       if (!reportsResults) Object.defineProperty(meta, 'proctor', { enumerable: false });
     },
@@ -123,9 +141,12 @@ export function createUiReporter(vitest: Vitest, { reportsResults }: Context): R
       if (!EVAL_SUFFIX.test(module.moduleId)) return;
       const { setupErrors, failures } = collectResults(module);
       const file = toTask(module);
-      for (const [id, caseIds] of [...module.children.allSuites()].flatMap(fillVerdicts))
+      const isClicked = clickedFiles.includes(module.moduleId);
+      for (const [id, caseIds] of [...module.children.allSuites()].flatMap((suite) =>
+        fillVerdicts(suite, isClicked),
+      ))
         casesByVerdict.set(id, caseIds);
-      if (clickedFiles.includes(module.moduleId)) restoreSkipped(file, shown.get(module.moduleId));
+      if (isClicked) restoreSkipped(file, shown.get(module.moduleId));
       shown.set(module.moduleId, file);
 
       // The UI's FAIL and PASS count files, so the file follows the verdicts, as the exit code does.
@@ -138,6 +159,17 @@ export function createUiReporter(vitest: Vitest, { reportsResults }: Context): R
       )
         file.result.state = states.includes('fail') ? 'fail' : 'pass';
       resend(vitest, module);
+    },
+
+    // Vitest may send a page its last batch of updates after the hook above, which undoes what was restored there.
+    onTestRunEnd(modules) {
+      for (const module of modules.filter(({ moduleId }) => watching && EVAL_SUFFIX.test(moduleId))) {
+        resend(vitest, module);
+        watches.set(
+          module.moduleId,
+          [...module.children.allSuites()].flatMap((suite) => markWhenOutdated(module, suite)),
+        );
+      }
     },
   };
 }

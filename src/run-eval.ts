@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { printEstimate } from '../reporters/estimate.ts';
 import { createProgressMeter, createStatusLine, getTerminalColumns } from '../reporters/progress.ts';
 import { printRun } from '../reporters/terminal.ts';
@@ -31,13 +32,27 @@ export function archiveCommandPass(flags: OptionLayer, own: OptionLayer = {}): v
   if (outDir) archiveOldPass(outDir, console.error);
 }
 
+/** By project and task, the number of each unnamed agent that this process has run on it. */
+const agentNumbers = new Map<string, { count: number; of: WeakMap<object, number> }>();
+
+/** Nothing in a set-up tells two unnamed agents apart, so each is known by its script and its turn there. */
+function nameCaller(root: string, task: Task, agent: unknown): string | undefined {
+  if (typeof agent !== 'function') return undefined;
+  const key = `${root} ${task?.name}`;
+  const numbers = agentNumbers.get(key) ?? { count: 0, of: new WeakMap() };
+  agentNumbers.set(key, numbers);
+  if (!numbers.of.has(agent)) numbers.of.set(agent, ++numbers.count);
+  return `agent ${numbers.of.get(agent)} of ${task?.name} in ${basename(process.argv[1] ?? '')}`;
+}
+
 /** Runs every case of one eval in this process, and prints its summary unless `isQuiet`. */
 export async function runWholeEval(
   task: Task,
   { own, flags }: { own: OptionLayer; flags: OptionLayer },
   isQuiet: (settings: Settings) => boolean,
 ): Promise<EvalResult> {
-  const command = { root: process.cwd(), flags, latest: findLatest(process.cwd()) };
+  const root = process.cwd();
+  const command = { root, flags, latest: findLatest(root), caller: nameCaller(root, task, own.agent) };
   let plan: EvalPlan | undefined;
   try {
     const given = resolveEvalSettings(command, own);
@@ -49,7 +64,7 @@ export async function runWholeEval(
       status,
     });
     if (given.options.dryRun) {
-      const estimate = await estimateRun(plan);
+      const estimate = await estimateRun(plan, false, status.notify);
       printEstimate(estimate);
       return {
         verdict: estimate.gate ? 'inconclusive' : 'ungated',

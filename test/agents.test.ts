@@ -313,8 +313,8 @@ describe('a failure', () => {
   test.for([
     [
       'throws',
-      () => JSON.parse('{'),
-      /^TaskError: The agent threw SyntaxError: .*\n {4}at .*\n.*agents.test.ts/,
+      () => undefined.length,
+      /^TaskError: The agent threw TypeError: .*\n {4}at .*\n.*agents.test.ts/,
     ],
     ['hangs', () => new Promise(() => {}), /did not finish within timeout \(0.3 s\)/],
     ['returns nothing', () => {}, /returned nothing/],
@@ -362,40 +362,6 @@ describe('a failure', () => {
       (await run.evaluate(doubling(1), { agent: impatient(0) })).summary.accuracy,
       run.asked(),
     ]).toEqual([1, 1]);
-  });
-});
-
-describe('any other request', () => {
-  const searching = (url) => async (input, context) => {
-    const response = await post(context.fetch, `${url}/search`, { input });
-    return ask(`${input} ${response.status} ${await response.text()}`, context);
-  };
-
-  test.for([200, 503])('with status %i is journaled, and never retried, cached or traced', async (status) => {
-    const search = await serve(({ index }) => ({ status, body: `hit-${index}` }));
-    const run = await taskProject(right, { env: { EVAL_CACHE: 'cache' } });
-    const options = { agent: searching(search.url) };
-    expect((await run.evaluate(doubling(1), options)).summary).toMatchObject({ accuracy: 1, n_llm_calls: 1 });
-    expect(run.traces()[0].turns).toHaveLength(1);
-    await run.evaluate(doubling(1), { ...options, resume: true });
-    expect([search.requests.length, run.server.requests.length]).toEqual([1, 1]);
-    await run.evaluate(doubling(1), options);
-    expect(run.server.requests.map(({ text }) => text)).toEqual([
-      `Double #0. ${status} hit-0`,
-      `Double #0. ${status} hit-1`,
-    ]);
-  });
-
-  test('that made the agent throw is made again by the rerun', async () => {
-    const search = await serve(({ index }) => ({ status: index === 0 ? 503 : 200, body: '0' }));
-    const run = await taskProject(right);
-    async function agent(_, { fetch }) {
-      const response = await post(fetch, search.url, {});
-      if (!response.ok) throw new Error('No search.');
-      return response.text();
-    }
-    expect((await run.evaluate(doubling(1), { agent })).summary.n_errors).toBe(1);
-    expect((await run.evaluate(doubling(1), { agent })).summary.accuracy).toBe(1);
   });
 });
 

@@ -222,13 +222,15 @@ describe('scorers', () => {
     expect(run.asked()).toBe(0);
   });
 
-  test('an extract that throws gives an error row', async () => {
+  test('an extract that cannot parse a reply finds no answer, and any other throw is an error', async () => {
     const run = await taskProject(() => 'no JSON');
-    const { summary } = await run.evaluate(doubling({ extract: (reply) => JSON.parse(reply).total }), {
+    await run.evaluate(doubling({ extract: (reply) => JSON.parse(reply).total }));
+    expect(run.summary().by_status.unextracted).toBe(4);
+    const { summary } = await run.evaluate(doubling({ extract: (reply) => reply.match(/\d/)[0] }), {
       topology: 'independent',
     });
     expect([summary.n_errors, summary.n_llm_calls]).toEqual([4, 16]);
-    expect(run.predictions()[0].error).toMatch(/^TaskError: extract threw SyntaxError/);
+    expect(run.predictions()[0].error).toMatch(/^TaskError: extract threw TypeError/);
   });
 
   test.for([
@@ -386,15 +388,14 @@ describe('tools', () => {
     ]);
   });
 
-  test('are journaled, so a live one cannot spoil a resume, and are never cached', async () => {
+  test('run again when their case does, and a new result costs the requests after it', async () => {
     let clock = 0;
     const task = doubling({ data: doubles(1), tools: [look(() => `tick ${++clock}`)] });
-    const run = await taskProject(looking, { env: { EVAL_CACHE: 'cache' } });
+    const run = await taskProject(looking);
     await run.evaluate(task);
-    await run.evaluate(task, { resume: true });
-    expect([run.asked(), run.predictions()[0].raw]).toEqual([2, 'tick 1']);
-    await run.evaluate(task);
-    expect([run.asked(), run.predictions()[0].raw]).toEqual([1, 'tick 2']);
+    const { summary, output } = await run.evaluate(task, { resume: true });
+    expect([run.asked(), run.predictions()[0].raw, summary.n_paid_twice]).toEqual([3, 'tick 2', 1]);
+    expect(output).toMatch(/1 reply was paid for twice.*q0, in message 4 \(tool\), at "tick 2"/);
   });
 
   test('one that throws gives an error row, and is called again by the rerun', async () => {

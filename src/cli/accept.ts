@@ -4,7 +4,7 @@ import { checkBaseline } from '../results/baseline.ts';
 import { computeAccuracy } from '../results/metrics.ts';
 import { findRunFolders, readRuns, type StoredRun } from '../results/read.ts';
 import { MANIFEST } from '../results/store/layout.ts';
-import { readManifest } from '../results/store/manifest.ts';
+import { readManifest, resolveFromRun } from '../results/store/manifest.ts';
 import { FILES } from '../results/write.ts';
 import { SetupError } from '../util/errors.ts';
 import { toWriteError } from '../util/files.ts';
@@ -82,11 +82,11 @@ export async function accept(path = join('results', 'latest'), { to }: { to?: st
   const folder = realpathSync(path);
   const runs = await readRuns(folder, { detail: false });
   const named = readManifest(folder)?.baseline;
-  if (!to && !named)
+  if (!to && named === undefined)
     throw new SetupError(
       `The eval of ${path} names no baseline. Give one with --to, as in --to evals/baseline.json.`,
     );
-  const target = to ? resolve(to) : resolve(folder, named ?? '');
+  const target = to ? resolve(to) : resolveFromRun(folder, named ?? '');
   checkTarget(folder, target);
   for (const run of runs) await checkCoverage(run, target);
   const copies = listCopies(folder, runs, target);

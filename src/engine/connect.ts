@@ -12,7 +12,7 @@ import type { EndpointOptions } from '../models/openai/options.ts';
 import { hasPrice, type Priced } from '../models/prices.ts';
 import { noEndpoint, openCache } from '../models/stored/cache.ts';
 import { createEntryCodec } from '../models/stored/entries.ts';
-import { openJournal } from '../models/stored/journal.ts';
+import { type JournalFiles, openJournal } from '../models/stored/journal.ts';
 import { withReplyStore } from '../models/stored/reply-store.ts';
 import { findUnusedProxy, resolveDownloadPaths } from '../options/environment.ts';
 import { listSecrets, type Settings } from '../options/resolve.ts';
@@ -147,24 +147,18 @@ function routeRoles(main: Endpoint, roles: Map<string, Endpoint>): Endpoint {
 }
 
 /**
- * An endpoint for each of `models`, behind the cache, if any, and the journal at `journalPath`, if given. Closing any of
- * them closes all. `offline` ones answer from those two alone.
+ * An endpoint for each of `models`, behind the cache, if any, and the journal, if given. Closing any of them closes all.
  */
 export async function connectAll(
   models: ModelSettings[],
-  {
-    status,
-    ledger,
-    journalPath,
-    offline,
-  }: { status: StatusLine; ledger: Ledger; journalPath?: string; offline?: boolean },
+  { status, ledger, journal }: { status: StatusLine; ledger: Ledger; journal?: JournalFiles },
 ): Promise<Endpoint[]> {
   const { base } = models[0] as ModelSettings;
   const { cache, cacheMode } = base.options;
   const codec = createEntryCodec(listSecrets(base));
   const stores = {
     cache: cache ? openCache(cache, cacheMode, codec) : undefined,
-    journal: journalPath ? await openJournal(journalPath, [], codec) : undefined,
+    journal: journal && (await openJournal(journal, codec)),
   };
   const used = listModels(models);
   const admits = shareSlots(used, ledger);
@@ -174,9 +168,7 @@ export async function connectAll(
     const { name, modelName, options } = model;
     const ownPrice = findPriced(model);
     const price = (relayed?: RelayRequest): Priced => (relayed ? findPriced(model, relayed) : ownPrice);
-    const server = offline
-      ? noEndpoint
-      : withOwnCures(await openEndpoint(model, status, admits.get(model)), model);
+    const server = withOwnCures(await openEndpoint(model, status, admits.get(model)), model);
     const limited = withLimit(server, price, ledger, options.concurrency);
     // One id may be served by several providers.
     const identity = { model: modelName, api: options.api, ...(hasOwnServer(model) && { name }) };

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { type Spending, sumCosts } from '../core/chat.ts';
+import { type Notify, type Spending, sumCosts } from '../core/chat.ts';
 import { countJudges } from '../core/score.ts';
 import { roleNames } from '../core/topology.ts';
 import { priceUsage } from '../models/prices.ts';
@@ -13,6 +13,8 @@ import { shortPath } from '../util/paths.ts';
 import { formatCount, pluralize } from '../util/text.ts';
 import { findPriced } from './connect.ts';
 import type { EvalCase, EvalPlan } from './plan.ts';
+import { createRunRequest } from './run-request.ts';
+import { chooseTerms, readBaselines } from './terms.ts';
 
 /** With no run to go by. A reasoning model may write twenty times as much. */
 const REPLY_TOKENS = 1000;
@@ -163,7 +165,9 @@ export async function estimateShares(shares: Share[], settings: EvalPlan['settin
 }
 
 /** What the plan's cases should cost. It asks nothing and writes nothing. */
-export async function estimateRun({ header, cases, settings }: EvalPlan): Promise<Estimate> {
+export async function estimateRun(plan: EvalPlan, shared: boolean, notify: Notify): Promise<Estimate> {
+  const { header, cases, settings } = plan;
+  await readBaselines(chooseTerms(settings), plan, { next: createRunRequest(plan, shared), notify });
   const shares = header.parts.flatMap((part) => {
     const own = cases.filter((item) => item.part === part);
     return own[0] ? { ...own[0], questions: own.map(({ question }) => question) } : [];

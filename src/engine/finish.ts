@@ -1,41 +1,28 @@
 import { execFileSync } from 'node:child_process';
 import { copyFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { type CaseResult, countRequests } from '../core/case-result.ts';
+import type { CaseResult } from '../core/case-result.ts';
 import { namePart } from '../results/parts.ts';
-import { archiveResults, resultPaths } from '../results/store/layout.ts';
+import { pointLatestAt } from '../results/store/latest.ts';
+import { resultPaths } from '../results/store/layout.ts';
 import { updateManifest } from '../results/store/manifest.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
-import { readPartSummary } from '../results/stored-parts.ts';
 import { listModelNames, type Summary, summarize } from '../results/summary.ts';
 import { FILES, type ResultWriter } from '../results/write.ts';
-import { hashJson } from '../util/hash.ts';
 import type { EvalPlan } from './plan.ts';
-import { hasOtherGates, recordGates } from './run-terms.ts';
+import type { Terms } from './terms.ts';
 
 const MAX_MISSES = 5;
 const MAX_CAUSES = 3;
-/** The fields of a summary that a replay gives again, unless the eval has changed. */
-const OUTCOME = [
-  'verdict',
-  'baseline',
-  'setup',
-  'cost_usd',
-  'scores',
-  'scores_by_scorer',
-  'question_hashes',
-] as const;
 
-type JudgedPlan = Pick<EvalPlan, 'header' | 'baselines' | 'command' | 'settings'>;
+type JudgedPlan = Pick<EvalPlan, 'header' | 'command'>;
 
 /** One eval, judged. It holds no question text. */
 export interface FinishedRun {
   /** One for each model and topology. */
   summaries: Summary[];
-  /** Those in the run's files, when only some of its cases are shown. */
-  stored?: Summary[];
   run: RunFolder;
-  /** False for a run that was only shown again. */
+  /** False for a run that was only shown. */
   written: boolean;
   /** The same command would start a new run. */
   over: boolean;
@@ -50,18 +37,6 @@ export interface FinishedRun {
   spent: number | undefined;
   /** The error that ended the run, if one did. */
   fatal: string | undefined;
-}
-
-/** A rerun in watch mode leaves the files alone, unless it has something new for them. */
-function shouldWrite(plan: JudgedPlan, run: RunFolder, summaries: Summary[], rows: CaseResult[]): boolean {
-  if (run.state !== 'shown') return run.state !== 'excerpt';
-  const hashOutcome = (summary: Partial<Summary> = {}): string =>
-    hashJson(OUTCOME.map((field) => summary[field] ?? null));
-  return (
-    rows.some((row) => countRequests(row) > (row.tally?.resumed ?? 0)) ||
-    summaries.some((summary) => hashOutcome(summary) !== hashOutcome(readPartSummary(run, summary.name))) ||
-    hasOtherGates(plan, run.folder)
-  );
 }
 
 /** A verdict ends a run, whatever its errors. Without one, a run is over only when nothing is left to ask. */
@@ -87,27 +62,17 @@ function splitByModel(summaries: Summary[]): Summary[][] {
   return listModelNames(summaries).map((name) => summaries.filter(({ model_name }) => model_name === name));
 }
 
-function writeFiles(run: RunFolder, writer: ResultWriter, summaries: Summary[]): void {
-  updateManifest(run, { finished: false });
-  archiveResults(run);
-  for (const summary of summaries) {
-    const paths = resultPaths(run, summary.name);
-    writer.write(paths, summary);
-    if (paths.predictions && run.named)
-      copyFileSync(paths.predictions, join(paths.folder, FILES.predictions));
-  }
-}
-
 /** A summary with its verdict for each part that has questions. */
 export function summarizeParts(
-  { header, baselines, settings, command }: JudgedPlan,
+  { header, command }: JudgedPlan,
+  { gates, baselines }: Terms,
   run: RunFolder,
   listRows: (part: string) => CaseResult[],
 ): Summary[] {
   const { available, skipped, lastFailed, demo: fallback } = header;
   const shard = header.shard && `${header.shard.index}/${header.shard.count}`;
   const facts = { available, skipped, lastFailed, fallback, shard, commit: readCommit(command.root) };
-  const { baseline } = settings.options;
+  const { baseline } = gates;
   const accept = `npx proctor accept ${relative(command.root, run.folder)}`;
   const lackingBaseline =
     baseline && baselines.size === 0
@@ -118,13 +83,13 @@ export function summarizeParts(
     .map((part) =>
       summarize(
         { ...part, ...facts, rows: listRows(namePart(part)) },
-        { ...settings.options, lackingBaseline, baseline: baselines.get(namePart(part)) },
+        { ...gates, lackingBaseline, baseline: baselines.get(namePart(part)) },
       ),
     );
 }
 
 /** The run as one that was only shown. */
-export function describeFinishedRun(
+export function toFinishedRun(
   { header, command }: JudgedPlan,
   run: RunFolder,
   summaries: Summary[],
@@ -152,31 +117,44 @@ export function describeFinishedRun(
 }
 
 /** Judges the cases that `writer` holds, writes the run's files, and closes the writer. */
-export function finishRun(plan: JudgedPlan, run: RunFolder, writer: ResultWriter): FinishedRun {
-  const { settings, command } = plan;
-  const summaries = summarizeParts(plan, run, writer.listResults);
-  const rows = summaries.flatMap(({ name }) => writer.listResults(name));
-  const finished = {
-    ...describeFinishedRun(plan, run, summaries, rows),
-    written: shouldWrite(plan, run, summaries, rows),
-  };
+export function finishRun(
+  plan: JudgedPlan,
+  terms: Terms,
+  run: RunFolder,
+  writer: ResultWriter,
+  took: string[] = [],
+): FinishedRun {
+  const { command } = plan;
+  const summaries = summarizeParts(plan, terms, run, writer.listResults);
+  const finished = toFinishedRun(
+    plan,
+    run,
+    summaries,
+    summaries.flatMap(({ name }) => writer.listResults(name)),
+  );
   try {
-    if (finished.written) writeFiles(run, writer, summaries);
+    for (const summary of summaries) {
+      const paths = resultPaths(run, summary.name);
+      writer.write(paths, summary);
+      // A folder that was ours to name keeps a copy of the predictions that `out` sends elsewhere.
+      if (paths.predictions && !run.outDir)
+        copyFileSync(paths.predictions, join(paths.folder, FILES.predictions));
+    }
   } finally {
     writer.close();
   }
-  const { baseline, redact } = settings.options;
+  // A trial stays open, so that what it paid for serves the next whole run.
+  if (run.isTrial) return { ...finished, written: true, over: false };
+  if (command.watching && !run.outDir) pointLatestAt(run.folder);
   // A run that writes a blob is finished only once that exists, so `closeCommand` marks it.
-  if (finished.written)
-    updateManifest(run, {
-      finished: finished.over && !command.blob,
-      stopped_early: summaries.some((summary) => summary.stopped_early),
-      open_command: command.key,
-      ...recordGates(plan),
-      redact,
-      baseline: baseline && relative(run.folder, baseline),
-    });
-  return finished;
+  const stopped_early = summaries.some((summary) => summary.stopped_early);
+  updateManifest(run, {
+    finished: finished.over && !command.blob,
+    stopped_early,
+    open_command: command.key,
+    took,
+  });
+  return { ...finished, written: true };
 }
 
 /**
@@ -185,7 +163,7 @@ export function finishRun(plan: JudgedPlan, run: RunFolder, writer: ResultWriter
  */
 export function closeCommand(runs: FinishedRun[], cutShort: boolean): void {
   const failed = runs.some(({ summaries }) => summaries.some(({ verdict }) => verdict === 'fail'));
-  const staysOpen = !failed && (cutShort || runs.some(({ over }) => !over));
+  const staysOpen = !failed && (cutShort || runs.some(({ over, run }) => !over && !run.isTrial));
   for (const { run, written, over } of runs) {
     if (written) updateManifest(run, { finished: over, ...(!staysOpen && { open_command: undefined }) });
   }

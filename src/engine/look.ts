@@ -1,119 +1,142 @@
-import type { CaseResult } from '../core/case-result.ts';
+import { type CaseResult, hashQuestion } from '../core/case-result.ts';
 import type { Notify } from '../core/chat.ts';
 import { namePart } from '../results/parts.ts';
+import { caseKey } from '../results/read.ts';
 import { redactCase } from '../results/redact.ts';
-import { readManifest } from '../results/store/manifest.ts';
+import { type EarlierRun, isSameSetup, listCases, listRuns, type NewRun } from '../results/store/history.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
-import { findShownRun, placeAt } from '../results/store/watch.ts';
-import { readStoredPart } from '../results/stored-parts.ts';
+import { readPartSummary, readStoredPart } from '../results/stored-parts.ts';
 import type { Summary } from '../results/summary.ts';
+import { hashJson } from '../util/hash.ts';
 import { shortPath } from '../util/paths.ts';
-import { readBaselines } from './baselines.ts';
-import { countSelected, toCaseKey } from './cases.ts';
-import { describeFinishedRun, summarizeParts } from './finish.ts';
+import { countSelected } from './cases.ts';
+import { summarizeParts, toFinishedRun } from './finish.ts';
 import type { EvalCase, EvalPlan } from './plan.ts';
 import type { EvalRun, StoredCase } from './run.ts';
-import { describeRunRequest } from './run-request.ts';
-import { adoptTerms, keepOwnBaseline } from './run-terms.ts';
-import { deferToFiles, readShownSummaries } from './shown-summaries.ts';
+import { createRunRequest } from './run-request.ts';
+import { chooseTerms, readBaselines, recordTerms } from './terms.ts';
 
-/** The summary as it was written. The first release's lacks fields, so it gives only what its rows cannot tell. */
-function restoreSummary(computed: Summary, stored: Partial<Summary> = computed): Summary {
-  const { verdict, reasons, partial, stopped_early, total_s } = { ...computed, ...stored };
-  const kept = stored.name ? stored : { verdict, reasons, partial, stopped_early, total_s };
-  return { ...computed, ...kept };
+// What watch mode opens with. It calls no model, runs no agent, and neither writes nor locks.
+
+function hashCase({ variant: { task, shuffle, shuffleSeed }, question }: EvalCase): string {
+  const { choices, gold } = task.pose(question, { shuffle, shuffleSeed, repeat: 0 });
+  return hashQuestion(question.text, choices, gold);
 }
 
+/** Of the runs with this set-up that have results, the newest of those that hold the most of the wanted cases. */
+function chooseRun(runs: EarlierRun[], next: NewRun): EarlierRun | undefined {
+  const wanted = new Set(listCases(next, next));
+  return runs
+    .filter((run) => run.trial === undefined && isSameSetup(run, next))
+    .filter((run) => run.topologies.some((name) => readPartSummary({ ...run, out: undefined }, name)))
+    .map((run) => ({ run, overlap: listCases(run, next).filter((item) => wanted.has(item)).length }))
+    .sort((a, b) => b.overlap - a.overlap)[0]?.run;
+}
+
+/** The stored case for each of the plan's, unless its question has been edited since. */
 async function readCases(
-  { header, cases, settings }: EvalPlan,
+  plan: EvalPlan,
   run: RunFolder,
+  redact: boolean,
 ): Promise<Map<EvalCase, StoredCase>> {
   const found = new Map<EvalCase, StoredCase>();
-  for (const part of header.parts) {
-    const own = cases.filter((item) => item.part === part);
+  const toKey = ({ question: { id }, repeat }: EvalCase): string => caseKey({ id, repeat });
+  for (const part of plan.header.parts) {
+    const own = plan.cases.filter((item) => item.part === part);
     const stored = own.length > 0 && (await readStoredPart(run, namePart(part)));
     if (!stored) continue;
-    const traces = await stored.readTraces(new Set(own.map(toCaseKey)));
+    const traces = await stored.readTraces(new Set(own.map(toKey)));
     for (const item of own) {
-      const [result, trace] = [stored.rows.get(toCaseKey(item)), traces.get(toCaseKey(item))];
-      if (!result) continue;
-      const shown = settings.options.redact ? redactCase(result, trace) : { result, trace };
-      found.set(item, { ...shown, bytes: { row: 0, trace: 0 }, readBack: true });
+      const [result, trace] = [stored.rows.get(toKey(item)), traces.get(toKey(item))];
+      if (!result || (result.questionHash ?? hashCase(item)) !== hashCase(item)) continue;
+      const shown = redact ? redactCase(result, trace) : { result, trace };
+      found.set(item, { ...shown, bytes: { row: 0, trace: 0 }, origin: 'files' });
     }
   }
   return found;
 }
 
-/** Shows no case, and says why. */
-function waitForRerun(plan: EvalPlan, run: RunFolder, fatal: string): EvalRun {
-  const summaries = summarizeParts(plan, run, () => []).map(
-    (summary): Summary => ({ ...summary, verdict: 'inconclusive', reasons: [] }),
+/** What has changed that leaves the set-up's identity as it was, and yet may change the verdict. */
+function findChange(
+  { cases, leftOut }: EvalPlan,
+  now: Summary,
+  stored: Partial<Summary>,
+): string | undefined {
+  const own = [...cases, ...leftOut].filter(
+    ({ part, repeat }) => namePart(part) === now.name && repeat === 0,
   );
-  return {
-    runCase: async () => undefined,
-    finish: async () => ({ ...describeFinishedRun(plan, run, summaries, []), fatal }),
-  };
+  const hashes = new Map(own.map((item) => [item.question.id, hashCase(item)]));
+  const isEdited = Object.entries(stored.question_hashes ?? {}).some(([id, hash]) => hashes.get(id) !== hash);
+  if (isEdited || stored.n_selected !== own.length) return 'questions or their expected answers';
+  // A summary without a name records too little to compare.
+  return stored.name && hashJson(stored.setup) !== hashJson(now.setup) ? 'scoring rules' : undefined;
 }
 
-/**
- * What watch mode opens with: the run of this set-up, from its files. It calls no model, runs no agent, and neither
- * writes nor locks. Undefined when there is no run to show, or the command asks for a paid one.
- */
+/** The eval's earlier run, from its files. Undefined when it has none, or the command asks for a paid one. */
 export async function lookAtRun(
   plan: EvalPlan,
   shared: boolean,
   notify: Notify,
 ): Promise<EvalRun | undefined> {
   const { command, header, settings } = plan;
-  if (!command.watching || command.onScreen?.[header.name] || settings.options.resume) return undefined;
-  const request = describeRunRequest(plan, shared);
-  const own = findShownRun(request);
-  const folder = own ?? findShownRun({ ...request, owner: undefined });
-  const manifest = folder && readManifest(folder);
-  if (!manifest) return undefined;
-  const { out, outDir, topologies, selection } = placeAt(request, folder);
-  const state = selection.length < manifest.selection.length ? 'excerpt' : 'shown';
-  const run: RunFolder = { folder, out, topologies, state, id: manifest.id, journal: '', named: !outDir };
-  const place = `The run in ${shortPath(folder)}`;
+  const { fresh, resume } = settings.options;
+  if (!command.watching || command.onScreen?.[header.name] || fresh || resume) return undefined;
+  const next = { ...createRunRequest(plan, shared), resume: true };
+  const runs = listRuns(next);
+  const questions = new Set(next.selection.map((item) => item.split(':')[0]));
+  const newest = [...runs, ...listRuns({ root: next.root, outDir: undefined })].find(
+    ({ owner, selection }) =>
+      owner === header.name || selection.some((item) => questions.has(item.split(':')[0])),
+  );
+  const shown = chooseRun(runs, next);
+  const { id, folder, topologies } = shown ?? newest ?? {};
+  if (!id || !folder || !topologies) return undefined;
+  const run = {
+    id,
+    folder,
+    topologies,
+    out: folder === next.outDir ? next.out : undefined,
+    outDir: next.outDir,
+  };
   countSelected(plan);
-  if (!own)
-    return waitForRerun(
-      plan,
-      run,
-      `${place} has this set-up, but is of the eval ${manifest.owner ?? manifest.eval_name}, whose code may differ. Read it with proctor report. A rerun pays for a new one.`,
-    );
 
-  adoptTerms(settings, folder);
-  keepOwnBaseline(settings, folder);
+  const given = chooseTerms(settings, shown);
   // A baseline that cannot be read counts as a changed one. Only a rerun has to refuse it.
-  plan.baselines = await readBaselines(settings, command, header, () => {}).catch(() => new Map());
-  const stored = readShownSummaries(plan, run);
-  if (stored.size === 0)
-    return waitForRerun(
-      plan,
-      run,
-      `${place} has no results to show: it was cut short, or is still going. A rerun resumes it.`,
-    );
-
-  const found = await readCases(plan, run);
+  const terms = await readBaselines(given, plan, { next, shown, notify: () => {} }).catch(() => given);
+  const found = shown ? await readCases(plan, run, terms.redact) : new Map<EvalCase, StoredCase>();
   const listRows = (name: string): CaseResult[] =>
     [...found].filter(([{ part }]) => namePart(part) === name).map(([, { result }]) => result);
-  notify(
-    `Showing the run in ${shortPath(folder)} from its files, at no cost. A rerun asks what failed or has changed.`,
+  const hasOtherGates = shown?.gates && hashJson(shown.gates) !== hashJson(recordTerms(terms).gates);
+  const summaries = summarizeParts(plan, terms, run, listRows).map((now): Summary => {
+    const stored = shown && readPartSummary(run, now.name);
+    if (!stored) return { ...now, verdict: 'inconclusive', reasons: [] };
+    const change = hasOtherGates ? 'gates or their baseline' : findChange(plan, now, stored);
+    const reason = `The ${change} have changed since this run, whose verdict was ${stored.verdict}. Rerun the whole eval to judge it again.`;
+    return {
+      ...now,
+      ...stored,
+      paid_usd: 0,
+      n_paid_twice: 0,
+      ...(change && { verdict: 'inconclusive', reasons: [reason] }),
+    };
+  });
+
+  if (shown)
+    notify(
+      `Showing the run in ${shortPath(folder)} from its files. A rerun pays for what failed or has changed.`,
+    );
+  const fatal =
+    newest && isSameSetup(newest, next)
+      ? `The run in ${shortPath(folder)} has no results to show: it was cut short, is still going, or is a trial. A rerun resumes it.`
+      : `The run in ${shortPath(folder)} has another set-up, or is of another eval. Read it with proctor report, or rerun to pay for a new one.`;
+  const finished = toFinishedRun(
+    plan,
+    run,
+    summaries,
+    [...found.values()].map(({ result }) => result),
   );
   return {
     runCase: async (item) => found.get(item),
-    async finish() {
-      const summaries = summarizeParts(plan, run, listRows).map((summary) =>
-        restoreSummary(summary, state === 'shown' ? stored.get(summary.name) : undefined),
-      );
-      const finished = describeFinishedRun(
-        plan,
-        run,
-        summaries,
-        summaries.flatMap(({ name }) => listRows(name)),
-      );
-      return state === 'shown' ? finished : deferToFiles(finished, stored);
-    },
+    finish: async () => ({ ...finished, fatal: shown ? undefined : fatal }),
   };
 }

@@ -11,10 +11,10 @@ import { openRun } from '../results/store/run-folder.ts';
 import { openResultWriter } from '../results/write.ts';
 import { SetupError } from '../util/errors.ts';
 import { formatList } from '../util/text.ts';
-import { readBaselines } from './baselines.ts';
 import { type FinishedRun, finishRun } from './finish.ts';
 import { BLOB_VERSION, type Command, type EvalHeader, resolveEvalSettings } from './plan.ts';
 import { chooseDestination } from './run-request.ts';
+import { chooseTerms, readBaselines, recordTerms } from './terms.ts';
 
 /** One case, as a blob carries it. In version 1 it has a trace, and no topology, usage or hash of its own. */
 export interface ShardCase extends Partial<Pick<CaseResult, 'tally' | 'usage' | 'questionHash'>> {
@@ -88,23 +88,25 @@ export async function mergeShards(
       seconds,
     };
   });
-  const baselines = await readBaselines(settings, command, { name: first.name, parts }, notify);
-  const topologies = parts.map(namePart);
-  const identity = { label: `${first.name}-merged`, identity: first.fingerprint, topologies, selection: [] };
-  const run = openRun(
-    {
-      ...chooseDestination(settings, first, shared),
-      ...identity,
-      evalName: shared ? first.name : undefined,
-      fresh: true,
-    },
-    notify,
-  );
   const lastFailed = headers.some((other) => other.lastFailed);
-  const header = { ...first, lastFailed, shard: undefined, options: settings.options, parts, run };
+  const header: EvalHeader = { ...first, lastFailed, shard: undefined, options: settings.options, parts };
+  const plan = { header, settings, command };
+  const next = {
+    ...chooseDestination(settings, first, shared),
+    label: `${first.name}-merged`,
+    identity: first.fingerprint,
+    topologies: parts.map(namePart),
+    selection: [],
+    owner: first.name,
+    eval_name: shared ? first.name : undefined,
+    fresh: true,
+  };
+  const redact = settings.options.redact || headers.some(({ options }) => options.redact);
+  const terms = await readBaselines({ ...chooseTerms(settings), redact }, plan, { next, notify });
+  const { run } = openRun(next, recordTerms(terms), notify);
+  header.run = run;
   try {
     const writer = openResultWriter(run.folder);
-    const redact = settings.options.redact || headers.some(({ options }) => options.redact);
     for (const item of shards.flatMap(({ cases }) => cases)) {
       const { prediction, position, trace, tally, usage, questionHash } = item;
       const topology = item.topology ?? trace?.topology ?? '';
@@ -117,7 +119,7 @@ export async function mergeShards(
       writer.add(topology, position, stored.result, stored.trace);
     }
     for (const omission of shards.map(describeOmissions)) if (omission) notify(omission);
-    const finished = finishRun({ header, baselines, settings, command }, run, writer);
+    const finished = finishRun(plan, terms, run, writer);
     // A shard with errors would otherwise be resumed for ever, although the merge has judged it.
     for (const shard of finished.over ? headers : [])
       if (shard.run) updateManifest(shard.run, { finished: true, open_command: undefined });

@@ -7,13 +7,11 @@ import type { Ledger } from '../models/metering.ts';
 import type { Variables } from '../options/environment.ts';
 import { GATES } from '../options/gates.ts';
 import { type OptionLayer, resolveSettings, type Settings } from '../options/resolve.ts';
-import type { ComparisonSide } from '../results/comparison.ts';
 import { nameParts, type PartKey } from '../results/parts.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
 import { createRandom, shuffled } from '../util/random.ts';
-import { readBaselines } from './baselines.ts';
 import { openLedger } from './connect.ts';
 import { checkGroups } from './groups.ts';
 import { chooseModels, LOCAL, listModels, type ModelSettings } from './model.ts';
@@ -37,8 +35,10 @@ export interface Command {
   latest?: string;
   /** Tells this command from others, when it has several evals to resume as a whole. */
   key?: string;
+  /** Tells a call of `runEval` from others on the same task. */
+  caller?: string;
   watching?: boolean;
-  /** By eval, the folders that watch mode has shown, the latest first. An eval that it has not yet opened is absent. */
+  /** By eval, the ids of the runs that watch mode has shown, the latest first. An eval that it has not yet opened is absent. */
   onScreen?: Record<string, string[]>;
   shard?: { index: number; count: number };
   /** A blob is being written, so a merge can judge this shard. */
@@ -101,8 +101,6 @@ export interface EvalPlan {
   models: ModelSettings[];
   ledger: Ledger;
   header: EvalHeader;
-  /** By the name of a part. */
-  baselines: Map<string, ComparisonSide>;
   earlyStop: boolean;
   /** The `meta` keys to break accuracy down by. */
   by: string[];
@@ -169,7 +167,10 @@ function listPortableOptions({ options, root }: Settings, { outDir, out }: Optio
 /** Several models have much the same to say. */
 function onceEach(notify: Notify): Notify {
   const said = new Set<string>();
-  return (message) => void (said.size < said.add(message).size && notify(message));
+  return (message) => {
+    if (!said.has(message)) notify(message);
+    said.add(message);
+  };
 }
 
 /** Refuses all that can be refused before a request. */
@@ -241,13 +242,6 @@ export async function planEval(
     embedded: listModels(models).some((model) => model.options.model === LOCAL),
     parts,
   };
-  // Read now, since the run may be about to move that very file aside. Watch mode first has to find its run.
-  const baselines = await readBaselines(
-    settings,
-    command,
-    { name, parts: shard || command.watching ? [] : parts },
-    notify,
-  );
   const cases = shares.flatMap((share) => ordered.map((item) => ({ ...item, ...share })));
-  return { command, settings, models, ledger, header, baselines, earlyStop, by, cases, leftOut: [] };
+  return { command, settings, models, ledger, header, earlyStop, by, cases, leftOut: [] };
 }

@@ -4,8 +4,8 @@ import { namePart } from '../results/parts.ts';
 import { nestDestination } from '../results/store/layout.ts';
 import type { RunRequest } from '../results/store/run-folder.ts';
 import { hashJson } from '../util/hash.ts';
+import { describeServer, listModels } from './model.ts';
 import type { EvalHeader, EvalPlan } from './plan.ts';
-import { recordGates } from './run-terms.ts';
 
 /** Where a run's files go. Evals that `share` a command's `outDir` or `out` get a subfolder each. */
 export function chooseDestination(
@@ -19,11 +19,12 @@ export function chooseDestination(
 }
 
 /** What tells the run of `plan` from others, and says where its folder goes. */
-export function describeRunRequest(
-  { settings, baselines, models, header, command, earlyStop, cases, leftOut }: EvalPlan,
+export function createRunRequest(
+  { settings, models, header, command, earlyStop, cases, leftOut }: EvalPlan,
   shared: boolean,
 ): RunRequest {
-  const { baseline, fresh, resume, redact, cacheMode } = settings.options;
+  const { fresh, resume, cacheMode } = settings.options;
+  const onScreen = command.onScreen?.[header.name];
   // How replies are read and scored, and what the file is called, change no request.
   const setups = header.parts.map(
     ({
@@ -48,22 +49,23 @@ export function describeRunRequest(
   return {
     ...chooseDestination(settings, header, shared),
     topologies,
-    baseline,
-    ...recordGates({ settings, baselines }),
+    parts: header.parts.map(({ setup }) => hashJson([setup.model, setup.topology, cacheMode]).slice(0, 8)),
+    servers:
+      cacheMode === 'replay'
+        ? []
+        : [...new Set(listModels(models).map((model) => new URL(describeServer(model).baseURL).origin))],
     owner: command.key && header.name,
+    caller: command.caller,
+    eval_name: shared ? header.name : undefined,
     fresh,
-    resume,
-    redact,
+    // A rerun is a run on the replies of the one before.
+    resume: resume || onScreen !== undefined,
     earlyStop,
-    evalName: shared ? header.name : undefined,
     command: command.key,
-    watching: command.watching,
-    onScreen: command.onScreen?.[header.name],
-    filtered: leftOut.length > 0,
+    onScreen,
+    isTrial: onScreen && leftOut.length > 0,
     label: label.filter(Boolean).join('-'),
     identity: hashJson([setups, cacheMode === 'replay', ...(models.length > 1 ? [topologies] : [])]),
-    family: hashJson([...new Set(cases.map(({ content }) => content))].sort()).slice(0, 16),
-    several_models: models.length > 1 || undefined,
     // Correcting a free-text question's expected answer changes no request either.
     selection: cases.map(
       ({ part, question, content, repeat }) =>

@@ -3,21 +3,22 @@ import type { Endpoint, StatusLine } from '../core/chat.ts';
 import { rollout } from '../core/rollout.ts';
 import { createEarlyStopTest } from '../results/early-stop.ts';
 import { namePart } from '../results/parts.ts';
+import { redactCase } from '../results/redact.ts';
+import { listRuns } from '../results/store/history.ts';
 import { openRun } from '../results/store/run-folder.ts';
-import { readPartSummary } from '../results/stored-parts.ts';
 import { openResultWriter } from '../results/write.ts';
 import { SetupError } from '../util/errors.ts';
+import { hashJson } from '../util/hash.ts';
 import { watchAgent } from './agent-check.ts';
-import { countSelected, prepareForFiles } from './cases.ts';
+import { countSelected } from './cases.ts';
 import { connectAll } from './connect.ts';
 import { type FinishedRun, finishRun } from './finish.ts';
+import { readGroups } from './groups.ts';
 import { formatDemoNotice } from './model.ts';
 import type { EvalCase, EvalPlan, VariantProgress } from './plan.ts';
-import { prepareRerun } from './rerun.ts';
-import { completeRetriedRun } from './retry.ts';
-import { describeRunRequest } from './run-request.ts';
+import { createRunRequest } from './run-request.ts';
 import { createScheduler, type Scheduler } from './scheduler.ts';
-import { deferToFiles, readShownSummaries } from './shown-summaries.ts';
+import { chooseTerms, readBaselines, recordTerms } from './terms.ts';
 
 export interface ProgressMeter {
   add(result: CaseResult): void;
@@ -29,8 +30,8 @@ export interface StoredCase {
   result: CaseResult;
   trace: Trace | undefined;
   bytes: { row: number; trace: number };
-  /** It was read from a run's files, and not run. */
-  readBack?: true;
+  /** Set where it was read from a run's files, or ran as a trial. */
+  origin?: 'files' | 'trial';
 }
 
 /** One eval while its cases run. */
@@ -72,24 +73,39 @@ export async function startRun(
   plan: EvalPlan,
   { status, meter, shared = false }: { status: StatusLine; meter: ProgressMeter; shared?: boolean },
 ): Promise<EvalRun> {
-  const { settings, models, ledger, command, header, cases } = plan;
-  const request = command.watching
-    ? await prepareRerun(plan, shared, status.notify)
-    : describeRunRequest(plan, shared);
-  const { redact, minAccuracy = 0 } = settings.options;
+  const { settings, models, ledger, command, header, cases, by } = plan;
+  const { notify } = status;
+  const next = createRunRequest(plan, shared);
+  const runs = next.onScreen ? listRuns(next) : [];
+  const shown = next.onScreen?.flatMap(
+    (id) => runs.find((run) => run.id === id && run.trial === undefined) ?? [],
+  )[0];
+  const given = chooseTerms(settings, shown);
+  // Cases that were picked by hand are no run to judge.
+  const terms = next.isTrial
+    ? { ...given, gates: {} }
+    : await readBaselines(given, plan, { next, shown, notify });
+  const {
+    redact,
+    gates: { minAccuracy = 0 },
+  } = terms;
   const watchers = new Map<VariantProgress, ReturnType<typeof watchForEarlyStop>>();
   countSelected(plan);
   for (const part of header.parts) {
     const own = cases.filter((item) => item.part === part);
-    if (plan.earlyStop && own.length > 0) watchers.set(part, watchForEarlyStop(part, own, minAccuracy));
+    if (plan.earlyStop && !next.isTrial && own.length > 0)
+      watchers.set(part, watchForEarlyStop(part, own, minAccuracy));
   }
   const { data, task = '' } = header.parts[0]?.setup ?? {};
   if (header.demo) status.notify(formatDemoNotice(`the ${data} questions`, task));
-  const folder = openRun(request, status.notify);
-  header.run = folder;
+  const { run, journal, sources } = openRun(next, recordTerms(terms), notify);
+  header.run = run;
   ledger.spent = command.spent ?? 0;
-  const endpoints = await connectAll(models, { status, ledger, journalPath: folder.journal });
-  const writer = openResultWriter(folder.folder);
+  const taken = new Set<string>();
+  // A trial keeps only what it pays for, since a later command may read it and must not get a judged run's replies.
+  const files = { path: journal, sources: [...sources.values()], taken, copies: !run.isTrial };
+  const endpoints = await connectAll(models, { status, ledger, journal: files });
+  const writer = openResultWriter(run.folder);
   // Each model has its own queue, so that a slow or dead one holds up no other.
   const schedulers = endpoints.map((endpoint, index) =>
     createScheduler(endpoint, {
@@ -99,21 +115,16 @@ export async function startRun(
   );
   const checkAgent = watchAgent(plan);
   const started = new Map<VariantProgress, number>();
-  // A replay stops sooner than the paid run did, whose requests in flight were answered too. Those answers stay.
-  const answered = new Map(
-    header.parts.map((part) => [
-      part,
-      folder.state === 'shown' ? readPartSummary(folder, namePart(part))?.scores : undefined,
-    ]),
-  );
+  // Only an earlier attempt with this very set-up was meant to make the same requests.
+  const attempt = hashJson([next.identity, next.caller ?? null]).slice(0, 8);
 
   async function runCase(item: EvalCase, signal?: AbortSignal): Promise<StoredCase | undefined> {
     const { variant, part, question, repeat, position } = item;
-    if (part.early && !answered.get(part)?.[question.id]?.[repeat]) return undefined;
+    if (part.early) return undefined;
     const model = endpoints[models.indexOf(item.model)] as Endpoint;
     const start = started.get(part) ?? performance.now();
     started.set(part, start);
-    const name = `${namePart(part)} ${repeat} ${item.content.slice(0, 12)}`;
+    const name = `${attempt} ${header.parts.indexOf(part)} ${repeat} ${item.content.slice(0, 12)}`;
     const whole = await rollout(variant, model, question, { repeat, signal, name }).catch((error) => {
       throw redact ? withoutMessage(error) : error;
     });
@@ -123,11 +134,12 @@ export async function startRun(
     }
     checkAgent(item, whole.result);
     part.seconds = (performance.now() - start) / 1000;
-    const { result, trace } = prepareForFiles(plan, item, whole);
+    if (by.length > 0) whole.result.groups = readGroups(question, by);
+    const { result, trace } = redact ? redactCase(whole.result, whole.trace) : whole;
     const bytes = writer.add(namePart(part), position, result, trace);
     meter.add(result);
     watchers.get(part)?.(item, result.status);
-    return { result, trace, bytes };
+    return { result, trace, bytes, origin: run.isTrial ? 'trial' : undefined };
   }
 
   return {
@@ -138,12 +150,8 @@ export async function startRun(
       meter.stop();
       await endpoints[0]?.close();
       command.spent = ledger.spent;
-      const retried = folder.state === 'excerpt' && (await completeRetriedRun(plan, folder, writer, status));
-      const finished = finishRun(plan, retried ? { ...folder, state: 'retried' } : folder, writer);
-      const isPartOnly = !finished.written && folder.state === 'excerpt' && plan.leftOut.length > 0;
-      return isPartOnly
-        ? deferToFiles(finished, readShownSummaries(plan, folder, finished.summaries))
-        : finished;
+      const took = [...sources].flatMap(([id, path]) => (taken.has(path) ? id : []));
+      return finishRun(plan, terms, run, writer, took);
     },
   };
 }

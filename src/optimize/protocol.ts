@@ -51,7 +51,11 @@ async function optimize(request: JobRequest, job: Job, model: Endpoint): Promise
   const own =
     reflection &&
     !reflection.shared &&
-    (await connect(reflection, { status, ledger: request.ledger, journalPath: folder.reflectionJournal }));
+    (await connect(reflection, {
+      status,
+      ledger: request.ledger,
+      journal: { path: folder.reflectionJournal },
+    }));
   try {
     const sampling = readSampling((reflection ?? settings).options);
     const reflector = {
@@ -130,7 +134,7 @@ export async function runJob(request: JobRequest): Promise<JobProgress> {
     const model = await connect(settings, {
       status,
       ledger: request.ledger,
-      journalPath: folder.taskJournal,
+      journal: { path: folder.taskJournal },
     });
     return await runPhases(request, job, model).finally(model.close);
   } finally {

@@ -18,10 +18,17 @@ export function createMetaBuilder(
   suite: NonNullable<SuiteMeta['proctorRun']>,
 ): (item: EvalCase, stored: StoredCase) => CaseMeta {
   const carried = { row: 0, trace: 0 };
-  return ({ position, part }, { result, trace, bytes, readBack }) => {
+  return ({ position, part }, { result, trace, bytes, origin }) => {
     const { id, repeat, status, expected, answer, tally, usage, questionHash } = result;
-    const outcome = { id, repeat, status, expected: excerpt(expected), answer: answer && excerpt(answer) };
-    const conversation = showsConversations && !suite.oversized && layOutCase(result, trace, readBack);
+    const outcome = {
+      id,
+      repeat,
+      status,
+      expected: excerpt(expected),
+      answer: answer && excerpt(answer),
+      isTrial: origin === 'trial' || undefined,
+    };
+    const conversation = showsConversations && !suite.oversized && layOutCase(result, trace, origin);
     if (!reportsResults) return { ...conversation, proctor: outcome };
 
     function fits(kind: 'row' | 'trace'): boolean {

@@ -81,9 +81,10 @@ function declareCases(plan: EvalPlan, context: Context, status: StatusLine): voi
     const select = (runs: boolean): EvalCase[] =>
       plan.cases.filter((_, index) => (tests[index]?.mode === 'run') === runs);
     const selected = { ...plan, cases: select(true), leftOut: select(false) };
-    if (settings.options.dryRun) return void Object.assign(header, { estimate: await estimateRun(selected) });
-    takeTurnsForHooks(suite as RunnerTestSuite, status);
     const shared = context.files.length > 1 || calls.made > 1;
+    if (settings.options.dryRun)
+      return void Object.assign(header, { estimate: await estimateRun(selected, shared, status.notify) });
+    takeTurnsForHooks(suite as RunnerTestSuite, status);
     shown = await lookAtRun(selected, shared, status.notify);
     run =
       shown ??

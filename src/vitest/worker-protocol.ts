@@ -51,7 +51,8 @@ export interface SuiteMeta {
 export interface CaseMeta {
   /** Marks a row that is no case, but stands for the verdict of the part that it names. */
   proctorVerdict?: string;
-  proctor?: Pick<CaseResult, 'id' | 'repeat' | 'status' | 'expected' | 'answer'> & Partial<ShardCase>;
+  proctor?: Pick<CaseResult, 'id' | 'repeat' | 'status' | 'expected' | 'answer'> &
+    Partial<ShardCase> & { isTrial?: true };
 }
 
 /** The file's path without its suffix, and a number for each later eval in that file. */

@@ -47,17 +47,13 @@ test.each([
   ['HTTP 424', refusal(424, 'The worker with context length 8192 is gone')],
   ['HTTP 200', refusal(200, 'Out of memory at context length 8192')],
   ['HTTP 503', refusal(503, 'The filter is down', { code: 'content_filter' })],
-  ...['timeout', 'cancelled', 'network_error', 'blocked', 'brand_new'].map((name) => [
-    `"${name}"`,
-    ending(name),
-  ]),
+  ...['timeout', 'cancelled', 'network_error'].map((name) => [`"${name}"`, ending(name)]),
   ['no text and no finish reason', ending(null, null), { stream: 'off' }],
   ['no text and no finish reason', ending('', ' \n'), { stream: 'off' }],
   ['without a finish reason', ending(null), { stream: 'on' }],
   ['no text and no finish reason', responding({}, '')],
   ['"cancelled"', responding({ status: 'cancelled' })],
   ['"timeout"', incomplete('timeout')],
-  ['"incomplete"', incomplete(undefined)],
 ])(
   'a reply that is not known to be whole is an error that names %s (%#)',
   async (cause, answer, options = {}) => {
@@ -67,6 +63,16 @@ test.each([
     });
   },
 );
+
+test.each([
+  ['"blocked"', ending('blocked')],
+  ['"brand_new"', ending('brand_new')],
+  ['"incomplete"', incomplete(undefined)],
+])('a reply with the unknown reason %s is not sampled again, and cannot be scored', async (cause, answer) => {
+  const { outcome, requests } = await outcomeOf(answer);
+  expect(outcome).toMatchObject({ fault: expect.stringContaining(cause), message: { content: '' } });
+  expect(requests).toHaveLength(1);
+});
 
 test.each([
   ending('content_filter'),
@@ -123,6 +129,6 @@ describe.each([
     ['a reply', ending('stop', echo)],
   ])('is hidden in %s', async (_, answer) => {
     const { outcome } = await outcomeOf(answer, { apiKey });
-    expect(outcome.message.content ?? outcome.message).toContain('Bad credential *** given');
+    expect(outcome.fault ?? outcome.message.content ?? outcome.message).toContain('Bad credential *** given');
   });
 });

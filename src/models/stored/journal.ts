@@ -7,19 +7,29 @@ import type { Entry, EntryCodec } from './entries.ts';
 export interface Journal {
   path: string;
   read(key: string): Reply | undefined;
-  /** Whether the reply is in this run's own file. */
-  holds(key: string): boolean;
+  /** Whether a reply that was read has yet to be written to this run's own file. */
+  lacks(key: string): boolean;
   /** Returns once the operating system has the bytes, so that no signal can lose them. */
   write(entry: Entry): void;
   /** Those of the last attempt at a case. */
   listLabels(name: string): Label[];
 }
 
-/**
- * Reads from `path` and then from `sources`, the journals of earlier runs, in that order. It has a single writer:
- * whoever holds the folder's lock.
- */
-export async function openJournal(path: string, sources: string[], codec: EntryCodec): Promise<Journal> {
+export interface JournalFiles {
+  path: string;
+  /** The journals of earlier runs, the best first. */
+  sources?: string[];
+  /** Gains each of those that a reply is read from. */
+  taken?: Set<string>;
+  /** Whether such a reply belongs in `path` too. */
+  copies?: boolean;
+}
+
+/** Reads from its own file and then from its sources. It has a single writer: whoever holds the folder's lock. */
+export async function openJournal(
+  { path, sources = [], taken, copies = true }: JournalFiles,
+  codec: EntryCodec,
+): Promise<Journal> {
   const places = new Map<string, Extent & { file: string }>();
   const labels = new Map<string, Label[]>();
   let size = 0;
@@ -39,11 +49,12 @@ export async function openJournal(path: string, sources: string[], codec: EntryC
   }
   return {
     path,
-    holds: (key) => places.get(key)?.file === path,
+    lacks: (key) => copies && places.get(key)?.file !== path,
     listLabels: (name) => labels.get(name) ?? [],
     read(key) {
       const place = places.get(key);
       if (!place || !existsSync(place.file)) return undefined;
+      taken?.add(place.file);
       const file = openSync(place.file, 'r');
       try {
         const entry = codec.parse(readExtent(file, place).toString(), place.file);

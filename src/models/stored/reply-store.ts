@@ -43,7 +43,7 @@ export function withReplyStore(
       cache?.read(key) ?? (journaled && save(cache, ({ add }) => add({ key, reply: journaled })));
     const reply = journaled && (!cached || isSame(cached, journaled)) ? journaled : cached;
     if (!reply) return undefined;
-    if (reply !== journaled || !journal?.holds(key))
+    if (reply !== journaled || journal?.lacks(key))
       save(journal, ({ write }) => write({ key, reply, label }));
     return { ...reply, source: reply === journaled ? 'journal' : 'cache' };
   }

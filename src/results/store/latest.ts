@@ -1,7 +1,8 @@
 import { lstatSync, renameSync, symlinkSync, unlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { SetupError } from '../../util/errors.ts';
-import { listNewestFirst, timestamp } from './layout.ts';
+import { isSameEval, listRuns, type NewRun } from './history.ts';
+import { timestamp } from './layout.ts';
 import { readManifest } from './manifest.ts';
 
 // The link `results/latest`: moving it, and what it means as a baseline.
@@ -20,24 +21,25 @@ export function pointLatestAt(folder: string): void {
   }
 }
 
-/** The run that `results/latest`, which leads to `latest`, means as a baseline for the eval `name`. */
-export function resolveLatestBaseline(latest: string, name: string): string {
-  const results = dirname(latest);
-  const owner = readManifest(latest)?.eval_name ?? name;
-  // After a command with several evals, the link leads to only one of their runs.
-  const folder =
-    owner === name
-      ? latest
-      : listNewestFirst(results).find(
-          (other) => other !== join(results, 'latest') && readManifest(other)?.eval_name === name,
-        );
-  if (!folder) {
-    throw new SetupError(
-      `The baseline results/latest is a run of ${owner}, and ${name} has none beside it. Give it a baseline of its own.`,
-      'INVALID_BASELINE',
-    );
-  }
-  // A run takes the link when it starts. Until it is over it stands for its own baseline, so that it can be resumed.
-  const { finished, open_command, baseline_folder } = readManifest(folder) ?? {};
-  return baseline_folder && (!finished || open_command) ? join(results, baseline_folder) : folder;
+/**
+ * The run that `results/latest`, which led to `latest` when the command began, means for the eval of `next`: its own
+ * last one. Where it has none, another's serves, unless that is one of a command's several.
+ */
+export function findLatestRun(
+  latest: string | undefined,
+  next: NewRun,
+  isNamed: boolean,
+): string | undefined {
+  const other = latest && readManifest(latest);
+  if (!other || isSameEval(other, next)) return latest;
+  const runs = listRuns({ root: next.root, outDir: undefined });
+  const own = runs.find(
+    ({ trial, owner, caller }) => trial === undefined && owner === next.owner && caller === next.caller,
+  );
+  if (own || !isNamed) return own?.folder;
+  if (!other.eval_name && !other.caller) return latest;
+  throw new SetupError(
+    `The baseline results/latest is a run of ${other.eval_name ?? other.caller}, and ${next.owner ?? next.caller} has none beside it. Give it a baseline of its own.`,
+    'INVALID_BASELINE',
+  );
 }

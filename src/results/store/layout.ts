@@ -8,6 +8,7 @@ export const MANIFEST = 'run.json';
 export const JOURNAL = 'journal.jsonl';
 export const RESULTS = 'results';
 export const PREVIOUS = 'previous';
+export const TRIALS = 'trials';
 const RESULT_FILES = Object.values(FILES);
 /** What a run's folder holds besides its predictions. */
 export const OWN_FILES = [MANIFEST, JOURNAL, FILES.traces, FILES.summary];
@@ -21,9 +22,12 @@ export interface Layout {
   topologies: string[];
 }
 
-/** Sorts by time, and is a valid name on every file system. */
+let lastTime = 0;
+
+/** Sorts by time, never repeats, and is a valid name on every file system. */
 export function timestamp(): string {
-  return new Date().toISOString().replace(/[:.]/g, '-');
+  lastTime = Math.max(Date.now(), lastTime + 1);
+  return new Date(lastTime).toISOString().replace(/[:.]/g, '-');
 }
 
 /** A new folder in `parent`, whose name starts with the time and ends with the start of the run's identity. */
@@ -43,11 +47,6 @@ export function listNewestFirst(parent: string): string[] {
     .sort()
     .reverse()
     .map((name) => join(parent, name));
-}
-
-/** The folders in `parent` that were named for this identity, newest first. */
-export function listRunFolders(parent: string, identity: string): string[] {
-  return listNewestFirst(parent).filter((folder) => folder.endsWith(identity.slice(0, 8)));
 }
 
 /** The link itself, whether or not it exists. */
@@ -87,41 +86,37 @@ export function readVerdicts(folder: string, topologies: string[]): Partial<Summ
   return paths.filter(existsSync).map((path) => Object(parseJson(readFileSync(path, 'utf8'))));
 }
 
-function move(from: string, to: string): boolean {
-  if (!existsSync(from)) return false;
-  mkdirSync(dirname(to), { recursive: true });
-  renameSync(from, to);
-  return true;
-}
-
 /**
  * Moves the folder's result files, and `alsoMove`, into `previous/<time>/`, and renames the `out` file where it is.
- * The user's other files stay. Returns where things went.
+ * The user's other files stay. Returns the new place of the folder and of each `out` file, where anything moved.
  */
 export function archiveResults(
   layout: Layout,
   earlierTopologies: string[] = [],
   alsoMove: string[] = [],
-): string[] {
+): Map<string, string> {
   const stamp = timestamp();
   const { folder } = layout;
   const target = join(folder, PREVIOUS, stamp);
-  const subfolders = ['', ...layout.topologies, ...earlierTopologies];
-  const names = [...alsoMove, ...subfolders.flatMap((name) => RESULT_FILES.map((file) => join(name, file)))];
-  const moved =
-    names.filter((name) => move(join(folder, name), join(target, name))).length > 0 ? [target] : [];
+  const moved = new Map<string, string>();
+  function move(from: string, to: string): boolean {
+    if (!existsSync(from)) return false;
+    mkdirSync(dirname(to), { recursive: true });
+    renameSync(from, to);
+    return true;
+  }
 
-  for (const topology of layout.topologies) {
-    const { predictions } = resultPaths(layout, topology);
+  const subfolders = ['', ...layout.topologies, ...earlierTopologies];
+  for (const name of [
+    ...alsoMove,
+    ...subfolders.flatMap((sub) => RESULT_FILES.map((file) => join(sub, file))),
+  ])
+    if (move(join(folder, name), join(target, name))) moved.set(folder, target);
+  for (const { predictions } of layout.topologies.map((part) => resultPaths(layout, part))) {
     if (!predictions) continue;
     const { dir, name, ext } = parse(predictions);
     const renamed = join(dir, `${name}.${stamp}${ext}`);
-    if (move(predictions, renamed)) moved.push(renamed);
+    if (move(predictions, renamed)) moved.set(predictions, renamed);
   }
   return moved;
-}
-
-/** Returns to `folder` what a run that was moved aside needs in order to resume. */
-export function restoreRun(from: string, folder: string): void {
-  for (const name of [JOURNAL, MANIFEST]) move(join(from, name), join(folder, name));
 }

@@ -52,22 +52,28 @@ export function unlockFolder(folder: string): void {
   rmSync(join(folder, OWN_CLAIM), { force: true });
 }
 
+/** Throws if another process holds the folder. Returns the claims of those that are gone. */
+export function checkUnlocked(folder: string): string[] {
+  return readdirSync(folder).flatMap((name) => {
+    const claim = CLAIM.exec(name);
+    if (!claim || name === OWN_CLAIM) return [];
+    if (!isLive(join(folder, name), claim[1], Number(claim[2]))) return join(folder, name);
+    throw new SetupError(
+      `Another run (process ${claim[2]}) is using ${folder}. Wait for it, or choose another folder. If it is gone, delete ${name} there.`,
+      'FOLDER_LOCKED',
+    );
+  });
+}
+
 /** Claims first and looks second, so that of two processes which race, at most one goes on. */
 export function lockFolder(folder: string): void {
   const own = join(folder, OWN_CLAIM);
   writeAtomically(own, startStamp(process.pid));
-  for (const name of readdirSync(folder)) {
-    const claim = CLAIM.exec(name);
-    if (!claim || name === OWN_CLAIM) continue;
-    const path = join(folder, name);
-    if (isLive(path, claim[1], Number(claim[2]))) {
-      unlockFolder(folder);
-      throw new SetupError(
-        `Another run (process ${claim[2]}) is using ${folder}. Wait for it, or choose another folder. If it is gone, delete ${name} there.`,
-        'FOLDER_LOCKED',
-      );
-    }
-    rmSync(path, { force: true });
+  try {
+    for (const stale of checkUnlocked(folder)) rmSync(stale, { force: true });
+  } catch (error) {
+    unlockFolder(folder);
+    throw error;
   }
   // It stops when the claim is gone, whichever thread removed that.
   const heartbeat = setInterval(

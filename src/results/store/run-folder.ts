@@ -1,77 +1,62 @@
 import { randomUUID } from 'node:crypto';
-import { copyFileSync, existsSync, mkdirSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import type { Notify } from '../../core/chat.ts';
 import { SetupError } from '../../util/errors.ts';
 import { ignoreInGit, toWriteError } from '../../util/files.ts';
 import { pathWithin, shortPath } from '../../util/paths.ts';
+import { type EarlierRun, findSources, isSameSetup, listRuns, type NewRun, nameHome } from './history.ts';
 import { pointLatestAt } from './latest.ts';
 import {
   archiveResults,
   JOURNAL,
   type Layout,
-  listNewestFirst,
-  listRunFolders,
   MANIFEST,
   nameRunFolder,
   OWN_FILES,
   PREVIOUS,
   RESULTS,
   readVerdicts,
-  restoreRun,
+  TRIALS,
 } from './layout.ts';
-import { isLockedByUs, lockFolder, unlockFolder } from './lock.ts';
-import {
-  findEarlier,
-  findPredecessor,
-  type Manifest,
-  matchRun,
-  type RunState,
-  readManifest,
-  updateManifest,
-  type Wanted,
-  writeManifest,
-} from './manifest.ts';
+import { checkUnlocked, isLockedByUs, lockFolder, unlockFolder } from './lock.ts';
+import { type Manifest, readManifest, writeManifest } from './manifest.ts';
 
-export interface RunRequest extends Wanted, Omit<Layout, 'folder'> {
-  root: string;
+export interface RunRequest extends NewRun, Omit<Layout, 'folder'>, Pick<Manifest, 'servers'> {
   /** Part of a new folder's name. */
   label: string;
-  outDir: string | undefined;
-  /** The folder to take, where watch mode has chosen it. */
-  folder?: string;
-  /** The folders that watch mode has shown for this eval, the latest first. */
-  onScreen?: string[];
-  /** `-t`, or a click in the UI, has left out some of the eval's cases. */
-  filtered?: boolean;
-  baseline?: string;
-  gates?: Manifest['gates'];
-  command_gates?: string[];
-  /** Set when the command has several evals. */
-  evalName?: string;
-  /** The journal holds reply text, so under `redact` it lives away from the results. */
-  redact?: boolean;
+  /** Under `redact` the journal lives here, away from the results, since it holds reply text. */
   cacheHome: string;
+  /** A rerun of some cases in watch mode. It takes the place of no other run. */
+  isTrial?: boolean;
 }
+
+/** Here the paths are absolute. */
+export type RecordedTerms = Pick<
+  Manifest,
+  'gates' | 'command_gates' | 'redact' | 'baseline' | 'compared_with'
+>;
 
 export interface RunFolder extends Layout {
   id: string;
-  journal: string;
-  state: RunState;
-  /** The folder was ours to name, so it keeps a copy of the predictions that `out` sends elsewhere. */
-  named: boolean;
+  /** The `outDir` that its eval has. */
+  outDir?: string;
+  isTrial?: boolean;
+  /** It goes on from an earlier run. */
+  resumes?: boolean;
 }
 
-function chooseFolder(results: string, request: RunRequest): string {
-  // Two evals of one command may differ only in their gates, and still need a folder each.
-  const free = listRunFolders(results, request.identity).filter((folder) => !isLockedByUs(folder));
-  return findEarlier(free, request) ?? nameRunFolder(results, request);
+export interface OpenRun {
+  run: RunFolder;
+  journal: string;
+  /** The journals that it may read, by the id of their run. */
+  sources: Map<string, string>;
 }
 
 function locateJournal(
-  folder: string,
-  id: string,
-  { redact, cacheHome }: Pick<RunRequest, 'redact' | 'cacheHome'>,
+  { folder, id }: { folder: string; id: string },
+  cacheHome: string,
+  redact = false,
 ): string {
   const beside = join(folder, JOURNAL);
   const away = join(cacheHome, 'journals', `${id}.jsonl`);
@@ -82,84 +67,71 @@ function locateJournal(
   return away;
 }
 
-/** Returns the folder whose journal was copied, if any was. */
-function inheritJournal(folder: string, id: string, request: RunRequest): string | undefined {
-  const earlier = findPredecessor(request.outDir ? join(folder, PREVIOUS) : dirname(folder), request);
-  const journal = earlier && locateJournal(earlier.folder, earlier.id, { cacheHome: request.cacheHome });
-  if (!journal || !existsSync(journal)) return undefined;
-  copyFileSync(journal, locateJournal(folder, id, request));
-  return earlier.folder;
+function announce(sources: EarlierRun[], request: RunRequest, notify: Notify): void {
+  const last = sources.find((run) => run.trial === undefined && isSameSetup(run, request));
+  const [before, now] = [last?.servers?.join(', '), request.servers?.join(', ')];
+  if (last && !request.onScreen)
+    notify(
+      `Resuming the ${last.finished ? '' : 'unfinished '}run in ${shortPath(last.folder)}: a request that it made is not paid for again. EVAL_FRESH=1 starts over.`,
+    );
+  if (before && now && before !== now)
+    notify(`Its replies came from ${before}, and the rest will come from ${now}.`);
+  if (request.resume && !request.onScreen && sources.length === 0)
+    notify('There is no run with this set-up to resume, so a new one starts.');
 }
 
-/** `results/latest` may have come to mean this run's own first attempt, against which it could only pass. */
-function refuseOwnBaseline(folder: string, baseline: string | undefined): void {
-  if (!baseline || !existsSync(baseline)) return;
-  const path = pathWithin(realpathSync(folder), realpathSync(baseline));
-  if (path === undefined || /^previous\b/.test(path)) return;
-  throw new SetupError(
-    `The baseline ${shortPath(baseline)} is an earlier attempt of this very run. Name the run to compare with.`,
-  );
-}
-
-/** Empties the folder for a run that it does not hold, and brings that run back if it was once moved aside unfinished. */
-function clearFolder(layout: Layout, request: RunRequest, notify: Notify): void {
+function takeFolder(layout: Layout, request: RunRequest, terms: RecordedTerms, notify: Notify): OpenRun {
   const { folder } = layout;
-  const earlier = readManifest(folder);
-  const displaced =
-    !matchRun(earlier, request) && findEarlier(listNewestFirst(join(folder, PREVIOUS)), request);
-  const moved = archiveResults(layout, earlier?.topologies, [MANIFEST, JOURNAL]);
-  if (moved.length > 0) notify(`Earlier results moved to ${moved.map(shortPath).join(', ')}`);
-  if (displaced) restoreRun(displaced, folder);
-}
-
-function takeFolder(folder: string, request: RunRequest, notify: Notify): RunFolder {
-  const { identity, topologies, selection, family, several_models, out, outDir } = request;
-  const layout = { folder, out, topologies };
-  if ((matchRun(readManifest(folder), request) ?? 'new') === 'new') clearFolder(layout, request, notify);
-  else refuseOwnBaseline(folder, request.baseline);
-  const earlier = readManifest(folder);
-  const state = matchRun(earlier, request) ?? 'new';
-  const id = earlier?.id ?? randomUUID();
-  const { owner, gates, command_gates, redact, baseline } = request;
-  const terms = { owner, gates, command_gates, redact, baseline: baseline && relative(folder, baseline) };
-
-  if (state === 'new') {
-    const taken = inheritJournal(folder, id, request);
-    if (taken)
-      notify(
-        `The models have changed, so a new run starts. It reuses the replies in ${shortPath(taken)} that still apply.`,
-      );
-    else if (request.resume) notify('There is no run with this set-up to resume, so a new one starts.');
-    const baseline_folder = request.baseline && pathWithin(dirname(folder), request.baseline)?.split(sep)[0];
-    const origin = { eval_name: request.evalName, baseline_folder, family, several_models };
-    writeManifest(folder, {
-      id,
-      identity,
-      topologies,
-      finished: false,
-      stopped_early: false,
-      ...origin,
-      ...terms,
-      selection,
-    });
-  } else if (state === 'resumed') {
-    updateManifest({ folder, id }, { finished: false, open_command: undefined, ...terms });
-    archiveResults(layout);
-    notify(
-      `Resuming the ${earlier?.finished ? '' : 'unfinished '}run in ${shortPath(folder)}: its replies are reused. EVAL_FRESH=1 starts over.`,
-    );
-  } else {
-    notify(
-      `Rerunning ${state === 'excerpt' ? 'part of ' : ''}the run in ${shortPath(folder)}. Only requests that failed or have changed are sent.`,
-    );
-  }
-  if (request.redact && existsSync(join(folder, PREVIOUS))) {
+  const { identity, topologies, parts, selection, owner, caller, eval_name, fresh, servers } = request;
+  const { outDir, cacheHome, isTrial } = request;
+  const moved = archiveResults(layout, readManifest(folder)?.topologies, [MANIFEST, JOURNAL]);
+  if (moved.size > 0) notify(`Earlier results moved to ${[...moved.values()].map(shortPath).join(', ')}`);
+  if (terms.redact && existsSync(join(folder, PREVIOUS)))
     notify(
       `${shortPath(join(folder, PREVIOUS))} holds earlier results, which redact does not change. Leave it out of any upload.`,
     );
+  const sources = findSources(listRuns(request), request);
+  // The same command, while it is still going, would pay for every request a second time.
+  for (const run of sources)
+    if (isSameSetup(run, request) && String(run.selection) === String(selection)) checkUnlocked(run.folder);
+  announce(sources, request, notify);
+
+  function followMove(path: string): string {
+    const [inner, target] = [pathWithin(folder, path), moved.get(folder)];
+    const hasMoved = target && inner !== undefined && inner.split(sep)[0] !== PREVIOUS;
+    return moved.get(path) ?? (hasMoved ? join(target, inner) : path);
   }
-  if (!outDir && (state === 'new' || state === 'resumed')) pointLatestAt(folder);
-  return { ...layout, id, state, named: !outDir, journal: locateJournal(folder, id, request) };
+  const id = randomUUID();
+  writeManifest(folder, {
+    ...{
+      id,
+      started: new Date().toISOString(),
+      identity,
+      topologies,
+      parts,
+      owner,
+      caller,
+      eval_name,
+      fresh,
+      servers,
+    },
+    ...terms,
+    baseline: terms.baseline && relative(folder, terms.baseline),
+    compared_with: terms.compared_with && relative(folder, followMove(terms.compared_with)),
+    trial: isTrial ? nameHome(request) : undefined,
+    finished: false,
+    stopped_early: false,
+    selection,
+  });
+  // In watch mode the link moves when the run has results, so that Ctrl-C leaves it on the earlier ones.
+  if (!outDir && !request.onScreen) pointLatestAt(folder);
+  const hides = (run: EarlierRun): boolean =>
+    Boolean(terms.redact) && isSameSetup(run, request) && !run.finished;
+  return {
+    run: { ...layout, id, outDir, isTrial, resumes: sources.length > 0 },
+    journal: locateJournal({ folder, id }, cacheHome, terms.redact),
+    sources: new Map(sources.map((run) => [run.id, locateJournal(run, cacheHome, hides(run))])),
+  };
 }
 
 function checkOut({ out, outDir }: RunRequest): void {
@@ -173,14 +145,17 @@ function checkOut({ out, outDir }: RunRequest): void {
   }
 }
 
-/** Finds or makes a run's folder, and locks it until `unlockFolder`. */
-export function openRun(request: RunRequest, notify: Notify): RunFolder {
+/** Makes a new run's folder, and locks it until `unlockFolder`. */
+export function openRun(request: RunRequest, terms: RecordedTerms, notify: Notify): OpenRun {
+  const { outDir, out, topologies, isTrial } = request;
   const results = join(request.root, RESULTS);
   let locked: string | undefined;
   try {
     checkOut(request);
-    if (request.outDir?.startsWith(results + sep) ?? true) ignoreInGit(results);
-    const folder = request.folder ?? request.outDir ?? chooseFolder(results, request);
+    if (isTrial || !outDir || outDir.startsWith(results + sep)) ignoreInGit(results);
+    const folder = isTrial
+      ? nameRunFolder(join(results, TRIALS), request)
+      : (outDir ?? nameRunFolder(results, request));
     if (isLockedByUs(folder)) {
       throw new SetupError(
         `Two evals of this command write to ${shortPath(folder)}. Give each its own outDir.`,
@@ -188,10 +163,11 @@ export function openRun(request: RunRequest, notify: Notify): RunFolder {
     }
     lockFolder(folder);
     locked = folder;
-    return takeFolder(folder, request, notify);
+    return takeFolder({ folder, topologies, out: isTrial ? undefined : out }, request, terms, notify);
   } catch (error) {
     if (locked) unlockFolder(locked);
-    throw toWriteError(request.outDir ?? results, error);
+    if (locked && locked !== outDir && readdirSync(locked).length === 0) rmdirSync(locked);
+    throw toWriteError(outDir ?? results, error);
   }
 }
 
@@ -204,7 +180,7 @@ export function archiveOldPass(folder: string, notify: Notify): void {
     lockFolder(folder);
     const moved = archiveResults({ folder, out: undefined, topologies });
     unlockFolder(folder);
-    notify(`Earlier results moved to ${moved.map(shortPath).join(', ')}`);
+    notify(`Earlier results moved to ${shortPath(moved.get(folder) ?? '')}`);
   } catch {
     // The folder is another run's, or cannot be written. The error that brought us here is the one to show.
   }
