@@ -1,5 +1,10 @@
 import { once } from 'node:events';
-import http, { type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
+import http, {
+  type ClientRequest,
+  type IncomingHttpHeaders,
+  type IncomingMessage,
+  type RequestOptions,
+} from 'node:http';
 import https from 'node:https';
 import { getProxyForUrl } from 'proxy-from-env';
 
@@ -40,19 +45,28 @@ export function startRequest(url: URL, options: RequestOptions): ClientRequest {
   return request.on('error', () => {});
 }
 
+/** The seconds that a server asks us to wait: its `Retry-After`, or the time left of a `RateLimit` that is used up. */
+export function readWait({ 'retry-after': after = '', ratelimit }: IncomingHttpHeaders): number | undefined {
+  const seconds = /^-?[\d.]+$/.test(after) ? Number(after) : (Date.parse(after) - Date.now()) / 1000;
+  if (!Number.isNaN(seconds)) return Math.max(0, Math.ceil(seconds));
+  const usedUp = String(ratelimit)
+    .split(',')
+    .filter((limit) => !/\br=[1-9]/.test(limit));
+  const waits = usedUp.flatMap((limit) => /\bt=(\d+)/.exec(limit)?.[1] ?? []).map(Number);
+  // A `t=0` is the last part of a second.
+  return waits.length > 0 ? Math.max(1, ...waits) : undefined;
+}
+
 export class HttpStatusError extends Error {
   readonly code = 'HTTP_STATUS';
   readonly status: number;
   /** How long the server asked us to wait, if it did. */
   readonly retryAfterSeconds: number | undefined;
 
-  constructor(status: number, retryAfter = '') {
+  constructor(status: number, headers: IncomingHttpHeaders) {
     super(`HTTP ${status}`);
     this.status = status;
-    const seconds = /^-?[\d.]+$/.test(retryAfter)
-      ? Number(retryAfter)
-      : (Date.parse(retryAfter) - Date.now()) / 1000;
-    this.retryAfterSeconds = Number.isNaN(seconds) ? undefined : Math.max(0, Math.ceil(seconds));
+    this.retryAfterSeconds = readWait(headers);
   }
 }
 
@@ -64,12 +78,14 @@ interface DownloadOptions {
   headers?: Record<string, string>;
   signal?: AbortSignal;
   maxBytes?: number;
+  /** Gets the headers of each response, whatever its status. */
+  onHeaders?(headers: IncomingHttpHeaders): void;
 }
 
 /** A file, piece by piece. It follows redirects, and sends `headers` to the first host alone. */
 export async function* download(
   address: string,
-  { headers = {}, signal, maxBytes = Number.POSITIVE_INFINITY }: DownloadOptions = {},
+  { headers = {}, signal, maxBytes = Number.POSITIVE_INFINITY, onHeaders }: DownloadOptions = {},
 ): AsyncGenerator<Buffer> {
   const stall = new AbortController();
   const stalled = new Error(`nothing arrived for ${STALL_SECONDS} seconds`);
@@ -90,8 +106,9 @@ export async function* download(
       const [response] = (await once(request.end(), 'response', { signal: stop })) as [IncomingMessage];
       const {
         statusCode = 0,
-        headers: { location, 'content-length': length, 'retry-after': retryAfter },
+        headers: { location, 'content-length': length },
       } = response;
+      onHeaders?.(response.headers);
       if (statusCode === 200) {
         const tooLarge = new TooLargeError(`over ${maxBytes} bytes`);
         if (Number(length) > maxBytes) throw tooLarge;
@@ -106,7 +123,7 @@ export async function* download(
       }
       response.destroy();
       if (!location || statusCode >= 400 || redirects === MAX_REDIRECTS)
-        throw new HttpStatusError(statusCode, retryAfter);
+        throw new HttpStatusError(statusCode, response.headers);
       url = new URL(location, url);
     }
   } catch (error) {

@@ -115,6 +115,21 @@ test.each([
   expect(wiki.requests).toHaveLength(2);
 });
 
+test.each([
+  [429, ''],
+  [200, JSON.stringify(refused('ratelimited'))],
+])(
+  "a %i's Retry-After takes the place of the back-off, unless it is too long to wait for",
+  async (status, body) => {
+    const asking = (seconds) => (response) =>
+      response.writeHead(status, { 'retry-after': seconds }).end(body);
+    const wiki = await startWiki([asking('0'), NILE, asking('3600')], { backOffMs: 200_000 });
+    expect(await wiki.page('Nile', 0)).toBe('A river.');
+    await expect(wiki.page('Nile', 0)).rejects.toThrow('asks for a wait of 3600 s');
+    expect(wiki.requests).toHaveLength(3);
+  },
+);
+
 test('a silent server times out', async () => {
   const wiki = await startWiki([() => {}], { timeoutMs: 20 });
   await expect(wiki.page('Nile', 0)).rejects.toThrow('after 4 attempts: no reply in 0.02 s');
@@ -124,7 +139,7 @@ test.each([
   ['a request', () => {}],
   ['a back-off', 503],
 ])('an abort ends %s', async (_, reply) => {
-  const wiki = await startWiki([reply], { backOffMs: 600_000 });
+  const wiki = await startWiki([reply], { backOffMs: 200_000 });
   const controller = new AbortController();
   const result = wiki.page('Nile', 0, controller.signal);
   await vi.waitUntil(() => wiki.requests.length === 1, 20_000);

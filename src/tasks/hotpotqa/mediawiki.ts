@@ -1,8 +1,8 @@
 import { json } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { errorMessage } from '../../util/errors.ts';
-import { download, HttpStatusError } from '../../util/http.ts';
+import { download, HttpStatusError, readWait } from '../../util/http.ts';
+import { retry } from '../../util/retry.ts';
 import { oneLine } from '../../util/text.ts';
 
 /** Wikimedia refuses clients that do not say what they are. */
@@ -47,7 +47,7 @@ export type Page = z.infer<typeof pageSchema>;
 /** The pages that exist, or why the API would not run the search. */
 export type Outcome = { pages: Page[] } | { refusal: string };
 
-type Failure = { failure: string; mayPass: boolean; cause?: unknown };
+type Failure = { failure: string; mayPass: boolean; cause?: unknown; retryAfterSeconds?: number };
 
 export interface Patience {
   /** For one attempt. */
@@ -73,15 +73,27 @@ async function attempt(url: URL, timeoutMs: number, signal: AbortSignal): Promis
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(new Error(`no reply in ${timeoutMs / 1000} s`)), timeoutMs);
   const stop = AbortSignal.any([deadline.signal, signal]);
+  let retryAfterSeconds: number | undefined;
   try {
-    const body = await json(download(url.href, { headers: { 'user-agent': USER_AGENT }, signal: stop }));
-    return readReply(body, url.searchParams.has('gsrsearch'));
+    const body = await json(
+      download(url.href, {
+        headers: { 'user-agent': USER_AGENT },
+        signal: stop,
+        // A busy wiki also asks for a wait under status 200.
+        onHeaders(headers) {
+          retryAfterSeconds = readWait(headers);
+        },
+      }),
+    );
+    const reply = readReply(body, url.searchParams.has('gsrsearch'));
+    return 'failure' in reply ? { ...reply, retryAfterSeconds } : reply;
   } catch (cause) {
     signal.throwIfAborted();
     if (cause instanceof SyntaxError) return { failure: 'the reply is not JSON', mayPass: false, cause };
     const mayPass = !(cause instanceof HttpStatusError) || cause.status === 429 || cause.status >= 500;
     // A host with several addresses fails with a code and no message.
-    return { failure: errorMessage(cause) || String((cause as NodeJS.ErrnoException).code), mayPass, cause };
+    const failure = errorMessage(cause) || String((cause as NodeJS.ErrnoException).code);
+    return { failure, mayPass, cause, retryAfterSeconds };
   } finally {
     clearTimeout(timer);
   }
@@ -105,16 +117,16 @@ export async function queryPages(
     ...parameters,
   };
   for (const [name, value] of Object.entries(all)) url.searchParams.set(name, value);
-  for (let attempts = 1; ; attempts++) {
-    signal.throwIfAborted();
-    const result = await attempt(url, timeoutMs, signal);
-    if (!('failure' in result)) return result;
-    if (!result.mayPass || attempts === ATTEMPTS) {
+  return retry(
+    async (attempts) => {
+      const result = await attempt(url, timeoutMs, signal);
+      if (!('failure' in result)) return result;
+      const { failure, cause, mayPass, retryAfterSeconds } = result;
       const tried = attempts > 1 ? ` after ${attempts} attempts` : '';
-      const message = `Wikipedia at ${url.host} failed${tried}: ${result.failure}`;
-      throw new Error(oneLine(message), { cause: result.cause });
-    }
-    // An abort ends the wait, and the next turn throws the caller's own reason.
-    await sleep(backOffMs * 2 ** (attempts - 1), undefined, { signal }).catch(() => {});
-  }
+      const asked = retryAfterSeconds ? `, and it asks for a wait of ${retryAfterSeconds} s` : '';
+      const message = oneLine(`Wikipedia at ${url.host} failed${tried}: ${failure}${asked}`);
+      throw Object.assign(new Error(message, { cause }), { mayPass, retryAfterSeconds });
+    },
+    { attempts: ATTEMPTS, backOffMs, mayPass: (error) => Object(error).mayPass === true, signal },
+  );
 }
