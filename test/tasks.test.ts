@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { runInThisContext } from 'node:vm';
 import { JSONDiff, Levenshtein } from 'autoevals';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
@@ -289,6 +290,50 @@ describe('scorers', () => {
       'scorer fresh added',
       'scorer gone removed',
     ]);
+  });
+});
+
+describe("a file's other columns", () => {
+  const notes = 'long '.repeat(30).trim();
+  const files = { 'a.csv': `question,answer,label,notes,level\nDouble #3.,6,six,${notes},easy` };
+
+  test('reach scorers whole, and neither tools nor the stored results', async () => {
+    const seen = {};
+    const run = await taskProject(right, { files });
+    const task = doubling({
+      data: 'a.csv',
+      scorers: { correct: ({ meta }) => Boolean(Object.assign(seen, { scorer: meta })) },
+      tools: ({ meta }) => Object.assign(seen, { tools: meta }) && [],
+      fields: ({ meta }) => ({ shown: meta }),
+    });
+    const { output, summary } = await run.evaluate(task, { by: 'label', outDir: 'out' });
+    expect(seen).toEqual({ scorer: { label: 'six', notes, level: 'easy' }, tools: { level: 'easy' } });
+    expect(summary.by_label).toMatchObject({ six: { n: 1 } });
+    expect(output).toContain(
+      'a.csv: Of its other columns, "level" is in meta, for scorers and tools; "label", "notes" are in meta, for scorers only.',
+    );
+    for (const name of ['predictions.jsonl', 'traces.jsonl'])
+      expect(readFileSync(run.path(`out/${name}`), 'utf8')).not.toContain(notes);
+  });
+
+  test('context is asked of a topology, and for an agent takes one of the two maps that its refusal shows', async () => {
+    const text = 'id,Question,answer,context\na,Capital of Peru?,Lima,Lima is the capital.';
+    const run = await taskProject(({ text }) => text, { files: { 'a.csv': text } });
+    const task = (map) => defineTask({ name: 'rag', data: 'a.csv', map, scorers: { correct: includes() } });
+    expect((await run.evaluate(task(undefined))).output).toContain('"context" is asked before the question');
+    const asked = run.server.requests[0].text;
+
+    const inputs = [];
+    const agent = (input) => inputs.push(input) && input;
+    const { message } = await run.evaluate(task(undefined), { agent }).catch((error) => error);
+    const accuracies = [];
+    for (const [code] of message.matchAll(/\(row\) => \(.*?\}\)/g))
+      accuracies.push((await run.evaluate(task(runInThisContext(code)), { agent })).summary.accuracy);
+    expect([inputs, accuracies]).toEqual([
+      ['Capital of Peru?', asked],
+      [0, 1],
+    ]);
+    expect(run.predictions()[0].id).toBe('a');
   });
 });
 

@@ -25,6 +25,8 @@ export interface Question {
   /** Without choices: the values as they were given, which `text` and `answer` hold as text or JSON. */
   given?: { input: unknown; expected: unknown };
   meta?: Record<string, unknown>;
+  /** What tools may see of `meta`, where that is a file's columns, some of which may give the answer away. */
+  openMeta?: Record<string, unknown>;
 }
 
 export interface Dataset {
@@ -48,6 +50,8 @@ export interface DataSource {
   /** Relative paths start here. */
   root: string;
   shuffle: Shuffle;
+  /** Whether a user's agent answers, which may be meant to find a question's passage for itself. */
+  forAgent?: boolean;
   /** `token` is the variable's value; `tokenFile` is where a login would have left one. */
   hub: { endpoint: string; token: string | undefined; tokenFile: string; offline: boolean };
   cacheHome: string;

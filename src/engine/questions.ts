@@ -20,7 +20,15 @@ export function loadDataset(
   notify: Notify,
 ): Promise<Dataset> {
   const data = chooseData(task, options);
-  return task.load({ data, root, shuffle: options.shuffle, ...resolveDownloadPaths(variables), notify });
+  const forAgent = options.agent !== undefined;
+  return task.load({
+    data,
+    root,
+    shuffle: options.shuffle,
+    forAgent,
+    ...resolveDownloadPaths(variables),
+    notify,
+  });
 }
 
 /**

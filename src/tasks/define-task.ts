@@ -16,13 +16,13 @@ import { contractFor, state } from './multiple-choice/contract.ts';
 import { extract as extractLetter } from './multiple-choice/extract.ts';
 import { pose as poseOptions } from './multiple-choice/pose.ts';
 
-function toOpenQuestion({ id, text, given, choices, domain, meta = {} }: Question): OpenQuestion {
+function toOpenQuestion({ id, text, given, choices, domain, meta = {}, openMeta }: Question): OpenQuestion {
   return {
     id,
     input: given?.input ?? text,
     ...(choices.length > 0 && { choices: choices.toSorted() }),
     domain,
-    meta,
+    meta: openMeta ?? meta,
   };
 }
 
@@ -98,7 +98,9 @@ function buildTask(definition: TaskDefinition, multipleChoice: boolean): Task {
     team: definition.team,
     prompts: definition.prompts,
     async load(source) {
-      const dataset = await loadQuestions({ ...definition, multipleChoice }, source);
+      // A judge and a user's own scorer read a worked solution or a list for themselves.
+      const keepsExpectedWhole = !Object.values(scorers).some(({ needsExpected }) => needsExpected);
+      const dataset = await loadQuestions({ ...definition, multipleChoice, keepsExpectedWhole }, source);
       const all = dataset.questions.map(toOpenQuestion);
       for (const [index, question] of dataset.questions.entries())
         loaded.set(question, [all[index] as OpenQuestion, all]);

@@ -27,7 +27,10 @@ export const loadFile = (name, content, spec = {}) =>
 export const jsonlOf = (...rows) => rows.map((row) => JSON.stringify(row)).join('\n');
 
 /** `columns` has a list of values under each name. */
-export const parquetOf = (columns) =>
+export const parquetOf = (columns, kvMetadata = undefined) =>
   Buffer.from(
-    parquetWriteBuffer({ columnData: Object.entries(columns).map(([name, data]) => ({ name, data })) }),
+    parquetWriteBuffer({
+      columnData: Object.entries(columns).map(([name, data]) => ({ name, data })),
+      kvMetadata,
+    }),
   );

@@ -98,12 +98,13 @@ async function listen(handle) {
 }
 
 /**
- * A hub of public files, keyed by `<owner>/<name>/resolve/<revision>/<path>`. A file is its content, or a function
+ * A hub of public files, keyed by `<owner>/<name>/resolve/<revision>/<path>`, and of listings, keyed by
+ * `/api/datasets/<owner>/<name>/tree/<revision>/<folder>`. A file is its content, or a function
  * of the response and the request's headers.
  */
 export async function servePublicHub(files) {
   const hub = await listen(({ url, headers }, response) => {
-    const file = files[url.replace('/datasets/', '')];
+    const file = files[url.replace(/^\/datasets\//, '')];
     if (typeof file === 'function') file(response, headers);
     else response.writeHead(file === undefined ? 404 : 200).end(file);
   });

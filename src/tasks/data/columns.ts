@@ -57,13 +57,17 @@ export function listColumns(names: string[]): string {
   return `Its columns: ${formatList(shown, 30) || 'none'}.`;
 }
 
+/** A column as a `map` would write it. */
+export function writeCell(name: string): string {
+  return /^[a-z_]\w*$/i.test(name) ? `row.${name}` : `row[${JSON.stringify(name)}]`;
+}
+
 /** A `map` with the likeliest columns filled in, for the user to correct. */
 export function suggestMap(names: string[], kind: Reading['kind']): string {
   const usable = isProse(names[0] ?? '') ? [] : names.filter((name) => name && !isProse(name));
   const cell = (like: RegExp, otherwise: string): string => {
     const name = usable.find((candidate) => like.test(candidate) && !/id$/i.test(candidate));
-    if (!name) return `/* ${otherwise} */`;
-    return /^[a-z_]\w*$/i.test(name) ? `row.${name}` : `row[${JSON.stringify(name)}]`;
+    return name ? writeCell(name) : `/* ${otherwise} */`;
   };
   const input = cell(/question|input|prompt|query|problem|text$/i, 'the question');
   const expected = cell(/answer$|gold|label|target$|correct$|expected/i, 'the answer');
@@ -84,7 +88,7 @@ export function missingColumns(
   );
 }
 
-function holdsSomething(value: unknown): boolean {
+export function holdsSomething(value: unknown): boolean {
   if (Array.isArray(value) || isRecord(value)) return Object.values(value).some(holdsSomething);
   return !isBlank(value) && value !== false && value !== '[]';
 }

@@ -13,7 +13,12 @@ export interface Reading {
   kind: 'gpqa' | 'multiple-choice' | 'any';
   map?: (row: unknown) => unknown;
   shuffle: Shuffle;
+  forAgent?: boolean;
+  keepsExpectedWhole?: boolean;
 }
+
+/** Where a column goes that is no part of a layout. `closed` is in `meta` alone, and `open` in `openMeta` too. */
+export type Place = 'asked' | 'open' | 'closed' | 'unread';
 
 /** What a row shows of how its answer names an option. */
 export interface AnswerClues {
@@ -38,6 +43,8 @@ export interface Entry extends Omit<Question, 'id'> {
   clues?: AnswerClues;
   /** A warning, which is given if every row has one. */
   doubt?: string;
+  /** Where its other cells went. */
+  places?: { name: string; place: Place }[];
 }
 
 export function checkLength(text: string, what: string, where: string): string {

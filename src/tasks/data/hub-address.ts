@@ -7,6 +7,7 @@ export interface HubFile {
   /** `<owner>/<name>`. */
   repository: string;
   revision: string;
+  /** With a `*`, it stands for several files. */
   path: string;
 }
 
@@ -16,6 +17,10 @@ export const isHubAddress = (data: string): boolean => data.startsWith('hf:');
 
 export const isPinned = ({ revision }: HubFile): boolean => /^[0-9a-f]{40}$/i.test(revision);
 
+/** Whether it stays inside the cache's folder. */
+export const isSafePath = (path: string): boolean =>
+  !path.split('/').some((part) => /^\.{0,2}$|[\\\p{Cc}\p{Cs}]/u.test(part));
+
 export function parseHubAddress(address: string): HubFile {
   const refuse = (cure: string): SetupError =>
     new SetupError(oneLine(`data: cannot use ${address}. ${cure}`), 'INVALID_DATA');
@@ -24,11 +29,11 @@ export function parseHubAddress(address: string): HubFile {
   // The hub's own pages write its Parquet conversions in both of these ways.
   const revision = written === '~parquet' ? 'refs/convert/parquet' : written.replace(/%2f/gi, '/');
   // Both become a path in the cache.
-  if (`${revision}/${path}`.split('/').some((part) => /^\.{0,2}$|[\\\p{Cc}\p{Cs}]/u.test(part))) {
+  if (!isSafePath(`${revision}/${path}`)) {
     throw refuse('Its revision and path must have no empty part, no "." or "..", and no backslash.');
   }
-  if (path.includes('*') || !formatOf(path)) {
-    throw refuse('Name one .csv, .tsv, .jsonl, .json or .parquet file.');
+  if (!path.endsWith('*') && !formatOf(path)) {
+    throw refuse('Name a .csv, .tsv, .jsonl, .json or .parquet file, or several with a *.');
   }
   return { repository, revision, path };
 }

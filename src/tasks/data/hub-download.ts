@@ -1,17 +1,15 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { DataSource } from '../../core/task.ts';
 import { errorMessage } from '../../util/errors.ts';
 import { download, HttpStatusError, TooLargeError } from '../../util/http.ts';
+import { retry } from '../../util/retry.ts';
 import { MAX_MEGABYTES } from './file.ts';
 import type { HubFile } from './hub-address.ts';
 
 export const TOKENS_PAGE = 'https://huggingface.co/settings/tokens';
 
-const MAX_RETRIES = 4;
-/** The hub counts requests over five minutes. */
-const MAX_WAIT_SECONDS = 300;
+const ATTEMPTS = 5;
 
 /** A download that failed. The message is a clause, and never holds the token. */
 export class HubFault extends Error {
@@ -49,29 +47,48 @@ function toFault(error: unknown, host: string, path: string): HubFault {
   return new HubFault(`${host} is unreachable (${reason})`, { cause: error });
 }
 
-/** Waits and asks again when the hub limits its rate. The token goes to the hub's own host alone. */
-export async function downloadFromHub(
-  { repository, revision, path }: HubFile,
+/**
+ * Waits and asks again when the hub limits its rate. The token goes to the hub's own host alone. `nextQuery` asks for
+ * the next page, if there is one.
+ */
+export async function askHub(
+  route: string,
+  subject: string,
   token: string | undefined,
   { hub, notify }: DataSource,
-): Promise<Uint8Array> {
+): Promise<{ bytes: Buffer; nextQuery?: string }> {
   if (!/^https?:\/\//i.test(hub.endpoint) || !URL.canParse(hub.endpoint)) {
     throw new HubFault('HF_ENDPOINT is not an http or https URL');
   }
   const { host } = new URL(hub.endpoint);
-  const file = [revision, ...path.split('/')].map(encodeURIComponent).join('/');
-  const url = `${hub.endpoint}/datasets/${repository}/resolve/${file}`;
-  const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
-  for (let retries = 0, waited = 0; ; retries++) {
-    try {
-      return await buffer(download(url, { headers, maxBytes: MAX_MEGABYTES * 1e6 }));
-    } catch (error) {
-      const limited = error instanceof HttpStatusError && error.status === 429 && retries < MAX_RETRIES;
-      const seconds = limited ? (error.retryAfterSeconds ?? 2 ** retries) : Number.POSITIVE_INFINITY;
-      waited += seconds;
-      if (waited > MAX_WAIT_SECONDS) throw toFault(error, host, path);
-      notify(`${host} limits downloads (429). Trying again in ${seconds} s.`);
-      await sleep(seconds * 1000);
-    }
-  }
+  let nextQuery: string | undefined;
+  const options: Parameters<typeof download>[1] = {
+    headers: token ? { authorization: `Bearer ${token}` } : {},
+    maxBytes: MAX_MEGABYTES * 1e6,
+    onHeaders({ link }) {
+      nextQuery = /(\?[^<>]*)>;\s*rel="next"/.exec(String(link))?.[1];
+    },
+  };
+  const bytes = await retry(() => buffer(download(hub.endpoint + route, options)), {
+    attempts: ATTEMPTS,
+    backOffMs: 1000,
+    mayPass: (error) => error instanceof HttpStatusError && error.status === 429,
+    onWait: (seconds) => notify(`${host} limits downloads (429). Trying again in ${seconds} s.`),
+  }).catch((error) => {
+    throw toFault(error, host, subject);
+  });
+  return { bytes, nextQuery };
+}
+
+/** The revision is one part of a route, although it may hold slashes. */
+export const routeTo = (revision: string, folders: string[]): string =>
+  [revision, ...folders].map(encodeURIComponent).join('/');
+
+export async function downloadFromHub(
+  { repository, revision, path }: HubFile,
+  token: string | undefined,
+  source: DataSource,
+): Promise<Uint8Array> {
+  const route = `/datasets/${repository}/resolve/${routeTo(revision, path.split('/'))}`;
+  return (await askHub(route, path, token, source)).bytes;
 }

@@ -2,13 +2,13 @@ import { readdirSync, utimesSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { loadData, parquetOf } from '../../../test/support/data.ts';
 import { scratch } from '../../../test/support/fixtures.ts';
 import { servePublicHub } from '../../../test/support/hub.ts';
 import { resolveDownloadPaths } from '../../options/environment.ts';
 import { SetupError } from '../../util/errors.ts';
-import { download, TooLargeError } from '../../util/http.ts';
+import { download, readWait, TooLargeError } from '../../util/http.ts';
 
 const COMMIT = 'a'.repeat(40);
 const CSV = 'input,expected\nQ,1\nR,2\n';
@@ -100,13 +100,75 @@ test('the token goes to the hub, and not to where it redirects', async () => {
   ]);
 });
 
-test('a 429 is waited out', async () => {
+test('a 429 is waited out for as long as its RateLimit says', async () => {
   const hub = await serve((response) =>
-    hub.requests.length > 1 ? response.end(CSV) : status(429, { 'retry-after': '1' })(response),
+    hub.requests.length > 1 ? response.end(CSV) : status(429, { ratelimit: '"resolvers";r=0;t=2' })(response),
   );
-  const start = performance.now();
-  expect((await loadData({ data }, hub)).notices).toEqual([expect.stringContaining('again in 1 s')]);
-  expect(performance.now() - start).toBeGreaterThan(950);
+  expect((await loadData({ data }, hub)).notices).toEqual([expect.stringContaining('again in 2 s')]);
+});
+
+test.each([
+  [{ 'retry-after': '7', ratelimit: '"api";r=0;t=25' }, 7],
+  [{ ratelimit: '"api";r=0;t=25' }, 25],
+  [{ ratelimit: '"day";r=900;t=80000, "api";r=0;t=25' }, 25],
+  [{ ratelimit: '"api";r=0;t=0' }, 1],
+  [{ ratelimit: '"api";r=40;t=25' }, undefined],
+  [{ 'retry-after': 'soon' }, undefined],
+])('the headers %j ask for a wait of %s', (headers, seconds) => {
+  expect(readWait(headers)).toBe(seconds);
+});
+
+describe('a split in several parts', () => {
+  const TREE = '/api/datasets/acme/quiz/tree/main';
+  const part = (n) => `data/test-0000${n}-of-00003.parquet`;
+  const listing = (...paths) => JSON.stringify(paths.map((path) => ({ type: 'file', path })));
+  const serveParts = (more = {}) =>
+    servePublicHub({
+      [`${TREE}/data`]: (response) =>
+        response
+          .writeHead(200, { link: `<http://127.0.0.1:1${TREE}/data?cursor=2>; rel="next"` })
+          .end(listing(part(2), 'data/train-00000-of-00001.parquet', 'data/test-notes.md')),
+      [`${TREE}/data?cursor=2`]: listing(part(0), part(1)),
+      [`${TREE}?recursive=true`]: listing('README.md', part(0), part(1), part(2)),
+      ...Object.fromEntries(
+        [0, 1, 2].map((n) => [
+          `acme/quiz/resolve/main/${part(n)}`,
+          parquetOf({ input: [`Q${n}`], expected: [n] }),
+        ]),
+      ),
+      ...more,
+    });
+  const at = (path) => ({ data: `hf://datasets/acme/quiz/${path}` });
+
+  test.each(['data/test-*.parquet', 'data/test-*', '*/test-*.parquet', '**/*.parquet'])(
+    'is read whole and in order by %s, and then offline',
+    async (path) => {
+      const options = { ...(await serveParts()), root: scratch() };
+      const whole = await loadData(at(path), options);
+      expect([whole.questions.map(({ text }) => text), whole.notices]).toEqual([['Q0', 'Q1', 'Q2'], []]);
+      await options.close();
+      expect(await loadData(at(path), { ...options, offline: true })).toEqual(whole);
+    },
+  );
+
+  test('is said to be, when one part is named', async () => {
+    expect((await loadData(at(part(1)), await serveParts())).notices).toEqual([
+      expect.stringMatching(/1 of the 3 parts .* test-\*-of-00003\.parquet/),
+    ]);
+  });
+
+  test('is refused when a part is missing', async () => {
+    const hub = await serveParts({ [`acme/quiz/resolve/main/${part(1)}`]: status(404) });
+    await expect(loadData(at('data/test-*'), hub)).rejects.toThrow(`404 for ${part(1)}`);
+  });
+
+  test.each([
+    [listing('data/train.csv'), /no data file matches data\/test-\*.*Check the name/],
+    ['<html>', /no usable list of files/],
+    [listing('data/test-\\..\\a.csv'), /a path that cannot be cached/],
+  ])('is refused on the listing %s', async (body, message) => {
+    expect(await failure(await serveParts({ [`${TREE}/data`]: body }), at('data/test-*'))).toMatch(message);
+  });
 });
 
 test.each([
@@ -115,6 +177,7 @@ test.each([
   ['a 404', status(404), /404.*Check the name, the revision and the path/],
   ['endless 429s', status(429, { 'retry-after': '0' }), /429.*Wait a few minutes/],
   ['an hour-long 429', status(429, { 'retry-after': new Date(Date.now() + 3.6e6).toUTCString() }), /429/],
+  ['a RateLimit of an hour', status(429, { ratelimit: '"api";r=0;t=3600' }), /429/],
   ['a login page', '<html>\nSign in, please\nor, not\nat, all', /sent no usable file/],
   [
     'a huge file',
@@ -146,7 +209,7 @@ test('nothing is asked offline, or for a bad address', async () => {
     '../quiz/a.csv',
     'acme/quiz@../a.csv',
     'acme/quiz/a\\b.csv',
-    'acme/quiz/*.csv',
+    'acme/quiz/*.zip',
     'acme/quiz/a.zip',
   ])
     expect(await failure(hub, { data: `hf://datasets/${rest}` })).toContain('cannot use');

@@ -8,7 +8,8 @@ import { readRows } from './file.ts';
 import { type HubFile, isPinned, parseHubAddress } from './hub-address.ts';
 import { notifyOfDamage, saveToCache } from './hub-cache.ts';
 import { downloadFromHub, findToken, HubFault, TOKENS_PAGE } from './hub-download.ts';
-import { parseQuestions, type QuestionFile } from './read.ts';
+import { listOnHub, parseListing } from './hub-list.ts';
+import { collectFile, type FileRows } from './read.ts';
 
 /** A branch can move. Asking once a day follows it, and lets the shards and reruns of a day share one copy. */
 const FRESH_MS = 24 * 60 * 60 * 1000;
@@ -33,18 +34,30 @@ function cureFor(status: number | undefined, { repository }: HubFile, hub: DataS
 const isDenial = (error: unknown): boolean =>
   error instanceof HubFault && (error.status === 401 || error.status === 403);
 
-async function fetchFile(file: HubFile, source: DataSource): Promise<Uint8Array> {
-  const { token } = findToken(source.hub);
-  return downloadFromHub(file, token, source).catch(async (error) => {
+/** One thing that the hub has and the cache keeps: a file, or the list of the files that a `*` stands for. */
+interface Resource<T> {
+  /** Starts every message. */
+  address: string;
+  /** Its `path` is also its place in the cache. */
+  file: HubFile;
+  fetch(token: string | undefined): Promise<Uint8Array>;
+  parse(bytes: Uint8Array): Promise<T>;
+  /** Whether bytes that `parse` refused are still what the hub has, and so worth keeping. */
+  isIntact(bytes: Uint8Array): Promise<boolean>;
+}
+
+async function fetchWithToken({ fetch }: Resource<unknown>, hub: DataSource['hub']): Promise<Uint8Array> {
+  const { token } = findToken(hub);
+  return fetch(token).catch(async (error) => {
     if (!token || !isDenial(error)) throw error;
     // A stale token must not lock a public file.
-    return downloadFromHub(file, undefined, source).catch((again) => {
+    return fetch(undefined).catch((again) => {
       throw isDenial(again) ? error : again;
     });
   });
 }
 
-/** Tells a file that the task cannot use from an error page or half a file. Only the first is worth keeping. */
+/** Tells a file that the task cannot use from an error page or half a file. */
 async function holdsRows(bytes: Uint8Array, name: string): Promise<boolean> {
   let rows = 0;
   const open =
@@ -66,14 +79,10 @@ function readCopy(path: string): { bytes: Buffer; age: number } | undefined {
   }
 }
 
-/** Reads an `hf://` address, from the cache when that is up to date or the hub cannot be asked. */
-export async function readFromHub(
-  address: string,
-  reading: Reading,
-  source: DataSource,
-): Promise<QuestionFile> {
+/** Reads from the cache when that is up to date or the hub cannot be asked. */
+async function readResource<T>(resource: Resource<T>, source: DataSource): Promise<T> {
   const { hub, notify } = source;
-  const file = parseHubAddress(address);
+  const { address, file, parse, isIntact } = resource;
   const folder = join(source.cacheHome, 'datasets');
   const path = join(folder, file.repository, encodeURIComponent(file.revision), file.path);
   const cached = { label: address, folder, path };
@@ -81,11 +90,11 @@ export async function readFromHub(
     new SetupError(oneLine(`Cannot download ${address}: ${cause}. ${cure}`), 'DOWNLOAD_FAILED', error);
 
   let copy = readCopy(path);
-  const parseCopy = async (): Promise<QuestionFile | undefined> => {
+  const parseCopy = async (): Promise<T | undefined> => {
     if (!copy) return undefined;
     const { bytes } = copy;
-    return parseQuestions(bytes, address, reading).catch(async (error) => {
-      if (await holdsRows(bytes, address)) throw error;
+    return parse(bytes).catch(async (error) => {
+      if (await isIntact(bytes)) throw error;
       notifyOfDamage(cached, notify);
       copy = undefined;
       return undefined;
@@ -95,7 +104,7 @@ export async function readFromHub(
   if (current) return current;
   if (hub.offline) throw failure('HF_HUB_OFFLINE is set, and the cache has no copy', 'Unset it for one run.');
 
-  const fallBack = async (cause: string, cure: string, error: unknown): Promise<QuestionFile> => {
+  const fallBack = async (cause: string, cure: string, error: unknown): Promise<T> => {
     const old = await parseCopy();
     if (!old) throw failure(cause, cure, error);
     notify(oneLine(`${address}: using the cached copy, which may be out of date, since ${cause}.`));
@@ -103,17 +112,17 @@ export async function readFromHub(
   };
   let bytes: Uint8Array;
   try {
-    bytes = await fetchFile(file, source);
+    bytes = await fetchWithToken(resource, hub);
   } catch (error) {
     if (!(error instanceof HubFault)) throw error;
     return fallBack(error.message, cureFor(error.status, file, hub), error);
   }
 
-  let parsed: QuestionFile;
+  let parsed: T;
   try {
-    parsed = await parseQuestions(bytes, address, reading);
+    parsed = await parse(bytes);
   } catch (error) {
-    if (!(await holdsRows(bytes, address))) {
+    if (!(await isIntact(bytes))) {
       const cause = `the hub sent no usable file (${errorMessage(error).replace(`${address}: `, '')})`;
       return fallBack(cause, 'Check the path, and HF_ENDPOINT if you have set it.', error);
     }
@@ -128,4 +137,35 @@ export async function readFromHub(
   }
   saveToCache(cached, bytes, notify);
   return parsed;
+}
+
+/** Reads the file that an `hf://` address names, or each that its `*` stands for. */
+export async function* readFromHub(
+  address: string,
+  reading: Reading,
+  source: DataSource,
+): AsyncGenerator<FileRows> {
+  const named = parseHubAddress(address);
+  const listing: Resource<string[]> = {
+    address,
+    // Windows has no `*` in a file's name.
+    file: { ...named, path: `${named.path.replaceAll('*', '%2A')}.list` },
+    fetch: (token) => listOnHub(named, token, source),
+    parse: async (bytes) => parseListing(bytes),
+    isIntact: async () => false,
+  };
+  for (const path of named.path.includes('*') ? await readResource(listing, source) : [named.path]) {
+    const file = { ...named, path };
+    const name = address.slice(0, -named.path.length) + path;
+    yield readResource(
+      {
+        address: name,
+        file,
+        fetch: (token) => downloadFromHub(file, token, source),
+        parse: (bytes) => collectFile(bytes, name, reading),
+        isIntact: (bytes) => holdsRows(bytes, name),
+      },
+      source,
+    );
+  }
 }

@@ -34,15 +34,15 @@ function findRowList(whole: unknown): unknown[] | undefined {
 }
 
 /** Objects have no header, so each new set of keys is opened as one. */
-function takeObjects(reader: RowReader): (value: unknown, where: string) => void {
+function takeObjects(reader: RowReader): (value: unknown, plain: unknown, where: string) => void {
   const opened = new Map<string, TakeRow>();
-  return (value, where) => {
+  return (value, plain, where) => {
     if (!isRecord(value)) throw new FileFault(`${where}: expected an object that holds one question.`);
     const names = Object.keys(value);
     const key = JSON.stringify(names);
     const take = opened.get(key) ?? reader.open({ names, where, format: 'json' });
     opened.set(key, take);
-    take({ where, values: Object.values(value) });
+    take({ where, values: Object.values(value), plain: Object.values(plain ?? value) });
   };
 }
 
@@ -50,6 +50,7 @@ function takeObjects(reader: RowReader): (value: unknown, where: string) => void
 export function readJsonRows(text: string, name: string, reader: RowReader): void {
   const anyNames = !reader.rateHeader;
   const parse = anyNames ? parseKeepingDigits : parseKeepingNumbers;
+  const parsePlain = anyNames ? () => undefined : parseKeepingDigits;
   const take = takeObjects(reader);
   const lines = text.split('\n');
   const [first = '{}', second] = lines.filter((line) => line.trim());
@@ -59,20 +60,21 @@ export function readJsonRows(text: string, name: string, reader: RowReader): voi
   const byLine = isRecord(opening) && (second !== undefined || namedAsLines || !findRowList(opening));
   const whole = byLine ? undefined : parse(text);
   if (whole !== undefined) {
-    for (const [index, item] of (findRowList(whole) ?? [whole]).entries()) take(item, `item ${index + 1}`);
+    const [items = [], plain = []] = [whole, parsePlain(text)].map((all) => findRowList(all) ?? [all]);
+    for (const [index, item] of items.entries()) take(item, plain[index], `item ${index + 1}`);
     return;
   }
   if (!byLine && /^\s*(\[|\{\s*$)/.test(first)) {
-    throw new FileFault('not valid JSON. Look for a trailing comma, a comment or a missing bracket.');
+    throw new FileFault('not valid JSON. Look for a trailing comma, a comment, a NaN or a missing bracket.');
   }
   for (const [index, line] of lines.entries()) {
     if (!line.trim()) continue;
     const value = parse(line.trim());
     if (value === undefined) {
       throw new FileFault(
-        `line ${index + 1}: not valid JSON. Give one whole object on each line, or one array, with no comments or code fences.`,
+        `line ${index + 1}: not valid JSON. Give one whole object on each line, or one array, with no comment, code fence or trailing comma, and null for NaN or Infinity.`,
       );
     }
-    take(value, `line ${index + 1}`);
+    take(value, parsePlain(line), `line ${index + 1}`);
   }
 }

@@ -134,7 +134,8 @@ describe('a file without options', () => {
         choices: [],
         answer: '7',
         given: { input: 'P\n\nQ', expected: '7' },
-        meta: { difficulty: 'easy', n: 1 },
+        meta: { difficulty: 'easy', Explanation: 'as 7', Context: 'P', n: 1 },
+        openMeta: { difficulty: 'easy', n: 1 },
       },
       { domain: 'General', text: 'R', choices: [], answer: '', given: { input: 'R', expected: undefined } },
     ]);
@@ -159,7 +160,7 @@ describe('a file without options', () => {
 
   test.each([
     ['input,question,answer\nsecret,secret,1', /the columns "input" and "question" mean the same/],
-    ['problem,gold\nsecret,1', /no column "input".*\{ input: row.problem, expected: row.gold \}/],
+    ['query,gold\nsecret,1', /no column "input".*\{ input: row.query, expected: row.gold \}/],
     ['text,kind\nsecret,question\nsecret 2,order', /line 1: no column "input"/],
     ['input,answer\n,secret', /line 2: the input is empty/],
     ['input,img\nsecret,a.png', /holds an image/],

@@ -32,7 +32,7 @@ export interface TaskQuestion {
 export interface DataSpec {
   /** The task's name, which starts generated ids. */
   name: string;
-  /** A file (relative to the project's root), an `hf://` address, a list, or a function that gives a list. */
+  /** A file (relative to the project's root), an `hf://` address, a list, or a function that gives a list. A `*` names several files. */
   data: string | readonly unknown[] | (() => readonly unknown[] | Promise<readonly unknown[]>);
   /** Turns a row of any layout into a question. Null leaves the row out. */
   // biome-ignore lint/suspicious/noExplicitAny: Only the caller knows the shape of its rows.
@@ -43,6 +43,8 @@ export interface DataSpec {
   splits?: Record<Split, readonly string[]>;
   /** Every question must have choices. Without `map`, the layouts of published sets are recognised. */
   multipleChoice?: boolean;
+  /** A file's `expected` stays as it is written, although it holds a worked solution or a list of answers. */
+  keepsExpectedWhole?: boolean;
 }
 
 function refusal(message: string, cause?: unknown): SetupError {
@@ -77,6 +79,8 @@ async function open(spec: DataSpec, source: DataSource): Promise<QuestionFile & 
     kind: spec.multipleChoice ? 'multiple-choice' : 'any',
     map: isSample ? undefined : spec.map,
     shuffle: source.shuffle,
+    forAgent: source.forAgent,
+    keepsExpectedWhole: spec.keepsExpectedWhole,
   };
   const file =
     typeof data === 'string'

@@ -3,8 +3,9 @@ import { formatList } from '../../util/text.ts';
 import { readOptions } from '../multiple-choice/options.ts';
 import { listColumns } from './columns.ts';
 import { type Entry, type Reading, readDomain, readId, readText } from './entry.ts';
+import { withAcceptedAnswers } from './expected.ts';
 import { freeTextFields } from './free-text.ts';
-import { FileFault, isBlank, isRecord } from './rows.ts';
+import { FileFault, type Header, isBlank, isRecord, type Row } from './rows.ts';
 
 const KEYS = ['id', 'input', 'expected', 'choices', 'domain', 'meta'];
 const SHAPE = '{ id?, input, expected?, choices?, domain?, meta? }';
@@ -70,4 +71,37 @@ export function readMapped(row: unknown, where: string, reading: Reading): Entry
   if (!options) return undefined;
   const [text, answer] = [readText(input, 'input', where), readText(expected, 'expected', where)];
   return { ...common, text, choices: options.choices, answer, clues: { written: options.written } };
+}
+
+/** The name of the class label that `map` hands on as `expected`. Undefined if it works out a number of its own. */
+function findLabelName(named: Record<string, unknown>, { map }: Reading): unknown {
+  try {
+    const { expected } = Object(map?.(named));
+    return typeof expected === 'string' && Object.values(named).includes(expected) ? expected : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Returns what reads a file's rows through `map`. That gets a class label's number, by which it can pick an option. */
+export function planMapped(header: Header, reading: Reading): (row: Row) => Entry | null | undefined {
+  const { names, format } = header;
+  const last = new Map(names.map((name, index) => [name, index]));
+  const doubled = names.find((name, index) => name && last.get(name) !== index);
+  if (doubled) {
+    throw new FileFault(
+      `${header.where}: the column "${doubled.slice(0, 40)}" is there twice. Remove or rename one.`,
+    );
+  }
+  const toObject = (cells: unknown[]): Record<string, unknown> =>
+    Object.fromEntries(names.map((name, index) => [name, cells[index]]));
+  return ({ values, plain = values, where }) => {
+    const entry = readMapped(toObject(plain), where, reading);
+    if (!entry?.given) return entry;
+    const { input, expected } = entry.given;
+    const mayBeLabel = plain.some((cell, index) => cell === expected && cell !== values[index]);
+    const label = mayBeLabel && findLabelName(toObject(values), reading);
+    if (label) return { ...entry, ...freeTextFields(input, label, where) };
+    return reading.keepsExpectedWhole ? entry : withAcceptedAnswers(entry, format);
+  };
 }

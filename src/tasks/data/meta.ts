@@ -1,48 +1,93 @@
-import type { Question } from '../../core/task.ts';
-import { PASSAGE_NAMES } from './columns.ts';
+import { excerpt, formatList } from '../../util/text.ts';
+import { holdsSomething, PASSAGE_NAMES } from './columns.ts';
+import type { Entry, Place } from './entry.ts';
 import { parseKeepingNumbers } from './json.ts';
 import { isBlank, isRecord, plainName, type Row } from './rows.ts';
 
-const MAX_VALUE_LENGTH = 100;
+const MAX_OPEN_LENGTH = 100;
+const MAX_NAMES_SHOWN = 30;
 
-// Tools see `meta`, so a column that may hint at the answer stays out of it.
+// Tools see `openMeta`, so a column that may hint at the answer stays out of it.
 const TELLING =
   /answer|correct|gold|label|expla|solution|rationale|reasoning|expected|truth|feedback|revis|comment|analysis|canary/i;
 const TELLING_WORD =
   /(^|[^a-z])(cot|exp|ans|gt|key|hints?|reason|targets?|ideal|references?|output|response|completion|choices?|options?)($|[^a-z])/i;
+// GPQA has 50 columns on its validators, with their names and the pages that they read.
+const ON_VALIDATOR = /_N?EV_\d$/;
 
-function isKept(name: string): boolean {
+/** In the order that they are told. A column whose cells differ is told by the first that any of them has. */
+const PLACES: Record<Place, string> = {
+  asked: 'asked before the question',
+  open: 'in meta, for scorers and tools',
+  closed: 'in meta, for scorers only',
+  unread: 'not read, for want of a name',
+};
+
+/** Where a column goes, if its cell is short. */
+function placeOf(name: string): Place {
+  if (!name || /^Unnamed: \d+$/.test(name)) return 'unread';
+  if (PASSAGE_NAMES.includes(plainName(name))) return 'asked';
   const words = name.replace(/([a-z])([A-Z])/g, '$1 $2');
-  const unnamed = !name || /^(Unnamed: \d+|__index_level_\d+__)$/.test(name);
-  // GPQA has 50 columns on its validators, with their names and the pages that they read.
-  if (/_N?EV_\d$/.test(name)) return false;
-  const asked = PASSAGE_NAMES.includes(plainName(name));
-  return !unnamed && !asked && !TELLING.test(name) && !TELLING_WORD.test(words);
+  return TELLING.test(name) || TELLING_WORD.test(words) || ON_VALIDATOR.test(name) ? 'closed' : 'open';
 }
+
+/** pandas saves the numbers of its rows under these names. */
+const isRowNumber = (name: string, index: number): boolean =>
+  /^(Unnamed: 0|__index_level_\d+__)$/.test(name) || (!name && index === 0);
 
 function isShortScalar(value: unknown): boolean {
   if (typeof value !== 'string') return typeof value === 'number' || typeof value === 'boolean';
-  return !isBlank(value) && value.length <= MAX_VALUE_LENGTH && !value.includes('\n');
+  return value.length <= MAX_OPEN_LENGTH && !value.includes('\n');
 }
 
-/** Returns what gives a row's `meta`: its column of that name, and the short values of the columns not in `used`. */
+/** Returns what gives a row's `meta`: the filled cells of the columns not in `used`, then its column of that name. */
 export function planMeta(
   names: string[],
   used: (number | undefined)[],
-): (row: Row) => Pick<Question, 'meta'> {
-  const taken = new Set(used);
-  const kept = names
-    .map((name, index) => ({ name, index, isMeta: /^meta(data)?$/.test(plainName(name)) }))
-    .filter(({ name, index }) => !taken.has(index) && isKept(name));
+): (row: Row) => Pick<Entry, 'meta' | 'openMeta' | 'places'> {
+  const others = names
+    .map((name, index) => ({
+      name,
+      index,
+      place: placeOf(name),
+      isMeta: /^meta(data)?$/.test(plainName(name)),
+    }))
+    .filter(({ name, index }) => !used.includes(index) && !isRowNumber(name, index));
   return ({ values }) => {
-    const [scalars, own]: [[string, unknown][], [string, unknown][][]] = [[], []];
-    for (const { name, index, isMeta } of kept) {
+    const cells: { name: string; value: unknown; place: Place }[] = [];
+    let own = {};
+    for (const { name, index, place, isMeta } of others) {
       const value = values[index];
       const parsed = isMeta && typeof value === 'string' ? parseKeepingNumbers(value) : value;
-      if (isMeta && isRecord(parsed)) own.push(Object.entries(parsed));
-      else if (isShortScalar(value)) scalars.push([name, value]);
+      if (isMeta && isRecord(parsed)) own = { ...own, ...parsed };
+      else if (place === 'unread' ? holdsSomething(value) : !isBlank(value)) {
+        const isLong = place === 'open' && !isShortScalar(value);
+        cells.push({ name: name || `column ${index + 1}`, value, place: isLong ? 'closed' : place });
+      }
     }
-    const pairs = [...scalars, ...own.flat()];
-    return pairs.length > 0 ? { meta: Object.fromEntries(pairs) } : {};
+    const gather = (...places: Place[]): Record<string, unknown> => ({
+      ...Object.fromEntries(
+        cells.filter(({ place }) => places.includes(place)).map(({ name, value }) => [name, value]),
+      ),
+      ...own,
+    });
+    const meta = gather('asked', 'open', 'closed');
+    return { ...(Object.keys(meta).length > 0 && { meta, openMeta: gather('open') }), places: cells };
   };
+}
+
+/** One sentence on where the other columns went. Undefined if there are none. */
+export function describePlaces(entries: Entry[]): string | undefined {
+  const told = new Set<string>();
+  const clauses = Object.entries(PLACES).flatMap(([place, words]) => {
+    const names: string[] = [];
+    for (const cell of entries.flatMap(({ places = [] }) => places)) {
+      if (cell.place !== place || told.has(cell.name)) continue;
+      told.add(cell.name);
+      names.push(`"${excerpt(cell.name, 40)}"`);
+    }
+    if (names.length === 0) return [];
+    return `${formatList(names, MAX_NAMES_SHOWN)} ${names.length === 1 ? 'is' : 'are'} ${words}`;
+  });
+  return clauses.length > 0 ? `Of its other columns, ${clauses.join('; ')}.` : undefined;
 }

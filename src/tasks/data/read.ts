@@ -1,15 +1,18 @@
+import { basename } from 'node:path';
 import type { Question } from '../../core/task.ts';
-import { formatList, pluralize } from '../../util/text.ts';
+import { formatList, oneLine, pluralize } from '../../util/text.ts';
 import { resolveAnswers } from '../multiple-choice/answers.ts';
-import { hasOptions, nameBareColumns, rateHeader } from '../multiple-choice/columns.ts';
+import { hasOptions, LIST_NAMES, nameBareColumns, rateHeader } from '../multiple-choice/columns.ts';
 import { planMultipleChoice } from '../multiple-choice/entry.ts';
 import { collectWarnings } from '../multiple-choice/warnings.ts';
-import { indexColumns } from './columns.ts';
+import { holdsSomething, indexColumns } from './columns.ts';
 import type { Entry, Reading } from './entry.ts';
 import { readBytes, readRows } from './file.ts';
 import { planFreeText } from './free-text.ts';
 import { assignIds } from './ids.ts';
-import { readMapped } from './mapped.ts';
+import { planMapped, readMapped } from './mapped.ts';
+import { describePlaces } from './meta.ts';
+import { warnOfMissingParts } from './parts.ts';
 import { checkRowCount, FileFault, type Header, namingFaults, plainName, type Row } from './rows.ts';
 
 export interface QuestionFile {
@@ -29,6 +32,11 @@ interface Collection {
   /** How many rows there were, with those that `map` left out. */
   rows: number;
   hasCanary: boolean;
+}
+
+/** The rows of one file, before they are checked against each other. */
+export interface FileRows extends Collection {
+  name: string;
 }
 
 const startCollection = (): Collection => ({ entries: [], skipped: [], rows: 0, hasCanary: false });
@@ -57,7 +65,7 @@ function finish(collection: Collection, reading: Reading): QuestionFile {
   const spellings = new Map(
     [...leading, ...named].reverse().map(({ domain }) => [domain.toLowerCase(), domain]),
   );
-  const questions = named.map(({ id, domain, text, choices, answer, given, meta }) => ({
+  const questions = named.map(({ id, domain, text, choices, answer, given, meta, openMeta }) => ({
     id,
     domain: spellings.get(domain.toLowerCase()) ?? domain,
     text,
@@ -65,6 +73,7 @@ function finish(collection: Collection, reading: Reading): QuestionFile {
     answer,
     ...(given && { given }),
     ...(meta && { meta }),
+    ...(openMeta && { openMeta }),
   }));
 
   const skipped = [...collection.skipped, ...unanswered];
@@ -74,52 +83,95 @@ function finish(collection: Collection, reading: Reading): QuestionFile {
     );
   }
   const doubt = named.every((entry) => entry.doubt) ? named[0]?.doubt : undefined;
+  // GPQA's own 78 columns are no surprise.
+  const places = reading.kind === 'gpqa' && collection.hasCanary ? undefined : describePlaces(named);
+  const onColumns = oneLine([doubt, places].join(' '));
   return {
     questions,
     aliases,
     skipped: skipped.length + disputed,
-    warnings: [...(doubt ? [doubt] : []), ...warnings, ...collectWarnings(named, reading.shuffle)],
+    warnings: [...(onColumns ? [onColumns] : []), ...warnings, ...collectWarnings(named, reading.shuffle)],
     hasCanary: collection.hasCanary,
   };
 }
 
 function planRows(header: Header, reading: Reading): (row: Row) => Entry | null | undefined {
-  const { names } = header;
-  if (!reading.map) {
-    const columns = indexColumns(header);
-    const free = reading.kind === 'any' && !hasOptions(columns);
-    return free ? planFreeText(columns) : planMultipleChoice(columns, reading.kind);
-  }
-  const last = new Map(names.map((name, index) => [name, index]));
-  const doubled = names.find((name, index) => name && last.get(name) !== index);
-  if (doubled) {
-    throw new FileFault(
-      `${header.where}: the column "${doubled.slice(0, 40)}" is there twice. Remove or rename one.`,
-    );
-  }
-  return ({ values, where }) =>
-    readMapped(Object.fromEntries(names.map((name, index) => [name, values[index]])), where, reading);
+  if (reading.map) return planMapped(header, reading);
+  const columns = indexColumns(header);
+  const free = reading.kind === 'any' && !hasOptions(columns);
+  return free ? planFreeText(columns, reading) : planMultipleChoice(columns, reading.kind);
+}
+
+const isOptionList = (name: string): boolean => LIST_NAMES.includes(plainName(name));
+
+/** If no row has anything under `options`, which a set may have for its other files, it reads again without it. */
+async function collectRows(
+  bytes: Uint8Array,
+  name: string,
+  reading: Reading,
+  ignoresOptionList = false,
+): Promise<Collection> {
+  const { kind, map } = reading;
+  const collection = startCollection();
+  const lists = { filled: 0, empty: 0 };
+  await readRows(bytes, name, {
+    open(header) {
+      const names = header.names.map((column) => (ignoresOptionList && isOptionList(column) ? '' : column));
+      const list = kind === 'any' && !map ? names.findIndex(isOptionList) : -1;
+      const canary = names.findIndex((column) => plainName(column) === 'canarystring');
+      const plan = (): ReturnType<typeof planRows> => planRows({ ...header, names }, reading);
+      // Only a row with options shows that the columns must be those of multiple choice.
+      let read = list < 0 ? plan() : undefined;
+      return (row) => {
+        collection.hasCanary ||= Boolean(row.values[canary]);
+        const isEmpty = list >= 0 && !holdsSomething(row.values[list]);
+        if (list >= 0) lists[isEmpty ? 'empty' : 'filled']++;
+        if (!isEmpty) read ??= plan();
+        collect(collection, isEmpty ? undefined : read?.(row), row.where);
+      };
+    },
+    rateHeader: map ? undefined : (names) => rateHeader(names, kind),
+    nameColumns: map || kind === 'any' ? undefined : nameBareColumns,
+  });
+  if (collection.rows === 0) throw noQuestion(collection);
+  return lists.empty > 0 && lists.filled === 0 ? collectRows(bytes, name, reading, true) : collection;
 }
 
 /** `name` gives the format, and starts every message. */
-export function parseQuestions(bytes: Uint8Array, name: string, reading: Reading): Promise<QuestionFile> {
+export function collectFile(bytes: Uint8Array, name: string, reading: Reading): Promise<FileRows> {
+  return namingFaults(name, async () => ({ ...(await collectRows(bytes, name, reading)), name }));
+}
+
+/** The questions of one file or several, as one set. `name` starts every message. */
+export function joinFiles(
+  files: AsyncIterable<FileRows> | FileRows[],
+  name: string,
+  reading: Reading,
+): Promise<QuestionFile> {
   return namingFaults(name, async () => {
-    const { kind, map } = reading;
-    const collection = startCollection();
-    await readRows(bytes, name, {
-      open(header) {
-        const read = planRows(header, reading);
-        const canary = header.names.findIndex((column) => plainName(column) === 'canarystring');
-        return (row) => {
-          collection.hasCanary ||= Boolean(row.values[canary]);
-          collect(collection, read(row), row.where);
-        };
-      },
-      rateHeader: map ? undefined : (names) => rateHeader(names, kind),
-      nameColumns: map || kind === 'any' ? undefined : nameBareColumns,
-    });
-    return finish(collection, reading);
+    const all = startCollection();
+    const names: string[] = [];
+    for await (const file of files) {
+      const locate = (where: string): string =>
+        file.name === name ? where : `${where} of ${basename(file.name)}`;
+      for (const entry of file.entries) all.entries.push({ ...entry, where: locate(entry.where) });
+      for (const where of file.skipped) all.skipped.push(locate(where));
+      all.hasCanary ||= file.hasCanary;
+      all.rows += file.rows;
+      checkRowCount(all.rows);
+      names.push(file.name);
+    }
+    const joined = finish(all, reading);
+    return { ...joined, warnings: [...warnOfMissingParts(names), ...joined.warnings].map(oneLine) };
   });
+}
+
+export async function parseQuestions(
+  bytes: Uint8Array,
+  name: string,
+  reading: Reading,
+): Promise<QuestionFile> {
+  return joinFiles([await collectFile(bytes, name, reading)], name, reading);
 }
 
 export async function readQuestions(path: string, reading: Reading): Promise<QuestionFile> {

@@ -18,6 +18,8 @@ export interface Row {
   values: unknown[];
   /** A table's cells, with their line ends as the file has them. */
   written?: string[];
+  /** The cells as plain JSON, where `values` may have a number as it is spelled, or a class label's name. */
+  plain?: unknown[];
 }
 
 export type TakeRow = (row: Row) => void;

@@ -62,6 +62,7 @@ describe('the hub', () => {
       choices: ['sound option 0', 'first decoy 0', 'second decoy 0', 'third decoy 0'],
       answer: 'A',
       meta: expect.objectContaining({ Subdomain: 'some Subdomain' }),
+      openMeta: expect.not.objectContaining({ Explanation: 'some Explanation' }),
     });
     expect(dataset.notices).toEqual([
       expect.stringMatching(/does not match.*198 ids missing.*6 ids unknown/),

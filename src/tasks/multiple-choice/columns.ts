@@ -15,7 +15,7 @@ type Series = keyof typeof OPTION_NAMES;
 
 export const ID_NAMES = ['id', 'questionid'];
 export const SUBJECT_NAMES = ['subject', 'highleveldomain', 'domain', 'category'];
-const LIST_NAMES = ['choices', 'options'];
+export const LIST_NAMES = ['choices', 'options'];
 const KNOWN_NAMES = new Set([
   ...[ID_NAMES, SUBJECT_NAMES, LIST_NAMES, INPUT_NAMES, EXPECTED_NAMES, 'correctanswer'].flat(),
   ...Object.values(OPTION_NAMES).flatMap((namesAt) => [0, 1, 2, 3].flatMap(namesAt)),
@@ -89,7 +89,8 @@ function titleOf(series: Series, position: number): string {
 /** Refuses columns that fit no layout, naming those that are missing. */
 export function detectLayout(columns: Columns, task: Reading['kind']): Layout {
   const kind = detectKind(columns);
-  const question = columns.find(...questionNames(task));
+  const question =
+    columns.find(...questionNames(task)) ?? (task === 'gpqa' ? undefined : columns.find('problem'));
   const plainAnswer = task === 'gpqa' ? columns.find('answer') : columns.find(...EXPECTED_NAMES);
   const correct = columns.find('correctanswer');
   const answers = [plainAnswer, correct].filter((index) => index !== undefined);

@@ -40,7 +40,13 @@ export function planMultipleChoice(columns: Columns, task: Reading['kind']): (ro
   const correctFirst = layout.kind === 'correct-first';
   const [ids, subjects] = [columns.findEach(...ID_NAMES), columns.findEach(...SUBJECT_NAMES)];
   const withPassage = planPassage(columns, task);
-  const metaOf = planMeta(columns.names, [layout.question, ...layout.options, ids[0], subjects[0]]);
+  const metaOf = planMeta(columns.names, [
+    layout.question,
+    ...layout.options,
+    layout.answers[0],
+    ids[0],
+    subjects[0],
+  ]);
   // As in code, `expected` is never a position.
   const takesPositions = task === 'gpqa' || !columns.has('expected');
   // Each of GPQA's rows has three incorrect answers, so one with fewer has lost some.
@@ -58,7 +64,9 @@ export function planMultipleChoice(columns: Columns, task: Reading['kind']): (ro
     const options = readOptions(parts.options, where, fewest);
     if (!options) return undefined;
 
-    const cell = firstFilled(row, layout.answers);
+    // A class label's number is the option's position, whatever its name.
+    const values = (columns.format === 'parquet' && row.plain) || row.values;
+    const cell = firstFilled({ where, values }, layout.answers);
     // Some of AGIEval's files put each label in a list.
     const given = Array.isArray(cell) && cell.length === 1 ? cell[0] : cell;
     const answer = correctFirst ? 'A' : readText(given, 'the answer', where);

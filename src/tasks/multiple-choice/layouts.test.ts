@@ -147,8 +147,8 @@ test('choice0 shows the base without a 0', async () => {
   await expect(loadFile('a.csv', `${header}Q,x,y,z,3`)).rejects.toThrow('not one of the options');
 });
 
-test('meta leaves out what gives the answer away', async () => {
-  const metaOf = async (name) => (await load(name)).questions[0].meta;
+test('what tools see of meta leaves out what gives the answer away', async () => {
+  const metaOf = async (name) => (await load(name)).questions[0].openMeta;
   expect(await metaOf('mmlu-pro.json')).toEqual({ src: 'made-up' });
   expect(await metaOf('medqa-5.jsonl')).toEqual({ meta_info: 'step1' });
   expect(await metaOf('cmmlu-same-stem.csv')).toBeUndefined();

@@ -9,16 +9,19 @@ function resolveEscapes(text: string): string {
 }
 
 /** Strings or numbers as Python prints a list of them, or as NumPy does, without commas. Undefined for anything else. */
-export function parsePythonList(text: string): string[] | undefined {
+export function parsePythonList(
+  text: string,
+  readNumber: (written: string) => unknown = String,
+): unknown[] | undefined {
   if (!text.startsWith('[') || !text.endsWith(']')) return undefined;
   const inner = text.slice(1, -1).trim().replace(/,$/, '').trimEnd();
-  const items: string[] = [];
+  const items: unknown[] = [];
   const separators = new Set<string>();
   for (ITEM.lastIndex = 0; ITEM.lastIndex < inner.length; ) {
     const [whole, gap = '', single, double, number] = ITEM.exec(inner) ?? [];
     if (whole === undefined || (items.length === 0) !== (gap === '')) return undefined;
     if (gap) separators.add(gap.trim());
-    items.push(number ?? resolveEscapes(single ?? double ?? ''));
+    items.push(number ? readNumber(number) : resolveEscapes(single ?? double ?? ''));
   }
   // With both kinds, a comma may belong to a number, or be missing.
   return separators.size > 1 ? undefined : items;

@@ -6,6 +6,10 @@ import { LETTERS } from './letters.ts';
 const BY_PLACE =
   /\b(?:all|none|both|neither|either|any) (?:of )?(?:the )?(?:(?:options|choices|answers) )?(?:above|below|preceding|previous)\b/i;
 
+/** What a spreadsheet saves for a cell that it took for a formula, such as one that starts with = or -. */
+const FORMULA_ERROR = /^#(?:NAME\?|N\/A|(?:REF|VALUE|NUM|DIV\/0|ERROR|SPILL)!)$/;
+const TOTAL = /^(?:(?:grand |sub)?totals?|sum|average):?$/i;
+
 function letterPatterns(last: string): RegExp[] {
   const own = `[A-${last}]`;
   const letter = String.raw`\(?${own}\)?`;
@@ -32,6 +36,16 @@ export function collectWarnings(entries: NamedEntry[], shuffle: Shuffle): string
       warnings.push(`${pluralize(ids.length, 'question')} with ${what} (${formatList(ids, 5)}). ${advice}`);
   };
 
+  const broken = entries.filter(({ text, answer, choices }) =>
+    [text, answer, ...choices].some((cell) => FORMULA_ERROR.test(cell)),
+  );
+  warn(
+    broken,
+    "a spreadsheet's error, such as #NAME?, for a cell",
+    'Format the cell as text, and type it again.',
+  );
+  const totals = entries.slice(-1).filter(({ text, ownId }) => TOTAL.test(text) || TOTAL.test(ownId));
+  warn(totals, "the look of a spreadsheet's total, in the last row", 'Remove that row if it is one.');
   const duplicated = entries.filter(({ choices }) => new Set(choices).size < choices.length);
   warn(duplicated, 'duplicate options', 'Only one position counts as right.');
   if (shuffle === 'none') {
