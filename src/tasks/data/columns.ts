@@ -44,6 +44,11 @@ export function cellAt({ values }: Row, index: number | undefined): unknown {
   return index === undefined ? undefined : values[index];
 }
 
+/** A row's cells with JSON's numbers as numbers, for code that computes with them. */
+export function plainCells({ values, plain = values }: Row, { format }: Header): unknown[] {
+  return format === 'json' ? plain : values;
+}
+
 export function firstFilled({ values }: Row, indexes: number[]): unknown {
   return indexes.map((index) => values[index]).find((value) => !isBlank(value));
 }

@@ -36,6 +36,7 @@ describe('one set, however it is saved', () => {
     ['problem.csv', `Our questions,\n${csv.replace(/.*/, 'problem,ideal')}`],
     ['promptfoo.csv', csv.replace(/.*/, 'question,__expected')],
     ['no-options.csv', csvOf(table.map((row, n) => [...row, n ? '[]' : 'options']))],
+    ['joined.csv', `\ufeff${csvOf(table.slice(0, 2))}\ufeff"input","expected"\n${csvOf(rows.slice(1))}`],
     ['bom-crlf.jsonl', `\ufeff${jsonl.replaceAll('\n', '\r\n\r\n')}`],
     ['array.jsonl', JSON.stringify(records, null, 2)],
     ['reordered.jsonl', jsonlOf(...rows.map(([question, answer]) => ({ answer, question })))],
@@ -64,6 +65,9 @@ describe('one set, however it is saved', () => {
   test.each([
     ['comma.csv', 'input,expected\nHello, world?,Hi', /line 2: 3 cells under 2 headers/],
     ['utf16.csv', Buffer.from(`\ufeff${csv}`, 'utf16le'), /Save it as UTF-8/],
+    ['units.csv', 'input,expected\n,kg\nQ,1', /line 2: the input is empty/],
+    ['list.csv', 'input,expected\nQ,["New York", "NYC"]', /line 2: 3 cells .* Put quotes around/],
+    ['fenced.jsonl', `\`\`\`json\n${jsonl}\n\`\`\``, /line 1: .*code fence/],
     ['python.jsonl', '{"input": "Q", "expected": NaN}', /line 1: .*null for NaN/],
     ...['grade: is kind', 'similar(0.8):Hi', 'is-json', 'file://check.js'].map((cell) => [
       'promptfoo.csv',
@@ -73,6 +77,24 @@ describe('one set, however it is saved', () => {
     ['promptfoo.csv', 'question,__expected1\nQ,contains: Hi', /"__expected1" holds a promptfoo assertion/],
   ])('%s is refused (%#)', async (name, text, message) => {
     await expect(loadFile(name, text)).rejects.toThrow(message);
+  });
+
+  test("Python's 2.0 is a number in meta, an input and an expected object, and keeps the id of its spelling", async () => {
+    const line = '{"input": {"sum": 2.0}, "expected": [2.50], "weight": 1e-05, "meta": {"level": 1.0}}';
+    const quoted = await loadFile('a.jsonl', '{"input": {"sum": "2.0"}, "expected": ["2.50"]}');
+    const { id, text, answer } = quoted.questions[0];
+    // Joined files have a BOM on a later line.
+    for (const saved of [line, `\n\ufeff${line}`]) {
+      expect((await loadFile('a.jsonl', saved, { keepsExpectedWhole: true })).questions).toMatchObject([
+        {
+          id,
+          text,
+          answer,
+          given: { input: { sum: 2 }, expected: [2.5] },
+          meta: { weight: 0.00001, level: 1 },
+        },
+      ]);
+    }
   });
 
   test('a * reads several files as one, and a fault names its file', async () => {
@@ -93,6 +115,9 @@ describe('an expected answer', () => {
     ['["New York", "NYC"]', ['New York', 'NYC']],
     [`['Jupiter', "Jove's star", '']`, ['Jupiter', "Jove's star"]],
     ["['1' '2']", ['1', '2']],
+    ['["NYC", null]', ['NYC']],
+    ['[“New York”, “NYC”]', ['New York', 'NYC']],
+    ['["the “Big Apple”"]', ['the “Big Apple”']],
   ])('%s in a table is each of its items, or the whole cell', async (cell, items) => {
     for (const spec of [{}, { map: (row) => row }]) {
       const { questions } = await loadFile('a.csv', withCell(cell), spec);
@@ -111,7 +136,8 @@ describe('an expected answer', () => {
     ['18.0', ['18.0', 18]],
     ['"18.0"', '18.0'],
     ['12345678901234567890', '12345678901234567890'],
-    ['{"total": 2.50}', [{ total: '2.50' }, { total: 2.5 }]],
+    ['{"total": 2.50}', { total: 2.5 }],
+    ['["two", 2.0]', ['2.0', 'two', 2]],
     ['["NYC", " ", null]', ['NYC']],
     ['"[\\"a\\"]"', '["a"]'],
   ])('%s in JSON is %j', async (written, expected) => {

@@ -7,6 +7,7 @@ import {
   listColumns,
   missingColumns,
   PASSAGE_NAMES,
+  plainCells,
   planPassage,
   writeCell,
 } from './columns.ts';
@@ -79,7 +80,7 @@ export function planFreeText(columns: Columns, reading: Reading): (row: Row) => 
   if (input === undefined) throw missingColumns(columns, ['input'], 'any');
   const [id, domain] = [columns.find('id'), columns.find('domain', 'subject', 'category')];
   const withPassage = planPassage(columns, 'any');
-  const metaOf = planMeta(columns.names, [input, expected, id, domain]);
+  const metaOf = planMeta(columns, [input, expected, id, domain]);
   const nameOf = (index: number | undefined): string | undefined => columns.names[index ?? -1];
   const isEvalsSample = plainName(nameOf(expected) ?? '') === 'ideal';
   const unclear = reading.forAgent ? columns.findEach(...PASSAGE_NAMES) : [];
@@ -108,20 +109,25 @@ export function planFreeText(columns: Columns, reading: Reading): (row: Row) => 
       throw unclearPassage(where, passage, parts);
     }
     const question = isEvalsSample ? joinMessages(cellAt(row, input)) : cellAt(row, input);
-    const answer = cellAt(row, expected);
+    const answer = isBlank(cellAt(row, expected)) ? undefined : cellAt(row, expected);
     if (isBlank(question)) throw new FileFault(`${where}: the input is empty.`);
     const alone = toText(question, 'the input', where);
     const asked = withPassage(row, alone);
+    const fields = freeTextFields(asked === alone ? question : asked, answer, where);
+    const plain = plainCells(row, columns);
+    // Numbers inside a list or an object are data, not text. Ids and hashes stay those of the text as it is spelled.
+    const toData = (value: unknown, index = -1): unknown => (value instanceof Object ? plain[index] : value);
     const entry: Entry = {
       where,
       ownId: readId(cellAt(row, id), where),
       domain: readDomain(cellAt(row, domain), where, 'the domain'),
-      ...freeTextFields(asked === alone ? question : asked, isBlank(answer) ? undefined : answer, where),
+      ...fields,
+      given: { input: toData(fields.given?.input, input), expected: toData(answer, expected) },
       ...metaOf(row),
       doubt,
     };
     if (reading.keepsExpectedWhole) return entry;
-    const read = withAcceptedAnswers(entry, columns.format, row.plain?.[expected ?? -1]);
+    const read = withAcceptedAnswers(entry, columns.format, [answer, plain[expected ?? -1]]);
     if (read === entry) return entry;
     return {
       ...read,

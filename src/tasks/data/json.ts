@@ -18,7 +18,7 @@ export function parseKeepingNumbers(text: string): unknown {
 }
 
 /** Plain JSON, except that an integer which would lose digits stays text. */
-function parseKeepingDigits(text: string): unknown {
+export function parseKeepingDigits(text: string): unknown {
   if (!/\d{16}/.test(text)) return parseJson(text);
   return parseWithNumbersAsText(text, (number) => /^-?\d+$/.test(number) && !Number.isSafeInteger(+number));
 }
@@ -52,8 +52,8 @@ export function readJsonRows(text: string, name: string, reader: RowReader): voi
   const parse = anyNames ? parseKeepingDigits : parseKeepingNumbers;
   const parsePlain = anyNames ? () => undefined : parseKeepingDigits;
   const take = takeObjects(reader);
-  const lines = text.split('\n');
-  const [first = '{}', second] = lines.filter((line) => line.trim());
+  const lines = text.split('\n').map((line) => line.trim());
+  const [first = '{}', second] = lines.filter(Boolean);
   const opening = parseJson(first);
   // With unknown keys, only the file's name tells one row that holds a list from a list in a wrapper.
   const namedAsLines = anyNames && !/\.json$/i.test(name);
@@ -64,12 +64,12 @@ export function readJsonRows(text: string, name: string, reader: RowReader): voi
     for (const [index, item] of items.entries()) take(item, plain[index], `item ${index + 1}`);
     return;
   }
-  if (!byLine && /^\s*(\[|\{\s*$)/.test(first)) {
+  if (!byLine && /^(\[|\{$)/.test(first)) {
     throw new FileFault('not valid JSON. Look for a trailing comma, a comment, a NaN or a missing bracket.');
   }
   for (const [index, line] of lines.entries()) {
-    if (!line.trim()) continue;
-    const value = parse(line.trim());
+    if (!line) continue;
+    const value = parse(line);
     if (value === undefined) {
       throw new FileFault(
         `line ${index + 1}: not valid JSON. Give one whole object on each line, or one array, with no comment, code fence or trailing comma, and null for NaN or Infinity.`,

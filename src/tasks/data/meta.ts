@@ -1,8 +1,8 @@
 import { excerpt, formatList } from '../../util/text.ts';
-import { holdsSomething, PASSAGE_NAMES } from './columns.ts';
+import { holdsSomething, PASSAGE_NAMES, plainCells } from './columns.ts';
 import type { Entry, Place } from './entry.ts';
-import { parseKeepingNumbers } from './json.ts';
-import { isBlank, isRecord, plainName, type Row } from './rows.ts';
+import { parseKeepingDigits } from './json.ts';
+import { type Header, isBlank, isRecord, plainName, type Row } from './rows.ts';
 
 const MAX_OPEN_LENGTH = 100;
 const MAX_NAMES_SHOWN = 30;
@@ -42,10 +42,10 @@ function isShortScalar(value: unknown): boolean {
 
 /** Returns what gives a row's `meta`: the filled cells of the columns not in `used`, then its column of that name. */
 export function planMeta(
-  names: string[],
+  header: Header,
   used: (number | undefined)[],
 ): (row: Row) => Pick<Entry, 'meta' | 'openMeta' | 'places'> {
-  const others = names
+  const others = header.names
     .map((name, index) => ({
       name,
       index,
@@ -53,12 +53,13 @@ export function planMeta(
       isMeta: /^meta(data)?$/.test(plainName(name)),
     }))
     .filter(({ name, index }) => !used.includes(index) && !isRowNumber(name, index));
-  return ({ values }) => {
+  return (row) => {
+    const values = plainCells(row, header);
     const cells: { name: string; value: unknown; place: Place }[] = [];
     let own = {};
     for (const { name, index, place, isMeta } of others) {
       const value = values[index];
-      const parsed = isMeta && typeof value === 'string' ? parseKeepingNumbers(value) : value;
+      const parsed = isMeta && typeof value === 'string' ? parseKeepingDigits(value) : value;
       if (isMeta && isRecord(parsed)) own = { ...own, ...parsed };
       else if (place === 'unread' ? holdsSomething(value) : !isBlank(value)) {
         const isLong = place === 'open' && !isShortScalar(value);

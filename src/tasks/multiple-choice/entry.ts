@@ -40,7 +40,7 @@ export function planMultipleChoice(columns: Columns, task: Reading['kind']): (ro
   const correctFirst = layout.kind === 'correct-first';
   const [ids, subjects] = [columns.findEach(...ID_NAMES), columns.findEach(...SUBJECT_NAMES)];
   const withPassage = planPassage(columns, task);
-  const metaOf = planMeta(columns.names, [
+  const metaOf = planMeta(columns, [
     layout.question,
     ...layout.options,
     layout.answers[0],
