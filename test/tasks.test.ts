@@ -293,6 +293,21 @@ describe('scorers', () => {
   });
 });
 
+test.each([
+  ['gsm8k.jsonl', '{"question": "Double #540.", "answer": "2 * 540 = <<2*540=1080>>1080\\n#### 1,080"}'],
+  [
+    'math-500.jsonl',
+    '{"problem": "Double #540.", "solution": "540 + 540", "answer": "1080", "options": null}',
+  ],
+  ['evals.jsonl', '{"input": [{"role": "user", "content": "Double #540."}], "ideal": ["1080", ""]}'],
+  ['pandas.csv', `question,answer\nDouble #540.,"['1,080', '1080']"`],
+])('%s is scored as it is published', async (data, text) => {
+  const run = await taskProject(({ text }) => String(doubled({ text })), { files: { [data]: text } });
+  const task = defineTask({ name: 'sums', data, scorers: { correct: numeric(), same: exact() } });
+  expect((await run.evaluate(task)).summary.accuracy).toBe(1);
+  expect(run.predictions()[0].scores).toEqual({ correct: 1, same: 1 });
+});
+
 describe("a file's other columns", () => {
   const notes = 'long '.repeat(30).trim();
   const files = { 'a.csv': `question,answer,label,notes,level\nDouble #3.,6,six,${notes},easy` };

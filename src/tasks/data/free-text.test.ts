@@ -218,13 +218,16 @@ describe('Parquet', () => {
   test('each field of a struct goes by its own type', async () => {
     const near = Math.fround(3.14);
     const file = typed(
-      [{ single: 3.14, day: new Date('2024-02-01'), double: near }],
-      { name: 'expected', num_children: 3 },
+      [{ single: 3.14, day: new Date('2024-02-01'), double: near, time: 34_200_000_000n }],
+      { name: 'expected', num_children: 4 },
       { name: 'single', type: 'FLOAT' },
       { name: 'day', type: 'INT32', converted_type: 'DATE' },
       { name: 'double', type: 'DOUBLE' },
+      { name: 'time', type: 'INT64', logical_type: { type: 'TIME', isAdjustedToUTC: false, unit: 'MICROS' } },
     );
-    expect(await readExpected(file)).toEqual([{ single: 3.14, day: '2024-02-01', double: near }]);
+    expect(await readExpected(file)).toEqual([
+      { single: 3.14, day: '2024-02-01', double: near, time: '09:30:00' },
+    ]);
   });
 
   const labelled = (names, columns) => {

@@ -12,6 +12,7 @@ import { formatCount } from '../../util/text.ts';
 import { checkRowCount, FileFault, isRecord, type RowReader } from './rows.ts';
 
 const MAX_UNPACKED_MEGABYTES = 1000;
+const PER_MILLISECOND = { MILLIS: 1, MICROS: 1e3, NANOS: 1e6 };
 
 const parsers = { dateFromDays: (days: number) => new Date(days * 86_400_000).toJSON()?.split('T')[0] };
 
@@ -29,16 +30,24 @@ function shortenFloat(value: number): number {
   }
 }
 
+function readNumber(value: number | bigint, column: SchemaTree): number | string {
+  const { type, logical_type: meaning } = (listLevels(column).at(-1) ?? column).element;
+  const number = Number(value);
+  if (meaning?.type === 'TIME') {
+    const time = new Date(number / PER_MILLISECOND[meaning.unit]);
+    return time.toISOString().slice(11, -1).replace('.000', '');
+  }
+  // A whole number is exact, and its shortest decimal may be another one.
+  if (Number.isSafeInteger(number)) return number;
+  if (typeof value === 'bigint') return String(value);
+  return type === 'FLOAT' ? shortenFloat(value) : value;
+}
+
 /** What JSON would hold in its place. */
 function toPlain(value: unknown, column: SchemaTree): unknown {
-  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
   // pandas writes a missing number as NaN.
   if (value === undefined || Number.isNaN(value)) return null;
-  if (typeof value === 'number') {
-    // A whole number is exact, and its shortest decimal may be another one.
-    const isFloat = !Number.isSafeInteger(value) && listLevels(column).at(-1)?.element.type === 'FLOAT';
-    return isFloat ? shortenFloat(value) : value;
-  }
+  if (typeof value === 'number' || typeof value === 'bigint') return readNumber(value, column);
   if (value instanceof Date) return value.toJSON();
   if (value instanceof Uint8Array) return Buffer.from(value).toString('base64');
   if (Array.isArray(value)) return value.map((item) => toPlain(item, column));
