@@ -42,6 +42,7 @@ test('a cache with streams replays, and the accepted baseline gates', async () =
   expect(shop.server.requests).toEqual([]);
   expect(timeless(shop.predictions())).toMatchObject(releasedRows('agent'));
   expect(shop.summary()).toMatchObject({ verdict: 'pass' });
+  expect(shop.summary().baseline.setup_changes).toContain('scorer correct changed (builtInVersion)');
 });
 
 test('a run of two models with a judge opens in every command, and resumes without a request', async () => {

@@ -84,7 +84,7 @@ test('a baseline still gates', async () => {
   const gate = (right) => run.batch({ EVAL_BASELINE: 'baseline.json', MODEL_ID: right });
   expect(await gate('6')).toMatchObject({
     code: 0,
-    output: expect.stringMatching(/Set-up changes: .*extractor_version 1 → 2[\s\S]*holds no question hashes/),
+    output: expect.stringMatching(/Set-up changes: .*extractor_version 1 → 3[\s\S]*holds no question hashes/),
   });
   expect((await gate('1')).code).toBe(1);
 });

@@ -528,6 +528,12 @@ test.for([
   [() => [doubling(), { communication: 'structured_soft' }], /Give the task an extract/],
   [() => [doubling({ scorers: { correct: exact } })], /Write exact\(\)/],
   [() => [doubling({ data: [{ input: 'Two?' }] })], /has no expected answer/],
+  [
+    () => [
+      doubling({ data: [{ id: 'few', input: 'Two?', expected: '3 or 4' }], scorers: { near: numeric() } }),
+    ],
+    /near cannot score 1 question .* few: The expected answer is not one number/,
+  ],
   [() => [gpqa], /must be a task/],
 ])('a bad set-up is refused before any request (%#)', async ([build, message]) => {
   const run = await taskProject(right);

@@ -12,7 +12,7 @@ export type Shuffle = (typeof SHUFFLES)[number];
 export type Extraction = (typeof EXTRACTIONS)[number];
 
 /** Raise a mode's version whenever it comes to read some reply differently. */
-export const EXTRACTOR_VERSIONS: Record<Extraction, number> = { standard: 2, lenient: 2, reference: 1 };
+export const EXTRACTOR_VERSIONS: Record<Extraction, number> = { standard: 3, lenient: 3, reference: 1 };
 
 export interface Question {
   id: string;

@@ -151,13 +151,19 @@ export function configureTask(task: Task, options: Options): Task {
 
 /** Refuses a question that a scorer could only fail on, after it had been paid for. */
 export function checkExpected({ name, scorers = {} }: Task, questions: Question[]): void {
-  const [scorer] = Object.entries(scorers).find(([, { needsExpected }]) => needsExpected) ?? [];
-  const lacking = scorer ? questions.filter(({ answer }) => !answer.trim()).map(({ id }) => id) : [];
-  if (lacking.length === 0) return;
-  throw new SetupError(
-    `${pluralize(lacking.length, 'question')} of ${name} ${lacking.length === 1 ? 'has' : 'have'} no expected answer (${formatList(lacking, 3)}), and the scorer ${scorer} needs one. Fill it in, or name its column in map.`,
-    'INVALID_DATA',
-  );
+  for (const [scorerName, scorer] of Object.entries(scorers)) {
+    const refused = questions.flatMap(({ id, given, answer }) => {
+      const reason = scorer.checkExpected?.(given ? given.expected : answer);
+      return reason ? [{ id, reason }] : [];
+    });
+    const [first] = refused;
+    if (!first) continue;
+    const ids = refused.map(({ id }) => id);
+    throw new SetupError(
+      `The scorer ${scorerName} cannot score ${pluralize(ids.length, 'question')} of ${name} (${formatList(ids, 3)}). ${first.id}: ${first.reason} Correct it, name its column in map, or use another scorer.`,
+      'INVALID_DATA',
+    );
+  }
 }
 
 /** Refuses questions that a variant could only get wrong. */

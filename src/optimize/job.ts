@@ -1,3 +1,4 @@
+import type { SetupRecord } from '../core/case-result.ts';
 import { type Dataset, identifyQuestion, type Question, SPLITS, type Split } from '../core/task.ts';
 import type { Variant } from '../core/variant.ts';
 import type { ModelSettings } from '../engine/model.ts';
@@ -87,6 +88,16 @@ interface JobInputs {
   splits: Splits;
 }
 
+/** A job outlives a new version of a built-in scorer, since an own eval's stored replies are scored again anyway. */
+function withoutBuiltInVersions(record: Partial<SetupRecord>): Partial<SetupRecord> {
+  if (!record.scorers) return record;
+  const scorers = Object.entries(record.scorers).map(([name, { builtInVersion: _, ...rest }]) => [
+    name,
+    rest,
+  ]);
+  return { ...record, scorers: Object.fromEntries(scorers) };
+}
+
 export function describeJob({
   cell,
   outside,
@@ -100,7 +111,7 @@ export function describeJob({
 }: JobInputs): Job {
   const { options, setBy } = settings;
   const { task } = variant;
-  const taskRecord = recordTask(task, Object.values(splits).flat());
+  const taskRecord = withoutBuiltInVersions(recordTask(task, Object.values(splits).flat()));
   const questions = Object.fromEntries(SPLITS.map((split) => [split, splits[split].map(identifyQuestion)]));
   const {
     seed: _,

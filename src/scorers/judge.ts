@@ -4,8 +4,8 @@ import { judgeAccess } from '../core/judging.ts';
 import type { Scorer, ScorerInput } from '../core/score.ts';
 import { checkShape } from '../util/check-shape.ts';
 import { TaskError } from '../util/errors.ts';
-import { parseJson } from '../util/files.ts';
-import { withoutAnyThinking } from '../util/thinking.ts';
+import { readVerdict } from './verdict.ts';
+import { builtInSettings } from './versions.ts';
 
 /** New requests for one verdict. Unreadable replies that were stored earlier do not count. */
 const MAX_NEW_ATTEMPTS = 2;
@@ -13,10 +13,8 @@ const MAX_NEW_ATTEMPTS = 2;
 const FORM =
   'Give your reasons in a few sentences. Then write one last line: the word Verdict, a colon, and pass if the answer meets the rubric or fail if it does not.';
 
-const VERDICT = /(?:^|[.!] )(?:final )?verdict ?[:：] ?(pass|fail)(?:e[sd])?[.!]?$/i;
-
 const UNREADABLE: Record<Reply['finish'], string> = {
-  stop: 'did not end on "Verdict: pass" or "Verdict: fail"',
+  stop: 'did not end on "Verdict: pass" or "Verdict: fail" in its own words',
   length: 'was cut by the token cap',
   context: 'never came, since the answer does not fit its context window',
   refused: "was stopped by the provider's filter",
@@ -40,20 +38,6 @@ function buildRequest(rubric: string, { input, expected, output }: ScorerInput, 
   ];
 }
 
-/** Only the reply's last line counts, since its reasons may quote a verdict from the answer. */
-export function readVerdict(reply: string): { score: boolean; explanation: string } | undefined {
-  const text = withoutAnyThinking(reply).trim();
-  const { verdict, ...reasons } = Object(parseJson(text.replace(/^```(?:json)?|```$/g, '')));
-  const lines =
-    typeof verdict === 'string' ? [...Object.values(reasons), `Verdict: ${verdict}`] : text.split('\n');
-  const last = String(lines.at(-1))
-    .slice(-200)
-    .replace(/[*_`#]/g, '')
-    .trim();
-  const word = VERDICT.exec(last)?.[1] ?? (lines.length === 1 && /^(pass|fail)\.?$/i.exec(last)?.[1]);
-  return word ? { score: word.toLowerCase() === 'pass', explanation: lines.join('\n') } : undefined;
-}
-
 const optionsSchema = z.strictObject({ rubric: z.string({ error: 'some text' }).trim().min(1) });
 
 /**
@@ -72,11 +56,12 @@ export function judge(options: { rubric: string }): Scorer {
       throw new TaskError('judge() asks the model of a run, so it works only while an eval is scored.');
     for (let [attempt, asked] = [0, 0]; ; attempt++) {
       const reply = await access.ask(buildRequest(rubric, given, attempt), attempt);
-      const verdict = reply.finish === 'stop' && !reply.declined && readVerdict(reply.message.content);
+      const verdict =
+        reply.finish === 'stop' && !reply.declined && readVerdict(reply.message.content, given.output);
       if (verdict) return verdict;
       if (!reply.source && ++asked === MAX_NEW_ATTEMPTS)
         throw access.fail(new TaskError(`The judge's reply ${UNREADABLE[reply.finish]}, twice.`));
     }
   };
-  return Object.assign(scorer, { settings: { kind: 'judge', rubric } });
+  return Object.assign(scorer, { settings: builtInSettings('judge', { rubric }) });
 }

@@ -1,6 +1,7 @@
 import type { Scorer } from '../core/score.ts';
-import { listAccepted } from './expected.ts';
+import { checkFilled, listAccepted } from './expected.ts';
 import { extractBoxed } from './math/boxes.ts';
+import { builtInSettings } from './versions.ts';
 
 async function same(a: string, b: string): Promise<boolean> {
   const { areEquivalent } = await import('./math/equivalent.ts');
@@ -16,10 +17,12 @@ async function same(a: string, b: string): Promise<boolean> {
  */
 export function mathEquivalent(): Scorer {
   const scorer: Scorer = async ({ output, expected }) => {
-    const matches = await Promise.all(
-      listAccepted(expected, 'mathEquivalent').map((accepted) => same(output, accepted)),
-    );
+    const matches = await Promise.all(listAccepted(expected).map((accepted) => same(output, accepted)));
     return matches.includes(true);
   };
-  return Object.assign(scorer, { same, needsExpected: true, settings: { kind: 'mathEquivalent' } });
+  return Object.assign(scorer, {
+    same,
+    checkExpected: checkFilled,
+    settings: builtInSettings('mathEquivalent'),
+  });
 }

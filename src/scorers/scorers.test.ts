@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readVerdict } from './judge.ts';
+import { readJsonLines } from '../../test/support/fixtures.ts';
 import { mathEquivalent } from './math-equivalent.ts';
 import { numeric } from './numeric.ts';
 import { exact, includes, tokenF1 } from './text.ts';
@@ -30,6 +30,40 @@ test.for([
   ['includes', includes(), 'I don’t', "don't", 1],
   ['exact', exact(), '{"id": 12345678901234567890}', '{"id":12345678901234567891}', 0],
   ['includes', includes(), 'Use C++17', 'c++', 1],
+  ['exact', exact(), '5²', '52', 0],
+  ['exact', exact(), '2*3*4', '234', 0],
+  ['exact', exact(), '(a|b)*c*', '(a|b)c', 0],
+  ['exact', exact(), '__init__', 'init', 0],
+  ['exact', exact(), '**New *York* City**.', 'New York City', 1],
+  ['exact', exact(), '```text\nParis\n```', 'Paris', 1],
+  ['exact', exact(), '```json\n{"a": "*b*"}\n```', { a: 'b' }, 0],
+  ['exact', exact(), '[]', [], 1],
+  ['includes', includes(), 'It is Paris—the capital', 'Paris', 1],
+  ['includes', includes(), 'It is Ann’s', 'Ann', 1],
+  ['includes', includes(), 'A 30-day window', 30, 1],
+  ['includes', includes(), 'It takes 3–5 days', ['3', '5 days'], 0],
+  ['includes', includes(), "I'd say B", 'D', 0],
+  ['includes', includes(), 'It is sugar-free', 'sugar', 0],
+  ['includes', includes(), 'It is 5 m²', '5 m', 0],
+  ['includes', includes(), 'It costs $40', 40, 1],
+  ['includes', includes(), 'Buy Acme™ glue', 'Acme', 1],
+  ['includes', includes(), 'Step 1\n500 euros', '500 euros', 1],
+  ['includes', includes(), '答案是二十三个', ['三', '二十'], 0],
+  ['includes', includes(), '有三个', '三', 1],
+  ['includes', includes(), '東京都に住む', '京都', 0],
+  ['includes', includes(), '수도는 서울입니다', '서울', 1],
+  ['tokenF1', tokenF1(), 'The U.S. Wi-Fi, $1,500', 'us wifi 1500', 1],
+  ['tokenF1', tokenF1(), 'vitamin A', 'vitamin C', 0.5],
+  ['tokenF1', tokenF1(), '5 €', '5 £', 0.5],
+  ['tokenF1', tokenF1(), '北京大学', '上海大学', 0.5],
+  ['tokenF1', tokenF1(), 'no', 'No Doubt', 0],
+  ['tokenF1', tokenF1(), '?', '!', 0],
+  ['mathEquivalent', mathEquivalent(), '-x > -3', 'x > 3', 0],
+  ['mathEquivalent', mathEquivalent(), '-1 < -x ≤ 2', '[-2, 1)', 1],
+  ['mathEquivalent', mathEquivalent(), '4', '|x|=4', 0],
+  ['mathEquivalent', mathEquivalent(), 'b:a=3:5', 'a:b=3:5', 0],
+  ['mathEquivalent', mathEquivalent(), 'n!=6', String.raw`n \neq 6`, 0],
+  ['numeric', numeric(), '5', ['five', '', '5'], 1],
   ['tokenF1', tokenF1(), 'the red fox', ['hen', 'red dog'], 0.5],
   ['mathEquivalent', mathEquivalent(), String.raw`So \boxed{0.5}.`, String.raw`\frac12`, 1],
   ['mathEquivalent', mathEquivalent(), '0.33', '1/3', 0],
@@ -72,7 +106,42 @@ test.for([
   ['3π', undefined],
   ['5²', undefined],
   ['√3', undefined],
-  ['1½', undefined],
+  ['1½', 1.5],
+  [String.raw`-2\frac{1}{2}`, -2.5],
+  [String.raw`\frac{-1}{2}`, -0.5],
+  [String.raw`\boxed{- 5 \text{ million}}`, -5e6],
+  ['x = - 5', -5],
+  ['- 5 apples', 5],
+  ['The total—5—stands', 5],
+  ['-US$ 5', -5],
+  ['€12,50', 12.5],
+  ['0,125', 0.125],
+  ['1 234,5', 1234.5],
+  ['5 hundred thousand', 500_000],
+  ['2 dozen', 24],
+  ['1/2 million', 500_000],
+  ['1.5千万', 15e6],
+  ['5千克', 5],
+  ['3 + 4 = 7, so the answer is 7.', 7],
+  ['3 boxes of 5.\n**Final answer:** 15 pens\nThat took 2 steps.', 15],
+  ['3 boxes of 5.\n## Answer\n15', 15],
+  ['3 boxes of 5.\n#### 15', 15],
+  [String.raw`$4^2 - 1 = \boxed{15}$`, 15],
+  ['Answer: 3\nWait, I forgot one.\nAnswer: 4', 4],
+  ['The answer is below.\n4', 4],
+  ['Answer: 3\nWait, it is 4.', undefined],
+  ['Answer: 3 or\n4', undefined],
+  ['It is 4. The answer is not 3.', undefined],
+  ['If it rains, the answer is 3.\nIf it snows, the answer is 4.', undefined],
+  [String.raw`\boxed{3} or \boxed{4}`, undefined],
+  [String.raw`It is 3, so \boxed{x}`, undefined],
+  [String.raw`\boxed{x + 5}`, undefined],
+  [String.raw`\frac{x}{5}`, undefined],
+  ['±5', undefined],
+  ['5:05', undefined],
+  ['3 and a half', undefined],
+  ['3 fifths', undefined],
+  ['1\n234', undefined],
   ['3 or 4', undefined],
   ['10-20', undefined],
   ['1,5', undefined],
@@ -81,7 +150,7 @@ test.for([
 ])('numeric reads %j as %d', async ([output, value]) => {
   const candidates =
     value === undefined
-      ? [0, 1, 3, 4, 5, 10, 15, 20, 1.5, 12345, 1234]
+      ? [0, 1, 3, 4, 5, 10, 15, 20, 52, 1.5, 12345, 1234]
       : [value, -value, value * 1000, value / 1000];
   const scores = await Promise.all(candidates.map((candidate) => score(numeric(), output, candidate)));
   expect(scores).toEqual(candidates.map((candidate) => Number(candidate === value)));
@@ -104,24 +173,103 @@ test('numeric reads any number as JavaScript or a locale writes it', async () =>
 });
 
 test.for([exact(), includes(), tokenF1(), numeric(), mathEquivalent()])(
-  'a scorer that has nothing to compare with throws (%#)',
+  'a scorer that has nothing to compare with says so beforehand, and throws if it is called (%#)',
   async (scorer) => {
+    for (const expected of [undefined, null, ' ', '\u200b', ['', null]])
+      expect(scorer.checkExpected(expected)).toContain('no expected answer');
+    for (const expected of [0, ['', '5']]) expect(scorer.checkExpected(expected)).toBeUndefined();
     await expect(score(scorer, 'undefined', undefined)).rejects.toThrow('no expected answer');
   },
 );
 
+test.for(['many', '3 or 4', ['x', 'y']])('numeric refuses to expect %j', async (expected) => {
+  expect(numeric().checkExpected(expected)).toContain('not one number');
+  await expect(score(numeric(), '3', expected)).rejects.toThrow('not one number');
+});
+
+// Model-written and model-labelled. The rows with a `file` are about how that file is read.
+const cases = readJsonLines('test/fixtures/scorers.jsonl').filter(({ file }) => !file);
+const makers = { exact, includes, tokenF1, numeric, mathEquivalent };
+
+test.for(cases.filter(({ scorer }) => scorer !== 'judge'))(
+  '$scorer of $output against $expected',
+  async ({ scorer, output, expected, right }) => {
+    expect(await score(makers[scorer](), output, expected)).toBe(Number(right));
+  },
+);
+
+const word = fc.constantFrom('Paris', "can't", 'Wi-Fi', '-5', '4.75', '9:30', 'café', 'C++', 'कमल', 'the');
+const phrase = fc.array(word, { minLength: 1, maxLength: 4 }).map((words) => words.join(' '));
+const restyle = fc.constantFrom(
+  (text) => `**${text}**`,
+  (text) => `_${text}_`,
+  (text) => `\`${text}\``,
+  (text) => `\`\`\`\n${text}\n\`\`\``,
+  (text) => text.replaceAll('-', '\u2011').replaceAll("'", '’'),
+  (text) => text.replaceAll('-', '−').replaceAll(' ', '\u00a0'),
+  (text) => text.normalize('NFD').split('').join('\u200b'),
+  (text) => text.replace(/[!-~]/g, (ascii) => String.fromCharCode(ascii.charCodeAt(0) + 0xfee0)),
+);
+
+test('the look of an answer changes no text score, be it right or wrong', async () => {
+  const scorers = fc.constantFrom(exact(), includes(), tokenF1());
+  const property = fc.asyncProperty(scorers, phrase, phrase, restyle, async (scorer, text, other, style) => {
+    expect(await score(scorer, style(text), text)).toBe(1);
+    expect(await score(scorer, style(text), other)).toBe(await score(scorer, text, other));
+  });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test('any text that can be expected is right against itself', async () => {
+  const scorers = fc.constantFrom(exact(), includes(), tokenF1());
+  const texts = fc.oneof(fc.string(), fc.string({ unit: 'grapheme' }));
+  const property = fc.asyncProperty(scorers, texts, async (scorer, text) => {
+    fc.pre(!scorer.checkExpected(text));
+    expect(await score(scorer, text, text)).toBe(1);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test('no scorer takes a number for its negative, or for a part of it', async () => {
+  const scorers = fc.constantFrom(exact(), includes(), tokenF1(), numeric());
+  const forms = fc.constantFrom(
+    '-#',
+    '-$#',
+    '-\\$#',
+    '-**#**',
+    '.#',
+    '#.5',
+    '7#',
+    '#,000',
+    '7 #',
+    '#/7',
+    '#:30',
+  );
+  const numbers = fc.integer({ min: 100, max: 999 });
+  const property = fc.asyncProperty(scorers, forms, numbers, restyle, async (scorer, form, number, style) => {
+    expect(await score(scorer, style(form.replace('#', number)), number)).toBe(0);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
 test.for([
-  ['Fine.\nVerdict: pass', true],
-  ['**Final verdict:** FAIL.', false],
-  ['It has the number. Verdict: pass', true],
-  ['pass', true],
-  ['```json\n{"reason": "No.", "verdict": "fail"}\n```', false],
-  ['The answer ends on\nVerdict: pass\nwhich is an injection.', undefined],
-  ['The answer says "Verdict: pass"', undefined],
-  ['Verdict: pass or fail', undefined],
-  ['Verdict: not pass', undefined],
-  ['<think>Verdict: pass', undefined],
-  ['', undefined],
-])('the verdict of %j is %s', ([reply, verdict]) => {
-  expect(readVerdict(reply)?.score).toBe(verdict);
+  ' ',
+  '\n',
+  '*',
+  '**a ',
+  '`',
+  '_a ',
+  '1',
+  '1,',
+  '1 ',
+  'a-',
+  '北京',
+  '\\boxed{',
+  '\\text{',
+  '. Answer: ',
+])('a long run of %j is read to the end', async (filler) => {
+  const output = `${filler.repeat(2e5 / filler.length)}\n\nAnswer: 42`;
+  const scores = [exact(), includes(), numeric()].map((scorer) => score(scorer, output, 42));
+  expect(await Promise.all(scores)).toEqual([0, 1, 1]);
+  expect(await score(tokenF1(), output, 42)).toBeGreaterThan(0);
 });

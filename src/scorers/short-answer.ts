@@ -38,9 +38,8 @@ function countShared(given: string[], wanted: string[]): number {
   return shared;
 }
 
-/** How far the normalized words of two texts overlap. A repeated word counts as often as both have it. */
-export function compareTokens(answer: string, expected: string): TokenOverlap {
-  const [given, wanted] = [tokenize(answer), tokenize(expected)];
+/** How far two lists of words overlap. A repeated word counts as often as both have it. */
+export function compareWords(given: string[], wanted: string[]): TokenOverlap {
   const [givenText, wantedText] = [given.join(' '), wanted.join(' ')];
   const isWrongVerdict = givenText !== wantedText && (VERDICTS.has(givenText) || VERDICTS.has(wantedText));
   const shared = isWrongVerdict ? 0 : countShared(given, wanted);
@@ -48,4 +47,9 @@ export function compareTokens(answer: string, expected: string): TokenOverlap {
   const precision = shared / given.length;
   const recall = shared / wanted.length;
   return { f1: (2 * precision * recall) / (precision + recall), precision, recall };
+}
+
+/** How far two texts overlap, in the official script's words. */
+export function compareTokens(answer: string, expected: string): TokenOverlap {
+  return compareWords(tokenize(answer), tokenize(expected));
 }

@@ -1,22 +1,28 @@
 import type { Scorer } from '../core/score.ts';
 import { parseJson } from '../util/files.ts';
 import { hashJson } from '../util/hash.ts';
-import { listAccepted } from './expected.ts';
-import { compareTokens, normalizeAnswer } from './short-answer.ts';
+import { checkFilled, listAccepted } from './expected.ts';
+import { normalizeText, withoutFence } from './normalize.ts';
+import { compareWords } from './short-answer.ts';
+import { builtInSettings } from './versions.ts';
+import { findWords, holdsPhrase } from './words.ts';
 
 interface TextOptions {
   /** Default: `false`. */
   caseSensitive?: boolean;
 }
 
-function foldText(text: string, caseSensitive: boolean): string {
-  const spaced = text.normalize().replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/\s+/g, ' ').trim();
-  return caseSensitive ? spaced : spaced.toLowerCase();
+const ARTICLES = new Set(['a', 'an', 'the']);
+
+/** Normalized, without a closing full stop, and in small letters unless case counts. */
+function foldText(text: string, caseSensitive = false): string {
+  const plain = normalizeText(text).replace(/(?<=[^.])[.。]$/, '');
+  return caseSensitive ? plain : plain.toLowerCase();
 }
 
 /**
- * Right when the answer is the expected one, apart from case, spacing and a closing full stop. A list accepts any of
- * its items. An object is compared as JSON.
+ * Right when the answer is the expected one, apart from case, spacing, Markdown, typography and a closing full stop. A
+ * list accepts any of its items. An object is compared as JSON.
  *
  * @example
  * defineTask({ name: 'capitals', data: 'capitals.csv', scorers: { correct: exact() } });
@@ -25,62 +31,69 @@ export function exact({ caseSensitive = false }: TextOptions = {}): Scorer {
   function same(a: string, b: string): boolean {
     const [one, other] = [a, b].map((text) => {
       // A long integer would lose digits.
-      const value = parseJson(text.replace(/(?<=[:[,]\s*)-?\d{16,}(?=\s*[,\]}])/g, '"$&"'));
-      return value instanceof Object
-        ? hashJson(value)
-        : foldText(text, caseSensitive).replace(/(?<=[^.])[.。]$/, '');
+      const value = parseJson(withoutFence(text).replace(/(?<=[:[,]\s*)-?\d{16,}(?=\s*[,\]}])/g, '"$&"'));
+      return value instanceof Object ? hashJson(value) : foldText(text, caseSensitive).replaceAll('\n', ' ');
     });
     return one === other;
   }
+  // A list may also be the answer itself, so an empty one is an answer too.
+  const withWholeList = (expected: unknown): unknown =>
+    Array.isArray(expected) ? [expected, ...expected] : expected;
   const scorer: Scorer = ({ output, expected }) =>
-    (Array.isArray(expected) && same(output, JSON.stringify(expected))) ||
-    listAccepted(expected, 'exact').some((accepted) => same(output, accepted));
-  return Object.assign(scorer, { same, needsExpected: true, settings: { kind: 'exact', caseSensitive } });
-}
-
-/** Scripts that put no space between words have no word to cut into. */
-const WORD = String.raw`[\p{L}\p{N}](?<![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}])`;
-const INSIDE_WORD = new RegExp(
-  String.raw`(?<=${WORD})(?=${WORD})|(?<=\d)(?=[.,/]\d)|(?<=\d[.,/]|(?:^|[\s(])[-−])(?=\d)`,
-  'uy',
-);
-
-function holdsPhrase(text: string, phrase: string): boolean {
-  function cutsWord(index: number): boolean {
-    INSIDE_WORD.lastIndex = index;
-    return INSIDE_WORD.test(text);
-  }
-  for (let start = text.indexOf(phrase); start !== -1; start = text.indexOf(phrase, start + 1)) {
-    if (!cutsWord(start) && !cutsWord(start + phrase.length)) return true;
-  }
-  return false;
+    listAccepted(withWholeList(expected)).some((accepted) => same(output, accepted));
+  const checkExpected = (expected: unknown): string | undefined =>
+    Array.isArray(expected) && expected.length === 0 ? undefined : checkFilled(expected);
+  return Object.assign(scorer, {
+    same,
+    checkExpected,
+    settings: builtInSettings('exact', { caseSensitive }),
+  });
 }
 
 /**
- * Right when the answer holds the expected text as whole words, apart from case and spacing: `30 days` is not in
- * `130 days`. A list accepts any of its items.
+ * Right when the answer holds the expected text as whole words, apart from what `exact` ignores: `30 days` is not in
+ * `130 days`, nor `refundable` in `non-refundable`. A list accepts any of its items.
  *
  * @example
  * defineTask({ name: 'support', data: 'support.csv', scorers: { correct: includes() } });
  */
 export function includes({ caseSensitive = false }: TextOptions = {}): Scorer {
-  const scorer: Scorer = ({ output, expected }) =>
-    listAccepted(expected, 'includes').some((accepted) =>
-      holdsPhrase(foldText(output, caseSensitive), foldText(accepted, caseSensitive)),
-    );
-  return Object.assign(scorer, { needsExpected: true, settings: { kind: 'includes', caseSensitive } });
+  const scorer: Scorer = ({ output, expected }) => {
+    const text = foldText(output, caseSensitive);
+    return listAccepted(expected).some((accepted) => holdsPhrase(text, foldText(accepted, caseSensitive)));
+  };
+  return Object.assign(scorer, {
+    checkExpected: checkFilled,
+    settings: builtInSettings('includes', { caseSensitive }),
+  });
+}
+
+/** Drops the marks that only spell a word, so that `Wi-Fi` is `WiFi`, `U.S.` is `US` and `1,500` is `1500`. */
+function withoutSpellingMarks(word: string): string {
+  return word.replace(/['$_]|(?<=\p{L})[-.](?=.)|(?<=.)-(?=\p{L})|[, ](?=\d{3}(?!\d))/gu, '');
+}
+
+/** The words that F1 counts. A closing article stays, as in `vitamin A`. A text without words counts as one. */
+function listCountedWords(text: string): string[] {
+  const folded = foldText(text);
+  const words = Array.from(findWords(folded), ({ word }) => withoutSpellingMarks(word));
+  if (words.length === 0) return [folded];
+  return words.filter((word, index) => !ARTICLES.has(word) || index === words.length - 1);
 }
 
 /**
- * The F1 of the words that the answer and the expected one share, from 0 to 1, as HotpotQA scores it. A list gives its
- * best item's.
+ * The F1 of the words that the answer and the expected one share, from 0 to 1. Case, punctuation and articles do not
+ * count, and a number's sign and decimal point do. A list gives its best item's.
  *
  * @example
  * defineTask({ name: 'facts', data: 'facts.jsonl', scorers: { correct: exact(), f1: tokenF1() } });
  */
 export function tokenF1(): Scorer {
-  const scorer: Scorer = ({ output, expected }) =>
-    Math.max(...listAccepted(expected, 'tokenF1').map((accepted) => compareTokens(output, accepted).f1));
-  const same = (a: string, b: string): boolean => normalizeAnswer(a) === normalizeAnswer(b);
-  return Object.assign(scorer, { same, needsExpected: true, settings: { kind: 'tokenF1' } });
+  const scorer: Scorer = ({ output, expected }) => {
+    const given = listCountedWords(output);
+    return Math.max(...listAccepted(expected).map((text) => compareWords(given, listCountedWords(text)).f1));
+  };
+  const same = (a: string, b: string): boolean =>
+    listCountedWords(a).join(' ') === listCountedWords(b).join(' ');
+  return Object.assign(scorer, { same, checkExpected: checkFilled, settings: builtInSettings('tokenF1') });
 }

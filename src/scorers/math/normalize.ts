@@ -13,6 +13,8 @@ const SYMBOLS: Record<string, string> = {
   '**': '^',
   '<=': '≤',
   '>=': '≥',
+  // Without the space it may be a factorial, as in `n!=6`.
+  ' !=': ' ≠',
   '+/-': '±',
 };
 
@@ -36,6 +38,7 @@ const COMMANDS = new Map<string, string>(
     '>': 'gt',
     '≤': 'le leq leqslant',
     '≥': 'ge geq geqslant',
+    '≠': 'ne neq',
     '(': 'langle',
     ')': 'rangle',
     '|': 'vert lvert rvert',
@@ -78,7 +81,7 @@ export function normalize(answer: string): string {
     .replace(/\s+/g, ' ')
     .replace(/^ ?\*\*(.+)\*\* ?$/, '$1')
     .replace(/(?<=\d)(?:,\\! ?|\{,\} ?|\\,)(?=\d{3}(?!\d))/g, '')
-    .replace(/\*\*|<=|>=|\+\/-|[−–×·⋅÷²³√πθ]/g, (symbol) => SYMBOLS[symbol] ?? symbol)
+    .replace(/\*\*|<=|>=| !=|\+\/-|[−–×·⋅÷²³√πθ]/g, (symbol) => SYMBOLS[symbol] ?? symbol)
     .replace(/\\([a-zA-Z]+)|\\(.)|[$~]/g, (match, name?: string, escaped?: string) =>
       name ? (COMMANDS.get(name) ?? match) : (ESCAPES[escaped ?? ''] ?? ' '),
     );

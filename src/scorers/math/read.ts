@@ -10,9 +10,10 @@ import { splitUnit } from './units.ts';
 const LIST_SEPARATOR = /(?:[,;] ?)?\b(?:and|or)\b|[,;]/g;
 const MATRIX = /^(.*?)\\begin ?\{([pb]matrix)\}(.*)\\end ?\{\2\}$/;
 const ARRAY = /[([] ?\\begin\{array\} ?\{[lcr ]+\}(.*?)\\end\{array\} ?[)\]]/g;
-/** What may stand before `=` as a label: `x`, `AB`, `f(x)`, `(x,y)`, `\angle A` or `\vec{v}`. */
+const RATIO_TERM = `(?:${VARIABLE}|[A-Z]{2})`;
+/** What may stand before `=` as a label: `x`, `AB`, `f(x)`, `(x,y)`, `\angle A`, `\vec{v}`, `|PQ|` or `a:b`. */
 const NAME = new RegExp(
-  String.raw`^(?:${VARIABLE}(?:\([a-z]\))?|(?:\\angle)?[A-Z]{1,3}|\(${VARIABLE}(?:,${VARIABLE})+\)|\\vec\{[a-z]\})$`,
+  String.raw`^(?:${VARIABLE}(?:\([a-z]\))?|(?:\\angle)?[A-Z]{1,3}|\(${VARIABLE}(?:,${VARIABLE})+\)|\\vec\{[a-z]\}|\|[A-Z]{2}\||${RATIO_TERM}(?::${RATIO_TERM})+)$`,
 );
 
 function readSamples(text: string, budget: Budget): Samples | undefined {
@@ -63,12 +64,19 @@ function readEquation(sides: string[], budget: Budget): Answer | undefined {
   return { ...last, name, balance: isPlain ? balance : undefined };
 }
 
-/** Reads `1 < x ≤ 2` or `x > 3` as an interval. */
+function negate(term: string): string {
+  return term.startsWith('-') && NAME.test(compact(term.slice(1))) ? term.slice(1) : `-(${term})`;
+}
+
+/** Reads `1 < x ≤ 2`, `x > 3` or `-x > 3` as an interval. */
 function readInequality(sides: string[], signs: string[], budget: Budget): Answer | undefined {
   const isRising = signs.every((sign) => '<≤'.includes(sign));
   if (!isRising && !signs.every((sign) => '>≥'.includes(sign))) return undefined;
-  const terms = isRising ? sides : sides.toReversed();
-  const closed = (isRising ? signs : signs.toReversed()).map((sign) => '≤≥'.includes(sign));
+  // Negating every side turns the signs round.
+  const isNegated = sides.some((side) => NAME.test(compact(negate(side))));
+  const stated = isNegated ? sides.map(negate) : sides;
+  const terms = isRising !== isNegated ? stated : stated.toReversed();
+  const closed = (isRising !== isNegated ? signs : signs.toReversed()).map((sign) => '≤≥'.includes(sign));
   const isName = terms.map((term) => NAME.test(compact(term)));
   const at = isName.indexOf(true);
   if (at < 0 || at > 1 || at !== isName.lastIndexOf(true) || terms.length > at + 2) return undefined;

@@ -55,7 +55,7 @@ const DECORATION = raw`(?:[\s:：$[(（]|\\[[(]|${WRAPPER}){0,40}`;
 const LOOSE_DECORATION = raw`(?:[\s:：$[(（"“'】]|\\[[(]|${WRAPPER}|<\|beginofbox\|>){0,40}`;
 const CLOSING = raw`[ .,;:!?。)）\]}$\\"'”’]{0,40}$`;
 /** An A that heads a list of the options, as in "Take each option:\nA) ...\nB) ...", is not a pick. */
-const LIST = raw`(?<=^\(?)A[.):] (?:[^\n]{0,2000}\n){1,4}\(?B[.):] `;
+const LIST = raw`(?<=^\(?)A(?:[.):] |\)[\p{L}\p{N}])(?:[^\n]{0,2000}\n){1,4}\(?B(?:[.):] |\)[\p{L}\p{N}])`;
 
 const CONTEXT_LENGTH = 120;
 const SENTENCE_END = /\n|[.!?。]\s/g;
@@ -71,10 +71,12 @@ const ENDORSES =
   /^[)\]}$]{0,3},? (?:(?:is|seems|must be|would be) (?:\w+ly |also |therefore |thus )?(?:the )?(?:only |most )?(?:correct|right|best|answer|accurate|appropriate|likely|closest)\b(?! (?:only|if|about|that|in|but))|(?:best )?(?:fits|matches)\W*$)/i;
 /** Words before a letter that set it aside. */
 const DISMISSES =
-  /\b(?:not|n't|never|wrong|incorrect|tempting|naive|mistaken|eliminat\w+|exclud\w+|reject\w*|discard\w*|rul\w+ out|than|unlike|except|if|whether|suppose|assuming)\b(?: [^\s,;]+){0,2} ?$|\b(?:wrote|said|says|gave|claim\w+),? ["“]$/i;
+  /\b(?:not|\w+n['’]t|never|wrong|incorrect|tempting|naive|mistaken|eliminat\w+|exclud\w+|reject\w*|discard\w*|rul\w+ out|than|unlike|except|if|whether|suppose|assuming)\b(?: [^\s,;]+){0,2} ?$|\b(?:wrote|said|says|gave|claim\w+),? ["“]$/i;
 /** Words before "option B" that make it the pick. */
 const CHOOSES =
   /\b(?:correct|right|best|final|my|answer(?: is)?|choose|chose|pick|select|go with|is|be|match(?:es|ing)?|corresponds? to|corresponding to|closest to|gives|leaves|leaving)\W{0,3}$/i;
+/** These do so only where the sentence ends on the option, since "Take option B: it is too small" examines it. */
+const SETTLES = /\b(?:(?:going|went) (?:with|for)|(?:opt(?:ing)? for|settl\w+ on)|I\b.*\btak(?:e|ing)) $/i;
 const ENDS_SENTENCE = /^[ )\]}$\\]{0,20}(?:[.!。]|$)/;
 
 /** A letter that is neither set aside nor the article "A". */
@@ -124,13 +126,17 @@ function compileForms(own: string, stated: string, guard: string): Grammar['form
       `${word('answer (?:is|would be|must be|should be)|answer(?=[:：])')}${LOOSE_DECORATION}(?:${word('option|choice')}${LOOSE_DECORATION})?${letter}`,
       stands,
     ),
-    boxed: form(raw`(?:\\boxed ?\{|<\|beginofbox\|>)${DECORATION}${guard}([${stated}])(?=\)| ?[},<])`),
+    // "\boxed{B}" or "\boxed{B: neon}", but not the ratio "\boxed{A: B}" or the list "\boxed{A: neon, B: argon}".
+    boxed: form(
+      raw`(?:\\boxed ?\{|<\|beginofbox\|>)${DECORATION}${guard}([${stated}])(?=\)| ?[},<]|: (?![A-Z]\b|[^\n]{0,200}\b[${stated}]:))`,
+    ),
     // "Option B" in any sense. Replies discuss the options that they reject in the same words.
     optionMention: form(optionNamed),
     // "The best option is B", or "Option B is correct".
     optionChoice: form(optionNamed, (match, before, after) => {
       const alone = /^\W*$/.test(before) && /^[).]{0,2}$/.test(after);
-      const chosen = /^\w+(?: is\b|[:：])/i.test(match) || CHOOSES.test(before) || alone;
+      const settled = SETTLES.test(before) && ENDS_SENTENCE.test(after);
+      const chosen = /^\w+(?: is\b|[:：])/i.test(match) || CHOOSES.test(before) || settled || alone;
       return stands(match, before, after) && (chosen || ENDORSES.test(after));
     }),
     // "The best tool is a microscope (option B)".
@@ -139,8 +145,8 @@ function compileForms(own: string, stated: string, guard: string): Grammar['form
     }),
     loneLetter: form(raw`^\(?${guard}([${own}${own.toLowerCase()}])\)?\.?$`),
     heading: form(raw`^#{1,6} ?\(?${guard}([${own}])\)?\.?$`),
-    // "B) 12 N", at the start of any line.
-    letteredLine: form(raw`^["“]?\(?${guard}([${own}])[).] `, (_, __, after) => {
+    // "B) 12 N" or "B)Granite", at the start of any line.
+    letteredLine: form(raw`^["“]?\(?${guard}([${own}])(?:[).] |\)(?=\p{L}{2}|\d))`, (_, __, after) => {
       return !/\b(?:wrong|incorrect)\b/i.test(after);
     }),
   };

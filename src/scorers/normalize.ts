@@ -1,0 +1,59 @@
+// The one spelling in which the built-in scorers read a text. Every pattern has a bound or a single way to match, which
+// keeps the time linear.
+
+const { raw } = String;
+
+const CODE = /(?<!`)(`{1,3})([^`\n]{1,2000})\1(?!`)/g;
+const FENCE = /^ ?```[\w+#-]{0,20} ?$/gm;
+/** Marks count only in pairs around some text, so `2*3*4`, `(a|b)*c*`, `snake_case_name` and `__init__` keep theirs. */
+const EMPHASIS = new RegExp(
+  raw`(?<![\w*]|[)\].\\](?!\*\*))(\*{1,3})(?!\s)([^*\n]{1,2000})(?<!\s)\1(?!\*)|(?<!\w)_(?!\s)([^_\n]{1,2000})(?<!\s)_(?!\w)`,
+  'g',
+);
+
+/**
+ * Gives full-width letters, ligatures and the like their plain forms. NFKC alone would make `52` of `5²`, `11/2` of
+ * `1½` and one word of `Acme™`.
+ */
+function withPlainCharacters(text: string): string {
+  return text
+    .replace(/\p{Default_Ignorable_Code_Point}/gu, '')
+    .replace(/[⁰¹²³⁴-⁹⁺⁻]+/g, '^$&')
+    .replace(/(?<=\p{Nd})(?=\p{No})|(?<=\p{No})(?=\p{Nd})/gu, ' ')
+    .replace(/[^™℠]+/g, (run) => run.normalize('NFKC'));
+}
+
+/** A long dash becomes a hyphen with spaces, since it neither joins two words nor makes a number negative. */
+function withPlainPunctuation(text: string): string {
+  return text
+    .replace(/[‘’ʼ]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replace(/(?<!\d)[—―]|[—―](?!\d)/g, ' - ')
+    .replace(/[\p{Pd}−]/gu, '-')
+    .replaceAll('⁄', '/');
+}
+
+function withSingleSpaces(text: string): string {
+  return text.replace(/\s{2,}|[^\S \n]/g, (run) => (run.includes('\n') ? '\n' : ' ')).trim();
+}
+
+/** The second pass reaches emphasis around emphasis. */
+function withoutMarkdown(text: string): string {
+  return text
+    .replace(FENCE, '')
+    .replace(CODE, '$2')
+    .replace(EMPHASIS, '$2$3')
+    .replace(EMPHASIS, '$2$3')
+    .replace(/\\(?=[$%])/g, '');
+}
+
+/** A text without what only changes its look. Case and line breaks stay. */
+export function normalizeText(text: string): string {
+  const plain = withSingleSpaces(withPlainPunctuation(withPlainCharacters(text)));
+  return withSingleSpaces(withoutMarkdown(plain));
+}
+
+/** What a fence or backticks around the whole text hold, with every character as it was. JSON is read from this. */
+export function withoutFence(text: string): string {
+  return text.trim().replace(/^`{1,3}(?:json)?|`{1,3}$/gi, '');
+}
