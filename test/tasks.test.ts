@@ -534,6 +534,19 @@ test.for([
     ],
     /near cannot score 1 question .* few: The expected answer is not one number/,
   ],
+  [
+    () => [doubling({ data: [{ input: 'Two?', choices: ['2', '4'], expected: 'B' }] })],
+    /The expected answer is not one number/,
+  ],
+  [
+    () => [
+      doubling({
+        data: [{ input: 'Two?' }],
+        scorers: { own: Object.assign(() => true, { needsExpected: true }) },
+      }),
+    ],
+    /own cannot score .* has no expected answer/,
+  ],
   [() => [gpqa], /must be a task/],
 ])('a bad set-up is refused before any request (%#)', async ([build, message]) => {
   const run = await taskProject(right);

@@ -42,6 +42,8 @@ export interface Scorer {
   (given: ScorerInput): Score | Promise<Score>;
   /** What decides its scores, such as a rubric. Set-up changes name the key whose value differs from the baseline's. */
   settings?: Record<string, unknown>;
+  /** A question without `expected` is then refused before any request. */
+  needsExpected?: boolean;
   /** A sentence on why it cannot use this `expected`, if it cannot. The question is then refused before any request. */
   checkExpected?(expected: unknown): string | undefined;
   /** Whether it takes two answers for one. Votes go by the first scorer's, unless the task has its own. */

@@ -153,7 +153,10 @@ export function configureTask(task: Task, options: Options): Task {
 export function checkExpected({ name, scorers = {} }: Task, questions: Question[]): void {
   for (const [scorerName, scorer] of Object.entries(scorers)) {
     const refused = questions.flatMap(({ id, given, answer }) => {
-      const reason = scorer.checkExpected?.(given ? given.expected : answer);
+      const reason =
+        scorer.needsExpected && !answer.trim()
+          ? 'The question has no expected answer.'
+          : scorer.checkExpected?.(given ? given.expected : answer);
       return reason ? [{ id, reason }] : [];
     });
     const [first] = refused;

@@ -22,6 +22,7 @@ export function mathEquivalent(): Scorer {
   };
   return Object.assign(scorer, {
     same,
+    needsExpected: true,
     checkExpected: checkFilled,
     settings: builtInSettings('mathEquivalent'),
   });

@@ -13,22 +13,23 @@ const EMPHASIS = new RegExp(
 
 /**
  * Gives full-width letters, ligatures and the like their plain forms. NFKC alone would make `52` of `5²`, `11/2` of
- * `1½` and one word of `Acme™`.
+ * `1½` and one word of `Acme™`. A joiner breaks up a long run of accents, which NFKC would sort in quadratic time.
  */
 function withPlainCharacters(text: string): string {
   return text
     .replace(/\p{Default_Ignorable_Code_Point}/gu, '')
     .replace(/[⁰¹²³⁴-⁹⁺⁻]+/g, '^$&')
     .replace(/(?<=\p{Nd})(?=\p{No})|(?<=\p{No})(?=\p{Nd})/gu, ' ')
+    .replace(/[\p{M}\p{Grapheme_Extend}]{30}/gu, '$&\u034f')
     .replace(/[^™℠]+/g, (run) => run.normalize('NFKC'));
 }
 
-/** A long dash becomes a hyphen with spaces, since it neither joins two words nor makes a number negative. */
+/** A long dash becomes a hyphen with spaces, since it joins no words. As a range's dash or a sign, it gets none. */
 function withPlainPunctuation(text: string): string {
   return text
     .replace(/[‘’ʼ]/g, "'")
     .replace(/[“”]/g, '"')
-    .replace(/(?<!\d)[—―]|[—―](?!\d)/g, ' - ')
+    .replace(/(?<=[^\d\s(])[—―]|[—―](?!\d)/g, ' - ')
     .replace(/[\p{Pd}−]/gu, '-')
     .replaceAll('⁄', '/');
 }

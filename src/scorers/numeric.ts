@@ -52,5 +52,10 @@ export function numeric(options: { tolerance?: number } = {}): Scorer {
     const [one, other] = [readNumbers(a), readNumbers(b)];
     return one.length === 1 && other.length === 1 && one[0] === other[0];
   }
-  return Object.assign(scorer, { same, checkExpected, settings: builtInSettings('numeric', { tolerance }) });
+  return Object.assign(scorer, {
+    same,
+    needsExpected: true,
+    checkExpected,
+    settings: builtInSettings('numeric', { tolerance }),
+  });
 }

@@ -45,9 +45,19 @@ const NUMBER = new RegExp(
 
 /** A power, a root or a multiple of pi, whose digits are not its value. */
 const FORMULA = /(?<![x×*] ?1|times ?1)\d ?(?:\^(?!\{?\\circ)|π|\\pi\b)|√|sqrt/;
-/** Shows that the only number of a text is a part of its value: `x + 5`, `±5`, `\frac{x}{5}`, `5:05`, `2 thirds`. */
-const PART =
-  /\b[a-z] ?\+ ?\d|\d ?[+-] ?[a-z]\b(?! [a-z])|\d ?[+:] ?\d|±|\\(?:pm|[dt]?frac|log|ln|sin|cos|tan|binom)(?![a-z])|\d[ -](?:and an? (?:half|third|quarter)|(?:half|halves|thirds|(?:four|fif|six|seven|eigh|nin|ten|hundred|thousand)ths)\b)/;
+/** Shows that the only number of a text is not its value. */
+const NOT_THE_VALUE = new RegExp(
+  [
+    // x + 5, 5 - x, 5:05
+    raw`\b[a-z] ?\+ ?\d|\d ?[+-] ?[a-z]\b(?! [a-z])|\d ?[+:] ?\d`,
+    // ±5, (5, ∞), \frac{x}{5}
+    raw`[±∞≠≤≥]|\\(?:pm|infty|[nlg]eq?|[dt]?frac|log|ln|sin|cos|tan|binom)(?![a-z])`,
+    // x > 5, not 5
+    raw`(?:(?<![\w</])[a-z] ?[<>]=? ?|(?:\b[Nn]ot|n't) )-?\$?\d`,
+    // 3 and a half, 2 thirds
+    raw`\d[ -](?:and an? (?:half|third|quarter)|(?:half|halves|thirds|(?:four|fif|six|seven|eigh|nin|ten|hundred|thousand)ths)\b)`,
+  ].join('|'),
+);
 
 /** The label of `Answer: 5`, `So the answer is 5` or `#### 5`. It opens a sentence or a conclusion, so `If so, the answer is` is none. */
 const ANSWER_LABEL =
@@ -83,7 +93,7 @@ function listNumbers(text: string): (number | bigint)[] {
   if (FORMULA.test(text)) return [];
   const plain = withoutLatex(text);
   const numbers = new Set(Array.from(plain.matchAll(NUMBER), ({ groups = {} }) => toValue(groups)));
-  return numbers.size === 1 && PART.test(plain) ? [] : [...numbers];
+  return numbers.size === 1 && NOT_THE_VALUE.test(plain) ? [] : [...numbers];
 }
 
 /** What the last box or answer line holds, whichever is later, unless what follows leaves it in doubt. */

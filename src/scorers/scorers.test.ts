@@ -45,6 +45,7 @@ test.for([
   ['includes', includes(), "I'd say B", 'D', 0],
   ['includes', includes(), 'It is sugar-free', 'sugar', 0],
   ['includes', includes(), 'It is 5 m²', '5 m', 0],
+  ['includes', includes(), 'Order 1234 5/6/2031', 1234, 1],
   ['includes', includes(), 'It costs $40', 40, 1],
   ['includes', includes(), 'Buy Acme™ glue', 'Acme', 1],
   ['includes', includes(), 'Step 1\n500 euros', '500 euros', 1],
@@ -138,6 +139,11 @@ test.for([
   [String.raw`\boxed{x + 5}`, undefined],
   [String.raw`\frac{x}{5}`, undefined],
   ['±5', undefined],
+  [String.raw`(5, \infty)`, undefined],
+  ['x > 5', undefined],
+  ['The answer is not 5.', undefined],
+  ['<b>5</b>', 5],
+  ['It fell to —5', -5],
   ['5:05', undefined],
   ['3 and a half', undefined],
   ['3 fifths', undefined],
@@ -243,6 +249,7 @@ test('no scorer takes a number for its negative, or for a part of it', async () 
     '#,000',
     '7 #',
     '#/7',
+    '#½',
     '#:30',
   );
   const numbers = fc.integer({ min: 100, max: 999 });
@@ -264,11 +271,12 @@ test.for([
   '1 ',
   'a-',
   '北京',
+  '\u0301\u0316',
   '\\boxed{',
   '\\text{',
   '. Answer: ',
-])('a long run of %j is read to the end', async (filler) => {
-  const output = `${filler.repeat(2e5 / filler.length)}\n\nAnswer: 42`;
+])('a megabyte of %j is read to the end', async (filler) => {
+  const output = `x${filler.repeat(1e6 / filler.length)}\n\nAnswer: 42`;
   const scores = [exact(), includes(), numeric()].map((scorer) => score(scorer, output, 42));
   expect(await Promise.all(scores)).toEqual([0, 1, 1]);
   expect(await score(tokenF1(), output, 42)).toBeGreaterThan(0);

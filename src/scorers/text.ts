@@ -31,7 +31,7 @@ export function exact({ caseSensitive = false }: TextOptions = {}): Scorer {
   function same(a: string, b: string): boolean {
     const [one, other] = [a, b].map((text) => {
       // A long integer would lose digits.
-      const value = parseJson(withoutFence(text).replace(/(?<=[:[,]\s*)-?\d{16,}(?=\s*[,\]}])/g, '"$&"'));
+      const value = parseJson(withoutFence(text).replace(/([:[,]\s*)(-?\d{16,})(?=\s*[,\]}])/g, '$1"$2"'));
       return value instanceof Object ? hashJson(value) : foldText(text, caseSensitive).replaceAll('\n', ' ');
     });
     return one === other;
@@ -45,6 +45,7 @@ export function exact({ caseSensitive = false }: TextOptions = {}): Scorer {
     Array.isArray(expected) && expected.length === 0 ? undefined : checkFilled(expected);
   return Object.assign(scorer, {
     same,
+    needsExpected: true,
     checkExpected,
     settings: builtInSettings('exact', { caseSensitive }),
   });
@@ -63,6 +64,7 @@ export function includes({ caseSensitive = false }: TextOptions = {}): Scorer {
     return listAccepted(expected).some((accepted) => holdsPhrase(text, foldText(accepted, caseSensitive)));
   };
   return Object.assign(scorer, {
+    needsExpected: true,
     checkExpected: checkFilled,
     settings: builtInSettings('includes', { caseSensitive }),
   });
@@ -95,5 +97,10 @@ export function tokenF1(): Scorer {
   };
   const same = (a: string, b: string): boolean =>
     listCountedWords(a).join(' ') === listCountedWords(b).join(' ');
-  return Object.assign(scorer, { same, checkExpected: checkFilled, settings: builtInSettings('tokenF1') });
+  return Object.assign(scorer, {
+    same,
+    needsExpected: true,
+    checkExpected: checkFilled,
+    settings: builtInSettings('tokenF1'),
+  });
 }

@@ -63,6 +63,7 @@ function listTeamFields({ topology, turns, votes }: TeamWork): Record<string, un
  */
 export function math(): Task {
   const settings = { kind: 'math' };
+  const em = mathEquivalent();
   const asReference: Scorer = ({ output, expected }) => matchesAsReference(output, String(expected));
   return defineTask({
     ...listShippedParts('math'),
@@ -70,7 +71,7 @@ export function math(): Task {
     map: (row) => toQuestion(row, CORRECTED_GOLDS),
     instructions: INSTRUCTIONS,
     reminder: String.raw`Remember: the last line of your reply must be \boxed{...}, with your answer in place of the dots.`,
-    scorers: { em: Object.assign(mathEquivalent(), { settings }) },
+    scorers: { em: Object.assign(em, { settings: { ...em.settings, ...settings } }) },
     tools: [calculator],
     team,
     fields: ({ input, domain, meta }, work) => ({

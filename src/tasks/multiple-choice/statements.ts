@@ -75,8 +75,12 @@ const DISMISSES =
 /** Words before "option B" that make it the pick. */
 const CHOOSES =
   /\b(?:correct|right|best|final|my|answer(?: is)?|choose|chose|pick|select|go with|is|be|match(?:es|ing)?|corresponds? to|corresponding to|closest to|gives|leaves|leaving)\W{0,3}$/i;
-/** These do so only where the sentence ends on the option, since "Take option B: it is too small" examines it. */
-const SETTLES = /\b(?:(?:going|went) (?:with|for)|(?:opt(?:ing)? for|settl\w+ on)|I\b.*\btak(?:e|ing)) $/i;
+/**
+ * These do so only as the writer's own act, and where the sentence ends on the option. "Take option B" examines it, and
+ * "I advise against going with option B" rejects it.
+ */
+const SETTLES =
+  /(?:^\W*(?:so,? )?(?=\w+ing (?:with|for|on) )|\bI(?:['’]m|['’]ll| am| will| .* and)? )(?:(?:going|went) (?:with|for)|opt(?:ing)? for|settl\w+ on|tak(?:e|ing)) $/i;
 const ENDS_SENTENCE = /^[ )\]}$\\]{0,20}(?:[.!。]|$)/;
 
 /** A letter that is neither set aside nor the article "A". */
