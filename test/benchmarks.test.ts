@@ -113,6 +113,8 @@ describe('MATH', () => {
     ]);
     expect(output).toContain('50.0% (1/2) → 100.0% (2/2)');
     expect(run.summary('again')).toMatchObject({ em: 1, metrics: { em: { mean: 1 } } });
+    expect(run.summary().setup.scorers.em).not.toHaveProperty('builtInVersion');
+    expect(run.summary('again').setup.scorers.em).toHaveProperty('builtInVersion');
   });
 
   test("takes the reference's predictions as a baseline", async () => {

@@ -1,8 +1,8 @@
 import { copyFileSync, existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { type CaseResult, RESULTS_VERSION } from '../core/case-result.ts';
+import { type CaseResult, RESULTS_VERSION, type SetupRecord } from '../core/case-result.ts';
 import { EXTRACTOR_VERSIONS, type Extraction, type Task } from '../core/task.ts';
-import { recordScorers } from '../engine/setup-record.ts';
+import { recordScorers, withoutBuiltInVersions } from '../engine/setup-record.ts';
 import { encodePrediction } from '../results/codec.ts';
 import { computeAccuracy, computeMetrics, groupStatuses } from '../results/metrics.ts';
 import { nameRun } from '../results/names.ts';
@@ -19,6 +19,7 @@ import { formatList, formatPercent, oneLine, pluralize } from '../util/text.ts';
 
 interface Rescored {
   run: StoredRun;
+  task: Task;
   rows: CaseResult[];
   /** Rows that keep their old score, for lack of text. */
   kept: CaseResult[];
@@ -43,11 +44,13 @@ function findTask(run: StoredRun): Task {
     ...Object.values(BUILT_IN_TASKS).map((build) => build()),
     multipleChoice({ name: 'any', data: [] }),
   ];
+  const identify = (scorers: SetupRecord['scorers']): string =>
+    hashJson(withoutBuiltInVersions(scorers) ?? null);
   const task = setup
     ? candidates.find(
         (candidate) =>
           (candidate.scorers !== undefined || setup.task === candidate.name) &&
-          hashJson(recordScorers(candidate) ?? null) === hashJson(setup.scorers ?? null),
+          identify(recordScorers(candidate)) === identify(setup.scorers),
       )
     : guessTask(run);
   if (task) return task;
@@ -90,12 +93,13 @@ async function rescoreRun(run: StoredRun, extraction: Extraction): Promise<Resco
   }
   return {
     run,
+    task,
     rows: run.rows.map((row, index) => fresh[index] ?? row),
     kept: run.rows.filter((_, index) => !fresh[index]),
   };
 }
 
-function write(folder: string, { run, rows, kept }: Rescored, extraction: Extraction): void {
+function write(folder: string, { run, task, rows, kept }: Rescored, extraction: Extraction): void {
   // The verdict, the comparison and this count all rested on the old reading.
   const { baseline: _, n_lenient_differs: __, setup, question_hashes, ...facts } = run.summary ?? {};
   writeJsonLines(join(folder, FILES.predictions), rows.map(encodePrediction));
@@ -109,7 +113,14 @@ function write(folder: string, { run, rows, kept }: Rescored, extraction: Extrac
     ...computeMetrics(rows),
     baseline: null,
     not_rescored: listIds(kept),
-    setup: setup ? { ...setup, extraction, extractor_version: EXTRACTOR_VERSIONS[extraction] } : null,
+    setup: setup
+      ? {
+          ...setup,
+          extraction,
+          extractor_version: EXTRACTOR_VERSIONS[extraction],
+          scorers: recordScorers(task),
+        }
+      : null,
     scores: Object.fromEntries(groupStatuses(rows)),
     scores_by_scorer: encodeScores(rows),
     question_hashes: question_hashes && Object.fromEntries(question_hashes),

@@ -28,6 +28,14 @@ export function recordScorers({ scorers }: Task): SetupRecord['scorers'] {
   );
 }
 
+/** The record of the scorers as it is in every release. */
+export function withoutBuiltInVersions(scorers: SetupRecord['scorers']): SetupRecord['scorers'] {
+  return (
+    scorers &&
+    Object.fromEntries(Object.entries(scorers).map(([name, { builtInVersion: _, ...rest }]) => [name, rest]))
+  );
+}
+
 /** A tool that differs from question to question is recorded as the first of them has it. */
 function recordTools(task: Task, questions: Question[]): SetupRecord['task_tools'] {
   const tools = new Map<string, Record<string, string>>();

@@ -1,9 +1,8 @@
-import type { SetupRecord } from '../core/case-result.ts';
 import { type Dataset, identifyQuestion, type Question, SPLITS, type Split } from '../core/task.ts';
 import type { Variant } from '../core/variant.ts';
 import type { ModelSettings } from '../engine/model.ts';
 import { select } from '../engine/questions.ts';
-import { recordSetup, recordTask } from '../engine/setup-record.ts';
+import { recordSetup, recordTask, withoutBuiltInVersions } from '../engine/setup-record.ts';
 import { DEFAULTS, type OptionName, type Options } from '../options/schema.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
@@ -88,16 +87,6 @@ interface JobInputs {
   splits: Splits;
 }
 
-/** A job outlives a new version of a built-in scorer, since an own eval's stored replies are scored again anyway. */
-function withoutBuiltInVersions(record: Partial<SetupRecord>): Partial<SetupRecord> {
-  if (!record.scorers) return record;
-  const scorers = Object.entries(record.scorers).map(([name, { builtInVersion: _, ...rest }]) => [
-    name,
-    rest,
-  ]);
-  return { ...record, scorers: Object.fromEntries(scorers) };
-}
-
 export function describeJob({
   cell,
   outside,
@@ -111,7 +100,9 @@ export function describeJob({
 }: JobInputs): Job {
   const { options, setBy } = settings;
   const { task } = variant;
-  const taskRecord = withoutBuiltInVersions(recordTask(task, Object.values(splits).flat()));
+  const taskRecord = recordTask(task, Object.values(splits).flat());
+  // The scorers' versions are left out, so that a job can be resumed after an upgrade.
+  if (taskRecord.scorers) taskRecord.scorers = withoutBuiltInVersions(taskRecord.scorers);
   const questions = Object.fromEntries(SPLITS.map((split) => [split, splits[split].map(identifyQuestion)]));
   const {
     seed: _,
