@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { loadFile } from '../../test/support/data.ts';
 import { readJsonLines } from '../../test/support/fixtures.ts';
 import { mathEquivalent } from './math-equivalent.ts';
 import { numeric } from './numeric.ts';
@@ -193,14 +194,23 @@ test.for(['many', '3 or 4', ['x', 'y']])('numeric refuses to expect %j', async (
   await expect(score(numeric(), '3', expected)).rejects.toThrow('not one number');
 });
 
-// Model-written and model-labelled. The rows with a `file` are about how that file is read.
-const cases = readJsonLines('test/fixtures/scorers.jsonl').filter(({ file }) => !file);
+// Model-written and model-labelled.
+const cases = readJsonLines('test/fixtures/scorers.jsonl');
 const makers = { exact, includes, tokenF1, numeric, mathEquivalent };
+
+async function readFromFile({ file, expected, written }) {
+  const text =
+    file === 'csv'
+      ? `question,answer\nWhich?,"${expected.replaceAll('"', '""')}"`
+      : `{"question": "Which?", "answer": ${written}}`;
+  return (await loadFile(`a.${file}`, text)).questions[0].given.expected;
+}
 
 test.for(cases.filter(({ scorer }) => scorer !== 'judge'))(
   '$scorer of $output against $expected',
-  async ({ scorer, output, expected, right }) => {
-    expect(await score(makers[scorer](), output, expected)).toBe(Number(right));
+  async (row) => {
+    const expected = row.file ? await readFromFile(row) : row.expected;
+    expect(await score(makers[row.scorer](), row.output, expected)).toBe(Number(row.right));
   },
 );
 
