@@ -2,7 +2,7 @@ import { type Dataset, identifyQuestion, type Question, SPLITS, type Split } fro
 import type { Variant } from '../core/variant.ts';
 import type { ModelSettings } from '../engine/model.ts';
 import { select } from '../engine/questions.ts';
-import { recordSetup, recordTask } from '../engine/setup-record.ts';
+import { recordSetup, recordTask, withoutBuiltInVersions } from '../engine/setup-record.ts';
 import { DEFAULTS, type OptionName, type Options } from '../options/schema.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
@@ -101,6 +101,8 @@ export function describeJob({
   const { options, setBy } = settings;
   const { task } = variant;
   const taskRecord = recordTask(task, Object.values(splits).flat());
+  // The scorers' versions are left out, so that a job can be resumed after an upgrade.
+  if (taskRecord.scorers) taskRecord.scorers = withoutBuiltInVersions(taskRecord.scorers);
   const questions = Object.fromEntries(SPLITS.map((split) => [split, splits[split].map(identifyQuestion)]));
   const {
     seed: _,
