@@ -1,8 +1,17 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  appendFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { snapshotFiles } from './support/fixtures.ts';
 import { quizProject } from './support/project.ts';
 import { answering } from './support/quiz.ts';
-import { bySeed, killable } from './support/scenarios.ts';
+import { bySeed, changeable, killable } from './support/scenarios.ts';
 import { refusal } from './support/server.ts';
 
 describe('resuming', () => {
@@ -28,6 +37,89 @@ describe('resuming', () => {
     expect(code).toBe(2);
     expect(output).toContain('an earlier attempt of this very run');
   });
+
+  test("keeps an unfinished run's replies until finished runs have covered its questions", async () => {
+    const run = await changeable(6);
+    run.model.fails = (n) => n === 5;
+    const paid = async (env) => (await run.batch(env)) && run.asked();
+    await paid();
+    run.model.fails = () => false;
+    const between = [
+      { MODEL_ID: 'other' },
+      { EVAL_TEMPERATURE: '1' },
+      { EVAL_LIMIT: '2' },
+      { EVAL_LIMIT: '2' },
+    ];
+    const counts = [];
+    for (const env of [...between, {}, {}]) counts.push(await paid(env));
+    expect(counts).toEqual([6, 6, 0, 2, 1, 6]);
+  });
+
+  test('leaves the files of the run that it goes on from as they were', async () => {
+    const run = await changeable(3);
+    run.model.fails = (n) => n === 1;
+    await run.batch();
+    const first = realpathSync(run.path('results/latest'));
+    const files = snapshotFiles(first);
+    run.model.fails = () => false;
+    expect([(await run.batch()).code, run.summary().n_resumed, snapshotFiles(first)]).toEqual([0, 2, files]);
+  });
+
+  test.for([
+    { EVAL_OUT_DIR: 'out', EVAL_BASELINE: 'out' },
+    { EVAL_OUT_DIR: 'out', EVAL_BASELINE: 'out/summary.json' },
+    { EVAL_OUT: 'rows.jsonl', EVAL_BASELINE: 'rows.jsonl' },
+    { EVAL_BASELINE: 'results/latest' },
+  ])('goes on against the same baseline, although that path has since moved on: %o', async (env) => {
+    const run = await changeable(10);
+    await run.batch({ ...env, EVAL_BASELINE: '' });
+    Object.assign(run.model, { right: false, fails: (n) => n > 2 });
+    for (const _ of [1, 2]) expect((await run.batch(env)).code).toBe(2);
+    run.model.fails = () => false;
+    run.asked();
+    const { code, output } = await run.batch(env);
+    expect([code, run.asked()], output).toEqual([1, 7]);
+    expect(output).toContain('10 lost, 0 won');
+  });
+
+  test.for(['Vitest', 'runEval'])(
+    'two unnamed agents on one task each find their own run under %s',
+    async (runner) => {
+      const opening = `import { describeEval, gpqa, runEval } from 'vitest-proctor';
+      const agent = (system) => async (content, { fetch, baseURL, model }) => {
+        const body = JSON.stringify({ model, messages: [{ role: 'system', content: system }, { role: 'user', content }] });
+        return (await (await fetch(baseURL + '/chat/completions', { method: 'POST', body })).json()).choices[0].message.content;
+      };`;
+      const call = (name, system) => `await ${name}(gpqa(), { agent: agent('${system}') });`;
+      const files = {
+        'twins/a.eval.ts': opening + call('describeEval', 'a'),
+        'twins/b.eval.ts': opening + call('describeEval', 'b'),
+        'main.mjs': opening + call('runEval', 'a') + call('runEval', 'b'),
+      };
+      const state = { down: true, worse: false };
+      const script = (request) =>
+        state.down && /#[01]\?/.test(request.text)
+          ? refusal(400, 'No.')
+          : answering((n) => (request.system === 'a' && !state.worse) || n < 3)(request);
+      const run = await quizProject(10, script, { files });
+      const start = (env) =>
+        runner === 'Vitest' ? run.vitest(['run', 'twins'], env) : run.node(['main.mjs'], env);
+      await start();
+      state.down = false;
+      run.server.requests.length = 0;
+      await start();
+      expect(run.server.requests).toHaveLength(4);
+      state.worse = true;
+      expect(
+        (await start({ EVAL_BASELINE: 'results/latest' })).output
+          .match(/^ (PASS|FAIL|INCONCLUSIVE) .*/gm)
+          .sort(),
+      ).toEqual([
+        expect.stringMatching(/FAIL.*7 lost/),
+        expect.stringContaining('the baseline has 3 of them right'),
+      ]);
+    },
+  );
 
   test("a finished run is run anew, and moved aside without the user's own files", async () => {
     const run = await quizProject(2, bySeed, { env, files: { 'out/notes.txt': 'mine' } });

@@ -52,8 +52,8 @@ const NOT_THE_VALUE = new RegExp(
     raw`\b[a-z] ?\+ ?\d|\d ?[+-] ?[a-z]\b(?! [a-z])|\d ?[+:] ?\d`,
     // ±5, (5, ∞), \frac{x}{5}
     raw`[±∞≠≤≥]|\\(?:pm|infty|[nlg]eq?|[dt]?frac|log|ln|sin|cos|tan|binom)(?![a-z])`,
-    // x > 5, not 5
-    raw`(?:(?<![\w</])[a-z] ?[<>]=? ?|(?:\b[Nn]ot|n't) )-?\$?\d`,
+    // x > 5, not 5, more than 5
+    raw`(?:(?<![\w</])[a-z] ?[<>]=? ?|(?:\b[Nn]ot|n't|\b(?:[Mm]ore|[Ll]ess|[Ff]ewer|[Gg]reater) than) )-?\$?\d`,
     // 3 and a half, 2 thirds
     raw`\d[ -](?:and an? (?:half|third|quarter)|(?:half|halves|thirds|(?:four|fif|six|seven|eigh|nin|ten|hundred|thousand)ths)\b)`,
   ].join('|'),

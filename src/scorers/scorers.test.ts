@@ -143,6 +143,7 @@ test.for([
   [String.raw`(5, \infty)`, undefined],
   ['x > 5', undefined],
   ['The answer is not 5.', undefined],
+  ['More than 5.', undefined],
   ['<b>5</b>', 5],
   ['It fell to —5', -5],
   ['5:05', undefined],

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { snapshotFiles } from '../support/fixtures.ts';
-import { evalFile, quizProject } from '../support/project.ts';
-import { answering, numberOf } from '../support/quiz.ts';
+import { CONFIG, evalFile, quizProject } from '../support/project.ts';
+import { answering, numberOf, quiz } from '../support/quiz.ts';
 import { calling, refusal } from '../support/server.ts';
 import { openUi } from '../support/ui.ts';
 
@@ -95,15 +95,12 @@ test('a page that is open during the run gets each verdict, above the cases, and
   expect(run.server.requests).toHaveLength(paid);
 });
 
-test('looking at a run with errors pays nothing, and retrying one of them mends the files', async () => {
+test('looking at a run with errors pays nothing, and a retry of one is a marked trial that the next whole run uses', async () => {
   const down = new Set([2, 3]);
   const run = await flakyProject(5, down);
   expect((await run.run({ EVAL_MIN_ACCURACY: '0.6' })).code).toBe(2);
-  const [paid, files, before] = [
-    run.server.requests.length,
-    snapshotFiles(run.path('results')),
-    run.predictions(),
-  ];
+  const folder = realpathSync(run.path('results/latest'));
+  const [paid, files] = [run.server.requests.length, snapshotFiles(folder)];
   down.clear();
 
   // The run's own gate still holds, although the UI is opened without it.
@@ -115,18 +112,17 @@ test('looking at a run with errors pays nothing, and retrying one of them mends 
   await ui.page.getByPlaceholder('Search').fill('');
   expect(await ui.read('q2 Biology · error', 'riddle #2?')).toContain('HTTP 400: Not now');
   expect(run.server.requests).toHaveLength(paid);
-  expect(snapshotFiles(run.path('results'))).toEqual(files);
 
   await ui.rerun('q2 Biology');
-  await ui.shows('PASS 60.0% (23–88%) · single · 1 error');
-  expect(run.server.requests.slice(paid).map(numberOf)).toEqual([2]);
-  expect(run.summary()).toMatchObject({ verdict: 'pass', n: 5, n_selected: 5, n_errors: 1, partial: false });
-  expect(run.predictions().toSpliced(2, 1)).toEqual(before.toSpliced(2, 1));
-  expect(run.traces().map(({ id }) => id)).toEqual(['q0', 'q1', 'q2', 'q3', 'q4']);
-
+  await ui.shows('q2 Biology · trial');
+  await ui.shows('INCONCLUSIVE 40.0% (12–77%) · single · 2 errors');
   expect(await ui.read('q1 Chemistry · wrong', 'riddle #1?')).toContain('WrongAnswer');
-  await ui.rerun('q3 Physics · error');
+
+  await ui.rerunAll();
   await ui.shows('PASS 80.0%');
+  expect(run.server.requests.slice(paid).map(numberOf)).toEqual([2, 3]);
+  expect(run.summary()).toMatchObject({ verdict: 'pass', n: 5, n_resumed: 4, usage_by_role: { solver: {} } });
+  expect(snapshotFiles(folder)).toEqual(files);
 });
 
 test('a rerun shows the run on screen, and not a newer one of that question alone', async () => {
@@ -158,7 +154,8 @@ test.for([{}, { EVAL_OUT_DIR: 'out' }])('a trial of an edited prompt displaces n
   await ui.rerun('q1 Chemistry');
   expect(await ui.read('q1 Chemistry', '1 reply paid for')).toContain('Think it over twice.');
   expect([realpathSync(place), snapshotFiles(place)]).toEqual([folder, before]);
-  await ui.shows('Trial of 1: UNGATED');
+  await ui.shows('q1 Chemistry · trial');
+  expect((await ui.listRows()).join().match(/trial/g)).toHaveLength(1);
   expect(readdirSync(run.path('results/trials'))).toHaveLength(1);
 
   run.write(files);
@@ -185,10 +182,9 @@ test.for(['fetch', 'globalThis.fetch'])(
 
     const ui = await openUi(run);
     await ui.rerun('q2 Biology · error');
-    expect(ui.vitest.output).toContain('so its files stay as they were');
     expect(run.server.requests.slice(paid).map(numberOf)).toEqual([2]);
     expect(run.summary()).toEqual(before);
-    expect(await ui.read('INCONCLUSIVE', 'interval')).toContain('The answers have changed');
+    expect(await ui.read('q2 Biology · trial', 'riddle')).toContain('A trial, on the code as it is now');
   },
 );
 
@@ -211,7 +207,7 @@ test.for([
   ['results/latest', {}],
   ['results/latest', { EVAL_BASELINE: 'results/latest' }],
   ['out/summary.json', { EVAL_OUT_DIR: 'out' }],
-])("a retry keeps the run's baseline, its failure and its redaction: %s, %o", async ([baseline, env]) => {
+])("a rerun keeps the run's baseline, its failure and its redaction: %s, %o", async ([baseline, env]) => {
   const model = { regressed: false, down: false };
   const script = (request) =>
     model.down && /riddle #0/.test(request.text)
@@ -228,7 +224,7 @@ test.for([
 
   const ui = await openUi(run, { env });
   await ui.shows('FAIL 10.0%');
-  await ui.rerun('q0 Physics · error');
+  await ui.rerunAll();
   await ui.shows('FAIL 20.0%');
   const folder = env.EVAL_OUT_DIR ?? 'results/latest';
   expect(run.summary(folder)).toMatchObject({
@@ -252,7 +248,7 @@ test('a gate or a question that is taken out of the eval no longer counts', asyn
   await ui.shows('UNGATED 50.0%');
   run.write({ 'evals/gpqa.eval.ts': evalFile('{ minAccuracy: 0.9, limit: 2 }') });
   await ui.shows('PASS 100.0%');
-  expect(run.server.requests).toHaveLength(4);
+  expect([run.server.requests.length, run.summary().n, run.summary().verdict]).toEqual([4, 2, 'pass']);
 });
 
 test('a trial of a redacted run is redacted', async () => {
@@ -300,19 +296,76 @@ test('an edited gate leaves no verdict until a rerun, which is free', async () =
   expect([run.summary().verdict, run.server.requests.length]).toEqual(['fail', 4]);
 });
 
-test('a rerun of a run that stopped early keeps all its answers, even under another gate', async () => {
-  const run = await quizProject(80, varying(), { env: { EVAL_EARLY_STOP: '1' } });
-  await run.run({ EVAL_MIN_ACCURACY: '0.3' });
-  const { n, reasons } = run.summary();
-  await (await openUi(run, { env: { EVAL_MIN_ACCURACY: '0.31' } })).rerunAll();
-  expect(run.summary().n).toBeGreaterThanOrEqual(n);
-  expect(run.summary().reasons).not.toEqual(reasons);
+test('a question that is added while the UI is open is all that a rerun pays for', async () => {
+  const run = await quizProject(3, varying());
+  await run.run();
+  const ui = await openUi(run);
+  run.write({ 'quiz.jsonl': quiz(4) });
+  await ui.rerunAll();
+  expect([run.server.requests.length, run.summary().n]).toEqual([4, 4]);
 });
 
-test('a case that maxCost left unasked joins the run', async () => {
+test('maxCost holds over all the reruns of a session', async () => {
   const run = await quizProject(3, varying(), { files: { 'evals/gpqa.eval.ts': evalFile(PRICED) } });
-  await run.run({ EVAL_MAX_COST: '0.001', EVAL_CONCURRENCY: '1' });
-  expect(run.summary().n).toBe(1);
-  await (await openUi(run)).rerun('q2 Biology');
-  expect(run.summary()).toMatchObject({ n: 2, n_selected: 3, verdict: 'inconclusive' });
+  const ui = await openUi(run, { env: { EVAL_MAX_COST: '0.001', EVAL_CONCURRENCY: '1' } });
+  await ui.rerunAll();
+  expect(run.server.requests).toHaveLength(1);
+});
+
+test.for([{}, { EVAL_OUT_DIR: 'out' }])('a run in a terminal is announced on the page: %o', async (env) => {
+  const run = await quizProject(2, varying(), { env });
+  await run.run();
+  const ui = await openUi(run);
+  await ui.rerunAll();
+  await ui.shows('UNGATED 100.0%');
+  expect((await ui.listRows()).join()).not.toContain('newer');
+  await run.run();
+  await ui.shows('A newer run exists · UNGATED 100.0%');
+});
+
+test.for([{}, { EVAL_OUT_DIR: 'out' }])(
+  'Ctrl-C during Run All leaves the earlier results in view: %o',
+  async (env) => {
+    const run = await quizProject(2, (request) => (request.index < 2 ? varying()(request) : undefined), {
+      env,
+    });
+    await run.run();
+    const ui = await openUi(run);
+    run.write({ 'quiz.jsonl': quiz(3) });
+    await ui.page.getByTestId('btn-run-all').click();
+    await expect.poll(() => run.server.requests.length, { timeout: 60_000 }).toBe(3);
+    ui.vitest.child.kill('SIGINT');
+    await ui.vitest.done;
+    run.write({ 'quiz.jsonl': quiz(2) });
+    await (await openUi(run)).shows('UNGATED 100.0%');
+  },
+);
+
+test('the other rows are restored although all the updates of a rerun reach the page after its module has ended', async () => {
+  // An idle machine does this by chance. Here the page gets no update until the one that ends the module.
+  const late = `{ name: 'late', configureVitest({ vitest }) {
+    const [report, held] = [vitest.report.bind(vitest), []];
+    let ended = false;
+    vitest.report = async (name, ...args) => {
+      if (name === 'onTestRunStart' || name === 'onTestModuleEnd') ended = name === 'onTestModuleEnd';
+      if (name !== 'onTaskUpdate') return report(name, ...args);
+      held.push(args);
+      if (ended) for (const batch of held.splice(0)) await report(name, ...batch);
+    };
+  } }`;
+  const run = await quizProject(
+    3,
+    varying((n) => n !== 1),
+    {
+      files: { 'vitest.config.ts': CONFIG.replace('proctor()', `proctor(), ${late}`) },
+    },
+  );
+  await run.run();
+  const ui = await openUi(run);
+  await ui.rerun('q0 Physics');
+  await ui.shows('q0 Physics · trial');
+  expect(await ui.read('q1 Chemistry · wrong', 'riddle #1?')).toContain('WrongAnswer');
+  await expect
+    .poll(() => ui.page.getByTestId('explorer-item').locator('.animate-spin:visible').count())
+    .toBe(0);
 });

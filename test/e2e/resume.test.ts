@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { createRandom } from '../../src/util/random.ts';
+import { checkInterruptedRun } from '../support/interrupted.ts';
 import { evalFile, quizProject } from '../support/project.ts';
 import { quiz } from '../support/quiz.ts';
 import { bySeed, killable, timeless } from '../support/scenarios.ts';
@@ -24,12 +25,16 @@ test('20 kills at random moments of a debate each resume to the predictions of a
   }
 }, 400_000);
 
+test.for(Array.from({ length: 28 }, (_, n) => n + 4))(
+  'an interrupted agent resumes to the rows of an unbroken run (seed %i)',
+  checkInterruptedRun,
+);
+
 describe('resuming', () => {
   const env = { EVAL_CONCURRENCY: '1', EVAL_OUT_DIR: 'out' };
 
   test.for([
     ['a model', { MODEL_ID: 'other' }, 4],
-    ['a selection', { EVAL_LIMIT: '3' }, 3],
     ['fresh', { EVAL_FRESH: '1' }, 4],
   ])('starts over for %s, and keeps the earlier replies', async ([, change, requests]) => {
     const run = await killable(4, env);
@@ -54,7 +59,7 @@ describe('resuming', () => {
     expect(run.server.requests).toHaveLength(3);
   });
 
-  test('brings back an unfinished run that another had moved aside', async () => {
+  test('finds an unfinished run that another had moved aside', async () => {
     const run = await killable(4, env);
     await run.killAt(3);
     await run.run({ MODEL_ID: 'other' });
@@ -62,11 +67,12 @@ describe('resuming', () => {
     expect(run.summary('out')).toMatchObject({ n: 4, n_resumed: 2 });
   });
 
-  test('starts over when a question was edited', async () => {
+  test('pays only for a question that was edited', async () => {
     const run = await killable(4, env);
     await run.killAt(3);
-    run.write({ 'quiz.jsonl': quiz(4).replace('third decoy 3', 'a new decoy') });
-    expect((await run.run()).output).not.toContain('Resuming');
+    run.write({ 'quiz.jsonl': quiz(4).replace('third decoy 0', 'a new decoy') });
+    await run.run();
+    expect(run.summary('out')).toMatchObject({ n: 4, n_resumed: 1 });
   });
 
   test('is not put off by gates, concurrency or redact, which moves the journal out of the results', async () => {
@@ -74,12 +80,7 @@ describe('resuming', () => {
     await run.killAt(3);
     await run.run({ EVAL_MIN_ACCURACY: '0', EVAL_CONCURRENCY: '9', EVAL_REDACT: 'true' });
     expect(run.summary('out').n_resumed).toBe(2);
-    expect(readdirSync(run.path('out')).sort()).toEqual([
-      'predictions.jsonl',
-      'run.json',
-      'summary.json',
-      'traces.jsonl',
-    ]);
+    expect(readdirSync(run.path('out'), { recursive: true }).join()).not.toContain('journal');
   });
 });
 

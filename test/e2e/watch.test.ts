@@ -22,7 +22,17 @@ test('a finished run is shown whole, with the verdict that it got, or filtered',
   const run = await quizProject(6);
   await run.run({ EVAL_MIN_ACCURACY: '0.5' });
   expect(await look(run, 'results')).toMatch(/6 of 6[\s\S]*nothing paid now[\s\S]*PASS {2}/);
-  expect(await look(run, 'results', { args: ['-t', 'Physics'] })).toContain('2 of 6');
+  expect(await look(run, 'results', { args: ['-t', 'Physics'] })).toMatch(/6 of 6[\s\S]*PASS {2}/);
+});
+
+test.for([
+  [{ EVAL_SAMPLE_SIZE: '2' }, [], /2 of 6[\s\S]*The questions or their expected answers have changed/],
+  [{}, ['-t', 'q1'], /1 of 6/],
+  [{ MODEL_ID: 'one,two' }, [], /has another set-up/],
+])('opening pays nothing after a run with other settings: %o %j', async ([env, args, shown]) => {
+  const run = await quizProject(6);
+  await run.run(env, args);
+  expect(await look(run, 'results')).toMatch(shown);
 });
 
 test('a run that stopped early is shown as it stopped', async () => {
@@ -98,13 +108,15 @@ test('a run whose expected answers were edited since has no verdict', async () =
   await run.run();
   expect(await look(run, 'results')).toMatch(/PASS +Accuracy/);
   run.write({ 'evals/gpqa.eval.ts': withAnswer('that') });
-  expect(await look(run, 'results')).toMatch(/INCONCLUSIVE +The expected answers have changed/);
+  expect(await look(run, 'results')).toMatch(
+    /INCONCLUSIVE +The questions or their expected answers have changed/,
+  );
 });
 
 test("an eval is not paid for at opening when only another eval's run has its set-up", async () => {
   const run = await quizProject(2, answering(), { files: { 'evals/other.eval.ts': evalFile() } });
   await run.vitest(['run', 'evals/other']);
-  expect(await look(run, 'results')).toContain('is of the eval other');
+  expect(await look(run, 'results')).toContain('is of another eval');
 });
 
 test('a run whose baseline was replaced since has no verdict', async () => {
