@@ -54,12 +54,12 @@ function fillVerdict(row: RunnerTask, summary: Summary, { run, fatal }: Finished
   });
 }
 
-/** A page that is open learns of new names only when it is sent the module again. */
-function resend(vitest: Vitest, module: TestModule): void {
-  const reporters: Reporter[] = Reflect.get(vitest, 'reporters') ?? [];
-  reporters
-    .find(({ constructor: { name } }) => name === 'WebSocketReporter')
-    ?.onTestModuleCollected?.(module);
+type PageReporter = Reporter & { onTaskUpdate?(updates: unknown[], events: unknown[]): void };
+
+/** The reporter that talks to the open pages. They learn of new names only when they are sent a module again. */
+function findPages(vitest: Vitest): PageReporter | undefined {
+  const reporters: PageReporter[] = Reflect.get(vitest, 'reporters') ?? [];
+  return reporters.find(({ constructor: { name } }) => name === 'WebSocketReporter');
 }
 
 /** Fills in an eval's verdict rows, and returns each one's id with those of its cases. */
@@ -110,8 +110,15 @@ export function createUiReporter(vitest: Vitest, { reportsResults, root, watchin
       vitest.logger.error(
         oneLine(`A newer run of ${owner} is in ${shortPath(folder)}. Start the UI again to see it.`),
       );
-      for (const row of suite.children.tests()) toTask(row).name = `A newer run exists · ${row.name}`;
-      resend(vitest, module);
+      for (const row of suite.children.tests()) toTask(row).name = `A newer run exists · ${toTask(row).name}`;
+      findPages(vitest)?.onTestModuleCollected?.(module);
+      // Outside a run, a page draws a row again only when it hears of an update to it, and then of a run's end.
+      const tasks = [module, suite, ...suite.children.tests()].map(toTask);
+      findPages(vitest)?.onTaskUpdate?.(
+        tasks.map(({ id, result, meta }) => [id, result, meta]),
+        [],
+      );
+      findPages(vitest)?.onTestRunEnd?.([module], [], 'passed');
     });
     return [stop];
   }
@@ -158,13 +165,13 @@ export function createUiReporter(vitest: Vitest, { reportsResults, root, watchin
         states.some((state) => state === 'pass' || state === 'fail')
       )
         file.result.state = states.includes('fail') ? 'fail' : 'pass';
-      resend(vitest, module);
+      findPages(vitest)?.onTestModuleCollected?.(module);
     },
 
     // Vitest may send a page its last batch of updates after the hook above, which undoes what was restored there.
     onTestRunEnd(modules) {
       for (const module of modules.filter(({ moduleId }) => watching && EVAL_SUFFIX.test(moduleId))) {
-        resend(vitest, module);
+        findPages(vitest)?.onTestModuleCollected?.(module);
         watches.set(
           module.moduleId,
           [...module.children.allSuites()].flatMap((suite) => markWhenOutdated(module, suite)),

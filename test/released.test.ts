@@ -21,13 +21,16 @@ function restore(run, ...names) {
 function expectReleasedRows(run, folder) {
   for (const topology of ['single', 'decentralized']) {
     const released = (name) => readJsonLines(RELEASED, 'finished', topology, name);
-    expect(timeless(run.predictions(`${folder}/${topology}`))).toEqual(
+    expect(
+      timeless(run.predictions(`${folder}/${topology}`)).map(({ usage_by_role: _, ...row }) => row),
+    ).toEqual(
       timeless(released('predictions.jsonl')).map((row) => ({
         ...row,
         scores: { correct: Number(row.correct) },
         reasoning_tokens: 0,
         cached_tokens: 0,
         cost_usd: null,
+        question_hash: expect.any(String),
       })),
     );
     expect(run.traces(`${folder}/${topology}`).map(({ replies: _, ...trace }) => trace)).toEqual(

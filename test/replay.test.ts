@@ -6,6 +6,8 @@ import { assert, describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { z as oldZod } from 'zod-4.0';
 import { defineTask, defineTool, evalFetch, numeric } from '../src/index.ts';
+import { readRuns } from '../src/results/read.ts';
+import { summarize } from '../src/results/summary.ts';
 import { serve } from './support/fixtures.ts';
 import { checkInterruptedRun } from './support/interrupted.ts';
 import { calling, completion, refusal } from './support/server.ts';
@@ -382,3 +384,28 @@ test('a run that resumes on another server names both', async () => {
     new RegExp(`came from \\S+:${run.server.port}, and the rest will come from \\S+:${other.port}`),
   );
 });
+
+test.for([false, true])(
+  'a summary follows from its stored rows and its gates (redact: %s)',
+  async (redact) => {
+    const run = await taskProject((request) => {
+      const finish = request.index % 5 === 0 ? 'length' : 'stop';
+      return { body: completion({ content: right(request) }, { finish, model: `v${request.index % 2}` }) };
+    });
+    const { summary } = await run.evaluate(doubling(6), { topology: 'sequential', minAccuracy: 0.5, redact });
+    const [{ rows }] = await readRuns(run.path('results/latest'));
+    const facts = {
+      setup: summary.setup,
+      rows,
+      selected: 6,
+      available: 6,
+      skipped: 0,
+      seconds: summary.total_s,
+    };
+    const { created_at: _, ...rebuilt } = summarize(facts, { minAccuracy: 0.5 });
+    expect(summary).toMatchObject(rebuilt);
+    expect([rebuilt.n_cut_replies, rebuilt.served_models, Object.keys(rebuilt.usage_by_role).length]).toEqual(
+      [5, ['v0', 'v1'], 4],
+    );
+  },
+);

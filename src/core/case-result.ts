@@ -46,7 +46,7 @@ export interface CaseResult {
   status: Status;
   /** From 0 to 1, by scorer. An error has none. */
   scores: Record<string, number>;
-  /** By role. A stored prediction keeps only the total. */
+  /** By role. */
   usage: Record<string, Spending>;
   /** What its scorers asked of a judge, which `usage` leaves out. */
   judgeUsage?: Spending;
@@ -57,7 +57,6 @@ export interface CaseResult {
   seconds: number;
   error: string | null;
   extras: Extras;
-  /** A stored prediction has none. */
   tally?: Tally;
   /** The text fields were emptied. */
   redacted?: true;

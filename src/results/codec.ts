@@ -6,6 +6,7 @@ import {
   RESULTS_VERSION,
   type SetupRecord,
   STATUSES,
+  type Tally,
   type Trace,
   totalCost,
   totalUsage,
@@ -57,6 +58,14 @@ const spending = z.object({
   cost_usd: cost,
 });
 
+const notes = z.looseObject({
+  served: z.array(z.tuple([z.string(), z.string()])).optional(),
+  adaptations: z.array(z.string()).optional(),
+});
+
+/** Stands for the roles of a row without `usage_by_role`. No role can have this name. */
+const ALL_ROLES = 'all roles';
+
 /** The reference has a field of its own for each of these scores. */
 const REFERENCE_SCORES = ['em', 'f1', 'precision', 'recall'];
 
@@ -75,6 +84,9 @@ const prediction = z
     em: score.optional(),
     judge_usage: spending.optional(),
     by: z.record(z.string(), z.string()).optional(),
+    question_hash: z.string().optional(),
+    usage_by_role: z.record(z.string(), spending).optional(),
+    notes: notes.optional().catch(undefined),
     raw: text,
     votes: z.record(z.string(), z.number()).optional(),
     per_agent: z.array(z.looseObject({ answer: letter, raw: text })).optional(),
@@ -174,6 +186,37 @@ function parse<T>(schema: z.ZodType<T>, kind: string, value: unknown, where: str
   );
 }
 
+/** A row's notes are the same for a resumed run as for an unbroken one. Where its replies came from is in its trace. */
+const NOTES = {
+  without_usage: 'withoutUsage',
+  cut_replies: 'cutReplies',
+  malformed_calls: 'malformedCalls',
+  lenient_differs: 'lenientDiffers',
+  unmetered: 'unmetered',
+  uncounted_requests: 'uncounted',
+} as const;
+
+function encodeNotes(tally: Tally): object | undefined {
+  const served = new Map(tally.served?.map(([asked, name]) => [`${asked} ${name}`, [asked, name]]));
+  const notes = [
+    ...Object.entries(NOTES).map(([field, name]) => [field, tally[name]] as const),
+    ['served', served.size > 0 && [...served.values()].sort()],
+    ['adaptations', tally.adaptations.length > 0 && tally.adaptations],
+  ].filter(([, value]) => value);
+  return notes.length > 0 ? Object.fromEntries(notes) : undefined;
+}
+
+function decodeNotes({ served = [], adaptations = [], ...counts }: z.infer<typeof notes> = {}): Tally {
+  const fields = Object.entries(NOTES).map(([field, name]) => [name, Number(counts[field] ?? 0)]);
+  return {
+    ...Object.fromEntries(fields),
+    resumed: 0,
+    cached: 0,
+    served: served.map(([asked, name]) => [asked, name, false]),
+    adaptations,
+  };
+}
+
 /** One line of `predictions.jsonl`. */
 export function encodePrediction(result: CaseResult): object {
   const { id, question, choices, expected, answer, status, scores } = result;
@@ -209,6 +252,9 @@ export function encodePrediction(result: CaseResult): object {
     domain: result.domain,
     by: result.groups,
     status,
+    question_hash: result.questionHash,
+    usage_by_role: Object.hasOwn(result.usage, ALL_ROLES) ? undefined : result.usage,
+    notes: result.tally && encodeNotes(result.tally),
     format_version: RESULTS_VERSION,
     redacted: result.redacted,
     partial: result.partial,
@@ -263,13 +309,15 @@ export function parsePrediction(value: unknown, where: string): CaseResult {
     // A failed row of the reference's has its letter, but no options.
     choices: choices.length === 0 && row.correct_letter ? ['', '', '', ''] : choices,
     // The reference's rows have no domain. It spells options its own way, and its ids are hashes already.
-    questionHash: domain && question ? hashQuestion(question, choices, expected) : undefined,
+    questionHash:
+      row.question_hash ?? (domain && question ? hashQuestion(question, choices, expected) : undefined),
     expected,
     answer: answer ?? null,
     reply: row.raw,
     status,
     scores: status === 'error' ? {} : readScores(row, correct),
-    usage: { team: { ...sumUsage([row]), cost_usd } },
+    usage: row.usage_by_role ?? { [ALL_ROLES]: { ...sumUsage([row]), cost_usd } },
+    tally: decodeNotes(row.notes),
     judgeUsage: row.judge_usage,
     groups: row.by,
     toolCalls: row.n_tool_calls,

@@ -320,6 +320,7 @@ test.for([{}, { EVAL_OUT_DIR: 'out' }])('a run in a terminal is announced on the
   await ui.shows('UNGATED 100.0%');
   expect((await ui.listRows()).join()).not.toContain('newer');
   await run.run();
+  await expect.poll(() => ui.vitest.output, { timeout: 20_000 }).toContain('A newer run of gpqa is in');
   await ui.shows('A newer run exists · UNGATED 100.0%');
 });
 

@@ -232,7 +232,7 @@ describe('two evals in one command', () => {
 
 test.for([
   ['team.decide([turn])', {}, 2, /must return team\.vote/],
-  ['JSON.parse(turn.text)', { EVAL_REDACT: '1' }, 1, /whose message redact hides/],
+  ['BigInt(turn.text)', { EVAL_REDACT: '1' }, 1, /whose message redact hides/],
 ])('a topology that returns %s is told so', async ([result, env, code, message]) => {
   const topology = `{ name: 'mine', roles: { a: 'Solve.' }, async run(q, team) { const turn = await team.agent('a').ask(q); return ${result}; } }`;
   const run = await quizProject(1, () => 'riddle', {
