@@ -515,16 +515,7 @@ test('redact hides free-text answers and reasons, in files and on the terminal',
 test.for([
   ['a task of its own', doubling()],
   ['one with a built-in name', doubling({ name: 'math' })],
-  [
-    'a renamed gpqa()',
-    {
-      ...gpqa(),
-      name: 'mine',
-      load: doubling({ data: [{ input: 'Double #1.', expected: '2' }] }).load,
-      pose: doubling().pose,
-      extract: (reply) => reply,
-    },
-  ],
+  ['one named gpqa', doubling({ name: 'gpqa' })],
 ])('rescore refuses %s', async ([, task]) => {
   const run = await taskProject(right);
   expect((await run.evaluate(task)).summary.accuracy).toBe(1);
@@ -587,6 +578,12 @@ test.for([
   [() => [doubling(), { minScore: 0.5 }], /minScore must be a JSON object/],
   [() => [doubling(), { by: 'level' }], /no question has the meta key level/],
   [() => [doubling(), { communication: 'structured_soft' }], /Give the task an extract/],
+  [
+    () => [
+      doubling({ tools: [{ name: 'x', description: '', parameters: { required: [] }, run: () => '' }] }),
+    ],
+    /a list of tools from defineTool/,
+  ],
   [() => [doubling({ scorers: { correct: exact } })], /Write exact\(\)/],
   [() => [doubling({ data: [{ input: 'Two?' }] })], /has no expected answer/],
   [

@@ -80,11 +80,16 @@ export function resolveOptimizerSettings(
     setBy.baseUrl = taskEndpoints === undefined ? 'TASK_ENDPOINTS' : '--task-endpoints';
     options.baseUrl = checkValue(urls, setBy.baseUrl, endpoints, { secret: true });
   }
-  const aliased = Object.entries(MODEL_ALIASES).find(([alias]) => alias === options.model)?.[1];
+  const [model, ...others] = options.model ?? [];
+  const aliased = Object.entries(MODEL_ALIASES).find(([alias]) => alias === model)?.[1];
   if (aliased && !options.baseUrl && options.cacheMode !== 'replay') {
     throw new SetupError(
-      `The model ${options.model} needs a server. Give --task-endpoints, or set VLLM_BASE_URL or OPENAI_BASE_URL.`,
+      `The model ${model} needs a server. Give --task-endpoints, or set VLLM_BASE_URL or OPENAI_BASE_URL.`,
     );
   }
-  return { ...settings, options: { ...options, model: aliased ?? options.model }, setBy };
+  return {
+    ...settings,
+    options: { ...options, model: aliased ? [aliased, ...others] : options.model },
+    setBy,
+  };
 }

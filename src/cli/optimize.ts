@@ -76,8 +76,7 @@ function describeShape(
     feeds: topology.feeds,
     size: teamSize,
     task: task.name,
-    withoutContract:
-      Boolean(agent) || !(task.contract.opening || task.scorers?.correct?.settings?.kind === 'letter'),
+    withoutContract: Boolean(agent) || !(task.contract.opening || task.multipleChoice),
   };
 }
 

@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { type CaseResult, RESULTS_VERSION, type SetupRecord } from '../core/case-result.ts';
-import { EXTRACTOR_VERSIONS, type Extraction, type Task } from '../core/task.ts';
+import { type BuiltTask, EXTRACTOR_VERSIONS, type Extraction, openTask, type Task } from '../core/task.ts';
 import { recordScorers, withoutBuiltInVersions } from '../engine/setup-record.ts';
 import { encodePrediction } from '../results/codec.ts';
 import { computeAccuracy, computeMetrics, groupStatuses } from '../results/metrics.ts';
@@ -19,7 +19,7 @@ import { formatList, formatPercent, oneLine, pluralize } from '../util/text.ts';
 
 interface Rescored {
   run: StoredRun;
-  task: Task;
+  task: BuiltTask;
   rows: CaseResult[];
   /** Rows that keep their old score, for lack of text. */
   kept: CaseResult[];
@@ -38,21 +38,22 @@ function guessTask({ rows }: StoredRun): Task | undefined {
 }
 
 /** A task of the user's is code that we do not have, even when it has a built-in one's name. */
-function findTask(run: StoredRun): Task {
+function findTask(run: StoredRun): BuiltTask {
   const setup = run.summary?.setup;
   const candidates = [
     ...Object.values(BUILT_IN_TASKS).map((build) => build()),
     multipleChoice({ name: 'any', data: [] }),
-  ];
+  ].map(openTask);
+  const guessed = setup ? undefined : guessTask(run);
   const identify = (scorers: SetupRecord['scorers']): string =>
     hashJson(withoutBuiltInVersions(scorers) ?? null);
   const task = setup
     ? candidates.find(
         (candidate) =>
-          (candidate.scorers !== undefined || setup.task === candidate.name) &&
+          (!candidate.unrecorded || setup.task === candidate.name) &&
           identify(recordScorers(candidate)) === identify(setup.scorers),
       )
-    : guessTask(run);
+    : guessed && openTask(guessed);
   if (task) return task;
   throw new SetupError(
     `${run.path} is a run of ${setup ? `the task ${oneLine(setup.task)}` : 'an unknown task'}, and rescore has only the built-in ones. Run its eval with EVAL_RESUME=1, which scores the stored replies again.`,

@@ -24,7 +24,7 @@ export interface Conversation {
 
 interface TurnHooks {
   send(request: Pick<ChatRequest, 'messages' | 'tools' | 'stop'>): Promise<Reply>;
-  runTool(tool: Tool, args: Record<string, string>): Promise<string>;
+  runTool(tool: Tool, args: unknown): ReturnType<Tool['run']>;
   onMessage(message: Message): void;
   /** Told of each tool call as it starts. Its arguments and result are filled in when it ends. */
   onCall(call: Turn['calls'][number]): void;

@@ -36,10 +36,13 @@ export interface ToolSpec {
 
 /** A tool that agents can call. `defineTool` makes one. */
 export interface Tool extends ToolSpec {
-  /** What is wrong with these arguments, if anything. Without it, every required one must be a string. */
-  check?(args: unknown): Promise<string | undefined>;
-  /** The model's own mistake is an ordinary result: `ERROR: <reason>`. A throw makes the case an `error` row. */
-  run(args: Record<string, string>): string | Promise<string>;
+  /** Tells it from an object written by hand, whose `run` would get arguments that nothing has checked. */
+  checksArguments: true;
+  /**
+   * Checks the arguments as the model wrote them, and runs on those that fit. A `fault` goes back to the model, and a
+   * throw makes the case an `error` row.
+   */
+  run(args: unknown): Promise<string | { fault: string }>;
 }
 
 export interface Sampling {

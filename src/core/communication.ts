@@ -100,3 +100,8 @@ export function handOff(communication: Communication, text: string, answerLine: 
   });
   return answerLine ? `${report}\n${answerLine}` : report;
 }
+
+/** The line that states a letter in the contract's form. */
+export function formatAnswerLine(letter: string): string {
+  return `Answer: ${letter}`;
+}

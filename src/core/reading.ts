@@ -1,5 +1,6 @@
 import type { Extras, Rule } from './case-result.ts';
-import type { Task } from './task.ts';
+import type { BuiltTask } from './task.ts';
+import type { Topology, Turn } from './topology.ts';
 import { countVotes, findWinner, groupAnswers } from './vote.ts';
 
 /** What a team's scored replies come to. */
@@ -11,30 +12,17 @@ export interface Reading {
   votes: [answer: string, count: number][];
 }
 
-export async function chooseAnswer(task: Task, rule: Rule, answers: (string | null)[]): Promise<Reading> {
-  const groups = rule === 'vote' ? await groupAnswers(answers, task) : answers;
-  return { answers, winner: findWinner(rule, groups), votes: rule === 'vote' ? [...countVotes(groups)] : [] };
+/** A topology of ours, which adds the Python reference's fields to a row. */
+export interface BuiltInTopology extends Topology {
+  /** `turns` are all of the case's, in the order that they began. `lettered`: the question has options. */
+  listRowFields?(ended: Reading & { turns: Turn[]; scored: Turn[]; lettered: boolean }): Extras;
 }
 
-/** A topology counts votes as text, and calls an answer a letter. This gives its extras as the task reads them. */
-export function restateExtras(
-  extras: Extras,
-  { answers, winner, votes }: Reading,
-  lettered: boolean,
-): Extras {
-  const { per_agent, per_peer } = extras;
-  return {
-    ...extras,
-    ...(extras.votes && { votes: Object.fromEntries(votes) }),
-    ...(extras.buckets && { buckets: votes }),
-    ...(extras.winner !== undefined && { winner }),
-    ...(per_agent && {
-      per_agent: per_agent.map((agent, seat) => ({ ...agent, answer: answers[seat] ?? null })),
-    }),
-    ...(per_peer && {
-      per_peer: per_peer.map(({ peer, letter: _, answer: __, ...text }, seat) => {
-        return { peer, [lettered ? 'letter' : 'answer']: answers[seat] ?? null, ...text };
-      }),
-    }),
-  };
+export async function chooseAnswer(
+  task: BuiltTask,
+  rule: Rule,
+  answers: (string | null)[],
+): Promise<Reading> {
+  const groups = rule === 'vote' ? await groupAnswers(answers, task) : answers;
+  return { answers, winner: findWinner(rule, groups), votes: rule === 'vote' ? [...countVotes(groups)] : [] };
 }

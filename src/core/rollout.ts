@@ -22,7 +22,7 @@ import {
 import { runScorer } from './judging.ts';
 import { hideSecrets } from './mask.ts';
 import { findParseError } from './own-faults.ts';
-import { chooseAnswer, type Reading, restateExtras } from './reading.ts';
+import { chooseAnswer, type Reading } from './reading.ts';
 import { createRequestLabels } from './request-labels.ts';
 import { type Scoring, scoreAnswer, scoreNothing } from './score.ts';
 import type { Question } from './task.ts';
@@ -92,7 +92,7 @@ async function readOutcome(context: CaseContext, outcome: Outcome): Promise<Answ
       "A topology's run() must return team.vote([turn, ...]) or team.decide(turn, ...), where each turn is an awaited ask().",
     );
   }
-  const { rule, turns, capped, extras = {} } = outcome;
+  const { rule, turns, capped } = outcome;
   const optionCount = posed.choices.length;
   // Where any text is an answer, text that a cap cut short would pass for one.
   const isUnfinished = ({ cut }: Turn): boolean =>
@@ -108,7 +108,7 @@ async function readOutcome(context: CaseContext, outcome: Outcome): Promise<Answ
     scored: turns.map(({ content }) => content),
     cut: Boolean(capped) || turns.some((turn) => turn.cut),
     extras: {
-      ...(optionCount === 0 && rule === 'vote' ? restateExtras(extras, reading, false) : extras),
+      ...topology.listRowFields?.({ ...reading, turns: ended, scored: turns, lettered: optionCount > 0 }),
       ...rateReports(context),
       ...task.fields?.(question, { topology: topology.name, turns: ended, votes: reading.votes }),
     },
@@ -138,11 +138,11 @@ async function score(context: CaseContext, output: string, reply: string): Promi
     meta: question.meta ?? {},
     toolCalls: listToolCalls(events),
   };
-  // The default scorer only compares two letters, and needs no guard.
+  // Comparing two letters needs no guard.
   const scoring = await scoreAnswer(
     variant.task,
     given,
-    variant.task.scorers && ((name, work) => runScorer(context, name, work)),
+    variant.task.multipleChoice ? undefined : (name, work) => runScorer(context, name, work),
   );
   // Node tells of a rejection that was handled late only on its next turn.
   if (rejections.size > 0) await new Promise(setImmediate);

@@ -6,6 +6,8 @@ const scorers = {
   short: ({ output }) => 1 / output.length,
 };
 
+const EXACT = { scorers: { correct: ({ output, expected }) => output === expected }, passScore: 1 };
+
 test.for([
   [{}, { output: 'B', expected: 'B' }, 'correct', { correct: 1 }],
   [{}, { output: 'b', expected: 'B' }, 'wrong', { correct: 0 }],
@@ -13,10 +15,10 @@ test.for([
   [{ scorers }, { output: '4', expected: '3' }, 'wrong', { close: 0, short: 1 }],
   [{ scorers: { near: () => 0.1 + 0.7 }, passScore: 0.8 }, {}, 'correct', { near: 0.1 + 0.7 }],
 ])('the first scorer decides (%#)', async ([task, given, status, scores]) => {
-  expect(await scoreAnswer(task, given)).toEqual({ status, scores, explanations: {} });
+  expect(await scoreAnswer({ ...EXACT, ...task }, given)).toEqual({ status, scores, explanations: {} });
 });
 
 test('no answer scores 0', () => {
-  expect(scoreNothing({}, 'unextracted')).toMatchObject({ status: 'unextracted', scores: { correct: 0 } });
+  expect(scoreNothing(EXACT, 'unextracted')).toMatchObject({ status: 'unextracted', scores: { correct: 0 } });
   expect(scoreNothing({ scorers }, 'truncated').scores).toEqual({ close: 0, short: 0 });
 });

@@ -3,7 +3,6 @@ import { errorMessage, TaskError } from '../util/errors.ts';
 import { clip } from '../util/text.ts';
 import type { CaseResult } from './case-result.ts';
 import { isFailedAssertion, isFromParsing } from './own-faults.ts';
-import type { Task } from './task.ts';
 
 /** A tool call of the team's or agent's. `args` is null when they were not usable. */
 export interface ScoredToolCall {
@@ -52,19 +51,25 @@ export interface Scorer {
   same?(a: string, b: string): boolean | Promise<boolean>;
 }
 
+/** How a task's answers are scored. */
+export interface Scorers {
+  /** The first decides whether a case is correct, which takes `passScore` or more. */
+  scorers: Record<string, Scorer>;
+  passScore: number;
+}
+
 export interface Scoring extends Pick<CaseResult, 'status' | 'scores'> {
   explanations: Record<string, string>;
 }
 
 const MAX_EXPLANATION_LENGTH = 10_000;
-const EXACT: Record<string, Scorer> = { correct: ({ output, expected }) => output === expected };
 
-export function listScorers({ scorers = EXACT }: Pick<Task, 'scorers'>): string[] {
+export function listScorers({ scorers }: Scorers): string[] {
   return Object.keys(scorers);
 }
 
 /** Without an answer, every scorer counts 0. */
-export function scoreNothing(task: Pick<Task, 'scorers'>, status: Scoring['status']): Scoring {
+export function scoreNothing(task: Scorers, status: Scoring['status']): Scoring {
   return { status, scores: Object.fromEntries(listScorers(task).map((name) => [name, 0])), explanations: {} };
 }
 
@@ -100,7 +105,7 @@ async function callScorer(scorer: Scorer, given: ScorerInput): Promise<Score & {
 
 /** Runs every scorer at once. `run` calls one. The first in order to fail fails the case, once all have ended. */
 export async function scoreAnswer(
-  { scorers = EXACT, passScore = 1 }: Pick<Task, 'scorers' | 'passScore'>,
+  { scorers, passScore }: Scorers,
   given: ScorerInput,
   run: (name: string, work: () => ReturnType<Scorer>) => ReturnType<Scorer> = (_name, work) => work(),
 ): Promise<Scoring> {
@@ -126,6 +131,6 @@ export async function scoreAnswer(
 }
 
 /** A judge that another scorer calls cannot be seen. */
-export function countJudges({ scorers = {} }: Pick<Task, 'scorers'>): number {
+export function countJudges({ scorers }: Scorers): number {
   return Object.values(scorers).filter(({ settings }) => settings?.kind === 'judge').length;
 }

@@ -1,6 +1,7 @@
+import { SetupError } from '../util/errors.ts';
 import type { Notify, Tool } from './chat.ts';
 import type { Roster } from './roster.ts';
-import type { Scorer } from './score.ts';
+import type { Scorers } from './score.ts';
 import type { Turn } from './topology.ts';
 
 export const SPLITS = ['train', 'validation', 'test'] as const;
@@ -69,7 +70,7 @@ export interface PosedQuestion {
   choices: string[];
   gold: string;
   /** In place of the task's own. */
-  contract?: Task['contract'];
+  contract?: BuiltTask['contract'];
 }
 
 /** How a team came to its answer. */
@@ -87,16 +88,27 @@ export interface TaskOptions {
   wikipedia?: string;
 }
 
-/** Questions and their scorers. `defineTask` and `multipleChoice` make one. */
-export interface Task {
+/** Questions and their scorers. `defineTask` and `multipleChoice` make one, and only its name can be read. */
+export declare class Task {
+  readonly name: string;
+  private readonly opaque: never;
+  private constructor();
+}
+
+/** A task as the engine sees it. */
+export interface BuiltTask extends Scorers {
   /** Also the folder in `prompts/<topology>/<name>/`. */
   name: string;
   version?: string;
   /** Facts for the set-up record and the summary. */
   about?: Record<string, string>;
   /** The data that it asks when the `data` option is not set, and whether it has a `sample`. */
-  dataName?: string;
-  hasSample?: boolean;
+  dataName: string;
+  hasSample: boolean;
+  /** Every question has options, and the only scorer compares two letters. */
+  multipleChoice: boolean;
+  /** The set-up record leaves out its tools and scorers, since its stored runs and jobs are found by a hash without them. */
+  unrecorded?: true;
   /** Wrapped around a role's prompt, beyond the reach of any prompt file or optimizer. */
   contract: { opening: string; reminder: string };
   tools: Tool[];
@@ -110,16 +122,21 @@ export interface Task {
   /** Takes a reply as the model wrote it, thinking included. */
   extract(reply: string, mode: Extraction, optionCount?: number): string | null;
   /** To a question without options, the answer is the whole reply. */
-  readsWholeReply?: boolean;
+  readsWholeReply: boolean;
   /** Whether two answers that differ as text are one in a vote. */
   same?(a: string, b: string): boolean | Promise<boolean>;
-  /** The first decides whether a case is correct. Without any, the answer must equal the expected one. */
-  scorers?: Record<string, Scorer>;
-  passScore?: number;
-  /** The line that states a letter in the contract's form. */
-  state(answer: string): string;
   /** Further fields for a case's row. */
   fields?(question: Question, work: TeamWork): Record<string, unknown>;
   /** The task as it is under a run's options. */
-  configure?(options: TaskOptions): Task;
+  configure?(options: TaskOptions): BuiltTask;
+}
+
+export function sealTask(task: BuiltTask): Task {
+  return task as unknown as Task;
+}
+
+export function openTask(task: Task): BuiltTask {
+  const built = task as unknown as BuiltTask | undefined;
+  if (typeof built?.load === 'function') return built;
+  throw new SetupError('The first argument must be a task, such as gpqa() or what defineTask returns.');
 }

@@ -4,7 +4,7 @@ import { withoutThinking } from '../util/text.ts';
 import { type Conversation, takeTurn } from './agent.ts';
 import { askModel, type CaseContext } from './case-context.ts';
 import type { Message, Tool } from './chat.ts';
-import { handOff, REPORT_FORMATS } from './communication.ts';
+import { formatAnswerLine, handOff, REPORT_FORMATS } from './communication.ts';
 import type { Speaker } from './events.ts';
 import { nativeProtocol, type ToolMode, textProtocol } from './tool-protocols.ts';
 import type { Agent, AgentOptions, Team, Turn } from './topology.ts';
@@ -110,7 +110,7 @@ export function createTeam(context: CaseContext): Team {
     handOff(message) {
       if (typeof message === 'string') return handOff(communication, message, null);
       const answerLine =
-        message.answer === null || posed.choices.length === 0 ? null : task.state(message.answer);
+        message.answer === null || posed.choices.length === 0 ? null : formatAnswerLine(message.answer);
       return handOff(communication, message.text || '(no reply)', answerLine);
     },
     vote: (turns) => ({ rule: 'vote', turns }),

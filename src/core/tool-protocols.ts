@@ -2,7 +2,6 @@ import { parseJson } from '../util/files.ts';
 import { afterThinking } from '../util/text.ts';
 import type { AssistantMessage, ChatRequest, Message, Tool, ToolCall, ToolSpec } from './chat.ts';
 import type { Turn } from './topology.ts';
-import { toTaskError } from './user-code.ts';
 
 export const TOOL_MODES = ['native', 'text', 'off'] as const;
 export type ToolMode = (typeof TOOL_MODES)[number];
@@ -77,19 +76,11 @@ export function textProtocol(tools: ToolSpec[]): ToolProtocol {
   };
 }
 
-async function findFault(args: unknown, tool: Tool): Promise<string | undefined> {
-  if (tool.check) {
-    return tool.check(args).catch((error) => Promise.reject(toTaskError(`The tool ${tool.name}`, error)));
-  }
-  const missing = tool.parameters.required.find((key) => typeof Object(args)[key] !== 'string');
-  return missing && `the arguments must be a JSON object with a string "${missing}"`;
-}
-
-/** A bad call gets an error as its result, so that the model can try again. A good one goes to `run`. */
+/** Runs a call through `run`. A bad call gets an error as its result, so that the model can try again. */
 export async function runCall(
   call: ToolCall,
   tools: Tool[],
-  run: (tool: Tool, args: Record<string, string>) => Promise<string>,
+  run: (tool: Tool, args: unknown) => ReturnType<Tool['run']>,
 ): Promise<Turn['calls'][number]> {
   const { name } = call;
   const tool = tools.find((candidate) => candidate.name === name);
@@ -98,7 +89,7 @@ export async function runCall(
     return { name, args: null, result: `ERROR: there is no such tool. Available: ${known}` };
   }
   const args = parseJson(call.arguments.trim() || '{}');
-  const fault = await findFault(args, tool);
-  if (fault) return { name, args: null, result: `ERROR: ${fault}` };
-  return { name, args: Object(args), result: await run(tool, Object(args)) };
+  const result = await run(tool, args);
+  if (typeof result === 'string') return { name, args: Object(args), result };
+  return { name, args: null, result: `ERROR: ${result.fault}` };
 }

@@ -1,4 +1,4 @@
-import type { Extras, Rule } from './case-result.ts';
+import type { Rule } from './case-result.ts';
 import type { Tool } from './chat.ts';
 
 /** What an agent made of one `ask`. */
@@ -51,7 +51,6 @@ export interface Outcome {
   turns: Turn[];
   /** The topology's own turn cap ended the discussion. */
   capped?: boolean;
-  extras?: Extras;
 }
 
 export interface Team {

@@ -1,15 +1,16 @@
 import type { CaseContext } from './case-context.ts';
 import type { Sampling } from './chat.ts';
 import type { Communication } from './communication.ts';
-import type { Extraction, Shuffle, Task } from './task.ts';
+import type { BuiltInTopology } from './reading.ts';
+import type { BuiltTask, Extraction, Shuffle } from './task.ts';
 import type { ToolMode } from './tool-protocols.ts';
-import type { Outcome, Topology } from './topology.ts';
+import type { Outcome } from './topology.ts';
 
 /** One way to answer a task: a topology or a user's agent, with its prompts and settings. */
 export interface Variant {
-  task: Task;
+  task: BuiltTask;
   /** An agent is described as one too: its name, and its prompts as roles. */
-  topology: Omit<Topology, 'run'>;
+  topology: Omit<BuiltInTopology, 'run'>;
   solve(context: CaseContext): Promise<Outcome>;
   /** Set for a user's agent. */
   agent?: { version: string | undefined; maxCases: number };

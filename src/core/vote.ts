@@ -1,5 +1,5 @@
 import type { Rule } from './case-result.ts';
-import type { Task } from './task.ts';
+import type { BuiltTask } from './task.ts';
 
 type Answer = string | null;
 
@@ -21,7 +21,7 @@ export function findWinner(rule: Rule, answers: Answer[]): number | null {
 }
 
 /** Each answer as the first that is the same as it, so that a vote can count them as text. */
-export async function groupAnswers(answers: Answer[], { same }: Pick<Task, 'same'>): Promise<Answer[]> {
+export async function groupAnswers(answers: Answer[], { same }: Pick<BuiltTask, 'same'>): Promise<Answer[]> {
   if (!same) return answers;
   const firsts = new Map<Answer, Answer>([[null, null]]);
   for (const answer of answers) {

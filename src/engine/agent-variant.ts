@@ -2,12 +2,11 @@ import { runAgent } from '../agents/run-agent.ts';
 import type { EvalAgent } from '../agents/types.ts';
 import type { Notify } from '../core/chat.ts';
 import { countJudges } from '../core/score.ts';
-import type { Task } from '../core/task.ts';
+import type { BuiltTask } from '../core/task.ts';
 import type { Variant } from '../core/variant.ts';
-import type { Settings } from '../options/resolve.ts';
 import type { OptionName } from '../options/schema.ts';
 import { SetupError } from '../util/errors.ts';
-import { describeServer } from './model.ts';
+import { describeServer, type ModelSettings } from './model.ts';
 
 /** These shape only the requests that we write. */
 // biome-ignore format: a list of names reads best on few lines
@@ -18,8 +17,8 @@ const UNUSED: OptionName[] = [
 /** What a variant has of a user's agent. */
 export function planAgent(
   given: EvalAgent,
-  task: Task,
-  settings: Settings,
+  task: BuiltTask,
+  settings: ModelSettings,
   notify: Notify,
 ): Pick<Variant, 'topology' | 'solve' | 'agent'> {
   const { options, setBy } = settings;

@@ -15,7 +15,7 @@ import { createEntryCodec } from '../models/stored/entries.ts';
 import { type JournalFiles, openJournal } from '../models/stored/journal.ts';
 import { withReplyStore } from '../models/stored/reply-store.ts';
 import { findUnusedProxy, resolveDownloadPaths } from '../options/environment.ts';
-import { listSecrets, type Settings } from '../options/resolve.ts';
+import { listSecrets } from '../options/resolve.ts';
 import { BudgetError, EndpointError, SetupError } from '../util/errors.ts';
 import { describeServer, LOCAL, listModels, type ModelSettings, OPENAI_URL, toBaseUrl } from './model.ts';
 import { hasOwnServer } from './named-models.ts';
@@ -53,7 +53,7 @@ async function openServers(settings: ModelSettings, status: StatusLine, admit: A
 async function openEndpoint(settings: ModelSettings, status: StatusLine, admit: Admit): Promise<Endpoint> {
   const { options, variables } = settings;
   if (options.cacheMode === 'replay') return noEndpoint;
-  if (options.model !== LOCAL) return openServers(settings, status, admit);
+  if (settings.modelId !== LOCAL) return openServers(settings, status, admit);
   const { localEndpoint } = await import('../models/local/index.ts');
   const { hub, cacheHome } = resolveDownloadPaths(variables);
   const local = localEndpoint({ hubEndpoint: hub.endpoint, cacheHome, ...status });
@@ -66,16 +66,16 @@ async function openEndpoint(settings: ModelSettings, status: StatusLine, admit: 
   };
 }
 
-function findServer(settings: Settings): string {
+function findServer(settings: ModelSettings): string {
   return new URL(describeServer(settings).baseURL).origin;
 }
 
 /** A model that was asked for by its id takes the price of an entry in `models` for that id and server. */
 export function findPriced(settings: ModelSettings, relayed?: RelayRequest): Priced {
-  const { options, modelName, own, base } = settings;
+  const { modelId, modelName, own, base } = settings;
   const model = relayed ? String(relayed.json.model) : modelName;
   const url = relayed?.server ? relayed.server + relayed.path : describeServer(settings).baseURL;
-  if (!relayed?.server && options.model === LOCAL) return { model, url, price: FREE };
+  if (!relayed?.server && modelId === LOCAL) return { model, url, price: FREE };
   if (!relayed?.server && model === modelName && own?.price) return { model, url, price: own.price };
   const entry = Object.entries(base.options.models ?? {}).find(
     ([name, { model: id = name, baseUrl = base.options.baseUrl, price }]) =>
@@ -90,7 +90,7 @@ export async function openLedger(models: ModelSettings[]): Promise<Ledger> {
   if (options.maxCost === undefined || options.cacheMode === 'replay') return { spent: 0 };
   const limit = { dollars: options.maxCost, label: setBy.maxCost ?? 'maxCost' };
   for (const model of listModels(models)) {
-    if (model.options.model && !(await hasPrice(findPriced(model))))
+    if (model.modelId && !(await hasPrice(findPriced(model))))
       throw new SetupError(describeMissingPrice(limit.label, model.modelName), 'INVALID_OPTION');
   }
   return { spent: 0, limit };

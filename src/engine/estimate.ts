@@ -134,7 +134,7 @@ async function estimatePart(share: Share, earlier: StoredRun[][]): Promise<PartE
     async ([role, { n_llm_calls: calls, prompt_tokens, completion_tokens, cost_usd }]) => {
       // That figure knows of the provider's own bill, its prompt cache, and the models that an agent really asks.
       if (typeof cost_usd === 'number') return cost_usd * questions.length;
-      if (share.variant.agent && role !== 'judge' && !model.options.model) return null;
+      if (share.variant.agent && role !== 'judge' && !model.modelId) return null;
       // Request by request, since some models charge more for a long prompt.
       const each = {
         prompt_tokens: prompt_tokens / (calls || 1),

@@ -18,8 +18,8 @@ const AGENTS_OWN = "(the agent's own)";
 const VLLM_SOURCES = ['VLLM_BASE_URL', 'TASK_ENDPOINTS', '--task-endpoints'];
 
 /** What the Python reference assumes of a vLLM server. */
+const VLLM_MODEL = 'Qwen/Qwen3.5-9B';
 const VLLM_DEFAULTS: Partial<Options> = {
-  model: 'Qwen/Qwen3.5-9B',
   extraBody: { repetition_penalty: 1.05, chat_template_kwargs: { enable_thinking: false } },
 };
 
@@ -53,11 +53,12 @@ function decideModel(
   notify: Notify,
 ): Omit<ModelSettings, 'name' | 'base' | 'roles'> {
   const { setBy, variables } = settings;
-  const onVllm = VLLM_SOURCES.includes(setBy.baseUrl ?? '') && settings.options.model !== LOCAL;
+  const onVllm = VLLM_SOURCES.includes(setBy.baseUrl ?? '') && settings.modelId !== LOCAL;
   if (onVllm && variables.OPENAI_BASE_URL)
     notify(`Both ${setBy.baseUrl} and OPENAI_BASE_URL are set: using ${setBy.baseUrl}.`);
   const options = onVllm ? withDefaults(settings, VLLM_DEFAULTS) : settings.options;
-  const { model, baseUrl, cache, cacheMode } = options;
+  const model = settings.modelId ?? (onVllm ? VLLM_MODEL : undefined);
+  const { baseUrl, cache, cacheMode } = options;
   const reachable = Boolean(baseUrl ?? variables.OPENAI_API_KEY);
 
   if (cacheMode === 'replay' && !(cache && existsSync(cache))) {
@@ -67,7 +68,7 @@ function decideModel(
   }
   // An agent may bring its own provider and key.
   if (options.agent && model !== LOCAL)
-    return { ...settings, options, modelName: model ?? AGENTS_OWN, fallback: false };
+    return { ...settings, options, modelId: model, modelName: model ?? AGENTS_OWN, fallback: false };
   const named = Object.keys(options.models ?? {});
   if (!model && (named.length > 0 || options.roleModels)) {
     const example = named.length > 0 ? `, such as ${formatList(named, 3)}` : '';
@@ -83,7 +84,7 @@ function decideModel(
   }
   if (model && model !== LOCAL) {
     if (reachable || cacheMode === 'replay')
-      return { ...settings, options, modelName: model, fallback: false };
+      return { ...settings, options, modelId: model, modelName: model, fallback: false };
     throw new SetupError(
       `${setBy.model} is set, but no endpoint is. Set OPENAI_API_KEY for OpenAI, or OPENAI_BASE_URL for another server.`,
     );
@@ -91,8 +92,8 @@ function decideModel(
   if (setBy.tools && options.tools === 'native') {
     throw new SetupError(`The embedded model has no tool calling. Set ${setBy.tools} to text or off.`);
   }
-  const local = { ...withDefaults(settings, LOCAL_DEFAULTS), model: LOCAL };
-  return { ...settings, options: local, modelName: LOCAL_MODEL.name, fallback: !model };
+  const local = withDefaults(settings, LOCAL_DEFAULTS);
+  return { ...settings, options: local, modelId: LOCAL, modelName: LOCAL_MODEL.name, fallback: !model };
 }
 
 /** One for each model that the `model` option lists. */
@@ -113,7 +114,7 @@ export function chooseModels(base: Settings, notify: Notify): [ModelSettings, ..
   const roles = Object.entries(options.roleModels ?? {}).map(
     ([role, name]) => [role, choose(name, forRoles, new Map())] as const,
   );
-  const names = [...new Set(options.model?.split(',') ?? [undefined])];
+  const names = [...new Set(options.model ?? [undefined])];
   // Models that are compared have their answers read alike, although the embedded one has a default of its own.
   const from = names.length > 1 ? { ...base, setBy: { extraction: 'extraction', ...setBy } } : base;
   return names.map((name) => choose(name, from, new Map(roles))) as [ModelSettings];
@@ -142,7 +143,11 @@ export function toBaseUrl([first = OPENAI_URL]: string[] = []): string {
 }
 
 /** What an agent is told of the run's model. */
-export function describeServer({ options: { model, baseUrl, cacheMode }, variables }: Settings): RunServer {
+export function describeServer({
+  modelId: model,
+  options: { baseUrl, cacheMode },
+  variables,
+}: NamedSettings): RunServer {
   if (model === LOCAL) return { baseURL: LOCAL_URL, model: LOCAL_MODEL.name, reachable: true };
   const reachable = baseUrl || variables.OPENAI_API_KEY || cacheMode === 'replay';
   const unset = [!model && 'MODEL_ID', !reachable && 'OPENAI_API_KEY or OPENAI_BASE_URL'].filter(Boolean);

@@ -4,6 +4,8 @@ import { SetupError } from '../util/errors.ts';
 
 /** Settings for one model. */
 export interface NamedSettings extends Settings {
+  /** The id to ask its server for, or `local`. An agent may have none. */
+  modelId: string | undefined;
   /** Its entry in `models`, if it has one. */
   own?: NonNullable<Options['models']>[string];
 }
@@ -13,7 +15,7 @@ export function applyNamedModel(settings: Settings, name: string | undefined): N
   const { options, setBy, variables } = settings;
   const { models = {} } = options;
   const own = name !== undefined && Object.hasOwn(models, name) ? models[name] : undefined;
-  if (!own) return { ...settings, options: { ...options, model: name } };
+  if (!own) return { ...settings, modelId: name };
 
   const { model = name, apiKeyEnv, price: _, ...rest } = own;
   if (apiKeyEnv && !variables[apiKeyEnv] && options.cacheMode !== 'replay')
@@ -29,8 +31,8 @@ export function applyNamedModel(settings: Settings, name: string | undefined): N
       ...options,
       ...(own.baseUrl && { extraBody: undefined }),
       ...Object.fromEntries(given),
-      model,
     },
+    modelId: model,
     setBy: { ...(own.baseUrl ? apart : setBy), ...Object.fromEntries(labels) },
     variables: { ...variables, OPENAI_API_KEY: key },
     own,

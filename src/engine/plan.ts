@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import type { Notify, StatusLine } from '../core/chat.ts';
 import { countJudges, listScorers } from '../core/score.ts';
-import { identifyQuestion, type Question, type Task } from '../core/task.ts';
+import { type BuiltTask, identifyQuestion, type Question, type Task } from '../core/task.ts';
 import type { Variant } from '../core/variant.ts';
 import type { Ledger } from '../models/metering.ts';
 import type { Variables } from '../options/environment.ts';
@@ -118,7 +118,11 @@ export function resolveEvalSettings(
   return resolveSettings({ root, flags, code: [own, pluginOptions], restored: variables });
 }
 
-function checkGates(task: Task, { options, setBy, fallback }: ModelSettings, { shard, blob }: Command): void {
+function checkGates(
+  task: BuiltTask,
+  { options, setBy, fallback }: ModelSettings,
+  { shard, blob }: Command,
+): void {
   const scorers = listScorers(task);
   const stray = Object.keys(options.minScore ?? {}).find((name) => !scorers.includes(name));
   const gate = GATES.map((name) => setBy[name]).find(Boolean);
@@ -239,7 +243,7 @@ export async function planEval(
     skipped: dataset.skipped,
     demo: models[0].fallback,
     lastFailed: command.lastFailed,
-    embedded: listModels(models).some((model) => model.options.model === LOCAL),
+    embedded: listModels(models).some((model) => model.modelId === LOCAL),
     parts,
   };
   const cases = shares.flatMap((share) => ordered.map((item) => ({ ...item, ...share })));

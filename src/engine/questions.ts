@@ -1,5 +1,5 @@
 import type { Notify } from '../core/chat.ts';
-import type { Dataset, Question, Split, Task } from '../core/task.ts';
+import type { BuiltTask, Dataset, Question, Split } from '../core/task.ts';
 import { resolveDownloadPaths } from '../options/environment.ts';
 import type { Settings } from '../options/resolve.ts';
 import type { Options } from '../options/schema.ts';
@@ -7,19 +7,23 @@ import { SetupError } from '../util/errors.ts';
 import { deriveSeed } from '../util/hash.ts';
 import { createRandom } from '../util/random.ts';
 import { formatList, oneLine, pluralize } from '../util/text.ts';
-import { LOCAL } from './model.ts';
+import { LOCAL, type ModelSettings } from './model.ts';
 
 /** Undefined for the task's own data. The embedded model is too slow and too small for a benchmark, so it gets the sample. */
-export function chooseData({ hasSample }: Task, { data, model }: Options): string | undefined {
-  return data ?? (model === LOCAL && hasSample ? 'sample' : undefined);
+export function chooseData({ hasSample }: BuiltTask, settings: Settings | ModelSettings): string | undefined {
+  return (
+    settings.options.data ??
+    ('modelId' in settings && settings.modelId === LOCAL && hasSample ? 'sample' : undefined)
+  );
 }
 
 export function loadDataset(
-  task: Task,
-  { options, variables, root }: Settings,
+  task: BuiltTask,
+  settings: Settings | ModelSettings,
   notify: Notify,
 ): Promise<Dataset> {
-  const data = chooseData(task, options);
+  const { options, variables, root } = settings;
+  const data = chooseData(task, settings);
   const forAgent = options.agent !== undefined;
   return task.load({
     data,

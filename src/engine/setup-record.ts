@@ -1,5 +1,5 @@
 import type { SetupRecord } from '../core/case-result.ts';
-import { EXTRACTOR_VERSIONS, type Question, type Task } from '../core/task.ts';
+import { type BuiltTask, EXTRACTOR_VERSIONS, type Question } from '../core/task.ts';
 import type { Variant } from '../core/variant.ts';
 import { hashJson } from '../util/hash.ts';
 import type { ModelSettings } from './model.ts';
@@ -19,16 +19,14 @@ function hashValues(values: Record<string, unknown>): Record<string, string> {
   );
 }
 
-export function recordScorers({ scorers }: Task): SetupRecord['scorers'] {
-  return (
-    scorers &&
-    Object.fromEntries(
-      Object.entries(scorers).map(([name, { settings = {} }]) => [name, hashValues(settings)]),
-    )
+export function recordScorers({ scorers, unrecorded }: BuiltTask): SetupRecord['scorers'] {
+  if (unrecorded) return undefined;
+  return Object.fromEntries(
+    Object.entries(scorers).map(([name, { settings = {} }]) => [name, hashValues(settings)]),
   );
 }
 
-/** The record of the scorers as it is in every release. */
+/** Leaves out the built-in scorers' versions, so that a record matches across upgrades. */
 export function withoutBuiltInVersions(scorers: SetupRecord['scorers']): SetupRecord['scorers'] {
   return (
     scorers &&
@@ -37,7 +35,7 @@ export function withoutBuiltInVersions(scorers: SetupRecord['scorers']): SetupRe
 }
 
 /** A tool that differs from question to question is recorded as the first of them has it. */
-function recordTools(task: Task, questions: Question[]): SetupRecord['task_tools'] {
+function recordTools(task: BuiltTask, questions: Question[]): SetupRecord['task_tools'] {
   const tools = new Map<string, Record<string, string>>();
   for (const list of task.toolsFor ? questions.map(task.toolsFor) : [task.tools]) {
     for (const { name, description, parameters } of list)
@@ -46,15 +44,14 @@ function recordTools(task: Task, questions: Question[]): SetupRecord['task_tools
   return Object.fromEntries(tools);
 }
 
-/** Nothing for `gpqa()`, whose stored runs and jobs are found by a hash of the record. */
-export function recordTask(task: Task, questions: Question[]): Partial<SetupRecord> {
-  if (!task.scorers) return {};
+export function recordTask(task: BuiltTask, questions: Question[]): Partial<SetupRecord> {
+  if (task.unrecorded) return {};
   return {
     task_version: task.version,
     task_about: task.about,
     task_tools: recordTools(task, questions),
     scorers: recordScorers(task),
-    pass_score: task.passScore ?? 1,
+    pass_score: task.passScore,
   };
 }
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { runInCase } from '../core/case-scope.ts';
 import type { Notify, Sampling } from '../core/chat.ts';
 import { defaultRoster } from '../core/roster.ts';
-import type { Question, Task } from '../core/task.ts';
+import { type BuiltTask, openTask, type Question, type Task } from '../core/task.ts';
 import { createTeam } from '../core/team.ts';
 import { roleNames, type Topology } from '../core/topology.ts';
 import type { Variant } from '../core/variant.ts';
@@ -33,7 +33,7 @@ function resolveTeamSize(
   return sizes[topologyFamily(choice)] ?? teamSize;
 }
 
-function buildTopology(key: TopologyKey, size: number, { team = defaultRoster }: Task): Topology {
+function buildTopology(key: TopologyKey, size: number, { team = defaultRoster }: BuiltTask): Topology {
   return TOPOLOGIES[key](size, team(size));
 }
 
@@ -41,7 +41,7 @@ function buildTopology(key: TopologyKey, size: number, { team = defaultRoster }:
 function loadPrompts(
   choice: Choice,
   topology: Variant['topology'],
-  task: Task,
+  task: BuiltTask,
   userFolder: string | undefined,
 ): Record<string, string> {
   const roles = roleNames(topology);
@@ -71,7 +71,7 @@ function loadPrompts(
 }
 
 /** A prompt folder that changes nothing is nearly always a wrong path, and would be scored as if it had. */
-function checkPromptFolder(folder: string, task: Task, choices: Choice[], notify: Notify): void {
+function checkPromptFolder(folder: string, task: BuiltTask, choices: Choice[], notify: Notify): void {
   const holds = (name: string): boolean => existsSync(join(folder, name, task.name));
   const used = choices.flatMap((choice) =>
     typeof choice === 'string' ? [choice, topologyFamily(choice)] : [choice.name],
@@ -136,15 +136,13 @@ function checkRoleModels({ roles, setBy }: ModelSettings, played: string[]): voi
 }
 
 /** The task as it is under these options. */
-export function configureTask(task: Task, options: Options): Task {
-  if (typeof task?.load !== 'function') {
-    throw new SetupError('The first argument must be a task, such as gpqa() or what defineTask returns.');
-  }
+export function configureTask(given: Task, options: Options): BuiltTask {
+  const task = openTask(given);
   return task.configure?.(options) ?? task;
 }
 
 /** Refuses a question that a scorer could only fail on, after it had been paid for. */
-export function checkExpected({ name, scorers = {} }: Task, questions: Question[]): void {
+export function checkExpected({ name, scorers }: BuiltTask, questions: Question[]): void {
   for (const [scorerName, scorer] of Object.entries(scorers)) {
     const refused = questions.flatMap(({ id, given, answer }) => {
       const reason =
@@ -186,7 +184,7 @@ export function checkQuestions({ task, communication, agent }: Variant, question
 }
 
 /** One variant for each topology that the options name, or one for their agent. */
-export function planVariants(task: Task, settings: ModelSettings, notify: Notify): Variant[] {
+export function planVariants(task: BuiltTask, settings: ModelSettings, notify: Notify): Variant[] {
   const { options } = settings;
   const { temperature, tools, rounds, communication, shuffle, shuffleSeed, extraction } = options;
   const shared = {
@@ -238,13 +236,7 @@ export function planVariants(task: Task, settings: ModelSettings, notify: Notify
       `At temperature 0 the replicas of ${voting.join(' and ')} will only repeat each other. Raise temperature to get a real vote.`,
     );
   }
-  if (
-    task.readsWholeReply &&
-    task.scorers &&
-    !task.same &&
-    voting.length > 0 &&
-    Object.values(task.scorers)[0]?.settings?.kind !== 'letter'
-  ) {
+  if (task.readsWholeReply && !task.same && voting.length > 0) {
     notify(
       `${task.name} counts only equal replies as one vote, so ${voting.join(' and ')} will mostly take the first agent's. Give the task an extract or a same.`,
     );

@@ -28,7 +28,7 @@ export function resolveReflectionSettings(task: ModelSettings, notify: Notify): 
   if (id && !url && Object.hasOwn(options.models ?? {}, id)) {
     // A named model keeps its own server, key and sampling.
     const { base } = task;
-    const named = { ...base.options, ...SAMPLING, model: id, agent: undefined, roleModels: undefined };
+    const named = { ...base.options, ...SAMPLING, model: [id], agent: undefined, roleModels: undefined };
     return {
       ...chooseModel(
         { ...base, options: named, setBy: { model: 'REFLECTION_MODEL_ID' }, overrides: [] },
@@ -38,8 +38,8 @@ export function resolveReflectionSettings(task: ModelSettings, notify: Notify): 
       shared: false,
     };
   }
-  const model = id ?? (url ? REFERENCE_REFLECTOR : options.model);
-  const shared = !url && model === options.model;
+  const model = id ?? (url ? REFERENCE_REFLECTOR : task.modelId);
+  const shared = !url && model === task.modelId;
   if (!model) {
     throw new SetupError(
       'The search needs a model to write prompts, and none is set. Set MODEL_ID, or REFLECTION_MODEL_ID, and its endpoint.',
@@ -64,7 +64,7 @@ export function resolveReflectionSettings(task: ModelSettings, notify: Notify): 
       ...options,
       ...SAMPLING,
       ...(shared && setBy.maxTokens && { maxTokens: options.maxTokens }),
-      model,
+      model: [model],
       agent: undefined,
       models: undefined,
       roleModels: undefined,

@@ -29,7 +29,7 @@ test('a flag beats a variable, which beats .env and code; an empty variable is u
 
 test('.env reads the same as Windows or a shell user saves it', () => {
   expect(resolved('\ufeffMODEL_ID="007"\r\n\r\n# a note\r\nexport EVAL_REDACT=Yes\r\n')).toMatchObject({
-    model: '007',
+    model: ['007'],
     redact: true,
   });
 });

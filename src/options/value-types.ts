@@ -61,12 +61,9 @@ const list = z.union([z.string().transform(splitList), z.array(z.string())], {
   error: 'a comma-separated list',
 });
 
-/** Kept as one text, which is what a single model has always been. */
-export const modelList = list
-  .refine((items) => items.length > 0 && !items[0]?.startsWith('['), {
-    error: 'a model, or several separated by commas',
-  })
-  .transform((items) => items.join(','));
+export const modelList = list.refine((items) => items.length > 0 && !items[0]?.startsWith('['), {
+  error: 'a model, or several separated by commas',
+});
 
 export const dollars = z.number({ error: 'an amount of dollars, such as 2.50' }).nonnegative();
 

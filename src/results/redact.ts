@@ -35,7 +35,7 @@ function redactError(error: string): string {
   return [`${kind}:`, subject, /\bHTTP \d{3}\b/.exec(error)?.[0], '(redacted)'].filter(Boolean).join(' ');
 }
 
-/** Extras that hold no text. Any other, such as a user's topology may add, is dropped. */
+/** Extras that hold no text. Any other, such as a task's `fields` may add, is dropped. */
 const TEXTLESS = /^(winner|n_messages|communication_(format|parse_rate|all_parse_ok))$/;
 
 /** The same result with no question, option, answer or reply text. Letters, scores and counts stay. */

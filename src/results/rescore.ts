@@ -1,7 +1,8 @@
-import { type CaseResult, type Rule, type Trace, totalUsage } from '../core/case-result.ts';
-import { chooseAnswer, restateExtras } from '../core/reading.ts';
+import { type CaseResult, type Extras, type Rule, type Trace, totalUsage } from '../core/case-result.ts';
+import { formatAnswerLine } from '../core/communication.ts';
+import { type Reading as Choice, chooseAnswer } from '../core/reading.ts';
 import { scoreAnswer, scoreNothing } from '../core/score.ts';
-import type { Extraction, Task } from '../core/task.ts';
+import type { BuiltTask, Extraction } from '../core/task.ts';
 import { countVotes } from '../core/vote.ts';
 import { withoutThinking } from '../util/text.ts';
 
@@ -22,9 +23,9 @@ interface Readings {
 const TAIL_LENGTH = 300;
 
 /** The end of a reply can be trusted only if no answer line in the lost part could outrank what it says. */
-function readTail(tail: string, task: Task, extract: Reader): Reading {
+function readTail(tail: string, extract: Reader): Reading {
   const answer = extract(tail);
-  const stands = (rival: string): boolean => extract(`${task.state(rival)}\n${tail}`) === answer;
+  const stands = (rival: string): boolean => extract(`${formatAnswerLine(rival)}\n${tail}`) === answer;
   return tail.length < TAIL_LENGTH || ['A', 'B'].every(stands) ? answer : undefined;
 }
 
@@ -37,7 +38,7 @@ function storedReplyDecides(row: CaseResult, answer: Reading): boolean {
 }
 
 /** What can be read from a prediction that has no trace. */
-function readWithoutTrace(row: CaseResult, task: Task, extract: Reader): Readings {
+function readWithoutTrace(row: CaseResult, extract: Reader): Readings {
   const read = (text: string, was: Reading): Reading => (text === '' && was ? undefined : extract(text));
   if (row.extras.per_agent?.length) {
     const answers = row.extras.per_agent.map(({ raw, answer }) => read(raw, answer));
@@ -46,7 +47,7 @@ function readWithoutTrace(row: CaseResult, task: Task, extract: Reader): Reading
   if (row.extras.per_peer?.length) {
     const answers = row.extras.per_peer.map(({ raw_tail, letter }) => {
       if (row.choices.length === 0) return undefined;
-      return raw_tail ? readTail(raw_tail, task, extract) : read('', letter);
+      return raw_tail ? readTail(raw_tail, extract) : read('', letter);
     });
     return { rule: 'vote', answers };
   }
@@ -61,11 +62,30 @@ function isSettled(answers: Reading[]): boolean {
   return known.length === answers.length || most - next > answers.length - known.length;
 }
 
+/** A row's votes and members' answers, as they have now been read. */
+function restateExtras(extras: Extras, { answers, winner, votes }: Choice, lettered: boolean): Extras {
+  const { per_agent, per_peer } = extras;
+  return {
+    ...extras,
+    ...(extras.votes && { votes: Object.fromEntries(votes) }),
+    ...(extras.buckets && { buckets: votes }),
+    ...(extras.winner !== undefined && { winner }),
+    ...(per_agent && {
+      per_agent: per_agent.map((agent, seat) => ({ ...agent, answer: answers[seat] ?? null })),
+    }),
+    ...(per_peer && {
+      per_peer: per_peer.map(({ peer, letter: _, answer: __, ...text }, seat) => {
+        return { peer, [lettered ? 'letter' : 'answer']: answers[seat] ?? null, ...text };
+      }),
+    }),
+  };
+}
+
 /** The row under another extraction mode, or undefined when its stored text is too little to tell. */
 export async function rescoreCase(
   row: CaseResult,
   stored: Trace | undefined,
-  task: Task,
+  task: BuiltTask,
   mode: Extraction,
 ): Promise<CaseResult | undefined> {
   if (row.status === 'error' || row.status === 'refused') return row;
@@ -75,7 +95,7 @@ export async function rescoreCase(
   const extract: Reader = (text) => task.extract(text, mode, row.choices.length);
   const readings: Readings = trace
     ? { rule: trace.rule, answers: trace.scored.map(extract), texts: trace.scored }
-    : readWithoutTrace(row, task, extract);
+    : readWithoutTrace(row, extract);
   if (!isSettled(readings.answers)) return undefined;
 
   const { extras, expected } = row;

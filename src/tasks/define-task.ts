@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { Tool } from '../core/chat.ts';
 import { findParseError } from '../core/own-faults.ts';
-import type { Question, Task } from '../core/task.ts';
+import { type BuiltTask, type Question, sealTask, type Task } from '../core/task.ts';
 import { toTaskError } from '../core/user-code.ts';
 import { errorMessage, SetupError, TaskError } from '../util/errors.ts';
 import { withoutOpeningThinking } from '../util/thinking.ts';
@@ -13,7 +13,7 @@ import {
   type TaskDefinition,
   TOOL_LIST,
 } from './definition.ts';
-import { contractFor, state } from './multiple-choice/contract.ts';
+import { contractFor } from './multiple-choice/contract.ts';
 import { extract as extractLetter } from './multiple-choice/extract.ts';
 import { pose as poseOptions } from './multiple-choice/pose.ts';
 
@@ -73,7 +73,7 @@ function listTools(
   }
 }
 
-function buildTask(definition: TaskDefinition, multipleChoice: boolean): Task {
+function buildTask(definition: TaskDefinition, multipleChoice: boolean): BuiltTask {
   checkDefinition(multipleChoice ? 'multipleChoice' : 'defineTask', definition);
   const {
     name,
@@ -101,6 +101,7 @@ function buildTask(definition: TaskDefinition, multipleChoice: boolean): Task {
     about: definition.about,
     dataName: typeof data === 'string' && !data.startsWith('hf://') ? basename(data) : name,
     hasSample: sample !== undefined,
+    multipleChoice,
     contract: { opening: opening ?? '', reminder },
     tools: Array.isArray(tools) ? tools : [],
     toolsFor: Array.isArray(tools)
@@ -123,15 +124,16 @@ function buildTask(definition: TaskDefinition, multipleChoice: boolean): Task {
       return { ...poseOptions(question, order), ...(!opening && { contract: contractFor(choices.length) }) };
     },
     extract: (reply, mode, optionCount) =>
-      optionCount && !extract ? extractLetter(reply, mode, optionCount) : readAnswer(reply, extract),
-    readsWholeReply: !extract,
+      multipleChoice || (optionCount && !extract)
+        ? extractLetter(reply, mode, optionCount)
+        : readAnswer(reply, extract),
+    readsWholeReply: !extract && !multipleChoice,
     same:
       same &&
       (async (a, b) =>
         (async () => same(a, b))().catch((error) => Promise.reject(toTaskError('same', error)))),
     scorers,
-    passScore: definition.passScore,
-    state,
+    passScore: definition.passScore ?? 1,
     fields: fields && ((question, work) => guard('fields', () => fields(toOpenQuestion(question), work))),
     configure:
       configure &&
@@ -153,7 +155,7 @@ function buildTask(definition: TaskDefinition, multipleChoice: boolean): Task {
  * await describeEval(capitals, { minAccuracy: 0.9 });
  */
 export function defineTask(definition: TaskDefinition): Task {
-  return buildTask(definition, false);
+  return sealTask(buildTask(definition, false));
 }
 
 /**
@@ -173,8 +175,10 @@ export function multipleChoice(
       'INVALID_OPTION',
     );
   const correct: TaskDefinition['scorers'][string] = ({ output, expected }) => output === expected;
-  return buildTask(
-    { ...definition, scorers: { correct: Object.assign(correct, { settings: { kind: 'letter' } }) } },
-    true,
+  return sealTask(
+    buildTask(
+      { ...definition, scorers: { correct: Object.assign(correct, { settings: { kind: 'letter' } }) } },
+      true,
+    ),
   );
 }

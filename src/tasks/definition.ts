@@ -59,11 +59,9 @@ const optionalFunction = z.custom(isFunction, { error: 'a function' }).optional(
 const optionalText = z.string({ error: 'some text' }).optional();
 
 export function isToolList(value: unknown): value is Tool[] {
-  const isTool = (tool: Partial<Tool> | undefined): boolean =>
-    isFunction(tool?.run) && Array.isArray(tool?.parameters?.required);
   return (
     Array.isArray(value) &&
-    value.every(isTool) &&
+    value.every((tool) => tool?.checksArguments) &&
     new Set(value.map(({ name }) => name)).size === value.length
   );
 }

@@ -69,15 +69,17 @@ export function defineTool<Parameters extends z.ZodObject>(definition: ToolDefin
     name,
     description,
     parameters: toJsonSchema(name, parameters),
-    async check(args) {
-      if (args === undefined) return 'the arguments must be a JSON object';
-      const { error } = await parameters.safeParseAsync(args);
-      return error?.issues
-        .map(({ path, message }) => `${path.join('.') || 'the arguments'}: ${message}`)
-        .join('; ');
-    },
+    checksArguments: true,
     async run(args) {
-      const result = await definition.run(await parameters.parseAsync(args));
+      if (args === undefined) return { fault: 'the arguments must be a JSON object' };
+      const { data, error } = await parameters.safeParseAsync(args);
+      if (error) {
+        const faults = error.issues.map(
+          ({ path, message }) => `${path.join('.') || 'the arguments'}: ${message}`,
+        );
+        return { fault: faults.join('; ') };
+      }
+      const result = await definition.run(data);
       const text = typeof result === 'string' ? result : (JSON.stringify(result) ?? 'null');
       if (text.length <= MAX_RESULT_LENGTH) return text;
       throw new TaskError(

@@ -1,5 +1,6 @@
+import type { BuiltInTopology } from '../core/reading.ts';
 import type { Roster } from '../core/roster.ts';
-import type { Agent, Team, Topology, Turn } from '../core/topology.ts';
+import type { Agent, Team, Turn } from '../core/topology.ts';
 import { ASKER, formatPosts, openGroupChat, type Post, planCrew, terminates } from './group-chat.ts';
 
 const SELECTOR_ATTEMPTS = 3;
@@ -29,7 +30,7 @@ async function selectSpeaker(
 }
 
 /** AutoGen's message flow: a group chat in which the manager has every other turn and a selector fills the rest. */
-export function centralizedAutogen(size: number, roster: Roster): Topology {
+export function centralizedAutogen(size: number, roster: Roster): BuiltInTopology {
   const { manager, workers, turnCap, termination, toScored, ...roles } = planCrew(size, roster);
   const members = [
     { role: manager, duty: 'direct the others and give the final answer', withoutTaskTools: false },
@@ -66,11 +67,10 @@ export function centralizedAutogen(size: number, roster: Roster): Topology {
         latest = await speak(latest.role === manager ? pick : manager);
         if (latest.role === manager) verdict = latest;
       }
-      return {
-        ...team.decide(toScored(verdict)),
-        capped: !terminates(latest.text),
-        extras: { n_messages: chat.posts.length },
-      };
+      return { ...team.decide(toScored(verdict)), capped: !terminates(latest.text) };
     },
+    listRowFields: ({ turns }) => ({
+      n_messages: 1 + turns.filter(({ role }) => role !== 'selector').length,
+    }),
   };
 }

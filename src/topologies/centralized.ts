@@ -1,21 +1,19 @@
 import type { Tool } from '../core/chat.ts';
+import type { BuiltInTopology } from '../core/reading.ts';
 import type { Roster } from '../core/roster.ts';
-import type { Team, Topology, Turn } from '../core/topology.ts';
+import type { Team, Turn } from '../core/topology.ts';
+import { defineTextTool } from '../tools/text-tool.ts';
 import { formatPosts, openGroupChat, planCrew, terminates } from './group-chat.ts';
 
 const PREFIX = 'delegate_to_';
 
 function delegationTool({ role, duty }: { role: string; duty: string }): Tool {
-  return {
+  return defineTextTool({
     name: PREFIX + role,
     description: `Asks ${role} to ${duty}.`,
-    parameters: {
-      type: 'object',
-      properties: { instructions: { type: 'string', description: 'what the worker should do' } },
-      required: ['instructions'],
-    },
-    run: ({ instructions }) => `Sent to ${role}: ${instructions}`,
-  };
+    parameter: { name: 'instructions', description: 'what the worker should do' },
+    run: (instructions) => `Sent to ${role}: ${instructions}`,
+  });
 }
 
 /** A turn as the rest of the chat reads it: the tools that it used, then its words. */
@@ -25,7 +23,7 @@ function formatPost(turn: Turn, team: Team, silent = false): string {
   return [...lines, ...(silent ? [] : [team.handOff(turn)])].join('\n');
 }
 
-export function centralized(size: number, roster: Roster): Topology {
+export function centralized(size: number, roster: Roster): BuiltInTopology {
   const {
     manager: managerRole,
     workers: members,
@@ -77,12 +75,10 @@ export function centralized(size: number, roster: Roster): Topology {
       } while (!terminates(last.text) && (turns.at(-1) !== last || spent() < turnCap));
 
       // Newest first: the manager's last word, or else the latest agent that gave an answer.
-      const n_messages = 1 + spent() + turns.flatMap(({ calls }) => calls).length;
-      return {
-        ...team.decide(...turns.toReversed().map(toScored)),
-        capped: !terminates(last.text),
-        extras: { n_messages },
-      };
+      return { ...team.decide(...turns.toReversed().map(toScored)), capped: !terminates(last.text) };
     },
+    listRowFields: ({ turns }) => ({
+      n_messages: turns.reduce((total, { requests, calls }) => total + requests + calls.length, 1),
+    }),
   };
 }

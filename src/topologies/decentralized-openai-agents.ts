@@ -1,10 +1,9 @@
+import type { BuiltInTopology } from '../core/reading.ts';
 import type { Roster } from '../core/roster.ts';
-import type { Topology } from '../core/topology.ts';
-import { findWinner } from '../core/vote.ts';
-import { askToRevise, debate, perPeer, quotePeers } from './decentralized.ts';
+import { askToRevise, debate, listPeers, quotePeers } from './decentralized.ts';
 
 /** The Agents SDK's message flow: a peer remembers nothing, so each round restates what it said. */
-export function decentralizedOpenaiAgents(size: number, roster: Roster): Topology {
+export function decentralizedOpenaiAgents(size: number, roster: Roster): BuiltInTopology {
   return {
     name: 'decentralized_openai_agents',
     roles: ['debater'],
@@ -21,11 +20,8 @@ export function decentralizedOpenaiAgents(size: number, roster: Roster): Topolog
           : [];
         return team.agent('debater', seat, { maxRequests: 8 }).ask([question, ...recap].join('\n\n'));
       });
-      const answers = turns.map(({ answer }) => answer);
-      return {
-        ...team.vote(turns),
-        extras: { winner: findWinner('vote', answers), per_peer: perPeer(turns) },
-      };
+      return team.vote(turns);
     },
+    listRowFields: (ended) => ({ winner: ended.winner, ...listPeers(ended) }),
   };
 }

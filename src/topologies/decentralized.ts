@@ -1,6 +1,6 @@
-import type { Extras } from '../core/case-result.ts';
+import type { BuiltInTopology } from '../core/reading.ts';
 import type { Roster } from '../core/roster.ts';
-import type { Team, Topology, Turn } from '../core/topology.ts';
+import type { Team, Turn } from '../core/topology.ts';
 import { seats } from './roles.ts';
 
 export function askToRevise({ answerLine }: Roster): string {
@@ -33,9 +33,13 @@ export async function debate(
   return turns;
 }
 
-export function perPeer(turns: Turn[]): Extras['per_peer'] {
-  return turns.map(({ seat, answer, text }) => ({ peer: seat, letter: answer, raw_tail: text.slice(-300) }));
-}
+export const listPeers: NonNullable<BuiltInTopology['listRowFields']> = ({ scored, answers, lettered }) => ({
+  per_peer: scored.map(({ seat, text }) => ({
+    peer: seat,
+    [lettered ? 'letter' : 'answer']: answers[seat] ?? null,
+    raw_tail: text.slice(-300),
+  })),
+});
 
 /** A fence longer than any inside, so that a peer's own code block cannot close it. */
 function fenced(text: string): string {
@@ -44,7 +48,7 @@ function fenced(text: string): string {
   return `${fence}\n${text}\n${fence}`;
 }
 
-export function decentralized(size: number, roster: Roster): Topology {
+export function decentralized(size: number, roster: Roster): BuiltInTopology {
   return {
     name: 'decentralized',
     roles: ['debater'],
@@ -59,7 +63,8 @@ export function decentralized(size: number, roster: Roster): Topology {
           ['Your peers replied:', ...replies, askToRevise(roster), `QUESTION:\n${question}`].join('\n\n'),
         );
       });
-      return { ...team.vote(turns), extras: { per_peer: perPeer(turns) } };
+      return team.vote(turns);
     },
+    listRowFields: listPeers,
   };
 }

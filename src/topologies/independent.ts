@@ -1,9 +1,8 @@
+import type { BuiltInTopology } from '../core/reading.ts';
 import type { Roster } from '../core/roster.ts';
-import type { Topology } from '../core/topology.ts';
-import { countVotes } from '../core/vote.ts';
 import { seats } from './roles.ts';
 
-export function independent(size: number, { replicaRequests = 8 }: Roster): Topology {
+export function independent(size: number, { replicaRequests = 8 }: Roster): BuiltInTopology {
   return {
     name: 'independent',
     roles: ['solver'],
@@ -11,11 +10,16 @@ export function independent(size: number, { replicaRequests = 8 }: Roster): Topo
       const turns = await Promise.all(
         seats(size).map((seat) => team.agent('solver', seat, { maxRequests: replicaRequests }).ask(question)),
       );
-      const extras = {
-        votes: Object.fromEntries(countVotes(turns.map(({ answer }) => answer))),
-        per_agent: turns.map(({ seat, seed, answer, text }) => ({ agent_id: seat, seed, answer, raw: text })),
-      };
-      return { ...team.vote(turns), extras };
+      return team.vote(turns);
     },
+    listRowFields: ({ scored, answers, votes }) => ({
+      votes: Object.fromEntries(votes),
+      per_agent: scored.map(({ seat, seed, text }) => ({
+        agent_id: seat,
+        seed,
+        answer: answers[seat] ?? null,
+        raw: text,
+      })),
+    }),
   };
 }

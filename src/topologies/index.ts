@@ -1,5 +1,5 @@
+import type { BuiltInTopology } from '../core/reading.ts';
 import type { Roster } from '../core/roster.ts';
-import type { Topology } from '../core/topology.ts';
 import { centralized } from './centralized.ts';
 import { centralizedAutogen } from './centralized-autogen.ts';
 import { decentralized } from './decentralized.ts';
@@ -19,7 +19,7 @@ export const TOPOLOGIES = {
   centralized_autogen: centralizedAutogen,
   decentralized,
   decentralized_openai_agents: decentralizedOpenaiAgents,
-} satisfies Record<string, (size: number, roster: Roster) => Topology>;
+} satisfies Record<string, (size: number, roster: Roster) => BuiltInTopology>;
 
 export type TopologyKey = keyof typeof TOPOLOGIES;
 

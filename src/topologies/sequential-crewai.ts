@@ -1,5 +1,6 @@
+import type { BuiltInTopology } from '../core/reading.ts';
 import type { Roster } from '../core/roster.ts';
-import type { Topology, Turn } from '../core/topology.ts';
+import type { Turn } from '../core/topology.ts';
 import { pipeline } from './sequential.ts';
 
 const MARKER = 'Final Answer:';
@@ -28,11 +29,11 @@ function readPastMarker(turn: Turn): Turn[] {
 }
 
 /** CrewAI's message flow: tools over text, a goal for each stage, and earlier outputs with no labels. */
-export function sequentialCrewai(_size: number, roster: Roster): Topology {
+export function sequentialCrewai(_size: number, roster: Roster): BuiltInTopology {
   return pipeline(
     'sequential_crewai',
     roster,
-    async ({ role, duty, withoutTaskTools }, question, earlier, team) => {
+    ({ role, duty, withoutTaskTools }, question, earlier, team) => {
       const agent = team.agent(role, 0, {
         maxRequests: 25,
         lastCall: `You may use no more tools. Give your result now, after "${MARKER}".`,
@@ -47,10 +48,13 @@ export function sequentialCrewai(_size: number, roster: Roster): Topology {
         `Expected output: a line "${MARKER}", then your complete result. Only what follows that line is kept.`,
         context && `The crew's work so far:\n${context}`,
       ];
-      const turn = await agent.ask(message.filter(Boolean).join('\n\n'));
-      const trimmed = trimToFinalAnswer(turn);
-      return roster.answerLine ? trimmed : { ...trimmed, content: turn.content };
+      return agent.ask(message.filter(Boolean).join('\n\n'));
     },
-    roster.answerLine ? undefined : readPastMarker,
+    roster.answerLine
+      ? { toOutput: trimToFinalAnswer }
+      : {
+          toOutput: (turn) => ({ ...trimToFinalAnswer(turn), content: turn.content }),
+          readings: readPastMarker,
+        },
   );
 }

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import type { RunnerTestSuite } from 'vitest';
 import { createProgressMeter, createStatusLine } from '../../reporters/progress.ts';
 import type { StatusLine } from '../core/chat.ts';
-import type { Task } from '../core/task.ts';
+import { openTask, type Task } from '../core/task.ts';
 import { estimateRun } from '../engine/estimate.ts';
 import { lookAtRun } from '../engine/look.ts';
 import { chooseModels } from '../engine/model.ts';
@@ -132,7 +132,8 @@ export async function describeEval(task: Task, options: EvalOptions = {}): Promi
     const own = { ...options };
     const given = resolveEvalSettings(context, own);
     const status = createStatusLine({ columns: context.columns, quiet: given.options.quiet });
-    const { options: chosen } = chooseModels(given, () => {})[0];
+    const models = chooseModels(given, () => {});
+    const built = openTask(task);
     const name = nameEval(context.root, vitest.expect.getState().testPath ?? '', calls.made++);
     const planning = planEval(task, given, { command: context, name, own, status });
 
@@ -140,12 +141,7 @@ export async function describeEval(task: Task, options: EvalOptions = {}): Promi
     const proctorRun = {};
     const meta = { proctorRun } satisfies SuiteMeta as object;
     const title = oneLine(
-      basename(
-        chooseData(Object(task), given.options.model?.includes(',') ? given.options : chosen) ??
-          task?.dataName ??
-          task?.name ??
-          '',
-      ),
+      basename(chooseData(built, models.length > 1 ? given : models[0]) ?? built.dataName),
     );
     vitest.describe(title, { concurrent: false, shuffle: false, meta }, async () => {
       calls.accepted = false;

@@ -7,6 +7,13 @@ import { exec, pack } from '../support/npm.ts';
 import { CONFIG, evalFile, repository, using } from '../support/project.ts';
 import { answering, quiz } from '../support/quiz.ts';
 
+/** The pinned program, with each line marked that uses what the manual does not show. Those must no longer compile. */
+function readReleasedProgram() {
+  const unshown = /^.*(run: \(\{ expression|extras: |\.\.\.task\.tools|task\.extract).*$/gm;
+  const program = readFileSync(join(repository, 'test/fixtures/released/program.ts'), 'utf8');
+  return program.replace(unshown, '// @ts-expect-error\n$&');
+}
+
 /** Installs the last commit, so it is tested only where asked for: it takes minutes. */
 const sources = process.env.TEST_GIT_INSTALL
   ? [['a git URL', async () => `git+file://${repository}`]]
@@ -18,7 +25,7 @@ test.for(sources)('installs from %s into an empty project, and runs there', asyn
     'vitest.config.ts': CONFIG,
     'evals/gpqa.eval.ts': evalFile("{ topology: 'independent', minAccuracy: 0.55 }"),
     'mistyped.ts': evalFile("// @ts-expect-error\n{ extraction: 'loose' }"),
-    'released.ts': readFileSync(join(repository, 'test/fixtures/released/program.ts')),
+    'released.ts': readReleasedProgram(),
     'quiz.jsonl': quiz(20),
   });
   await exec(root, 'npm', [

@@ -1,9 +1,8 @@
-import type { Task } from '../../core/task.ts';
+import { openTask, sealTask, type Task } from '../../core/task.ts';
 import { calculator } from '../../tools/calculator/index.ts';
 import { shippedPath } from '../../util/paths.ts';
-import { contract, contractFor, state } from '../multiple-choice/contract.ts';
-import { extract } from '../multiple-choice/extract.ts';
-import { pose } from '../multiple-choice/pose.ts';
+import { multipleChoice } from '../define-task.ts';
+import { contractFor } from '../multiple-choice/contract.ts';
 import { load } from './load.ts';
 import { team } from './team.ts';
 
@@ -14,20 +13,14 @@ import { team } from './team.ts';
  * await describeEval(gpqa(), { data: 'questions.csv' });
  */
 export function gpqa(): Task {
-  return {
-    name: 'gpqa',
-    dataName: 'gpqa_diamond',
+  return sealTask({
+    ...openTask(multipleChoice({ name: 'gpqa', data: 'gpqa_diamond', tools: [calculator] })),
     hasSample: true,
-    contract,
-    tools: [calculator],
+    load,
     team,
     prompts: shippedPath('prompts'),
-    load,
-    pose(question, order) {
-      const { length } = question.choices;
-      return { ...pose(question, order), ...(length !== 4 && { contract: contractFor(length) }) };
-    },
-    extract,
-    state,
-  };
+    // Each question brings the contract for its options. This one is what the set-up record hashes.
+    contract: contractFor(4),
+    unrecorded: true,
+  });
 }

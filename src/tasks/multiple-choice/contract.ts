@@ -1,4 +1,4 @@
-import type { Task } from '../../core/task.ts';
+import type { BuiltTask } from '../../core/task.ts';
 import { LETTERS } from './letters.ts';
 
 function nameLetters(letters: string): string {
@@ -7,7 +7,7 @@ function nameLetters(letters: string): string {
 }
 
 /** Worded so that a model that echoes it is not read as having chosen a letter. */
-export function contractFor(optionCount: number): Task['contract'] {
+export function contractFor(optionCount: number): BuiltTask['contract'] {
   const letters = LETTERS.slice(0, optionCount);
   // X cannot stand for a letter once it is one, and models copy the brackets of a placeholder such as <letter>.
   const [line, lastLine] = letters.includes('X')
@@ -22,10 +22,4 @@ export function contractFor(optionCount: number): Task['contract'] {
     ].join('\n'),
     reminder: `Remember: the last line of your reply must be ${lastLine}.`,
   };
-}
-
-export const contract: Task['contract'] = contractFor(4);
-
-export function state(answer: string): string {
-  return `Answer: ${answer}`;
 }

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readJsonLines } from '../../../test/support/fixtures.ts';
+import { formatAnswerLine } from '../../core/communication.ts';
 import { EXTRACTIONS } from '../../core/task.ts';
-import { contract, contractFor, state } from './contract.ts';
+import { contractFor } from './contract.ts';
 import { extract } from './extract.ts';
 import { LETTERS } from './letters.ts';
 
@@ -124,7 +125,7 @@ test('a reply that keeps the contract is read rightly, whatever comes before', (
   fc.assert(
     fc.property(fc.array(piece), fc.constantFrom(...'ABCD'), (pieces, letter) => {
       for (const ending of ['', '.\nAnswer D is wrong, and option A is too.']) {
-        const reply = `${pieces.join('')}\n${state(letter)}${ending}`;
+        const reply = `${pieces.join('')}\n${formatAnswerLine(letter)}${ending}`;
         expect(inEachMode(reply).slice(0, 2)).toEqual([letter, letter]);
       }
     }),
@@ -261,8 +262,7 @@ test.each([
 });
 
 test('the contract for four options never changes, since stored requests hold it', () => {
-  expect(contractFor(4)).toEqual(contract);
-  expect(contract).toEqual({
+  expect(contractFor(4)).toEqual({
     opening: `PROTECTED FINAL OUTPUT CONTRACT:
 End your reply with one line of the form "Answer: X", where X is the letter you chose: A, B, C or D.
 Keep your reasoning short enough to reach that line. If you are unsure, give your best guess.
@@ -298,7 +298,7 @@ test('the last answer line decides for any number of options, even by naming no 
     fc.property(...inputs, (earlier, optionCount, letter) => {
       const own = LETTERS.indexOf(letter) < optionCount ? letter : null;
       for (const ending of ['', '.\nI am sure of the option I chose.']) {
-        const reply = `${earlier}\n${state(letter)}${ending}`;
+        const reply = `${earlier}\n${formatAnswerLine(letter)}${ending}`;
         expect(inEachMode(reply, optionCount).slice(0, 2)).toEqual([own, own]);
       }
     }),

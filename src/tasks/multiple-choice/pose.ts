@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { MersenneTwister19937 } from 'random-js';
-import type { PosedQuestion, Question, Task } from '../../core/task.ts';
+import type { BuiltTask, PosedQuestion, Question } from '../../core/task.ts';
 import { createRandom, shuffled, shuffledBy } from '../../util/random.ts';
 import { LETTERS } from './letters.ts';
 
@@ -35,7 +35,7 @@ function drawOrder(repeat: number, key: string, draw: (key: string) => number[])
 
 export function pose(
   question: Question,
-  { shuffle, shuffleSeed, repeat }: Parameters<Task['pose']>[1],
+  { shuffle, shuffleSeed, repeat }: Parameters<BuiltTask['pose']>[1],
 ): PosedQuestion {
   const gold = LETTERS.indexOf(question.answer);
   const positions = [...question.choices.keys()];

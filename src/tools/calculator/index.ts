@@ -1,5 +1,6 @@
 import type { Tool } from '../../core/chat.ts';
 import { errorMessage } from '../../util/errors.ts';
+import { defineTextTool } from '../text-tool.ts';
 import { evaluate } from './evaluate.ts';
 import { CONSTANTS, FUNCTIONS } from './functions.ts';
 import { render } from './numbers.ts';
@@ -11,15 +12,11 @@ import { translate } from './translate.ts';
  * @example
  * multipleChoice({ name: 'physics', data: 'physics.csv', tools: [calculator] });
  */
-export const calculator: Tool = {
+export const calculator: Tool = defineTextTool({
   name: 'calculator',
   description: `Evaluates one numeric expression in Python syntax, without units or variables. Operators: + - * / // % **. Functions: ${[...FUNCTIONS.keys()].join(', ')}. Constants: ${[...CONSTANTS.keys()].join(', ')}. Angles are in radians.`,
-  parameters: {
-    type: 'object',
-    properties: { expression: { type: 'string', description: 'For example: sqrt(2 * 9.81 * 5) / 3**2' } },
-    required: ['expression'],
-  },
-  async run({ expression = '' }) {
+  parameter: { name: 'expression', description: 'For example: sqrt(2 * 9.81 * 5) / 3**2' },
+  async run(expression) {
     // Outside the try: a broken installation must not look like the model's mistake.
     const { parse } = await import('./parser.ts');
     try {
@@ -30,4 +27,4 @@ export const calculator: Tool = {
       return `ERROR: ${error instanceof SyntaxError ? 'invalid syntax' : errorMessage(error)}`;
     }
   },
-};
+});
