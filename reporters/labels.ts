@@ -1,4 +1,4 @@
-import type { SetupRecord } from '../src/core/case-result.ts';
+import type { SetupRecord } from '../src/core/setup.ts';
 import { compareRuns, toComparisonSide } from '../src/results/comparison.ts';
 import { formatDollars, formatPointsWithInterval } from '../src/results/format-numbers.ts';
 import { listModelNames, type Summary } from '../src/results/summary.ts';

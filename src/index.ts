@@ -1,5 +1,8 @@
 export { evalFetch } from './agents/eval-fetch.ts';
 export type { AgentContext, EvalAgent } from './agents/types.ts';
+export { gpqa } from './benchmarks/gpqa/index.ts';
+export { hotpotqa } from './benchmarks/hotpotqa/index.ts';
+export { math } from './benchmarks/math/index.ts';
 export type { Tool } from './core/chat.ts';
 export type { Member, Roster } from './core/roster.ts';
 export type { Score, Scorer, ScorerInput } from './core/score.ts';
@@ -14,9 +17,6 @@ export { exact, includes, tokenF1 } from './scorers/text.ts';
 export type { TaskQuestion } from './tasks/data/load.ts';
 export { defineTask, multipleChoice } from './tasks/define-task.ts';
 export type { OpenQuestion, TaskDefinition } from './tasks/definition.ts';
-export { gpqa } from './tasks/gpqa/index.ts';
-export { hotpotqa } from './tasks/hotpotqa/index.ts';
-export { math } from './tasks/math/index.ts';
 export { calculator } from './tools/calculator/index.ts';
 export { defineTool } from './tools/define-tool.ts';
 export { describeEval } from './vitest/describe-eval.ts';

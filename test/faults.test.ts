@@ -86,8 +86,11 @@ test('a refused default is adapted and recorded, and a refused choice of the use
   expect(run.summary().adaptations).toEqual([expect.stringContaining('temperature')]);
 
   run.server.requests.length = 0;
-  expect((await run.batch({ EVAL_TEMPERATURE: '0.2' })).code).toBe(2);
-  expect(run.server.requests.every(({ body }) => body.temperature === 0.2)).toBe(true);
+  expect(await run.batch({ EVAL_TEMPERATURE: '0.2' })).toMatchObject({
+    code: 2,
+    output: expect.stringContaining('Only the default (1) value is supported'),
+  });
+  expect(new Set(run.server.requests.map(({ body }) => body.temperature))).toEqual(new Set([0.2]));
 });
 
 test('malformed tool calls are counted, and a resumed run finds them again with streaming off', async () => {

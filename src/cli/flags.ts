@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
+import type { BuiltInName } from '../benchmarks/built-in.ts';
 import type { OptionLayer } from '../options/resolve.ts';
 import { DEFAULTS, OPTIONS, type OptionName } from '../options/schema.ts';
-import type { BuiltInName } from '../tasks/built-in.ts';
 
 const declared = new WeakMap<Command, OptionName[]>();
 

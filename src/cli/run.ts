@@ -1,7 +1,7 @@
-import { INTERRUPTED } from '../../reporters/abrupt-end.ts';
 import { formatConversation } from '../../reporters/conversation.ts';
 import { formatOutcome } from '../../reporters/outcome.ts';
 import { createStatusLine, getTerminalColumns } from '../../reporters/progress.ts';
+import { BUILT_IN_TASKS, type BuiltInName } from '../benchmarks/built-in.ts';
 import type { StatusLine } from '../core/chat.ts';
 import { rollout } from '../core/rollout.ts';
 import type { Question, Task } from '../core/task.ts';
@@ -15,9 +15,9 @@ import { type OptionLayer, resolveSettings, type Settings } from '../options/res
 import { OPTIONS, type OptionName } from '../options/schema.ts';
 import { toExitCode } from '../results/gate.ts';
 import { runWholeEval } from '../run-eval.ts';
-import { BUILT_IN_TASKS, type BuiltInName } from '../tasks/built-in.ts';
 import { EndpointError, SetupError } from '../util/errors.ts';
 import { oneLine, printable } from '../util/text.ts';
+import { INTERRUPTED } from '../vitest/abrupt-end.ts';
 import { printConversation } from './show.ts';
 
 /** Without `--batch` these would do nothing. So would a gate, which must not exit 0 unjudged. */

@@ -1,13 +1,13 @@
 import type { EndpointError } from '../util/errors.ts';
+import type { CaseSettings } from './case-settings.ts';
 import { type Message, type Model, type Reply, type StoreHints, UnusableReplyError } from './chat.ts';
 import type { CaseEvent, Speaker } from './events.ts';
 import type { RequestLabels } from './request-labels.ts';
 import type { PosedQuestion, Question } from './task.ts';
-import type { Variant } from './variant.ts';
 
 /** One case while it runs. */
 export interface CaseContext {
-  variant: Variant;
+  variant: CaseSettings;
   model: Model;
   question: Question;
   posed: PosedQuestion;

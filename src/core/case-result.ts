@@ -1,6 +1,5 @@
 import { hashJson } from '../util/hash.ts';
 import { type Message, type Reply, type Spending, sumUsage } from './chat.ts';
-import type { Extraction, Shuffle } from './task.ts';
 
 /** The version of predictions, traces and summaries. Raise it only together with a migration. */
 export const RESULTS_VERSION = 1;
@@ -117,7 +116,7 @@ export interface Trace {
   scored: string[];
   /** A token cap, a turn cap or the context window stood in the way of an answer. */
   cut: boolean;
-  /** How many of its replies were paid for as it ran, and how many were read back. The first release has none. */
+  /** How many of its replies were paid for as it ran, and how many were read back. A stored trace may lack it. */
   replies?: { paid: number; journal: number; cache: number };
   /** A user's agent answered, so `scored` holds what it returned. */
   agent?: true;
@@ -167,43 +166,4 @@ export interface Tally {
 export interface Rollout {
   result: CaseResult;
   trace: Trace;
-}
-
-/** What shaped a run's requests and scores. It holds no key, URL, path or question text. */
-export interface SetupRecord {
-  task: string;
-  data: string;
-  model: string;
-  api: string;
-  temperature: number;
-  top_p: number;
-  max_tokens: number;
-  seed: number;
-  extra_body: Record<string, unknown> | null;
-  tools: string;
-  topology: string;
-  team_size: number;
-  rounds: number;
-  communication: string;
-  shuffle: Shuffle;
-  shuffle_seed: number;
-  repeats: number;
-  extraction: Extraction;
-  /** Absent means 1. */
-  extractor_version?: number;
-  /** A hash of each role's prompt, and of the output contract under `contract`. */
-  prompts: Record<string, string>;
-  /** The roles that another model plays. A hash follows the id of one that has its own sampling. */
-  role_models?: Record<string, string>;
-  /** `gpqa()` has none of the rest. */
-  /** Set for a user's agent, whose name is in `topology`. */
-  agent?: true;
-  agent_version?: string;
-  task_version?: string;
-  task_about?: Record<string, string>;
-  /** A hash of each tool's description and schema. */
-  task_tools?: Record<string, Record<string, string>>;
-  /** In order, each with a hash of each of its settings. */
-  scorers?: Record<string, Record<string, string>>;
-  pass_score?: number;
 }

@@ -170,7 +170,7 @@ export interface Reply {
   usage: Usage | null;
   /** How long the successful attempt took, without time spent queued or waiting to retry. */
   seconds: number;
-  /** What the server said beyond the three counts. Replies stored by the first release have none. */
+  /** What the server said beyond the three counts. A stored reply may lack it. */
   bill?: Bill;
   /** One short sentence for each default of ours that the server had refused, and each hint about this reply. */
   adaptations?: string[];

@@ -116,8 +116,8 @@ async function readOutcome(context: CaseContext, outcome: Outcome): Promise<Answ
 }
 
 /** Code that fails to parse the reply that it has just got has no answer. That is the model's miss, and no outage. */
-function answer(context: CaseContext): Promise<Answered> {
-  return (async () => context.variant.solve(context))().then(
+function answer({ solve }: Variant, context: CaseContext): Promise<Answered> {
+  return (async () => solve(context))().then(
     (outcome) => readOutcome(context, outcome),
     (error) => {
       const [cause, reply] = [findParseError(error), findClosingReply(context.events)];
@@ -252,7 +252,7 @@ export async function rollout(
     rejections: new Map(),
   };
 
-  const answered = await settle(answer(context), context);
+  const answered = await settle(answer(variant, context), context);
   // A stored reply names what its server has since forgotten, so the case can only go on from new replies.
   const isStale =
     answered instanceof LostThreadError && listReplies(context.events).some(({ reply }) => reply.source);

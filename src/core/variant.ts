@@ -1,36 +1,8 @@
 import type { CaseContext } from './case-context.ts';
-import type { Sampling } from './chat.ts';
-import type { Communication } from './communication.ts';
-import type { BuiltInTopology } from './reading.ts';
-import type { BuiltTask, Extraction, Shuffle } from './task.ts';
-import type { ToolMode } from './tool-protocols.ts';
+import type { CaseSettings } from './case-settings.ts';
 import type { Outcome } from './topology.ts';
 
 /** One way to answer a task: a topology or a user's agent, with its prompts and settings. */
-export interface Variant {
-  task: BuiltTask;
-  /** An agent is described as one too: its name, and its prompts as roles. */
-  topology: Omit<BuiltInTopology, 'run'>;
+export interface Variant extends CaseSettings {
   solve(context: CaseContext): Promise<Outcome>;
-  /** Set for a user's agent. */
-  agent?: { version: string | undefined; maxCases: number };
-  /** Each role's editable prompt. The contract is added below, out of their reach. */
-  prompts: Record<string, string>;
-  /** Its seed is the run's: each request's own is derived from it. */
-  sampling: Sampling;
-  tools: ToolMode;
-  /** How the roles that another model plays differ in those two. */
-  byRole: Map<string, { sampling: Partial<Sampling>; tools: ToolMode }>;
-  teamSize: number;
-  rounds: number;
-  communication: Communication;
-  shuffle: Shuffle;
-  shuffleSeed: number;
-  extraction: Extraction;
-  /** Seconds allowed to a tool, a scorer, or an agent between requests. */
-  timeout: number;
-  /** The keys in the environment, which are masked wherever we write. */
-  secrets: string[];
-  /** Hosts whose failures are the agent's own business, or `*`. */
-  mayFail: string[];
 }

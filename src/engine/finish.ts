@@ -4,11 +4,11 @@ import { join, relative } from 'node:path';
 import type { CaseResult } from '../core/case-result.ts';
 import { namePart } from '../results/parts.ts';
 import { pointLatestAt } from '../results/store/latest.ts';
-import { resultPaths } from '../results/store/layout.ts';
+import { FILES, resultPaths } from '../results/store/layout.ts';
 import { updateManifest } from '../results/store/manifest.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
 import { listModelNames, type Summary, summarize } from '../results/summary.ts';
-import { FILES, type ResultWriter } from '../results/write.ts';
+import type { ResultWriter } from '../results/write.ts';
 import type { EvalPlan } from './plan.ts';
 import type { Terms } from './terms.ts';
 

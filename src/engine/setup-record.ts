@@ -1,4 +1,4 @@
-import type { SetupRecord } from '../core/case-result.ts';
+import type { SetupRecord } from '../core/setup.ts';
 import { type BuiltTask, EXTRACTOR_VERSIONS, type Question } from '../core/task.ts';
 import type { Variant } from '../core/variant.ts';
 import { hashJson } from '../util/hash.ts';

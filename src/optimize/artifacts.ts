@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
-import type { SetupRecord, Status } from '../core/case-result.ts';
+import type { Status } from '../core/case-result.ts';
 import type { Spending } from '../core/chat.ts';
+import type { SetupRecord } from '../core/setup.ts';
 import type { Split } from '../core/task.ts';
 import type { Interval } from '../results/statistics.ts';
 import { SetupError } from '../util/errors.ts';
@@ -89,7 +90,7 @@ export interface Optimization {
   incumbent_bundle: Bundle;
   usage: Record<'task' | 'judge' | 'reflection', Spending>;
   budget: Budget;
-  /** The first release did not count these. */
+  /** A stored `optimization.json` may lack it. */
   readings?: Readings;
 }
 

@@ -98,6 +98,6 @@ export function checkFolder(folder: JobFolder, job: Job, phase: Phase): Job {
     throw new SetupError(`--phase test needs selection.json in ${root}. Run --phase validate first.`);
   }
   if (!begun) return job;
-  // The first release overlooked some of these.
+  // Adds any nonconformity that the stored `job.json` lacks.
   return { ...stored, nonconformities: [...new Set([...stored.nonconformities, ...job.nonconformities])] };
 }

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { scratch } from '../../test/support/fixtures.ts';
+import { gpqa } from '../benchmarks/gpqa/index.ts';
 import { chooseModel } from '../engine/model.ts';
 import { planVariants } from '../engine/variants.ts';
 import { DEFAULTS } from '../options/schema.ts';
-import { gpqa } from '../tasks/gpqa/index.ts';
 import { METHODS } from './methods/index.ts';
 import { times } from './sampling.ts';
 import { runSearch } from './search.ts';

@@ -9,8 +9,7 @@ import { computeAccuracy, countStatuses } from './metrics.ts';
 import { nameRun } from './names.ts';
 import type { PartKey } from './parts.ts';
 import { readRuns, type StoredRun, withOurIds } from './read.ts';
-import { latestPath, PREVIOUS } from './store/layout.ts';
-import { FILES } from './write.ts';
+import { FILES, latestPath, PREVIOUS } from './store/layout.ts';
 
 function invalid(message: string): SetupError {
   return new SetupError(message, 'INVALID_BASELINE');

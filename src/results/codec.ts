@@ -4,13 +4,13 @@ import {
   type Extras,
   hashQuestion,
   RESULTS_VERSION,
-  type SetupRecord,
   STATUSES,
   type Trace,
   totalCost,
   totalUsage,
 } from '../core/case-result.ts';
 import { sumCosts, sumUsage } from '../core/chat.ts';
+import type { SetupRecord } from '../core/setup.ts';
 import { SetupError } from '../util/errors.ts';
 import { oneLine } from '../util/text.ts';
 import type { StatusesById } from './metrics.ts';
@@ -216,22 +216,7 @@ export function encodePrediction(result: CaseResult): object {
   };
 }
 
-/** The reference's summary fields for the scorers `em` and `f1`. */
-export function encodeReferenceMeans(rows: CaseResult[]): Record<string, number> {
-  const extracted = rows.filter(({ status }) => status === 'correct' || status === 'wrong').length;
-  const present = ['em', 'f1'].filter((name) => rows.some(({ scores }) => name in scores));
-  const fields = present.flatMap((name) => {
-    const total = rows.reduce((sum, { scores }) => sum + (scores[name] ?? 0), 0);
-    return [
-      [`${name}_sum`, total],
-      [name, total / rows.length],
-      [`extracted_${name}`, total / (extracted || 1)],
-    ];
-  });
-  return Object.fromEntries(fields);
-}
-
-/** Rows of the reference, and of the first release, have no `scores`. */
+/** A row without `scores` takes them from the reference's fields, or else from `correct`. */
 function readScores(row: z.infer<typeof prediction>, correct: boolean): Record<string, number> {
   const named = REFERENCE_SCORES.flatMap((name) =>
     score.safeParse(row[name]).success ? [[name, row[name]]] : [],

@@ -1,5 +1,6 @@
-import { type CaseResult, type SetupRecord, type Status, totalUsage } from '../core/case-result.ts';
+import { type CaseResult, type Status, totalUsage } from '../core/case-result.ts';
 import { type Spending, sumCosts } from '../core/chat.ts';
+import type { SetupRecord } from '../core/setup.ts';
 import { pluralize } from '../util/text.ts';
 import { type RepeatStatuses, type StatusesById, toPoint } from './metrics.ts';
 import {

@@ -1,6 +1,5 @@
 import { type CaseResult, STATUSES, type Status, totalCost, totalUsage } from '../core/case-result.ts';
 import { type Spending, sumUsage } from '../core/chat.ts';
-import { encodeReferenceMeans } from './codec.ts';
 import { computeScorerMetrics, type ScorerMetric } from './scorer-metrics.ts';
 import { accuracyInterval, type Interval, mean, sum } from './statistics.ts';
 
@@ -103,6 +102,21 @@ function computeRepeatMetrics(rows: CaseResult[]): Partial<Metrics> {
     ...(lettered.length > 0 && { by_gold_position: accuracyBy(lettered, ({ expected }) => expected) }),
     changed_between_repeats: mean(repeated.map((points) => new Set(points).size - 1)),
   };
+}
+
+/** The reference's summary fields for the scorers `em` and `f1`. */
+function encodeReferenceMeans(rows: CaseResult[]): Record<string, number> {
+  const extracted = rows.filter(({ status }) => status === 'correct' || status === 'wrong').length;
+  const present = ['em', 'f1'].filter((name) => rows.some(({ scores }) => name in scores));
+  const fields = present.flatMap((name) => {
+    const total = rows.reduce((sum, { scores }) => sum + (scores[name] ?? 0), 0);
+    return [
+      [`${name}_sum`, total],
+      [name, total / rows.length],
+      [`extracted_${name}`, total / (extracted || 1)],
+    ];
+  });
+  return Object.fromEntries(fields);
 }
 
 export function computeMetrics(rows: CaseResult[]): Metrics {

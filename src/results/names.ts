@@ -1,7 +1,7 @@
 import { basename, resolve, sep } from 'node:path';
 import { SetupError } from '../util/errors.ts';
 import { readRuns, type StoredRun } from './read.ts';
-import { FILES } from './write.ts';
+import { FILES } from './store/layout.ts';
 
 export type NamedRun = StoredRun & { name: string };
 

@@ -1,4 +1,4 @@
-import type { SetupRecord } from '../core/case-result.ts';
+import type { SetupRecord } from '../core/setup.ts';
 import { SetupError } from '../util/errors.ts';
 import { oneLine } from '../util/text.ts';
 
@@ -6,7 +6,7 @@ import { oneLine } from '../util/text.ts';
 
 export interface PartKey {
   setup: SetupRecord;
-  /** What the user called the model. Blobs of the first release lack this, and the name. */
+  /** What the user called the model. A blob may lack this and the name, which are then taken from the set-up. */
   modelName?: string;
   name?: string;
 }

@@ -7,9 +7,8 @@ import { generateId } from '../util/hash.ts';
 import { oneLine } from '../util/text.ts';
 import { parsePrediction, parseSummary, parseTrace, type StoredSummary } from './codec.ts';
 import { groupStatuses, type StatusesById } from './metrics.ts';
-import { PREVIOUS } from './store/layout.ts';
+import { FILES, PREVIOUS } from './store/layout.ts';
 import { readManifest } from './store/manifest.ts';
-import { FILES } from './write.ts';
 
 /** One topology's results, as far as its files tell them. */
 export interface StoredRun {

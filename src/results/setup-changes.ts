@@ -1,4 +1,4 @@
-import type { SetupRecord } from '../core/case-result.ts';
+import type { SetupRecord } from '../core/setup.ts';
 import { formatList } from '../util/text.ts';
 
 type Parts = Record<string, Record<string, string>>;

@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import type { CaseResult, Trace } from '../core/case-result.ts';
 import { parseJson } from '../util/files.ts';
 import { caseKey, matchesRows, readRuns, readTraces } from './read.ts';
-import { type Layout, resultPaths } from './store/layout.ts';
+import { FILES, type Layout, resultPaths } from './store/layout.ts';
 import type { Summary } from './summary.ts';
-import { FILES } from './write.ts';
 
 /** One part of a run, as its files have it. The maps are by `caseKey`. */
 export interface StoredPart {

@@ -1,11 +1,6 @@
-import {
-  type CaseResult,
-  RESULTS_VERSION,
-  type Served,
-  type SetupRecord,
-  type Tally,
-} from '../core/case-result.ts';
+import { type CaseResult, RESULTS_VERSION, type Served, type Tally } from '../core/case-result.ts';
 import { type Spending, sumCosts, sumUsage } from '../core/chat.ts';
+import type { SetupRecord } from '../core/setup.ts';
 import { formatList } from '../util/text.ts';
 import { type Comparison, compareRuns, toComparisonSide } from './comparison.ts';
 import { decideVerdict, type Gates, type Verdict } from './gate.ts';

@@ -5,9 +5,8 @@ import { openSpool } from '../util/spool.ts';
 import { excerpt } from '../util/text.ts';
 import { encodePrediction } from './codec.ts';
 import { isRejected } from './gate.ts';
+import { FILES } from './store/layout.ts';
 import type { Summary } from './summary.ts';
-
-export const FILES = { predictions: 'predictions.jsonl', traces: 'traces.jsonl', summary: 'summary.json' };
 
 /** Takes a run's cases in any order, and keeps their text on disk until the files can be written in dataset order. */
 export interface ResultWriter {

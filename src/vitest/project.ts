@@ -10,9 +10,7 @@ import {
   type Vitest,
   type VitestPluginContext,
 } from 'vitest/node';
-import { isBlobReporter, watchBlobReporter, withoutEvals } from '../../reporters/host-reporters.ts';
 import { getTerminalColumns } from '../../reporters/progress.ts';
-import { createEvalReporter } from '../../reporters/vitest-reporter.ts';
 import { processVariables } from '../options/environment.ts';
 import type { OptionLayer } from '../options/resolve.ts';
 import { findLatest } from '../results/store/layout.ts';
@@ -20,8 +18,10 @@ import { hashJson } from '../util/hash.ts';
 import { shippedPath } from '../util/paths.ts';
 import { defineEvalProject } from './define-project.ts';
 import { PROJECT, projectRoot, type Scope } from './find-evals.ts';
+import { isBlobReporter, watchBlobReporter, withoutEvals } from './host-reporters.ts';
 import { findPackage, type Host, readImportSettings } from './import-settings.ts';
 import { addPackageProjects } from './package-projects.ts';
+import { createEvalReporter } from './reporter.ts';
 import { CONTEXT_KEY, type Context, EVAL_SUFFIX } from './worker-protocol.ts';
 
 type Layers = Pick<Context, 'flags' | 'pluginOptions'>;
@@ -143,7 +143,7 @@ export async function configureEvalProjects(
   provideContext();
   const hasEvals = (): boolean => !findFiles || context.files.length > 0;
   // Loaded only for the UI, since it would slow the start of every other command.
-  const forUi = adaptsToUi && (await import('../../reporters/vitest-ui.ts'));
+  const forUi = adaptsToUi && (await import('./ui-verdicts.ts'));
   vitest.config.reporters = [
     contextProvider,
     createEvalReporter(vitest, context, { hasEvals, blobWritten: blob?.written }),

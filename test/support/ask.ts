@@ -1,10 +1,10 @@
+import { gpqa } from '../../src/benchmarks/gpqa/index.ts';
 import { rollout } from '../../src/core/rollout.ts';
 import { connect } from '../../src/engine/connect.ts';
 import { chooseModel } from '../../src/engine/model.ts';
 import { planVariants } from '../../src/engine/variants.ts';
 import { resolveSettings } from '../../src/options/resolve.ts';
 import { encodePrediction } from '../../src/results/codec.ts';
-import { gpqa } from '../../src/tasks/gpqa/index.ts';
 import { scratch, serve } from './fixtures.ts';
 
 const QUESTION = {

@@ -1,9 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, renameSync } from 'node:fs';
 import { basename, dirname, join, parse } from 'node:path';
 import { parseJson } from '../../util/files.ts';
-import type { Summary } from '../summary.ts';
-import { FILES } from '../write.ts';
 
+export const FILES = { predictions: 'predictions.jsonl', traces: 'traces.jsonl', summary: 'summary.json' };
 export const MANIFEST = 'run.json';
 export const JOURNAL = 'journal.jsonl';
 export const RESULTS = 'results';
@@ -81,7 +80,7 @@ export function resultPaths(
 }
 
 /** The summaries that a run's folder holds, unchecked. */
-export function readVerdicts(folder: string, topologies: string[]): Partial<Summary>[] {
+export function readVerdicts(folder: string, topologies: string[]): Record<string, unknown>[] {
   const paths = ['', ...topologies].map((subfolder) => join(folder, subfolder, FILES.summary));
   return paths.filter(existsSync).map((path) => Object(parseJson(readFileSync(path, 'utf8'))));
 }

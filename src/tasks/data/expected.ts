@@ -1,6 +1,6 @@
 import { parseJson } from '../../util/files.ts';
-import { parsePythonList } from '../multiple-choice/python-list.ts';
 import type { Entry } from './entry.ts';
+import { parsePythonList } from './python-list.ts';
 import { type Header, isBlank } from './rows.ts';
 
 /** How GSM8K, and the sets made after it, end a worked solution. */

@@ -30,7 +30,7 @@ const rightAnswer = ({ choices, answer }: Entry): string => choices[LETTERS.inde
 /** The rows that keep the reference's id, which is over the stem alone. */
 function findStemOwners(entries: Entry[]): Entry[] {
   return [...groupBy(entries, ({ stem = '' }) => tidy(stem)).values()].flatMap((group) => {
-    // Results made when only four options were read know that row by its stem.
+    // Among rows with one stem, the one with four options keeps that id, since stored results name it so.
     const rivals = group.length > 1 ? group.filter(({ choices }) => choices.length >= 4) : group;
     return rivals.length === 1 && (group.length === 1 || rivals[0]?.choices.length === 4) ? rivals : [];
   });

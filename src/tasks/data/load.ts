@@ -1,8 +1,8 @@
 import type { DataSource, Dataset, Split } from '../../core/task.ts';
 import { errorMessage, SetupError } from '../../util/errors.ts';
 import { oneLine } from '../../util/text.ts';
-import { holdsGpqa } from '../gpqa/splits.ts';
 import type { Reading } from './entry.ts';
+import { holdsGpqa } from './gpqa-ids.ts';
 import { nameOfData, openData } from './open.ts';
 import { listQuestions, type QuestionFile } from './read.ts';
 import { keepFixedSplits, splitById } from './splits.ts';

@@ -1,6 +1,6 @@
 import { errorMessage } from '../../util/errors.ts';
 import { formatList } from '../../util/text.ts';
-import { readOptions } from '../multiple-choice/options.ts';
+import { readOptions } from './choice-options.ts';
 import { listColumns } from './columns.ts';
 import { type Entry, type Reading, readDomain, readId, readText } from './entry.ts';
 import { withAcceptedAnswers } from './expected.ts';

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import type { Question } from '../../core/task.ts';
 import { formatList, oneLine, pluralize } from '../../util/text.ts';
-import { resolveAnswers } from '../multiple-choice/answers.ts';
-import { hasOptions, LIST_NAMES, nameBareColumns, rateHeader } from '../multiple-choice/columns.ts';
-import { planMultipleChoice } from '../multiple-choice/entry.ts';
-import { collectWarnings } from '../multiple-choice/warnings.ts';
+import { resolveAnswers } from './choice-answers.ts';
+import { hasOptions, LIST_NAMES, nameBareColumns, rateHeader } from './choice-columns.ts';
+import { planMultipleChoice } from './choice-entry.ts';
+import { collectWarnings } from './choice-warnings.ts';
 import { holdsSomething, indexColumns } from './columns.ts';
 import type { Entry, Reading } from './entry.ts';
 import { readBytes, readRows } from './file.ts';

@@ -1,23 +1,10 @@
-import { readFileSync } from 'node:fs';
-import type { Dataset, Question } from '../../core/task.ts';
-import { generateId } from '../../util/hash.ts';
-import { shippedPath } from '../../util/paths.ts';
+import type { Dataset } from '../../core/task.ts';
+import { type Aliases, diamondIds, diamondSplits, readIdManifest } from '../../tasks/data/gpqa-ids.ts';
+import { keepFixedSplits, splitById, TRAIN_SHARE, VALIDATION_SHARE } from '../../tasks/data/splits.ts';
 import { createRandom, shuffled } from '../../util/random.ts';
 import { formatList, pluralize } from '../../util/text.ts';
-import { keepFixedSplits, splitById, TRAIN_SHARE, VALIDATION_SHARE } from '../data/splits.ts';
 
 type Splits = Dataset['splits'];
-
-type Aliases = ReadonlyMap<string, string>;
-
-/** The manifests hold the reference's ids, which `aliases` turns into ours. */
-function readIdManifest<T>(name: string, aliases?: Aliases): T {
-  const text = readFileSync(shippedPath('benchmarks', 'gpqa', name), 'utf8');
-  return JSON.parse(text, (_, value) => aliases?.get(value) ?? value);
-}
-
-const diamondSplits = (aliases?: Aliases): Splits => readIdManifest('gpqa_splits.json', aliases);
-const diamondIds = (aliases?: Aliases): string[] => Object.values(diamondSplits(aliases)).flat();
 
 /** In GPQA-Diamond's proportions. The order of the rows plays no part. */
 function seededSplits(ids: string[]): Splits {
@@ -44,12 +31,6 @@ export function assignSplits(ids: string[], aliases?: Aliases, apart: string[] =
     validation: [...drawn.validation, ...byId.validation],
     test: [...drawn.test, ...byId.test],
   };
-}
-
-/** One GPQA-Diamond question is enough, even under another id. */
-export function holdsGpqa(questions: Question[], aliases?: Aliases): boolean {
-  const known = new Set(diamondIds(aliases));
-  return questions.some(({ id, text }) => known.has(id) || known.has(generateId(text)));
 }
 
 /** How a download differs from the manifests, if it does. The larger sets contain GPQA-Diamond. */

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DataSource } from '../../core/task.ts';
+import type { Reading } from '../../tasks/data/entry.ts';
+import { notifyOfDamage, saveToCache } from '../../tasks/data/hub-cache.ts';
+import { downloadFromHub, findToken, HubFault, TOKENS_PAGE } from '../../tasks/data/hub-download.ts';
+import { parseQuestions, type QuestionFile, readQuestions } from '../../tasks/data/read.ts';
 import { errorMessage, SetupError } from '../../util/errors.ts';
 import { oneLine } from '../../util/text.ts';
-import type { Reading } from '../data/entry.ts';
-import { notifyOfDamage, saveToCache } from '../data/hub-cache.ts';
-import { downloadFromHub, findToken, HubFault, TOKENS_PAGE } from '../data/hub-download.ts';
-import { parseQuestions, type QuestionFile, readQuestions } from '../data/read.ts';
 
 const REPOSITORY = 'Idavidrein/gpqa';
 const REVISION = '633f5ee89ab8ad4522a9f850766b73f62147ffdd';

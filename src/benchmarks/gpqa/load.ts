@@ -1,10 +1,11 @@
 import type { DataSource, Dataset } from '../../core/task.ts';
+import type { Reading } from '../../tasks/data/entry.ts';
+import { holdsGpqa } from '../../tasks/data/gpqa-ids.ts';
+import { nameOfData, openData } from '../../tasks/data/open.ts';
+import { type QuestionFile, readQuestions } from '../../tasks/data/read.ts';
 import { shippedPath } from '../../util/paths.ts';
-import type { Reading } from '../data/entry.ts';
-import { nameOfData, openData } from '../data/open.ts';
-import { type QuestionFile, readQuestions } from '../data/read.ts';
 import { loadFromHub } from './hub.ts';
-import { assignSplits, findManifestMismatch, holdsGpqa } from './splits.ts';
+import { assignSplits, findManifestMismatch } from './splits.ts';
 
 const HUB_SETS = ['gpqa_diamond', 'gpqa_main', 'gpqa_extended'];
 

@@ -1,10 +1,10 @@
 import type { SerializedError } from 'vitest';
 import type { TestModule, TestSuite } from 'vitest/node';
-import type { Estimate } from '../src/engine/estimate.ts';
-import type { FinishedRun } from '../src/engine/finish.ts';
-import type { Shard, ShardCase } from '../src/engine/merge.ts';
-import type { EvalHeader } from '../src/engine/plan.ts';
-import { CASE_ERRORS, type CaseMeta, type SuiteMeta } from '../src/vitest/worker-protocol.ts';
+import type { Estimate } from '../engine/estimate.ts';
+import type { FinishedRun } from '../engine/finish.ts';
+import type { Shard, ShardCase } from '../engine/merge.ts';
+import type { EvalHeader } from '../engine/plan.ts';
+import { CASE_ERRORS, type CaseMeta, type SuiteMeta } from './worker-protocol.ts';
 
 /** What eval files have left on their Vitest tasks. */
 export interface CollectedResults {

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { jsonlOf, loadData, loadFile, parquetOf } from '../../../test/support/data.ts';
-import { gpqa } from '../gpqa/index.ts';
+import { gpqa } from '../../benchmarks/gpqa/index.ts';
 
 const FOLDER = resolve('test/fixtures/layouts');
 const [METAL, HEXAGON, PLANET] = [

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Tool } from '../../core/chat.ts';
+import type { OpenQuestion, TaskDefinition } from '../../tasks/definition.ts';
 import { defineTool } from '../../tools/define-tool.ts';
-import type { OpenQuestion, TaskDefinition } from '../definition.ts';
 import { openLiveWikipedia } from './live.ts';
 import { openParagraphs } from './paragraphs.ts';
 import type { Wikipedia } from './wikipedia.ts';

@@ -6,7 +6,7 @@ import { scratch } from '../../../test/support/fixtures.ts';
 import { csvOf } from '../../../test/support/hub.ts';
 import { quiz } from '../../../test/support/quiz.ts';
 import { SetupError } from '../../util/errors.ts';
-import { parseQuestions, readQuestions } from '../data/read.ts';
+import { parseQuestions, readQuestions } from './read.ts';
 
 const asGpqa = (shuffle) => ({ name: 'gpqa', kind: 'gpqa', shuffle });
 const read = (name, text, shuffle = 'seedrandom') => parseQuestions(Buffer.from(text), name, asGpqa(shuffle));

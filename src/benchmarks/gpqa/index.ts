@@ -1,8 +1,8 @@
 import { openTask, sealTask, type Task } from '../../core/task.ts';
+import { multipleChoice } from '../../tasks/define-task.ts';
+import { contractFor } from '../../tasks/multiple-choice/contract.ts';
 import { calculator } from '../../tools/calculator/index.ts';
 import { shippedPath } from '../../util/paths.ts';
-import { multipleChoice } from '../define-task.ts';
-import { contractFor } from '../multiple-choice/contract.ts';
 import { load } from './load.ts';
 import { team } from './team.ts';
 

@@ -1,6 +1,6 @@
-import type { Entry, Reading } from '../data/entry.ts';
-import { FileFault } from '../data/rows.ts';
-import { LETTERS } from './letters.ts';
+import { LETTERS } from '../multiple-choice/letters.ts';
+import type { Entry, Reading } from './entry.ts';
+import { FileFault } from './rows.ts';
 
 /** The position that an answer names, or -1. */
 type AnswerReader = (entry: Entry) => number;

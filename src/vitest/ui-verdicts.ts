@@ -1,18 +1,18 @@
 import type { RunnerTask } from 'vitest';
 import type { Reporter, TestCase, TestModule, TestSuite, Vitest } from 'vitest/node';
-import type { FinishedRun } from '../src/engine/finish.ts';
-import { formatDollars } from '../src/results/format-numbers.ts';
-import { toExitCode } from '../src/results/gate.ts';
-import type { Summary } from '../src/results/summary.ts';
-import { shortPath } from '../src/util/paths.ts';
-import { formatCount, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
-import { type CaseMeta, type Context, EVAL_SUFFIX, type SuiteMeta } from '../src/vitest/worker-protocol.ts';
+import { formatComparison } from '../../reporters/comparison.ts';
+import { listFigures } from '../../reporters/figures.ts';
+import { hasAnswers, nameModels } from '../../reporters/labels.ts';
+import { layOutTable } from '../../reporters/ui-table.ts';
+import type { FinishedRun } from '../engine/finish.ts';
+import { formatDollars } from '../results/format-numbers.ts';
+import { toExitCode } from '../results/gate.ts';
+import type { Summary } from '../results/summary.ts';
+import { shortPath } from '../util/paths.ts';
+import { formatCount, formatPercent, oneLine, pluralize } from '../util/text.ts';
 import { collectResults } from './collect-results.ts';
-import { formatComparison } from './comparison.ts';
-import { listFigures } from './figures.ts';
-import { hasAnswers, nameModels } from './labels.ts';
 import { watchForNewerRun } from './newer-runs.ts';
-import { layOutTable } from './ui-table.ts';
+import { type CaseMeta, type Context, EVAL_SUFFIX, type SuiteMeta } from './worker-protocol.ts';
 
 // Vitest has no API for a summary in its UI, so this edits the tasks that the UI draws. Browser tests cover it.
 

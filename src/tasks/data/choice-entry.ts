@@ -1,9 +1,9 @@
-import { type Columns, cellAt, firstFilled, listColumns, planPassage, suggestMap } from '../data/columns.ts';
-import { type AnswerClues, type Entry, type Reading, readDomain, readId, readText } from '../data/entry.ts';
-import { planMeta } from '../data/meta.ts';
-import { FileFault, isRecord, type Row } from '../data/rows.ts';
-import { detectLayout, ID_NAMES, type Layout, SUBJECT_NAMES } from './columns.ts';
-import { parseOptionCell, readOptions } from './options.ts';
+import { detectLayout, ID_NAMES, type Layout, SUBJECT_NAMES } from './choice-columns.ts';
+import { parseOptionCell, readOptions } from './choice-options.ts';
+import { type Columns, cellAt, firstFilled, listColumns, planPassage, suggestMap } from './columns.ts';
+import { type AnswerClues, type Entry, type Reading, readDomain, readId, readText } from './entry.ts';
+import { planMeta } from './meta.ts';
+import { FileFault, isRecord, type Row } from './rows.ts';
 
 /** The question and the options as a row has them. Undefined when the options are in no known form. */
 function findParts(

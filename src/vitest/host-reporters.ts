@@ -1,6 +1,6 @@
 import { type Reporter, ReportersMap, type TestModule, type Vitest } from 'vitest/node';
-import { EVAL_SUFFIX } from '../src/vitest/worker-protocol.ts';
 import { isSetupError } from './collect-results.ts';
+import { EVAL_SUFFIX } from './worker-protocol.ts';
 
 type Entry = Vitest['config']['reporters'][number];
 

@@ -1,7 +1,7 @@
-import { type Columns, EXPECTED_NAMES, INPUT_NAMES, missingColumns } from '../data/columns.ts';
-import type { Reading } from '../data/entry.ts';
-import { plainName } from '../data/rows.ts';
-import { LETTERS } from './letters.ts';
+import { LETTERS } from '../multiple-choice/letters.ts';
+import { type Columns, EXPECTED_NAMES, INPUT_NAMES, missingColumns } from './columns.ts';
+import type { Reading } from './entry.ts';
+import { plainName } from './rows.ts';
 
 /** The names that the column of each option goes by. GPQA's layout has the right answer before these. */
 const OPTION_NAMES = {

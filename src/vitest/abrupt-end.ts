@@ -1,6 +1,6 @@
 import type { Worker } from 'node:worker_threads';
-import { errorMessage } from '../src/util/errors.ts';
-import { oneLine } from '../src/util/text.ts';
+import { errorMessage } from '../util/errors.ts';
+import { oneLine } from '../util/text.ts';
 
 const RESUME = 'The replies so far are saved: run the same command to resume.';
 

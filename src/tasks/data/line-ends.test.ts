@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { select } from '../../engine/questions.ts';
-import { parseQuestions } from '../data/read.ts';
+import { parseQuestions } from './read.ts';
 
 const idOf = (text) => `gpqa_${createHash('md5').update(text).digest('hex').slice(0, 10)}`;
 const WRITTEN = 'One.\r\nTwo.\nThree?';

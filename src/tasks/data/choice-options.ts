@@ -1,8 +1,8 @@
-import { readText } from '../data/entry.ts';
-import { parseKeepingNumbers } from '../data/json.ts';
-import { FileFault, isBlank, isRecord, plainName } from '../data/rows.ts';
-import { LETTERS } from './letters.ts';
+import { LETTERS } from '../multiple-choice/letters.ts';
+import { readText } from './entry.ts';
+import { parseKeepingNumbers } from './json.ts';
 import { parsePythonList } from './python-list.ts';
+import { FileFault, isBlank, isRecord, plainName } from './rows.ts';
 
 const PREFIX = /^(?:[(（]([a-z])[)）][.:]?|([a-z])[).:．、：）])\s*(?=\S)/i;
 

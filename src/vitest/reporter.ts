@@ -1,8 +1,8 @@
 import type { Reporter, Vitest } from 'vitest/node';
-import { type Context, EVAL_SUFFIX, type SuiteMeta } from '../src/vitest/worker-protocol.ts';
+import { createStatusLine } from '../../reporters/progress.ts';
 import { type AbruptEndWatcher, watchForAbruptEnd } from './abrupt-end.ts';
 import { type CollectedResults, collectResults, isSetupError } from './collect-results.ts';
-import { createStatusLine } from './progress.ts';
+import { type Context, EVAL_SUFFIX, type SuiteMeta } from './worker-protocol.ts';
 
 interface CommandState extends CollectedResults {
   /** Eval files that have started and not ended. */

@@ -1,8 +1,8 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { join } from 'node:path';
-import type { FinishedRun } from '../src/engine/finish.ts';
-import { listRuns } from '../src/results/store/history.ts';
-import { latestPath, MANIFEST } from '../src/results/store/layout.ts';
+import type { FinishedRun } from '../engine/finish.ts';
+import { listRuns } from '../results/store/history.ts';
+import { latestPath, MANIFEST } from '../results/store/layout.ts';
 
 /** Calls `onFound` once, when another command has started a run of the eval `owner`. Returns what stops the watch. */
 export function watchForNewerRun(

@@ -1,7 +1,7 @@
 import type { Shuffle } from '../../core/task.ts';
 import { formatList, pluralize } from '../../util/text.ts';
-import type { NamedEntry } from '../data/ids.ts';
-import { LETTERS } from './letters.ts';
+import { LETTERS } from '../multiple-choice/letters.ts';
+import type { NamedEntry } from './ids.ts';
 
 const BY_PLACE =
   /\b(?:all|none|both|neither|either|any) (?:of )?(?:the )?(?:(?:options|choices|answers) )?(?:above|below|preceding|previous)\b/i;

@@ -1,0 +1,33 @@
+import type { Sampling } from './chat.ts';
+import type { Communication } from './communication.ts';
+import type { BuiltInTopology } from './reading.ts';
+import type { BuiltTask, Extraction, Shuffle } from './task.ts';
+import type { ToolMode } from './tool-protocols.ts';
+
+/** The task, prompts and settings under which a case runs. */
+export interface CaseSettings {
+  task: BuiltTask;
+  /** An agent is described as one too: its name, and its prompts as roles. */
+  topology: Omit<BuiltInTopology, 'run'>;
+  /** Set for a user's agent. */
+  agent?: { version: string | undefined; maxCases: number };
+  /** Each role's editable prompt. The contract is added below, out of their reach. */
+  prompts: Record<string, string>;
+  /** Its seed is the run's: each request's own is derived from it. */
+  sampling: Sampling;
+  tools: ToolMode;
+  /** How the roles that another model plays differ in those two. */
+  byRole: Map<string, { sampling: Partial<Sampling>; tools: ToolMode }>;
+  teamSize: number;
+  rounds: number;
+  communication: Communication;
+  shuffle: Shuffle;
+  shuffleSeed: number;
+  extraction: Extraction;
+  /** Seconds allowed to a tool, a scorer, or an agent between requests. */
+  timeout: number;
+  /** The keys in the environment, which are masked wherever we write. */
+  secrets: string[];
+  /** Hosts whose failures are the agent's own business, or `*`. */
+  mayFail: string[];
+}
