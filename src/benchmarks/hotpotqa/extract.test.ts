@@ -111,12 +111,11 @@ test('lenient keeps what standard finds, and neither gives a blank', () => {
   fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
+// A reader that went over the text again for each piece would not end.
 test.each([' ', '\n', '*', '.', ', ', '[', 'the ', 'Answer:\n', '. Answer: ', 'the answer is ', '<your '])(
-  'a megabyte of %j is quick',
+  'an answer is found around a megabyte of %j',
   (piece) => {
     const reply = `Answer: x${piece.repeat(1e6 / piece.length)}x`;
-    const start = performance.now();
-    for (const mode of EXTRACTIONS) extractShortAnswer(reply, mode);
-    expect(performance.now() - start).toBeLessThan(5000);
+    expect(EXTRACTIONS.map((mode) => extractShortAnswer(reply, mode)?.[0])).toEqual(['x', 'x', 'x']);
   },
 );

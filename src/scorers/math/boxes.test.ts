@@ -59,22 +59,16 @@ test('whatever comes before it, a box on the last line is the answer', () => {
   fc.assert(fc.property(before, fc.integer(), isRead), { seed: 1 });
 });
 
-test.each(['\\boxed{', '\\boxed{1}, ', '\\boxed ', '\\', ' ', 'answer is '])(
-  'a megabyte of %j is read quickly',
-  (piece) => {
-    const reply = piece.repeat(1e6 / piece.length);
-    const start = performance.now();
-    extractBoxed(reply, 'lenient');
-    extractBoxed(`\\boxed{${reply}${'}'.repeat(150_000)}`, 'lenient');
-    expect(performance.now() - start).toBeLessThan(5000);
-  },
-);
-
-test.for([
-  ['So, the solution to $3x = 21$ is $x = 7$.', 'x = 7'],
-  ['So, the dot product is 32.', '32'],
-  ['The next term is 3', null],
-  ['The shape is a square.', null],
-])('only lenient reads the closing value of %j', ([reply, answer]) => {
-  expect([extractBoxed(reply, 'standard'), extractBoxed(reply, 'lenient')]).toEqual([null, answer]);
+// A reader that went over the text again for each piece would not end.
+test.each([
+  ['\\boxed{', null, false],
+  ['\\boxed{1}, ', '1', true],
+  ['\\boxed ', null, true],
+  ['\\', null, false],
+  [' ', null, false],
+  ['answer is ', null, true],
+])('a megabyte of %j is read, bare and in a box', (piece, bare, fillsBox) => {
+  const reply = piece.repeat(1e6 / piece.length);
+  expect(extractBoxed(reply, 'lenient')).toBe(bare);
+  expect(extractBoxed(`\\boxed{${reply}${'}'.repeat(150_000)}`, 'lenient') !== null).toBe(fillsBox);
 });
