@@ -1,4 +1,5 @@
 import type { CaseResult, Trace } from '../src/core/case-result.ts';
+import { groupBy } from '../src/util/values.ts';
 import { formatConversation, formatQuestion, type MessageBlock } from './conversation.ts';
 import { formatOutcome } from './outcome.ts';
 
@@ -36,9 +37,7 @@ export function layOutTable(rows: Row[]): Record<string, string> {
 
 /** Each distinct prompt once, with all who were given it. */
 function listPrompts(blocks: MessageBlock[]): Row[] {
-  const prompts = new Map<string, MessageBlock[]>();
-  for (const block of blocks) prompts.set(block.text, [...(prompts.get(block.text) ?? []), block]);
-  return [...prompts].map(([text, given]) => {
+  return [...groupBy(blocks, ({ text }) => text)].map(([text, given]) => {
     const hearers = [...new Set(given.map(({ speaker }) => speaker))].join('; ');
     const { kind } = given[0] as MessageBlock;
     return [

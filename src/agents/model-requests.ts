@@ -1,5 +1,6 @@
 import type { Message, RelayRequest, ToolCall } from '../core/chat.ts';
-import { asObject, asObjects, asText, isObject, type Json } from '../models/openai/wire.ts';
+import { asObject, asObjects, asText, type Json } from '../models/openai/wire.ts';
+import { isObject } from '../util/values.ts';
 
 /** Which model API a POST is for, by its path and its body. Undefined for any other request. */
 export function detectApi(path: string, json: unknown): RelayRequest['api'] | undefined {

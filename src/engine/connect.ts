@@ -20,8 +20,6 @@ import { BudgetError, EndpointError, SetupError } from '../util/errors.ts';
 import { describeServer, LOCAL, listModels, type ModelSettings, OPENAI_URL, toBaseUrl } from './model.ts';
 import { hasOwnServer } from './named-models.ts';
 
-export type { Ledger };
-
 type Admit = EndpointOptions['admit'];
 
 const SAMPLING = ['temperature', 'topP', 'maxTokens', 'seed', 'extraBody'] as const;

@@ -1,6 +1,7 @@
 import { type Interval, mean, variance } from '../results/statistics.ts';
 import { holm } from '../results/statistics-paired.ts';
 import { createRandom } from '../util/random.ts';
+import { groupBy } from '../util/values.ts';
 import type { Cell, Result } from './artifacts.ts';
 import { GRID_SEEDS, type HolmFamily } from './grid.ts';
 import { pick, times } from './sampling.ts';
@@ -92,12 +93,6 @@ function summarize(jobs: Result[], replicates: number): CellSummary {
   };
 }
 
-function groupBy<T>(items: T[], keyOf: (item: T) => string): T[][] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
-  return [...groups.values()];
-}
-
 const FAMILY_KEYS: Record<HolmFamily, (cell: CellSummary, seed: SeedSummary) => unknown[]> = {
   task: ({ grid_cell, data }) => [data, grid_cell.model],
   method: ({ grid_cell }) => [grid_cell.method],
@@ -106,13 +101,15 @@ const FAMILY_KEYS: Record<HolmFamily, (cell: CellSummary, seed: SeedSummary) => 
 
 /** Pools each cell's seeds, and corrects the per-seed McNemar tests within each family. */
 export function aggregateResults(results: Result[], replicates: number, family: HolmFamily): CellSummary[] {
-  const cells = groupBy(results, ({ cell_id }) => cell_id).map((jobs) => summarize(jobs, replicates));
+  const cells = [...groupBy(results, ({ cell_id }) => cell_id).values()].map((jobs) =>
+    summarize(jobs, replicates),
+  );
   const tests = cells
     .filter(({ status }) => status === 'complete')
     .flatMap((cell) =>
       cell.seeds.map((seed) => ({ seed, key: JSON.stringify(FAMILY_KEYS[family](cell, seed)) })),
     );
-  for (const members of groupBy(tests, ({ key }) => key)) {
+  for (const members of groupBy(tests, ({ key }) => key).values()) {
     const adjusted = holm(members.map(({ seed }) => seed.mcnemar_p));
     for (const [index, { seed }] of members.entries()) seed.holm_p = adjusted[index] as number;
   }

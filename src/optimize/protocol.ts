@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Endpoint, StatusLine } from '../core/chat.ts';
 import type { Variant } from '../core/variant.ts';
-import { connect, type Ledger } from '../engine/connect.ts';
+import { connect } from '../engine/connect.ts';
 import type { ModelSettings } from '../engine/model.ts';
 import { readSampling } from '../engine/variants.ts';
+import type { Ledger } from '../models/metering.ts';
 
 import { lockFolder, unlockFolder } from '../results/store/lock.ts';
 import { EndpointError } from '../util/errors.ts';

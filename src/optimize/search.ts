@@ -38,7 +38,11 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
     [...inputs.train, ...inputs.validation].map((question) => [question.id, question]),
   );
   const scheduler = createScheduler(model, { most: variant.agent?.maxCases });
-  const auxiliary = createAuxiliaryModels(
+  const {
+    usage: sumAuxiliaryUsage,
+    readings,
+    ...requests
+  } = createAuxiliaryModels(
     { model, sampling: variant.sampling },
     inputs.reflector,
     scheduler,
@@ -132,11 +136,7 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
     remaining: () => budget - granted.size,
     random: (name) => createRandom('optimize', seed, name),
     run: async (...batch) => run(...batch),
-    reflect: auxiliary.reflect,
-    propose: auxiliary.propose,
-    askTaskModel: auxiliary.askTaskModel,
-    askVerdict: auxiliary.askVerdict,
-    askRating: auxiliary.askRating,
+    ...requests,
     log: note,
     adopt(prompts, score) {
       incumbent = { prompts: checkPrompts(prompts), score };
@@ -151,7 +151,6 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
   const account = log.close(charged, curve, budget);
   if (outcome.status === 'rejected' && !(outcome.reason instanceof BudgetSpent)) throw outcome.reason;
 
-  const { readings } = auxiliary;
   const { proposals, verdicts } = readings;
   if (proposals.unreadable > 0) {
     status.notify(
@@ -168,6 +167,6 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
     incumbent_bundle: createBundle(incumbent.prompts),
   };
   writeArtifact(join(folder, 'optimizer_result.json'), 'optimizer_result', found);
-  const usage = { task: sumUsage(charged), ...auxiliary.usage() };
+  const usage = { task: sumUsage(charged), ...sumAuxiliaryUsage() };
   return { status: 'completed', failure_kind: null, ...found, usage, budget: account, readings };
 }

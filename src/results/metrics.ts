@@ -1,5 +1,6 @@
 import { type CaseResult, STATUSES, type Status, totalCost, totalUsage } from '../core/case-result.ts';
 import { type Spending, sumUsage } from '../core/chat.ts';
+import { groupBy } from '../util/values.ts';
 import { computeScorerMetrics, type ScorerMetric } from './scorer-metrics.ts';
 import { accuracyInterval, type Interval, mean, sum } from './statistics.ts';
 
@@ -74,9 +75,7 @@ export function countStatuses(scores: StatusesById): Metrics['by_status'] {
 }
 
 function accuracyBy(rows: CaseResult[], groupOf: (row: CaseResult) => string): Record<string, Accuracy> {
-  const groups = new Map<string, CaseResult[]>(rows.map((row) => [groupOf(row), []]));
-  for (const row of rows) groups.get(groupOf(row))?.push(row);
-  const sorted = [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
+  const sorted = [...groupBy(rows, groupOf)].sort(([a], [b]) => (a < b ? -1 : 1));
   return Object.fromEntries(sorted.map(([name, group]) => [name, computeAccuracy(groupStatuses(group))]));
 }
 

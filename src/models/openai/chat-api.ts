@@ -1,4 +1,5 @@
 import type { AssistantMessage, ChatRequest, Message } from '../../core/chat.ts';
+import { isObject } from '../../util/values.ts';
 import { readBill } from './bill.ts';
 import { assembleChat } from './chat-stream.ts';
 import { isMalformedCall, readFinishReason, readOtherEnding } from './finish-reasons.ts';
@@ -7,7 +8,6 @@ import {
   asObjects,
   asText,
   emptyReply,
-  isObject,
   type Json,
   malformedCallReply,
   NO_FINISH_REASON,

@@ -1,5 +1,6 @@
+import { isObject } from '../../util/values.ts';
 import { UNFINISHED } from './stream.ts';
-import { asObject, asObjects, asText, isObject, type Json } from './wire.ts';
+import { asObject, asObjects, asText, type Json } from './wire.ts';
 
 const TEXT_FIELDS = ['refusal', 'reasoning', 'reasoning_content'];
 

@@ -1,6 +1,7 @@
 import type { Message, Reply } from '../../core/chat.ts';
 import { parseJson } from '../../util/files.ts';
 import { oneLine } from '../../util/text.ts';
+import { isObject } from '../../util/values.ts';
 import { withHeaderCost } from './bill.ts';
 import type { Answer } from './connection.ts';
 import { classifyFault, type Fault, isFiltered, type RequestFacts } from './faults.ts';
@@ -8,7 +9,7 @@ import { isFilterCode } from './finish-reasons.ts';
 import type { SecretMask } from './secrets.ts';
 import { parseServerError, type ServerError } from './server-error.ts';
 import { isEventStream, readEvents } from './stream.ts';
-import { asObject, asText, emptyReply, isObject, malformedCallReply, type ReplyFormat } from './wire.ts';
+import { asObject, asText, emptyReply, malformedCallReply, type ReplyFormat } from './wire.ts';
 import { says } from './wordings.ts';
 
 /** What is known of the request that was answered. */

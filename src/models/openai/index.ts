@@ -13,8 +13,6 @@ import { responsesApi } from './responses-api.ts';
 import { createStreaming } from './streaming.ts';
 import { emptyReply, type Json } from './wire.ts';
 
-export type { EndpointOptions };
-
 const PROBE = {
   messages: [{ role: 'user', content: 'Say OK.' }],
   maxTokens: 16,

@@ -21,8 +21,6 @@ function spellings(character: string): string {
 export interface SecretMask {
   inError(text: string): string;
   inReply(text: string): string;
-  /** For what is no model's text, and so has no reason to hold even a short key. */
-  inText(text: string): string;
 }
 
 const SECRET_NAME = /auth|key|token|secret|password|cookie|credential|^sig(nature)?$|^code$/i;
@@ -57,7 +55,6 @@ function buildMask(secrets: string[]): SecretMask {
         .replace(/[^\s"'`:=,.]+/g, (word) => (secrets.includes(word) ? '***' : word))
         .replace(/\bsk-[\w*.-]+/g, '***')
         .replace(/\/\/[^\s/@]+@/g, '//'),
-    inText: withoutKeys,
     inReply: masker(SHORTEST_KEY_IN_A_REPLY),
   };
 }

@@ -1,9 +1,10 @@
 import type { Message } from '../../core/chat.ts';
 import { parseJson } from '../../util/files.ts';
 import { oneLine } from '../../util/text.ts';
+import { isObject } from '../../util/values.ts';
 import { isFilterCode } from './finish-reasons.ts';
 import type { SecretMask } from './secrets.ts';
-import { asObject, asObjects, asText, isObject, type Json } from './wire.ts';
+import { asObject, asObjects, asText, type Json } from './wire.ts';
 
 const READ_CHARACTERS = 1000;
 const SHOWN_CHARACTERS = 200;

@@ -1,6 +1,7 @@
 import { createParser } from 'eventsource-parser';
 import { parseJson } from '../../util/files.ts';
-import { isObject, type Json } from './wire.ts';
+import { isObject } from '../../util/values.ts';
+import type { Json } from './wire.ts';
 
 export const UNFINISHED = 'the stream ended without a finish reason';
 

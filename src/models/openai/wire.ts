@@ -1,5 +1,6 @@
 import type { ChatRequest, Reply, ToolCall } from '../../core/chat.ts';
 import { parseJson } from '../../util/files.ts';
+import { isObject } from '../../util/values.ts';
 
 export type Json = Record<string, unknown>;
 
@@ -31,10 +32,6 @@ export function emptyReply(finish: Reply['finish']): Omit<Reply, 'seconds'> {
 /** The model's own mistake, and so a result: sampling again would raise its score. */
 export function malformedCallReply(): Omit<Reply, 'seconds'> {
   return { ...emptyReply('stop'), malformedCall: true };
-}
-
-export function isObject(value: unknown): value is Json {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 export function asObject(value: unknown): Json {

@@ -1,9 +1,10 @@
+import { isObject } from '../../util/values.ts';
 import { detectLayout, ID_NAMES, type Layout, SUBJECT_NAMES } from './choice-columns.ts';
 import { parseOptionCell, readOptions } from './choice-options.ts';
 import { type Columns, cellAt, firstFilled, listColumns, planPassage, suggestMap } from './columns.ts';
 import { type AnswerClues, type Entry, type Reading, readDomain, readId, readText } from './entry.ts';
 import { planMeta } from './meta.ts';
-import { FileFault, isRecord, type Row } from './rows.ts';
+import { FileFault, type Row } from './rows.ts';
 
 /** The question and the options as a row has them. Undefined when the options are in no known form. */
 function findParts(
@@ -15,7 +16,7 @@ function findParts(
   if (kind !== 'list' && kind !== 'nested') return { stem, options: cells };
   let [list] = cells;
   if (kind === 'nested') {
-    if (!isRecord(stem) || !('choices' in stem)) return undefined;
+    if (!isObject(stem) || !('choices' in stem)) return undefined;
     [stem, list] = [stem.stem, stem.choices];
   }
   const parsed = parseOptionCell(list);

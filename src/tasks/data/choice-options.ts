@@ -1,8 +1,9 @@
+import { isObject } from '../../util/values.ts';
 import { LETTERS } from '../multiple-choice/letters.ts';
 import { readText } from './entry.ts';
 import { parseKeepingNumbers } from './json.ts';
 import { parsePythonList } from './python-list.ts';
-import { FileFault, isBlank, isRecord, plainName } from './rows.ts';
+import { FileFault, isBlank, plainName } from './rows.ts';
 
 const PREFIX = /^(?:[(（]([a-z])[)）][.:]?|([a-z])[).:．、：）])\s*(?=\S)/i;
 
@@ -19,11 +20,11 @@ export function parseOptionCell(cell: unknown): { options: unknown[]; labels?: s
     typeof cell === 'string' ? (parseKeepingNumbers(cell.trim()) ?? parsePythonList(cell.trim())) : cell;
   if (Array.isArray(value)) {
     const labelled =
-      value.length > 0 && value.every((item) => isRecord(item) && 'text' in item && 'label' in item);
+      value.length > 0 && value.every((item) => isObject(item) && 'text' in item && 'label' in item);
     if (!labelled) return { options: value };
     return { options: value.map(({ text }) => text), labels: value.map(({ label }) => String(label)) };
   }
-  if (!isRecord(value)) return undefined;
+  if (!isObject(value)) return undefined;
   const { text, label } = value;
   if (Array.isArray(text) && Array.isArray(label) && text.length === label.length) {
     return { options: text, labels: label.map(String) };

@@ -1,6 +1,7 @@
 import { formatList } from '../../util/text.ts';
+import { isObject } from '../../util/values.ts';
 import { checkLength, type Reading, readText } from './entry.ts';
-import { FileFault, type Header, isBlank, isRecord, plainName, type Row } from './rows.ts';
+import { FileFault, type Header, isBlank, plainName, type Row } from './rows.ts';
 
 export const INPUT_NAMES = ['input', 'question', 'prompt'];
 export const EXPECTED_NAMES = ['expected', 'answer', 'expectedanswer', 'target'];
@@ -94,7 +95,7 @@ export function missingColumns(
 }
 
 export function holdsSomething(value: unknown): boolean {
-  if (Array.isArray(value) || isRecord(value)) return Object.values(value).some(holdsSomething);
+  if (Array.isArray(value) || isObject(value)) return Object.values(value).some(holdsSomething);
   return !isBlank(value) && value !== false && value !== '[]';
 }
 

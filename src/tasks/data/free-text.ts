@@ -1,3 +1,4 @@
+import { isObject } from '../../util/values.ts';
 import {
   type Columns,
   cellAt,
@@ -14,7 +15,7 @@ import {
 import { checkLength, type Entry, type Reading, readDomain, readId } from './entry.ts';
 import { withAcceptedAnswers } from './expected.ts';
 import { planMeta } from './meta.ts';
-import { FileFault, isBlank, isRecord, plainName, type Row } from './rows.ts';
+import { FileFault, isBlank, plainName, type Row } from './rows.ts';
 
 /** promptfoo's `grade: ...`, `similar(0.8): ...`, `file://...`, `is-json` and their kin. Any other cell is plain text. */
 const ASSERTION = /^(?:(?!https?:)[a-z][a-z\d-]+(?:\([\d.]+\))?:|(?:not-)?(?:is|contains)-[a-z-]+$)/;
@@ -48,7 +49,7 @@ export function freeTextFields(
 /** The chat messages of an openai/evals sample as one text. Speakers are named only if there is a dialogue. */
 function joinMessages(input: unknown): unknown {
   const isMessage = (item: unknown): boolean =>
-    isRecord(item) && 'role' in item && typeof item.content === 'string';
+    isObject(item) && 'role' in item && typeof item.content === 'string';
   if (!Array.isArray(input) || !input.every(isMessage)) return input;
   const isDialogue = input.some(({ role, name }) => role === 'assistant' || name);
   return input

@@ -1,5 +1,6 @@
 import { generateId, hashJson } from '../../util/hash.ts';
 import { formatList, pluralize } from '../../util/text.ts';
+import { groupBy } from '../../util/values.ts';
 import { LETTERS } from '../multiple-choice/letters.ts';
 import { type Entry, type Reading, tidy } from './entry.ts';
 import { FileFault } from './rows.ts';
@@ -12,17 +13,6 @@ export interface NamedEntry extends Entry {
 function fingerprint({ text, given, choices }: Entry): string {
   const input = !given || typeof given.input === 'string' ? tidy(text) : JSON.parse(text);
   return hashJson([input, choices.toSorted()]);
-}
-
-function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }
 
 const rightAnswer = ({ choices, answer }: Entry): string => choices[LETTERS.indexOf(answer)] ?? tidy(answer);
@@ -80,11 +70,11 @@ export function assignIds(
   const named = entries.map((entry) => ({ ...entry, id: entry.ownId || (ids.get(entry) ?? '') }));
   const kept = named.filter(({ id }) => id);
   refuseDuplicateIds(kept);
-  const describe = (rows: string[], verb: string, what: string): string[] =>
+  const warnOf = (rows: string[], verb: string, what: string): string[] =>
     rows.length > 0 ? [`${verb} ${pluralize(rows.length, 'row')} ${what} (${formatList(rows, 5)}).`] : [];
   const warnings = [
-    ...describe(repeats, 'left out', 'with a duplicate of an earlier question'),
-    ...describe(disputes, 'skipped', 'with the same question but different answers'),
+    ...warnOf(repeats, 'left out', 'with a duplicate of an earlier question'),
+    ...warnOf(disputes, 'skipped', 'with the same question but different answers'),
   ];
   return { named: kept, aliases, disputed: disputes.length, warnings };
 }

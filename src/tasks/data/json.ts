@@ -1,5 +1,6 @@
 import { parseJson } from '../../util/files.ts';
-import { FileFault, isRecord, plainName, type RowReader, type TakeRow } from './rows.ts';
+import { isObject } from '../../util/values.ts';
+import { FileFault, plainName, type RowReader, type TakeRow } from './rows.ts';
 
 function parseWithNumbersAsText(text: string, staysText: (number: string) => boolean): unknown {
   const plain = parseJson(text);
@@ -26,9 +27,9 @@ export function parseKeepingDigits(text: string): unknown {
 /** The rows of an array, or of an object that holds one. Undefined for a single row. */
 function findRowList(whole: unknown): unknown[] | undefined {
   if (Array.isArray(whole)) return whole;
-  if (!isRecord(whole) || Object.keys(whole).some((key) => /^(question|input)$/.test(plainName(key))))
+  if (!isObject(whole) || Object.keys(whole).some((key) => /^(question|input)$/.test(plainName(key))))
     return undefined;
-  const lists = Object.values(whole).filter((value) => Array.isArray(value) && isRecord(value[0]));
+  const lists = Object.values(whole).filter((value) => Array.isArray(value) && isObject(value[0]));
   if (lists.length > 1) throw new FileFault('it holds several lists. Keep one list of questions in a file.');
   return lists[0] as unknown[] | undefined;
 }
@@ -37,7 +38,7 @@ function findRowList(whole: unknown): unknown[] | undefined {
 function takeObjects(reader: RowReader): (value: unknown, plain: unknown, where: string) => void {
   const opened = new Map<string, TakeRow>();
   return (value, plain, where) => {
-    if (!isRecord(value)) throw new FileFault(`${where}: expected an object that holds one question.`);
+    if (!isObject(value)) throw new FileFault(`${where}: expected an object that holds one question.`);
     const names = Object.keys(value);
     const key = JSON.stringify(names);
     const take = opened.get(key) ?? reader.open({ names, where, format: 'json' });
@@ -57,7 +58,7 @@ export function readJsonRows(text: string, name: string, reader: RowReader): voi
   const opening = parseJson(first);
   // With unknown keys, only the file's name tells one row that holds a list from a list in a wrapper.
   const namedAsLines = anyNames && !/\.json$/i.test(name);
-  const byLine = isRecord(opening) && (second !== undefined || namedAsLines || !findRowList(opening));
+  const byLine = isObject(opening) && (second !== undefined || namedAsLines || !findRowList(opening));
   const whole = byLine ? undefined : parse(text);
   if (whole !== undefined) {
     const [items = [], plain = []] = [whole, parsePlain(text)].map((all) => findRowList(all) ?? [all]);

@@ -1,11 +1,12 @@
 import { errorMessage } from '../../util/errors.ts';
 import { formatList } from '../../util/text.ts';
+import { isObject } from '../../util/values.ts';
 import { readOptions } from './choice-options.ts';
 import { listColumns } from './columns.ts';
 import { type Entry, type Reading, readDomain, readId, readText } from './entry.ts';
 import { withAcceptedAnswers } from './expected.ts';
 import { freeTextFields } from './free-text.ts';
-import { FileFault, type Header, isBlank, isRecord, type Row } from './rows.ts';
+import { FileFault, type Header, isBlank, type Row } from './rows.ts';
 
 const KEYS = ['id', 'input', 'expected', 'choices', 'domain', 'meta'];
 const SHAPE = '{ id?, input, expected?, choices?, domain?, meta? }';
@@ -28,7 +29,7 @@ function findFault(question: Record<string, unknown>, { kind, map }: Reading): s
     return `a question has no key ${keys}. It is ${SHAPE}. ${cure}`;
   }
   if (isBlank(input)) return 'input is empty or missing.';
-  if (!isBlank(meta) && !isRecord(meta)) return 'meta must be an object, such as { level: 3 }.';
+  if (!isBlank(meta) && !isObject(meta)) return 'meta must be an object, such as { level: 3 }.';
   if (choices === undefined || choices === null) {
     return kind === 'any' ? undefined : 'choices is missing. Give a list of 2 to 26 options.';
   }
@@ -40,14 +41,14 @@ function findFault(question: Record<string, unknown>, { kind, map }: Reading): s
 /** Reads a row through `map`, or a question from code. Null if `map` leaves it out; undefined if an option is missing. */
 export function readMapped(row: unknown, where: string, reading: Reading): Entry | null | undefined {
   const { map } = reading;
-  const hint = (): string => (map && isRecord(row) ? ` ${listColumns(Object.keys(row))}` : '');
+  const hint = (): string => (map && isObject(row) ? ` ${listColumns(Object.keys(row))}` : '');
   const question = applyMap(map, row, where, hint);
   if (map && question === null) return null;
   if (question instanceof Promise) {
     question.catch(() => {});
     throw new FileFault(`${where}: a question cannot be a promise. Do async work in a data function.`);
   }
-  if (!isRecord(question)) {
+  if (!isObject(question)) {
     const cure = map ? `map must return ${SHAPE}, or null to leave the row out` : `a question is ${SHAPE}`;
     throw new FileFault(`${where}: ${cure}.`);
   }
@@ -59,7 +60,7 @@ export function readMapped(row: unknown, where: string, reading: Reading): Entry
     where,
     ownId: readId(id, where),
     domain: readDomain(domain, where, 'the domain'),
-    ...(isRecord(meta) && { meta }),
+    ...(isObject(meta) && { meta }),
   };
   if (!Array.isArray(choices)) {
     // A mistyped column name gives undefined in every row.

@@ -1,8 +1,9 @@
 import { excerpt, formatList } from '../../util/text.ts';
+import { isObject } from '../../util/values.ts';
 import { holdsSomething, PASSAGE_NAMES, plainCells } from './columns.ts';
 import type { Entry, Place } from './entry.ts';
 import { parseKeepingDigits } from './json.ts';
-import { type Header, isBlank, isRecord, plainName, type Row } from './rows.ts';
+import { type Header, isBlank, plainName, type Row } from './rows.ts';
 
 const MAX_OPEN_LENGTH = 100;
 const MAX_NAMES_SHOWN = 30;
@@ -60,7 +61,7 @@ export function planMeta(
     for (const { name, index, place, isMeta } of others) {
       const value = values[index];
       const parsed = isMeta && typeof value === 'string' ? parseKeepingDigits(value) : value;
-      if (isMeta && isRecord(parsed)) own = { ...own, ...parsed };
+      if (isMeta && isObject(parsed)) own = { ...own, ...parsed };
       else if (place === 'unread' ? holdsSomething(value) : !isBlank(value)) {
         const isLong = place === 'open' && !isShortScalar(value);
         cells.push({ name: name || `column ${index + 1}`, value, place: isLong ? 'closed' : place });

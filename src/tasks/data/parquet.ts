@@ -9,7 +9,8 @@ import { compressors } from 'hyparquet-compressors';
 import { errorMessage } from '../../util/errors.ts';
 import { parseJson } from '../../util/files.ts';
 import { formatCount } from '../../util/text.ts';
-import { checkRowCount, FileFault, isRecord, type RowReader } from './rows.ts';
+import { isObject } from '../../util/values.ts';
+import { checkRowCount, FileFault, type RowReader } from './rows.ts';
 
 const MAX_UNPACKED_MEGABYTES = 1000;
 const PER_MILLISECOND = { MILLIS: 1, MICROS: 1e3, NANOS: 1e6 };
@@ -51,7 +52,7 @@ function toPlain(value: unknown, column: SchemaTree): unknown {
   if (value instanceof Date) return value.toJSON();
   if (value instanceof Uint8Array) return Buffer.from(value).toString('base64');
   if (Array.isArray(value)) return value.map((item) => toPlain(item, column));
-  if (!isRecord(value)) return value;
+  if (!isObject(value)) return value;
   const fields = listLevels(column).flatMap(({ children }) => children);
   return Object.fromEntries(
     Object.entries(value).map(([key, inner]) => [

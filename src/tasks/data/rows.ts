@@ -53,10 +53,6 @@ export function checkRowCount(count: number): void {
     throw new FileFault(`it is over the limit of ${pluralize(MAX_ROWS, 'row')}. Split it.`);
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
 export function isBlank(value: unknown): boolean {
   return value === undefined || value === null || (typeof value === 'string' && !value.trim());
 }
