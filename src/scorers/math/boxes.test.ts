@@ -72,3 +72,12 @@ test.each([
   expect(extractBoxed(reply, 'lenient')).toBe(bare);
   expect(extractBoxed(`\\boxed{${reply}${'}'.repeat(150_000)}`, 'lenient') !== null).toBe(fillsBox);
 });
+
+test.for([
+  ['So, the solution to $3x = 21$ is $x = 7$.', 'x = 7'],
+  ['So, the dot product is 32.', '32'],
+  ['The next term is 3', null],
+  ['The shape is a square.', null],
+])('only lenient reads the closing value of %j', ([reply, answer]) => {
+  expect([extractBoxed(reply, 'standard'), extractBoxed(reply, 'lenient')]).toEqual([null, answer]);
+});
