@@ -101,7 +101,7 @@ export function formatConversation(trace: Trace): MessageBlock[] {
 }
 
 /** The replies that a prediction itself holds, for a run without traces, such as the Python reference's. */
-export function formatExcerpts({ extras, reply }: CaseResult): Block[] {
+export function formatRowReplies({ extras, reply }: CaseResult): Block[] {
   const { per_agent = [], per_peer = [], by_stage = {} } = extras;
   return [
     ...per_agent.map((agent, seat) => ({ label: `agent ${seat}`, text: agent.raw })),

@@ -3,7 +3,7 @@ import { formatDollars, formatInterval, formatScore } from '../src/results/forma
 import { type Accuracy, listBreakdowns } from '../src/results/metrics.ts';
 import { listFurtherMetrics, type Summary } from '../src/results/summary.ts';
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
-import { describeCost, isUnmetered } from './labels.ts';
+import { formatCost, isUnmetered } from './labels.ts';
 import { formatDuration } from './progress.ts';
 
 type Figure = [label: string, value: string];
@@ -59,7 +59,7 @@ export function listFigures(summary: Summary, emphasize: (text: string) => strin
     ['reports', parsed !== undefined && `${formatPercent(parsed)} kept to ${summary.setup.communication}`],
     ['tokens', isUnmetered(summary) ? 'unknown' : tokens],
     ['judge', judge_usage && formatUsage(judge_usage)],
-    ['cost', describeCost(summary)],
+    ['cost', formatCost(summary)],
     ['by role', formatCostByRole(summary)],
     ['time', formatDuration(summary.total_s)],
   ];

@@ -22,12 +22,12 @@ export function isUnmetered({ n_unmetered, n_llm_calls }: Summary): boolean {
   return n_unmetered > 0 && n_llm_calls === 0;
 }
 
-export function describeUnmetered(rows: number): string {
+export function formatUnmetered(rows: number): string {
   return `The agent gave ${pluralize(rows, 'answer')} with no model request through its context's fetch or evalFetch. Their tokens are unknown, and nothing of them can be resumed or replayed.`;
 }
 
 /** As in `$0.42, of which $0.10 paid now`. */
-export function describeCost({ cost_usd, paid_usd }: Pick<Summary, 'cost_usd' | 'paid_usd'>): string {
+export function formatCost({ cost_usd, paid_usd }: Pick<Summary, 'cost_usd' | 'paid_usd'>): string {
   if (cost_usd === null) return paid_usd === 0 ? 'unknown, and nothing paid now' : 'unknown';
   const isAllPaid = paid_usd === null || Math.abs(cost_usd - paid_usd) < 1e-9;
   return (

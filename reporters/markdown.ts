@@ -5,8 +5,8 @@ import { listFurtherMetrics, listModelNames, type Summary } from '../src/results
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
 import { formatComparison } from './comparison.ts';
 import {
-  describeCost,
-  describeUnmetered,
+  formatCost,
+  formatUnmetered,
   hasAnswers,
   hasSeveralModels,
   isUnmetered,
@@ -60,7 +60,7 @@ function formatDetails(summary: Summary): string {
   const lines = [
     ...reasons,
     ...listServedWarnings(summary),
-    ...(summary.paid_usd === summary.cost_usd ? [] : [`Cost: ${describeCost(summary)}.`]),
+    ...(summary.paid_usd === summary.cost_usd ? [] : [`Cost: ${formatCost(summary)}.`]),
     ...(baseline ? formatComparison(baseline, 20) : []),
     ...listFurtherMetrics(summary).map(
       ([name, { mean, ci95 }]) =>
@@ -68,7 +68,7 @@ function formatDetails(summary: Summary): string {
     ),
     formatGroups(['domain', by_domain]),
     ...listBreakdowns(summary).map(formatGroups),
-    ...(summary.n_unmetered > 0 ? [describeUnmetered(summary.n_unmetered)] : []),
+    ...(summary.n_unmetered > 0 ? [formatUnmetered(summary.n_unmetered)] : []),
     ...(judge_usage ? [`The judge used ${pluralize(judge_usage.total_tokens, 'token')} more.`] : []),
   ];
   return lines.map((line) => `- ${escapeMarkdown(line)}`).join('\n');

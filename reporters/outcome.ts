@@ -4,7 +4,7 @@ import { excerpt, pluralize } from '../src/util/text.ts';
 import { nameSpeaker } from './conversation.ts';
 
 /** The expected and the received answer, short enough for a line. */
-export function describeAnswers({ choices, expected, answer, redacted }: CaseResult): {
+export function formatAnswers({ choices, expected, answer, redacted }: CaseResult): {
   expected: string;
   received: string;
 } {
@@ -27,7 +27,7 @@ export function formatScores({ scores }: CaseResult): string {
 }
 
 /** As in `votes: B 2, D 2; the tie goes to debater 0`. */
-function describeVote({ extras, answer }: CaseResult, trace: Trace | undefined): string[] {
+function formatVote({ extras, answer }: CaseResult, trace: Trace | undefined): string[] {
   const { per_agent, per_peer = [] } = extras;
   const members =
     per_agent?.map((agent) => agent.answer) ?? per_peer.map((peer) => peer.letter ?? peer.answer ?? null);
@@ -46,7 +46,7 @@ function describeVote({ extras, answer }: CaseResult, trace: Trace | undefined):
 }
 
 /** Says whose reply was scored, where that is not the last one. */
-function describeFallback({ answer, reply }: CaseResult, trace: Trace | undefined): string[] {
+function formatFallback({ answer, reply }: CaseResult, trace: Trace | undefined): string[] {
   if (!trace || trace.agent || trace.rule !== 'first' || answer === null || !reply) return [];
   const gave = ({ messages }: TurnTrace): boolean =>
     messages.some(({ role, content }) => role === 'assistant' && content.includes(reply));
@@ -57,20 +57,20 @@ function describeFallback({ answer, reply }: CaseResult, trace: Trace | undefine
 }
 
 /** The answers, the scores, and how the team got there. */
-function describeResult(result: CaseResult, trace: Trace | undefined): string {
+function formatResult(result: CaseResult, trace: Trace | undefined): string {
   const { status, error } = result;
   if (status === 'error') return `error: ${error}`;
-  const { expected, received } = describeAnswers(result);
+  const { expected, received } = formatAnswers(result);
   const details = [
-    ...describeVote(result, trace),
-    ...describeFallback(result, trace),
+    ...formatVote(result, trace),
+    ...formatFallback(result, trace),
     formatScores(result),
   ].filter(Boolean);
   return `${status}: expected ${expected}, got ${received}${details.length > 0 ? ` (${details.join('; ')})` : ''}`;
 }
 
 /** As in `3 replies paid for, 1 read back from the cache`. */
-function describeSources({ paid, journal, cache }: NonNullable<Trace['replies']>): string {
+function formatSources({ paid, journal, cache }: NonNullable<Trace['replies']>): string {
   const sources = {
     'paid for': paid,
     'read back from the journal': journal,
@@ -86,6 +86,6 @@ function describeSources({ paid, journal, cache }: NonNullable<Trace['replies']>
 
 /** What every view opens a conversation with: a line for the result, and one for where its replies came from. */
 export function formatOutcome(result: CaseResult, trace?: Trace): string[] {
-  const sources = trace?.replies && describeSources(trace.replies);
-  return [describeResult(result, trace), ...(sources ? [`${sources} when it ran`] : [])];
+  const sources = trace?.replies && formatSources(trace.replies);
+  return [formatResult(result, trace), ...(sources ? [`${sources} when it ran`] : [])];
 }

@@ -3,7 +3,7 @@ import { formatDollars, formatInterval, formatScore } from '../src/results/forma
 import { listFurtherMetrics, type Summary } from '../src/results/summary.ts';
 import { formatCount, formatPercent, oneLine } from '../src/util/text.ts';
 import { alignColumns, formatField } from './columns.ts';
-import { describeCost, hasAnswers, hasSeveralModels, listDifferences } from './labels.ts';
+import { formatCost, hasAnswers, hasSeveralModels, listDifferences } from './labels.ts';
 import { formatDuration } from './progress.ts';
 
 const hasRequests = (summary: Summary): boolean => summary.n_llm_calls > 0 || hasAnswers(summary);
@@ -41,6 +41,6 @@ export function formatComparisonTable(summaries: Summary[]): string[] {
   return [
     ...alignColumns(rows),
     '',
-    formatField('cost', describeCost({ cost_usd: total('cost_usd'), paid_usd: total('paid_usd') })),
+    formatField('cost', formatCost({ cost_usd: total('cost_usd'), paid_usd: total('paid_usd') })),
   ];
 }

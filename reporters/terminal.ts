@@ -11,7 +11,7 @@ import { formatField } from './columns.ts';
 import { formatComparison } from './comparison.ts';
 import { listFigures } from './figures.ts';
 import {
-  describeUnmetered,
+  formatUnmetered,
   hasAnswers,
   hasSeveralModels,
   listServedWarnings,
@@ -20,7 +20,7 @@ import {
   nameModels,
 } from './labels.ts';
 import { formatMarkdownSummary } from './markdown.ts';
-import { describeAnswers } from './outcome.ts';
+import { formatAnswers } from './outcome.ts';
 import { getTerminalColumns } from './progress.ts';
 import { formatComparisonTable } from './summary-table.ts';
 
@@ -33,7 +33,7 @@ type Line = string | false | undefined;
 function formatMisses({ misses }: FinishedRun, { by_status, setup }: Summary, colors: Colors): Line[] {
   const more = by_status.wrong + by_status.unextracted + by_status.truncated - misses.length;
   const lines = misses.map((miss) => {
-    const { expected, received } = describeAnswers(miss);
+    const { expected, received } = formatAnswers(miss);
     return `${colors.red('×')} ${oneLine(`${miss.id} ${miss.domain}${setup.repeats > 1 ? ` repeat ${miss.repeat}` : ''}: expected ${expected}, received ${received}`)}`;
   });
   return [...lines, more > 0 && colors.dim(`  and ${more} more`), lines.length > 0 && ''];
@@ -77,7 +77,7 @@ function formatNotes(
       'n_cut_replies',
       `hit the token cap.${setup.agent ? '' : ` Raise maxTokens (now ${setup.max_tokens}) for longer ones.`}`,
     ),
-    total('n_unmetered') > 0 && describeUnmetered(total('n_unmetered')),
+    total('n_unmetered') > 0 && formatUnmetered(total('n_unmetered')),
     replies('n_malformed_calls', 'held a tool call that the server could not parse.'),
     total('n_uncounted_requests') > 0 &&
       `${pluralize(total('n_uncounted_requests'), 'request')} went to other model APIs, such as embeddings. Tokens, cost and maxCost leave them out.`,

@@ -6,7 +6,7 @@ import { formatOutcome } from './outcome.ts';
 // The UI shows each string in a case's meta as a row of a table, for passed and failed cases alike.
 
 /** `short` stands in for a label that does not fit, which then heads the text. */
-type Row = [label: string, text: string, short?: string];
+type TableRow = [label: string, text: string, short?: string];
 
 /** The UI does not wrap lines, and about this many columns fit. */
 const COLUMNS = 68;
@@ -22,7 +22,7 @@ function wrapLines(text: string): string {
 }
 
 /** The numbers keep equal labels apart. */
-export function layOutTable(rows: Row[]): Record<string, string> {
+export function layOutTable(rows: TableRow[]): Record<string, string> {
   const digits = Math.max(2, String(rows.length - 1).length);
   return Object.fromEntries(
     rows.map(([label, text, short = 'more'], index) => {
@@ -36,7 +36,7 @@ export function layOutTable(rows: Row[]): Record<string, string> {
 }
 
 /** Each distinct prompt once, with all who were given it. */
-function listPrompts(blocks: MessageBlock[]): Row[] {
+function listPrompts(blocks: MessageBlock[]): TableRow[] {
   return [...groupBy(blocks, ({ text }) => text)].map(([text, given]) => {
     const hearers = [...new Set(given.map(({ speaker }) => speaker))].join('; ');
     const { kind } = given[0] as MessageBlock;
@@ -65,11 +65,11 @@ export function layOutCase(
   const question = formatQuestion(result);
   return layOutTable([
     ['outcome', outcome.join('\n')],
-    ...(question ? [['question', question] satisfies Row] : []),
+    ...(question ? [['question', question] satisfies TableRow] : []),
     ...blocks
       .filter(({ opening }) => !opening)
       .map(
-        ({ speaker, kind, text }): Row =>
+        ({ speaker, kind, text }): TableRow =>
           kind === 'assistant'
             ? [speaker || 'reply', text, 'reply']
             : [kind, kind === 'note' && speaker ? `[${speaker}] ${text}` : text, 'message'],

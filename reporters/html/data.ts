@@ -14,13 +14,13 @@ import type { ScorerMetric } from '../../src/results/scorer-metrics.ts';
 import { mean, sum } from '../../src/results/statistics.ts';
 import { listFurtherMetrics } from '../../src/results/summary.ts';
 import { clip } from '../../src/util/text.ts';
-import { type Block, formatConversation, formatExcerpts, formatQuestion } from '../conversation.ts';
+import { type Block, formatConversation, formatQuestion, formatRowReplies } from '../conversation.ts';
 import { listTaskFacts, nameData, nameModels } from '../labels.ts';
 import { formatOutcome } from '../outcome.ts';
 import { listPairs, type PairView } from './pairs.ts';
 
 /** One answer of one run. Its texts are indexes into the report's `texts`. */
-export interface Answer {
+export interface CaseView {
   repeat: number;
   status: Status;
   letter: string | null;
@@ -57,7 +57,7 @@ export interface QuestionView {
   /** Its options, for the search. */
   options: string;
   /** A list for each run, with an answer for each repeat. */
-  cells: Answer[][];
+  cells: CaseView[][];
 }
 
 /** What the page's scripts, in `browser/`, are given. */
@@ -80,7 +80,7 @@ const MIN_BLOCK_LENGTH = 200;
 interface TextTable {
   indexes: Map<string, number>;
   shortened: boolean;
-  store(blocks: Block[]): Answer['blocks'];
+  store(blocks: Block[]): CaseView['blocks'];
 }
 
 /** Runs that are too large for one page give each conversation an equal share of it, and each message too. */
@@ -88,7 +88,7 @@ function createTextTable(runs: NamedRun[]): TextTable {
   const sizes = runs.map(({ tracesPath, rows }) => {
     return tracesPath
       ? statSync(tracesPath).size
-      : sum(rows.flatMap(formatExcerpts).map(({ text }) => text.length));
+      : sum(rows.flatMap(formatRowReplies).map(({ text }) => text.length));
   });
   const share =
     sum(sizes) > MAX_CHARACTERS ? MAX_CHARACTERS / sum(runs.map(({ rows }) => rows.length)) : Infinity;
@@ -120,7 +120,7 @@ function averageTokens(rows: CaseResult[], summary: NamedRun['summary']): number
   return total_tokens && n && !n_errors && !n_without_usage && !n_unmetered ? total_tokens / n : null;
 }
 
-function describeRun(
+function buildRun(
   { summary, rows, scores, partial }: NamedRun,
   name: string,
   domains: Map<string, string>,
@@ -174,7 +174,7 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
       domain: domains.get(id) ?? '',
       text: questionTexts.get(id) ?? '',
       options: options.get(id) ?? '',
-      cells: [] as Answer[][],
+      cells: [] as CaseView[][],
     };
   });
 
@@ -182,7 +182,7 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
   const { indexes, store } = table;
   for (const run of runs) {
     const rows = new Map(run.rows.map((row) => [caseKey(row), row]));
-    const traced = new Map<string, Answer['blocks']>();
+    const traced = new Map<string, CaseView['blocks']>();
     const outcomes = new Map<string, string>();
     for await (const trace of readTraces(run)) {
       const row = rows.get(caseKey(trace));
@@ -190,10 +190,10 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
       if (!trace.redacted) traced.set(caseKey(trace), store(formatConversation(trace)));
     }
     for (const { id, cells } of questions) {
-      const buildAnswer = (status: Status, repeat: number): Answer => {
+      const buildAnswer = (status: Status, repeat: number): CaseView => {
         const row = rows.get(caseKey({ id, repeat }));
         const asked = row?.question ? [{ label: 'question', text: formatQuestion(row) }] : [];
-        const replies = traced.get(caseKey({ id, repeat })) ?? store(row ? formatExcerpts(row) : []);
+        const replies = traced.get(caseKey({ id, repeat })) ?? store(row ? formatRowReplies(row) : []);
         const outcome =
           outcomes.get(caseKey({ id, repeat })) ?? (row ? formatOutcome(row).join('\n') : status);
         return {
@@ -212,7 +212,7 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
 
   const names = shortenNames(runs);
   return {
-    runs: runs.map((run, index) => describeRun(run, names[index] ?? run.name, domains)),
+    runs: runs.map((run, index) => buildRun(run, names[index] ?? run.name, domains)),
     questions,
     pairs: listPairs(runs),
     texts: [...indexes.keys()],

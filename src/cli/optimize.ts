@@ -12,7 +12,7 @@ import { chooseModel, formatDemoNotice } from '../engine/model.ts';
 import { loadDataset } from '../engine/questions.ts';
 import { checkExpected, checkQuestions, configureTask, planVariants } from '../engine/variants.ts';
 import { FULL_BUDGET, type Phase } from '../optimize/grid.ts';
-import { describeJob, findGridViolations, selectSplits } from '../optimize/job.ts';
+import { createJob, findGridViolations, selectSplits } from '../optimize/job.ts';
 import { openJobFolder } from '../optimize/job-folder.ts';
 import type { Family, TeamShape } from '../optimize/method.ts';
 import { METHODS, type MethodName } from '../optimize/methods/index.ts';
@@ -65,7 +65,7 @@ async function loadSubject({ file, dataset }: OptimizeFlags): Promise<Subject> {
   );
 }
 
-function describeShape(
+function toTeamShape(
   { task, topology, teamSize, agent }: Variant,
   { topology: [choice] }: Options,
 ): TeamShape {
@@ -104,7 +104,7 @@ async function prepare(
   const task = configureTask(subject.task, settings.options);
   const [variant] = planVariants(task, settings, status.notify) as [Variant];
 
-  const team = describeShape(variant, settings.options);
+  const team = toTeamShape(variant, settings.options);
   if (team.roles.length === 0) {
     throw new SetupError(
       'The agent has no prompts to optimize. Give it as { name, prompts, run }, and read them from its context.',
@@ -138,7 +138,7 @@ async function prepare(
   checkQuestions(variant, Object.values(splits).flat());
   checkExpected(task, Object.values(splits).flat());
   return {
-    job: describeJob({
+    job: createJob({
       cell,
       outside,
       budget,

@@ -129,7 +129,7 @@ function write(folder: string, { run, task, rows, kept }: Rescored, extraction: 
   });
 }
 
-function describeChanges({ run, rows, kept }: Rescored, extraction: Extraction): string[] {
+function formatChanges({ run, rows, kept }: Rescored, extraction: Extraction): string[] {
   const [before, after] = [run.scores, groupStatuses(rows)].map((scores) => {
     const { accuracy, n_correct, n } = computeAccuracy(scores);
     return `${formatPercent(accuracy)} (${n_correct}/${n})`;
@@ -172,7 +172,7 @@ export async function rescore(
   ignoreInGit(target);
   for (const result of results) {
     write(targetFolder(result.run), result, extraction);
-    console.log(describeChanges(result, extraction).map(oneLine).join('\n  '));
+    console.log(formatChanges(result, extraction).map(oneLine).join('\n  '));
   }
   console.log(`Wrote ${target}`);
   return 0;

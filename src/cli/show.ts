@@ -1,8 +1,8 @@
 import {
   type Block,
   formatConversation,
-  formatExcerpts,
   formatQuestion,
+  formatRowReplies,
 } from '../../reporters/conversation.ts';
 import { formatOutcome } from '../../reporters/outcome.ts';
 import type { CaseResult, Trace } from '../core/case-result.ts';
@@ -31,7 +31,7 @@ function formatWithoutTrace(run: StoredRun, row: CaseResult | undefined): Block[
   return [
     { label: 'note', text: note },
     { label: 'question', text: formatQuestion(row) },
-    ...formatExcerpts(row),
+    ...formatRowReplies(row),
   ].filter(({ text }) => text);
 }
 

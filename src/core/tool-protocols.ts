@@ -30,14 +30,14 @@ const OBSERVATION = '\nObservation:';
 const ACTION = /^\*{0,2}Action:\*{0,2}([^\n]{1,200})\n\s*\*{0,2}Action Input:\*{0,2}/m;
 
 /** A plain string is shown by its description, and anything else by its schema. */
-function describeParameter(schema: ToolSpec['parameters']['properties'][string]): unknown {
+function outlineParameter(schema: ToolSpec['parameters']['properties'][string]): unknown {
   const { type, description, ...rest } = schema;
   if (Object.keys(rest).length > 0) return schema;
   return `<${type === 'string' && description ? description : [type, description].filter(Boolean).join(': ')}>`;
 }
 
-function describeTool({ name, description, parameters }: ToolSpec): string {
-  const input = Object.entries(parameters.properties).map(([key, value]) => [key, describeParameter(value)]);
+function formatTool({ name, description, parameters }: ToolSpec): string {
+  const input = Object.entries(parameters.properties).map(([key, value]) => [key, outlineParameter(value)]);
   return `- ${name}: ${description}\n  Input: ${JSON.stringify(Object.fromEntries(input))}`;
 }
 
@@ -53,7 +53,7 @@ function parseActionInput(input: string, tool: ToolSpec | undefined): string {
 export function textProtocol(tools: ToolSpec[]): ToolProtocol {
   return {
     instructions: [
-      `You can use these tools:\n${tools.map(describeTool).join('\n')}`,
+      `You can use these tools:\n${tools.map(formatTool).join('\n')}`,
       'To use one, write these three lines and stop:\nThought: <why>\nAction: <tool name>\nAction Input: <its input, as JSON>',
       'The result comes back after "Observation:", a word you must never write yourself. When you need no tool, write no Action line.',
     ].join('\n\n'),

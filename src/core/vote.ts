@@ -1,10 +1,10 @@
 import type { Rule } from './case-result.ts';
 import type { BuiltTask } from './task.ts';
 
-type Answer = string | null;
+type Ballot = string | null;
 
 /** How many gave each answer, in order of first appearance. A member with no answer abstains. */
-export function countVotes(answers: Answer[]): Map<string, number> {
+export function countVotes(answers: Ballot[]): Map<string, number> {
   const votes = new Map<string, number>();
   for (const answer of answers) {
     if (answer !== null) votes.set(answer, (votes.get(answer) ?? 0) + 1);
@@ -13,7 +13,7 @@ export function countVotes(answers: Answer[]): Map<string, number> {
 }
 
 /** The index of the member whose answer stands, or null when nobody has one. */
-export function findWinner(rule: Rule, answers: Answer[]): number | null {
+export function findWinner(rule: Rule, answers: Ballot[]): number | null {
   const votes = countVotes(answers);
   const needed = rule === 'vote' ? Math.max(...votes.values()) : 1;
   const index = answers.findIndex((answer) => answer !== null && (votes.get(answer) ?? 0) >= needed);
@@ -21,9 +21,9 @@ export function findWinner(rule: Rule, answers: Answer[]): number | null {
 }
 
 /** Each answer as the first that is the same as it, so that a vote can count them as text. */
-export async function groupAnswers(answers: Answer[], { same }: Pick<BuiltTask, 'same'>): Promise<Answer[]> {
+export async function groupAnswers(answers: Ballot[], { same }: Pick<BuiltTask, 'same'>): Promise<Ballot[]> {
   if (!same) return answers;
-  const firsts = new Map<Answer, Answer>([[null, null]]);
+  const firsts = new Map<Ballot, Ballot>([[null, null]]);
   for (const answer of answers) {
     if (answer === null || firsts.has(answer)) continue;
     for (const first of new Set(firsts.values())) {

@@ -3,7 +3,7 @@ import { SetupError } from '../util/errors.ts';
 import type { EvalCase, EvalPlan } from './plan.ts';
 
 /** An agent may answer the odd question from a rule of its own, or with a helper model alone. */
-const TRIAL_CASES = 5;
+const FIRST_CASES = 5;
 
 /** Returns what stops a run whose first answers show that the agent ignores its model, or escapes `maxCost`. */
 export function watchAgent({
@@ -11,12 +11,12 @@ export function watchAgent({
   ledger,
   cases,
 }: EvalPlan): (item: EvalCase, result: CaseResult) => void {
-  const trials = new Map<EvalCase['part'], CaseResult['tally'][]>();
+  const firstTallies = new Map<EvalCase['part'], CaseResult['tally'][]>();
   return ({ variant, model, part }, { status, tally }) => {
-    const seen = trials.get(part) ?? [];
-    if (!variant.agent || status === 'error' || seen.length === TRIAL_CASES) return;
-    trials.set(part, seen);
-    if (seen.push(tally) !== Math.min(TRIAL_CASES, cases.filter((item) => item.part === part).length)) return;
+    const seen = firstTallies.get(part) ?? [];
+    if (!variant.agent || status === 'error' || seen.length === FIRST_CASES) return;
+    firstTallies.set(part, seen);
+    if (seen.push(tally) !== Math.min(FIRST_CASES, cases.filter((item) => item.part === part).length)) return;
     if (seen.every((each) => each?.unmetered)) {
       if (!ledger.limit) return;
       throw new SetupError(

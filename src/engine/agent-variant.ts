@@ -6,7 +6,7 @@ import type { BuiltTask } from '../core/task.ts';
 import type { Variant } from '../core/variant.ts';
 import type { OptionName } from '../options/schema.ts';
 import { SetupError } from '../util/errors.ts';
-import { describeServer, type ModelSettings } from './model.ts';
+import { type ModelSettings, toRunServer } from './model.ts';
 
 /** These shape only the requests that we write. */
 // biome-ignore format: a list of names reads best on few lines
@@ -22,7 +22,7 @@ export function planAgent(
   notify: Notify,
 ): Pick<Variant, 'topology' | 'solve' | 'agent'> {
   const { options, setBy } = settings;
-  const server = describeServer(settings);
+  const server = toRunServer(settings);
   if (countJudges(task) > 0 && server.unset && !options.roleModels?.judge)
     throw new SetupError(
       `The judge of ${task.name} asks the run's model, and the run has none. ${server.unset}`,

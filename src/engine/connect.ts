@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import type { Endpoint, RelayRequest, StatusLine } from '../core/chat.ts';
 import {
   checkLimit,
-  describeMissingPrice,
+  formatMissingPrice,
   type Ledger,
   withCosts,
   withLimit,
@@ -17,7 +17,7 @@ import { withReplyStore } from '../models/stored/reply-store.ts';
 import { findUnusedProxy, resolveDownloadPaths } from '../options/environment.ts';
 import { listSecrets } from '../options/resolve.ts';
 import { BudgetError, EndpointError, SetupError } from '../util/errors.ts';
-import { describeServer, LOCAL, listModels, type ModelSettings, OPENAI_URL, toBaseUrl } from './model.ts';
+import { LOCAL, listModels, type ModelSettings, OPENAI_URL, toBaseUrl, toRunServer } from './model.ts';
 import { hasOwnServer } from './named-models.ts';
 
 type Admit = EndpointOptions['admit'];
@@ -65,14 +65,14 @@ async function openEndpoint(settings: ModelSettings, status: StatusLine, admit: 
 }
 
 function findServer(settings: ModelSettings): string {
-  return new URL(describeServer(settings).baseURL).origin;
+  return new URL(toRunServer(settings).baseURL).origin;
 }
 
 /** A model that was asked for by its id takes the price of an entry in `models` for that id and server. */
 export function findPriced(settings: ModelSettings, relayed?: RelayRequest): Priced {
   const { modelId, modelName, own, base } = settings;
   const model = relayed ? String(relayed.json.model) : modelName;
-  const url = relayed?.server ? relayed.server + relayed.path : describeServer(settings).baseURL;
+  const url = relayed?.server ? relayed.server + relayed.path : toRunServer(settings).baseURL;
   if (!relayed?.server && modelId === LOCAL) return { model, url, price: FREE };
   if (!relayed?.server && model === modelName && own?.price) return { model, url, price: own.price };
   const entry = Object.entries(base.options.models ?? {}).find(
@@ -89,7 +89,7 @@ export async function openLedger(models: ModelSettings[]): Promise<Ledger> {
   const limit = { dollars: options.maxCost, label: setBy.maxCost ?? 'maxCost' };
   for (const model of listModels(models)) {
     if (model.modelId && !(await hasPrice(findPriced(model))))
-      throw new SetupError(describeMissingPrice(limit.label, model.modelName), 'INVALID_OPTION');
+      throw new SetupError(formatMissingPrice(limit.label, model.modelName), 'INVALID_OPTION');
   }
   return { spent: 0, limit };
 }

@@ -143,7 +143,7 @@ export function toBaseUrl([first = OPENAI_URL]: string[] = []): string {
 }
 
 /** What an agent is told of the run's model. */
-export function describeServer({
+export function toRunServer({
   modelId: model,
   options: { baseUrl, cacheMode },
   variables,

@@ -4,7 +4,7 @@ import { namePart } from '../results/parts.ts';
 import { nestDestination } from '../results/store/layout.ts';
 import type { RunRequest } from '../results/store/run-folder.ts';
 import { hashJson } from '../util/hash.ts';
-import { describeServer, listModels } from './model.ts';
+import { listModels, toRunServer } from './model.ts';
 import type { EvalHeader, EvalPlan } from './plan.ts';
 
 /** Where a run's files go. Evals that `share` a command's `outDir` or `out` get a subfolder each. */
@@ -53,7 +53,7 @@ export function createRunRequest(
     servers:
       cacheMode === 'replay'
         ? []
-        : [...new Set(listModels(models).map((model) => new URL(describeServer(model).baseURL).origin))],
+        : [...new Set(listModels(models).map((model) => new URL(toRunServer(model).baseURL).origin))],
     owner: command.key && header.name,
     caller: command.caller,
     eval_name: shared ? header.name : undefined,

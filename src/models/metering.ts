@@ -27,7 +27,7 @@ export function wrapRequests(
   };
 }
 
-export function describeMissingPrice(label: string, model: string): string {
+export function formatMissingPrice(label: string, model: string): string {
   return `${label} is set, but the price of ${model} is unknown. Give it a price in models.`;
 }
 
@@ -72,7 +72,7 @@ export function withLimit(
   const limited = wrapRequests(inner, (send, relayed) =>
     slots(async () => {
       const priced = findPriced(relayed);
-      if (!(await hasPrice(priced))) throw new BudgetError(describeMissingPrice(limit.label, priced.model));
+      if (!(await hasPrice(priced))) throw new BudgetError(formatMissingPrice(limit.label, priced.model));
       checkLimit(ledger);
       const reply = await send();
       enter(ledger, priced, await priceReply(priced, reply));

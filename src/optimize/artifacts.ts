@@ -80,7 +80,7 @@ export interface Job {
 }
 
 /** How many replies were asked for, and how many were cut, refused or unclear. */
-export type Readings = Record<'proposals' | 'verdicts', { asked: number; unreadable: number }>;
+export type ReadingCounts = Record<'proposals' | 'verdicts', { asked: number; unreadable: number }>;
 
 export interface Optimization {
   status: 'completed';
@@ -91,7 +91,7 @@ export interface Optimization {
   usage: Record<'task' | 'judge' | 'reflection', Spending>;
   budget: Budget;
   /** A stored `optimization.json` may lack it. */
-  readings?: Readings;
+  readings?: ReadingCounts;
 }
 
 interface Evaluation {

@@ -13,7 +13,7 @@ import { BudgetError, EndpointError, SetupError } from '../util/errors.ts';
 import { deriveSeed } from '../util/hash.ts';
 import { clip } from '../util/text.ts';
 import { withoutLeadingThinking } from '../util/thinking.ts';
-import type { Readings } from './artifacts.ts';
+import type { ReadingCounts } from './artifacts.ts';
 import { paragraphs } from './feedback.ts';
 import type { Search } from './method.ts';
 import { formatProposalRequest, readProposals } from './proposals.ts';
@@ -43,7 +43,7 @@ export interface Reflector extends ModelWithSampling {
 interface AuxiliaryModels
   extends Pick<Search, 'reflect' | 'propose' | 'askTaskModel' | 'askVerdict' | 'askRating'> {
   usage(): Record<'judge' | 'reflection', Spending>;
-  readings: Readings;
+  readings: ReadingCounts;
 }
 
 function ask(
@@ -109,7 +109,7 @@ export function createAuxiliaryModels(
     return { text: declined ? '' : withoutLeadingThinking(message.content), cut: finish === 'length' };
   }
 
-  function counting<T>(kind: keyof Readings, reading: T | undefined): T | undefined {
+  function counting<T>(kind: keyof ReadingCounts, reading: T | undefined): T | undefined {
     readings[kind].asked++;
     if (reading === undefined) readings[kind].unreadable++;
     return reading;

@@ -5,7 +5,7 @@ import type { Variant } from '../core/variant.ts';
 import { createScheduler } from '../engine/scheduler.ts';
 import { deriveSeed, hashJson } from '../util/hash.ts';
 import { type Bundle, type Job, readArtifact, writeArtifact } from './artifacts.ts';
-import { describeOutage, rolloutWithRetries, toScoreRecord } from './rollouts.ts';
+import { formatOutage, rolloutWithRetries, toScoreRecord } from './rollouts.ts';
 
 interface EvaluationInputs {
   job: Job;
@@ -55,7 +55,7 @@ export async function evaluatePair(
       const { result } = await scheduler.start(() =>
         rolloutWithRetries({ ...variant, prompts: roles, sampling }, model, question),
       );
-      if (result.error) outage ??= describeOutage(result);
+      if (result.error) outage ??= formatOutage(result);
       status.progress(
         `Scoring the ${split} split: ${++done} of ${bundles.length * questions.length} rollouts`,
       );

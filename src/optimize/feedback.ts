@@ -1,7 +1,7 @@
 import type { Message } from '../core/chat.ts';
 import { clip, withoutThinking } from '../util/text.ts';
 import type { ScoredRollout, TeamShape } from './method.ts';
-import { describeTeam } from './team-graph.ts';
+import { formatTeam } from './team-graph.ts';
 
 /** Joins the parts that are there. */
 export function paragraphs(...parts: (string | false | undefined)[]): string {
@@ -26,7 +26,7 @@ export function listReplies(run: ScoredRollout, role: string): string[] {
 }
 
 /** What a role was told beside the question, such as earlier stages' work or a delegation. */
-export function describeContext(run: ScoredRollout, role: string): string {
+export function formatContext(run: ScoredRollout, role: string): string {
   const heard = listMessages(run, role).filter((message) => message.role === 'user');
   const texts = heard.map(({ content }) => content.replace(run.row.question, '(see above)').trim());
   return clip(paragraphs(...new Set(texts.filter((text) => text !== '(see above)'))), 3000);
@@ -50,8 +50,8 @@ export function explainScore(run: ScoredRollout): string {
 }
 
 /** One rollout, as evidence about one role. */
-export function describeCase(run: ScoredRollout, role: string): string {
-  const context = describeContext(run, role);
+export function formatCase(run: ScoredRollout, role: string): string {
+  const context = formatContext(run, role);
   const said = paragraphs(...listReplies(run, role));
   return tagged(
     'case',
@@ -68,7 +68,7 @@ export function describeCase(run: ScoredRollout, role: string): string {
 /** How every request for a new prompt opens. */
 export function introduceRole(team: TeamShape, role: string, prompt: string): string {
   return paragraphs(
-    describeTeam(team),
+    formatTeam(team),
     `You are improving the system prompt of the role "${role}". It now reads:`,
     tagged('current', prompt),
   );

@@ -87,7 +87,7 @@ interface JobInputs {
   splits: Splits;
 }
 
-export function describeJob({
+export function createJob({
   cell,
   outside,
   budget,

@@ -25,7 +25,7 @@ export async function rolloutWithRetries(
 }
 
 /** Why a job stopped at questions that the endpoint would not answer, and how to go on. */
-export function describeOutage({ id, error }: CaseResult): string {
+export function formatOutage({ id, error }: CaseResult): string {
   return `${id} got no usable reply in ${RETRIES + 1} tries (${error}) An outage is never scored or charged: run the same command to resume. If this question always fails, start a job with --exclude ${id}.`;
 }
 

@@ -10,7 +10,7 @@ import { formatPercent } from '../util/text.ts';
 import { type CurvePoint, createBundle, type Optimization, writeArtifact } from './artifacts.ts';
 import { createAuxiliaryModels, type Reflector } from './auxiliary-models.ts';
 import type { Example, Method, Prompts, ScoredRollout, Search, TeamShape } from './method.ts';
-import { describeOutage, rolloutWithRetries, toScoreRecord } from './rollouts.ts';
+import { formatOutage, rolloutWithRetries, toScoreRecord } from './rollouts.ts';
 import { openSearchLog, type SearchRecord } from './search-log.ts';
 
 /** The test split is not among these, so nothing built from them can reach it. */
@@ -94,7 +94,7 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
         (attempt, result) => log.attempted({ step, bundle, id: row.id, attempt, status: result.status }),
       );
       const { status, answer, reply: output } = result;
-      if (status === 'error') throw new EndpointError(describeOutage(result));
+      if (status === 'error') throw new EndpointError(formatOutage(result));
       records.set(keyOf(row), { step, bundle, ...toScoreRecord(result) });
       showProgress();
       return {

@@ -16,7 +16,7 @@ export function nameQuestions({ task }: TeamShape): string {
   return task === 'gpqa' ? 'multiple-choice questions' : `the questions of a task named "${task}"`;
 }
 
-export function describeTeam(team: TeamShape): string {
+export function formatTeam(team: TeamShape): string {
   const { family, roles, feeds = {} } = team;
   if (family === 'agent')
     return `A program answers ${nameQuestions(team)}, with a language model and perhaps tools. Its prompts, called roles here: ${roles.join(', ')}.`;

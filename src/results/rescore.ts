@@ -1,6 +1,6 @@
 import { type CaseResult, type Extras, type Rule, type Trace, totalUsage } from '../core/case-result.ts';
 import { formatAnswerLine } from '../core/communication.ts';
-import { type Reading as Choice, chooseAnswer } from '../core/reading.ts';
+import { chooseAnswer, type Reading } from '../core/reading.ts';
 import { scoreAnswer, scoreNothing } from '../core/score.ts';
 import type { BuiltTask, Extraction } from '../core/task.ts';
 import { countVotes } from '../core/vote.ts';
@@ -10,11 +10,11 @@ import { withoutThinking } from '../util/text.ts';
 type Reader = (reply: string) => string | null;
 
 /** Undefined where too little of a reply was kept to tell. */
-type Reading = string | null | undefined;
+type RereadAnswer = string | null | undefined;
 
-interface Readings {
+interface RereadAnswers {
   rule: Rule;
-  answers: Reading[];
+  answers: RereadAnswer[];
   /** The replies, where they are whole. */
   texts?: string[];
 }
@@ -23,14 +23,14 @@ interface Readings {
 const TAIL_LENGTH = 300;
 
 /** The end of a reply can be trusted only if no answer line in the lost part could outrank what it says. */
-function readTail(tail: string, extract: Reader): Reading {
+function readTail(tail: string, extract: Reader): RereadAnswer {
   const answer = extract(tail);
   const stands = (rival: string): boolean => extract(`${formatAnswerLine(rival)}\n${tail}`) === answer;
   return tail.length < TAIL_LENGTH || ['A', 'B'].every(stands) ? answer : undefined;
 }
 
 /** Whether the stored reply is the only reply that could have been scored. */
-function storedReplyDecides(row: CaseResult, answer: Reading): boolean {
+function storedReplyDecides(row: CaseResult, answer: RereadAnswer): boolean {
   // The reference's rows have no domain. It stores the manager's last message, and scores another only if that has no letter.
   if (row.domain === '') return answer !== null || row.extras.n_messages === undefined;
   const oneAgent = row.extras.n_messages === undefined && totalUsage([row]).n_llm_calls <= row.toolCalls + 1;
@@ -38,8 +38,9 @@ function storedReplyDecides(row: CaseResult, answer: Reading): boolean {
 }
 
 /** What can be read from a prediction that has no trace. */
-function readWithoutTrace(row: CaseResult, extract: Reader): Readings {
-  const read = (text: string, was: Reading): Reading => (text === '' && was ? undefined : extract(text));
+function readWithoutTrace(row: CaseResult, extract: Reader): RereadAnswers {
+  const read = (text: string, was: RereadAnswer): RereadAnswer =>
+    text === '' && was ? undefined : extract(text);
   if (row.extras.per_agent?.length) {
     const answers = row.extras.per_agent.map(({ raw, answer }) => read(raw, answer));
     return { rule: 'vote', answers, texts: row.extras.per_agent.map(({ raw }) => raw) };
@@ -56,14 +57,14 @@ function readWithoutTrace(row: CaseResult, extract: Reader): Readings {
 }
 
 /** Whether the outcome is the same whatever the unreadable replies said. */
-function isSettled(answers: Reading[]): boolean {
+function isSettled(answers: RereadAnswer[]): boolean {
   const known = answers.filter((answer) => answer !== undefined);
   const [most = 0, next = 0] = [...countVotes(known).values()].sort((a, b) => b - a);
   return known.length === answers.length || most - next > answers.length - known.length;
 }
 
 /** A row's votes and members' answers, as they have now been read. */
-function restateExtras(extras: Extras, { answers, winner, votes }: Choice, lettered: boolean): Extras {
+function restateExtras(extras: Extras, { answers, winner, votes }: Reading, lettered: boolean): Extras {
   const { per_agent, per_peer } = extras;
   return {
     ...extras,
@@ -93,7 +94,7 @@ export async function rescoreCase(
   // A trace that lacks the row's own reply is redacted, or left over from another run.
   const trace = stored?.scored.some((text) => withoutThinking(text) === row.reply) ? stored : undefined;
   const extract: Reader = (text) => task.extract(text, mode, row.choices.length);
-  const readings: Readings = trace
+  const readings: RereadAnswers = trace
     ? { rule: trace.rule, answers: trace.scored.map(extract), texts: trace.scored }
     : readWithoutTrace(row, extract);
   if (!isSettled(readings.answers)) return undefined;

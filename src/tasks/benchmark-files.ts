@@ -3,7 +3,7 @@ import { shippedPath } from '../util/paths.ts';
 import type { TaskDefinition } from './definition.ts';
 
 /** What ships with a built-in task: its sample, its splits and its prompts. */
-export function listShippedParts(
+export function listShippedFields(
   name: string,
 ): Pick<TaskDefinition, 'name' | 'sample' | 'splits' | 'prompts'> {
   return {

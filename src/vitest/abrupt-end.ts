@@ -11,7 +11,7 @@ const SIGNALS: Record<number, NodeJS.Signals> = { 130: 'SIGINT', 143: 'SIGTERM' 
 
 export interface AbruptEndWatcher {
   /** A worker's own error, such as running out of memory, says more than Vitest's report that it exited. */
-  describeCrash(error: unknown): string;
+  formatCrash(error: unknown): string;
   stop(): void;
 }
 
@@ -34,13 +34,13 @@ export function watchForAbruptEnd(
     if (signal && runsNativeCode()) process.removeAllListeners(signal).kill(process.pid, signal);
   }
 
-  function describeCrash(error: unknown): string {
+  function formatCrash(error: unknown): string {
     return `The run crashed: ${oneLine(errorMessage(workerError ?? error))}. ${RESUME}`;
   }
 
   function onUncaught(error: unknown): void {
     stop();
-    report(describeCrash(error));
+    report(formatCrash(error));
     // Node's own code would be 1, which says that a gate failed.
     process.exit(2);
   }
@@ -50,5 +50,5 @@ export function watchForAbruptEnd(
   }
 
   process.on('worker', onWorker).on('exit', onExit).on('uncaughtException', onUncaught);
-  return { describeCrash, stop };
+  return { formatCrash, stop };
 }

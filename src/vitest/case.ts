@@ -1,4 +1,4 @@
-import { describeAnswers, formatScores } from '../../reporters/outcome.ts';
+import { formatAnswers, formatScores } from '../../reporters/outcome.ts';
 import { layOutCase } from '../../reporters/ui-table.ts';
 import type { CaseResult } from '../core/case-result.ts';
 import type { EvalCase } from '../engine/plan.ts';
@@ -47,7 +47,7 @@ export function assertCorrect(result: CaseResult): void {
   const { status, error } = result;
   if (status === 'correct') return;
   const name = error?.startsWith(CASE_ERRORS.task) ? CASE_ERRORS.task : CASE_ERRORS[status];
-  const answers = describeAnswers(result);
+  const answers = formatAnswers(result);
   const expected = printable(answers.expected);
   const actual = status === 'refused' ? "the provider's refusal" : printable(answers.received);
   const scores = formatScores(result);

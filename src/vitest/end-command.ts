@@ -26,7 +26,7 @@ const NOTHING_MERGED =
   'The blobs hold no question to judge. Check that the shards name the eval, as in vitest run evals/gpqa.';
 
 /** A filter or a skip must not let an eval slip past its gates, or a topology past `minQuestions`. */
-function describeEmptiedGates({ name, parts, options, shard }: EvalHeader): string[] {
+function listEmptiedGates({ name, parts, options, shard }: EvalHeader): string[] {
   const emptied = shard ? [] : parts.filter(({ selected }) => selected === 0);
   const gate = options.minQuestions
     ? 'minQuestions'
@@ -38,7 +38,7 @@ function describeEmptiedGates({ name, parts, options, shard }: EvalHeader): stri
 }
 
 /** As when `--changed` drops a file that the command names. */
-function describeSkippedFiles({ root, files, flags, pluginOptions }: Context, ran: string[]): string[] {
+function listSkippedFiles({ root, files, flags, pluginOptions }: Context, ran: string[]): string[] {
   const gate = findGate(readVariables(root), { ...pluginOptions, ...flags });
   return files
     .filter((file) => gate && !ran.includes(file))
@@ -119,9 +119,7 @@ export async function endCommand(
   if (!hasCases && estimates.length === 0 && !otherFailure && setupErrors.length === 0)
     refuse(merging ? NOTHING_MERGED : NOTHING_SELECTED);
   else if (!context.watching)
-    [...headers.flatMap(describeEmptiedGates), ...describeSkippedFiles(context, results.files)].forEach(
-      refuse,
-    );
+    [...headers.flatMap(listEmptiedGates), ...listSkippedFiles(context, results.files)].forEach(refuse);
 
   const runs = evals.flatMap(({ finished }) => finished ?? []);
   try {

@@ -99,7 +99,7 @@ export function createEvalReporter(
       const crash =
         state.running.size > 0 &&
         !interrupted &&
-        watcher?.describeCrash(unhandledErrors[0]?.message ?? 'its worker exited');
+        watcher?.formatCrash(unhandledErrors[0]?.message ?? 'its worker exited');
       state.files.push(...state.running);
       state.setupErrors.push(...unhandledErrors.filter(isSetupError), ...(crash ? [{ message: crash }] : []));
       const unhandled =

@@ -6,7 +6,7 @@ import { pathWithin } from '../util/paths.ts';
 import { type CommandLine, findEvalFiles, namesFile, PROJECT } from './find-evals.ts';
 import { EVAL_FILES } from './worker-protocol.ts';
 
-interface Search {
+interface FileSearch {
   root: string;
   /** Those that the command names. */
   evalFiles: string[];
@@ -44,7 +44,7 @@ const IN_EVALS = /(^|[/\\])evals[/\\]/i;
 export function findStrayFilter(
   { filter, options }: CommandLine,
   gate: string | undefined,
-  search: Search,
+  search: FileSearch,
 ): string | undefined {
   if (options.watch || options.ui || options.mergeReports) return undefined;
   const problem = gate
@@ -56,7 +56,7 @@ export function findStrayFilter(
   return problem && (gate ? `${gate} is set, but ${problem}` : `Nothing ran: ${problem}`);
 }
 
-function findSwallowed(options: CommandLine['options'], { root, evalFiles }: Search): string | undefined {
+function findSwallowed(options: CommandLine['options'], { root, evalFiles }: FileSearch): string | undefined {
   const projects = [options.project ?? []].flat();
   if (evalFiles.length > 0 && projects.length > 0 && !projects.some(selectsEvals))
     return `--project leaves out the evals. Add --project ${PROJECT}.`;
@@ -67,7 +67,7 @@ function findSwallowed(options: CommandLine['options'], { root, evalFiles }: Sea
   return swallowed && `Vitest does not read "${swallowed}" as a filter there. Put it before the flags.`;
 }
 
-function findUnmatched(filters: string[], { root, evalFiles, test }: Search): string | undefined {
+function findUnmatched(filters: string[], { root, evalFiles, test }: FileSearch): string | undefined {
   const others = filters.filter((filter) => !evalFiles.some((file) => namesFile(filter, file, root)));
   const hostTests = others.length > 0 ? listHostTests(root, test).map((file) => file.toLowerCase()) : [];
   const stray = others.find((filter) => {

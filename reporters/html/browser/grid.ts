@@ -1,6 +1,6 @@
 import type { Status } from '../../../src/core/case-result.ts';
 import { pluralize } from '../../../src/util/text.ts';
-import type { Answer, QuestionView } from '../data.ts';
+import type { CaseView, QuestionView } from '../data.ts';
 import { findChosen } from './comparison.ts';
 import {
   byId,
@@ -44,7 +44,7 @@ function findCompared(): number {
   return place >= 0 && place !== findChosen() ? place : Number(findChosen() === 0);
 }
 
-function openAnswer({ id, cells }: QuestionView, run: number, cell: Answer): void {
+function openAnswer({ id, cells }: QuestionView, run: number, cell: CaseView): void {
   const other = run === findChosen() ? findCompared() : findChosen();
   const rival = isFlip() ? cells[other]?.find(({ repeat }) => repeat === cell.repeat) : undefined;
   setState({

@@ -1,4 +1,4 @@
-import type { Answer, QuestionView } from '../data.ts';
+import type { CaseView, QuestionView } from '../data.ts';
 import { renderText } from './markdown.ts';
 import { byId, element, holdsText, questions, runs, SIGNS } from './shared.ts';
 import { readState, setState, watchState } from './state.ts';
@@ -7,7 +7,7 @@ const dialog = byId<HTMLDialogElement>('transcript');
 const [beside, source] = [byId<HTMLSelectElement>('beside'), byId<HTMLInputElement>('source')];
 
 /** What agents were told is long and much alike, so it starts folded. What they said starts open. */
-function createBlock([label, index]: Answer['blocks'][number]): HTMLElement {
+function createBlock([label, index]: CaseView['blocks'][number]): HTMLElement {
   const text: string = JSON.parse(byId(`text-${index}`).textContent);
   const told = /(^| · )(system|user|from .*)$/.test(label);
   // Prompts and tool results are shown exactly, since their layout is what the model read.
@@ -17,17 +17,17 @@ function createBlock([label, index]: Answer['blocks'][number]): HTMLElement {
   return element('details', { open: !told, className: told ? 'told' : 'said' }, summary, body);
 }
 
-export function nameAnswer(cells: Answer[][], run: number, cell: Answer): string {
+export function nameAnswer(cells: CaseView[][], run: number, cell: CaseView): string {
   return `${runs[run]?.name}${cells[run]?.length === 1 ? '' : `, repeat ${cell.repeat}`}`;
 }
 
-function listAnswers({ cells }: QuestionView): { name: string; cell: Answer }[] {
+function listAnswers({ cells }: QuestionView): { name: string; cell: CaseView }[] {
   return cells.flatMap((repeats, run) =>
     repeats.map((cell) => ({ name: nameAnswer(cells, run, cell), cell })),
   );
 }
 
-function createColumn({ name, cell }: { name: string; cell: Answer }): HTMLElement {
+function createColumn({ name, cell }: { name: string; cell: CaseView }): HTMLElement {
   const absent = holdsText
     ? 'No text is stored for this answer.'
     : 'This report holds no question or reply text.';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { DataSource } from '../../core/task.ts';
-import type { Reading } from '../../tasks/data/entry.ts';
+import type { ReadOptions } from '../../tasks/data/entry.ts';
 import { notifyOfDamage, saveToCache } from '../../tasks/data/hub-cache.ts';
 import { downloadFromHub, findToken, HubFault, TOKENS_PAGE } from '../../tasks/data/hub-download.ts';
 import { parseQuestions, type QuestionFile, readQuestions } from '../../tasks/data/read.ts';
@@ -73,7 +73,11 @@ async function downloadSet(path: string, source: DataSource): Promise<Uint8Array
 }
 
 /** From the cache if it is there, which needs neither token nor network. */
-export async function loadFromHub(set: string, reading: Reading, source: DataSource): Promise<QuestionFile> {
+export async function loadFromHub(
+  set: string,
+  reading: ReadOptions,
+  source: DataSource,
+): Promise<QuestionFile> {
   const file = `${set}.csv`;
   const folder = join(source.cacheHome, 'gpqa');
   const cached = { label: set, folder, path: join(folder, REVISION, file) };

@@ -1,5 +1,5 @@
 import type { DataSource, Dataset } from '../../core/task.ts';
-import type { Reading } from '../../tasks/data/entry.ts';
+import type { ReadOptions } from '../../tasks/data/entry.ts';
 import { holdsGpqa } from '../../tasks/data/gpqa-ids.ts';
 import { nameOfData, openData } from '../../tasks/data/open.ts';
 import { type QuestionFile, readQuestions } from '../../tasks/data/read.ts';
@@ -10,7 +10,7 @@ import { assignSplits, findManifestMismatch } from './splits.ts';
 const HUB_SETS = ['gpqa_diamond', 'gpqa_main', 'gpqa_extended'];
 
 function open(data: string, source: DataSource): Promise<QuestionFile> {
-  const reading: Reading = { name: 'gpqa', kind: 'gpqa', shuffle: source.shuffle };
+  const reading: ReadOptions = { name: 'gpqa', kind: 'gpqa', shuffle: source.shuffle };
   if (HUB_SETS.includes(data)) return loadFromHub(data, reading, source);
   if (data === 'sample')
     return readQuestions(shippedPath('benchmarks', 'sample', 'questions.jsonl'), reading);

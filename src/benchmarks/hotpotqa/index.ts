@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Scorer } from '../../core/score.ts';
 import type { Task } from '../../core/task.ts';
 import { compareTokens, normalizeAnswer, type TokenOverlap } from '../../scorers/short-answer.ts';
-import { listShippedParts } from '../../tasks/benchmark-files.ts';
+import { listShippedFields } from '../../tasks/benchmark-files.ts';
 import type { TaskQuestion } from '../../tasks/data/load.ts';
 import { defineTask } from '../../tasks/define-task.ts';
 import { extractShortAnswer } from './extract.ts';
@@ -56,7 +56,7 @@ function overlap(part: keyof TokenOverlap): Scorer {
 export function hotpotqa(own: { wikipedia?: string } = {}): Task {
   const em: Scorer = ({ output, expected }) => same(output, String(expected));
   return defineTask({
-    ...listShippedParts('hotpotqa'),
+    ...listShippedFields('hotpotqa'),
     data: DATA,
     map: toQuestion,
     instructions: INSTRUCTIONS,

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { runAbortable } from '../../util/abort.ts';
 import { SetupError } from '../../util/errors.ts';
-import { type Outcome, type Page, type Patience, queryPages } from './mediawiki.ts';
+import { type Page, type Patience, type QueryResult, queryPages } from './mediawiki.ts';
 import {
   clampTopK,
   formatDisambiguation,
@@ -37,7 +37,7 @@ export function openLiveWikipedia(apiUrl: string, patience: Patience = PATIENCE)
     throw new SetupError("Wikipedia's API address must be an http or https URL.", 'INVALID_OPTION');
   // A call keeps its place while it backs off, so a busy server gets fewer requests from all of them.
   const limit = pLimit(MAX_IN_FLIGHT);
-  const ask = (parameters: Record<string, string>, signal?: AbortSignal): Promise<Outcome> =>
+  const ask = (parameters: Record<string, string>, signal?: AbortSignal): Promise<QueryResult> =>
     runAbortable(signal ? [signal] : [], (own) => limit(() => queryPages(apiUrl, parameters, patience, own)));
   return {
     async search(query, topK, signal) {

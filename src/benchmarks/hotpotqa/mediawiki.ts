@@ -45,7 +45,7 @@ const replySchema = z.union([
 export type Page = z.infer<typeof pageSchema>;
 
 /** The pages that exist, or why the API would not run the search. */
-export type Outcome = { pages: Page[] } | { refusal: string };
+export type QueryResult = { pages: Page[] } | { refusal: string };
 
 type Failure = { failure: string; mayPass: boolean; cause?: unknown; retryAfterSeconds?: number };
 
@@ -56,7 +56,7 @@ export interface Patience {
   backOffMs: number;
 }
 
-function readReply(body: unknown, isSearch: boolean): Outcome | Failure {
+function readReply(body: unknown, isSearch: boolean): QueryResult | Failure {
   const { data, error: cause } = replySchema.safeParse(body);
   if (!data)
     return { failure: 'the reply is not that of a MediaWiki API with TextExtracts', mayPass: false, cause };
@@ -69,7 +69,7 @@ function readReply(body: unknown, isSearch: boolean): Outcome | Failure {
   return { pages: pages.filter(({ missing, invalid, special }) => !missing && !invalid && !special) };
 }
 
-async function attempt(url: URL, timeoutMs: number, signal: AbortSignal): Promise<Outcome | Failure> {
+async function attempt(url: URL, timeoutMs: number, signal: AbortSignal): Promise<QueryResult | Failure> {
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(new Error(`no reply in ${timeoutMs / 1000} s`)), timeoutMs);
   const stop = AbortSignal.any([deadline.signal, signal]);
@@ -105,7 +105,7 @@ export async function queryPages(
   parameters: Record<string, string>,
   { timeoutMs, backOffMs }: Patience,
   signal: AbortSignal,
-): Promise<Outcome> {
+): Promise<QueryResult> {
   const url = new URL(apiUrl);
   const all = {
     action: 'query',

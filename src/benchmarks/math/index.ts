@@ -3,7 +3,7 @@ import type { Scorer } from '../../core/score.ts';
 import type { Task, TeamWork } from '../../core/task.ts';
 import { extractAsReference, extractBoxed, readGold } from '../../scorers/math/boxes.ts';
 import { mathEquivalent } from '../../scorers/math-equivalent.ts';
-import { listShippedParts } from '../../tasks/benchmark-files.ts';
+import { listShippedFields } from '../../tasks/benchmark-files.ts';
 import type { TaskQuestion } from '../../tasks/data/load.ts';
 import { defineTask } from '../../tasks/define-task.ts';
 import { calculator } from '../../tools/calculator/index.ts';
@@ -66,7 +66,7 @@ export function math(): Task {
   const em = mathEquivalent();
   const asReference: Scorer = ({ output, expected }) => matchesAsReference(output, String(expected));
   return defineTask({
-    ...listShippedParts('math'),
+    ...listShippedFields('math'),
     data: DATA,
     map: (row) => toQuestion(row, CORRECTED_GOLDS),
     instructions: INSTRUCTIONS,

@@ -32,7 +32,7 @@ function decode(incoming: IncomingMessage): Readable {
   return decoder ? pipeline(incoming, decoder(), () => {}) : incoming;
 }
 
-export function describeDrop(error: unknown): string {
+export function formatDrop(error: unknown): string {
   return `the connection was dropped (${asObject(error).code ?? asObject(error).name})`;
 }
 
@@ -78,7 +78,7 @@ export async function readBody(incoming: IncomingMessage, idleSeconds: number): 
       else if (writing && (!timer || chunk.includes('data:'))) wait(idleSeconds, silence);
     }
   } catch (error) {
-    cut ??= { failure: 'broken', reason: describeDrop(error) };
+    cut ??= { failure: 'broken', reason: formatDrop(error) };
   } finally {
     clearTimeout(timer);
   }

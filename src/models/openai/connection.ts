@@ -12,7 +12,7 @@ import type { Json } from './wire.ts';
 const LEAST_IDLE_SECONDS = 300;
 
 /** What came of one HTTP request. */
-export type Answer =
+export type HttpResult =
   | ({ status: number; headers: Headers; seconds: number } & Body)
   | { failure: 'unreachable' | 'broken' | 'timeout' | 'rejected'; reason: string };
 
@@ -24,7 +24,7 @@ export interface Connection {
   /** Whether a connection to the server was ever made. */
   reached(): boolean;
   /** Rejects only when `signal` aborts, or when the key cannot be sent. */
-  post(path: string, body: Json, seconds: number, signal: AbortSignal): Promise<Answer>;
+  post(path: string, body: Json, seconds: number, signal: AbortSignal): Promise<HttpResult>;
   /** The same for an agent's request. `path` follows the base URL, and our key takes the place of its stand-in. */
   forward(
     path: string,
@@ -32,7 +32,7 @@ export interface Connection {
     body: string,
     seconds: number,
     signal: AbortSignal,
-  ): Promise<Answer>;
+  ): Promise<HttpResult>;
   close(): Promise<void>;
 }
 
@@ -59,7 +59,7 @@ function startClock(): () => number {
   return () => (performance.now() - started) / 1000;
 }
 
-function toAnswer({ status, headers, received }: ReadResponse, seconds: number): Answer {
+function toHttpResult({ status, headers, received }: ReadResponse, seconds: number): HttpResult {
   return { status, headers, ...received, seconds };
 }
 
@@ -89,13 +89,13 @@ export function connect(baseUrl: string, options: EndpointOptions): Connection {
     throw new EndpointError(`The key holds a character that HTTP cannot carry. ${cure}`, { fatal: true });
   }
 
-  async function post(path: string, body: Json, seconds: number, signal: AbortSignal): Promise<Answer> {
+  async function post(path: string, body: Json, seconds: number, signal: AbortSignal): Promise<HttpResult> {
     checkKey();
     const elapsed = startClock();
     try {
       const timeout = Math.ceil(seconds * 1000);
       const response = await client.post(path, { body, headers, timeout, signal }).asResponse();
-      return toAnswer(response as ReadResponse, elapsed());
+      return toHttpResult(response as ReadResponse, elapsed());
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof APIConnectionTimeoutError) {
@@ -114,7 +114,7 @@ export function connect(baseUrl: string, options: EndpointOptions): Connection {
     body: string,
     seconds: number,
     signal: AbortSignal,
-  ): Promise<Answer> {
+  ): Promise<HttpResult> {
     checkKey();
     const target = authorize(path, own);
     const elapsed = startClock();
@@ -124,7 +124,7 @@ export function connect(baseUrl: string, options: EndpointOptions): Connection {
       const response = await runAbortable([signal, expiry.signal], (signal) =>
         fetch(target.url, { headers: new Headers(target.headers), body, signal }),
       );
-      return toAnswer(response, elapsed());
+      return toHttpResult(response, elapsed());
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof TransportError) return { failure: error.code, reason: error.reason };

@@ -21,7 +21,7 @@ export interface Attempt {
 }
 
 /** One request of ours or of an agent's, through all its attempts. */
-export interface Job {
+export interface RequestJob {
   send(attempt: Attempt): Promise<Reply | Fault>;
   /** Sends a trivial request of the same shape, to tell a server that fails everything from one that fails this. */
   probe(attempt: Attempt): Promise<Reply | Fault>;
@@ -31,13 +31,13 @@ export interface Job {
 
 /** The request slots of one server or its replicas, with the one layer of retries. */
 export interface Dispatcher {
-  run(job: Job, signal: AbortSignal): Promise<Reply>;
+  run(job: RequestJob, signal: AbortSignal): Promise<Reply>;
   vacancy(): Promise<void>;
   close(): Promise<void>;
 }
 
 interface Call {
-  job: Job;
+  job: RequestJob;
   signal: AbortSignal;
   retries: Retries;
   replica?: Replica;
@@ -60,13 +60,13 @@ export function createDispatcher(options: EndpointOptions): Dispatcher {
     limiter.release();
   }
 
-  async function probe(replica: Replica, job: Job): Promise<Fault | undefined> {
+  async function probe(replica: Replica, job: RequestJob): Promise<Fault | undefined> {
     const seconds = Math.min(timeout, PROBE_SECONDS);
     const result = await runAbortable([ended.signal], (signal) => job.probe({ replica, seconds, signal }));
     return 'kind' in result ? result : undefined;
   }
 
-  async function giveUpOnLimit(replica: Replica, fault: Fault, job: Job): Promise<never> {
+  async function giveUpOnLimit(replica: Replica, fault: Fault, job: RequestJob): Promise<never> {
     const probed = await probe(replica, job);
     const fatal = probed?.kind === 'limited' || isOutage(probed);
     const cure = fatal ? " Check the account's rate limits, then run again." : '';
@@ -121,7 +121,7 @@ export function createDispatcher(options: EndpointOptions): Dispatcher {
     }
   }
 
-  async function withRetries(job: Job, signal: AbortSignal): Promise<Reply> {
+  async function withRetries(job: RequestJob, signal: AbortSignal): Promise<Reply> {
     const call: Call = { job, signal, retries: createRetries(patience) };
     for (;;) {
       const result = await limiter.run(() => attemptInSlot(call));

@@ -3,7 +3,7 @@ import { parseJson } from '../../util/files.ts';
 import { oneLine } from '../../util/text.ts';
 import { isObject } from '../../util/values.ts';
 import { withHeaderCost } from './bill.ts';
-import type { Answer } from './connection.ts';
+import type { HttpResult } from './connection.ts';
 import { classifyFault, type Fault, isFiltered, type RequestFacts } from './faults.ts';
 import { isFilterCode } from './finish-reasons.ts';
 import type { SecretMask } from './secrets.ts';
@@ -32,7 +32,7 @@ function readResult(
 }
 
 /** What to make of one HTTP answer, streamed or not. */
-export function readAnswer(answer: Answer, { wire, messages, mask, about }: Asked): Reply | Fault {
+export function readHttpResult(answer: HttpResult, { wire, messages, mask, about }: Asked): Reply | Fault {
   if ('failure' in answer) return { kind: answer.failure, reason: answer.reason };
   let { status, headers, text, seconds, cut } = answer;
   const streamed = status < 300 && isEventStream(text);

@@ -3,8 +3,8 @@ import { EndpointError } from '../../util/errors.ts';
 import { CAPS, createAdapter, type Refits } from './adapter.ts';
 import { chatApi } from './chat-api.ts';
 import { readCredentials } from './credentials.ts';
-import { type Attempt, createDispatcher, type Dispatcher, type Job } from './dispatcher.ts';
-import { readAnswer } from './exchange.ts';
+import { type Attempt, createDispatcher, type Dispatcher, type RequestJob } from './dispatcher.ts';
+import { readHttpResult } from './exchange.ts';
 import type { Fault } from './faults.ts';
 import { createHints } from './hints.ts';
 import type { EndpointOptions } from './options.ts';
@@ -54,14 +54,14 @@ export function openaiEndpoint(options: EndpointOptions): Endpoint {
       adaptable: true,
       proven: replica.proven,
     };
-    return readAnswer(await post(wire.path, body, seconds, signal), { wire, messages, mask, about });
+    return readHttpResult(await post(wire.path, body, seconds, signal), { wire, messages, mask, about });
   }
 
   function write(request: ChatRequest, refits?: Refits, plain?: boolean): Json {
     return { ...adapter.write(request, refits), ...streaming.write(request, plain) };
   }
 
-  function createJob(request: ChatRequest): Job {
+  function createJob(request: ChatRequest): RequestJob {
     const refits: Refits = [];
     let sent = { body: {} as Json, version: 0 };
     let unexplained = 0;

@@ -1,7 +1,7 @@
 import type { RelayRequest, Reply } from '../../core/chat.ts';
 import { chatApi } from './chat-api.ts';
-import type { Attempt, Job } from './dispatcher.ts';
-import { readAnswer } from './exchange.ts';
+import type { Attempt, RequestJob } from './dispatcher.ts';
+import { readHttpResult } from './exchange.ts';
 import type { Fault } from './faults.ts';
 import { messagesApi } from './messages-api.ts';
 import { responsesApi } from './responses-api.ts';
@@ -38,7 +38,7 @@ function holdsSplitKey(body: string, wire: ReplyFormat, mask: SecretMask): boole
 }
 
 /** An agent's request, sent as it was written. Its reply keeps the server's bytes for the agent to read. */
-export function createRelayJob(request: RelayRequest): Job {
+export function createRelayJob(request: RelayRequest): RequestJob {
   const { api, server, path, headers, json, messages } = request;
   let body = askForUsage(request);
   let response: Reply['response'];
@@ -57,7 +57,7 @@ export function createRelayJob(request: RelayRequest): Job {
       proven: replica.proven,
       cure,
     };
-    const result = readAnswer(answer, { wire: FORMATS[api], messages, mask, about });
+    const result = readHttpResult(answer, { wire: FORMATS[api], messages, mask, about });
     if ('failure' in answer || text !== body) return result;
     const type = answer.headers.get('content-type') ?? 'application/json';
     response = {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Agent, IncomingMessage } from 'node:http';
 import { createAgent, findProxy, startRequest } from '../../util/http.ts';
-import { type Body, describeDrop, readBody } from './body.ts';
+import { type Body, formatDrop, readBody } from './body.ts';
 import { asObject } from './wire.ts';
 
 /** Short enough to report a server that never accepts a connection within five seconds. */
@@ -86,7 +86,7 @@ export function openTransport(url: URL, idleSeconds: number, useProxy = false): 
       if (error instanceof TransportError) throw error;
       const reason = String(asObject(error).code ?? asObject(error).name);
       if (!connected) throw new TransportError('unreachable', reason + (proxyNote ?? ''));
-      throw init.signal?.aborted ? init.signal.reason : new TransportError('broken', describeDrop(error));
+      throw init.signal?.aborted ? init.signal.reason : new TransportError('broken', formatDrop(error));
     } finally {
       clearTimeout(giveUp);
     }

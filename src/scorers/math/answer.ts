@@ -8,10 +8,10 @@ type Shape =
   /** An equation that names no value. Its `balance` says all there is to say. */
   | { kind: 'equation' }
   /** A tuple, an interval or a matrix. `layout` is the brackets, or the size. */
-  | { kind: 'ordered'; layout: string; items: Answer[] }
-  | { kind: 'list' | 'union'; items: Answer[] };
+  | { kind: 'ordered'; layout: string; items: ParsedAnswer[] }
+  | { kind: 'list' | 'union'; items: ParsedAnswer[] };
 
-export type Answer = Shape & {
+export type ParsedAnswer = Shape & {
   /** The `x` of `x = 3`, which may be left out. */
   name?: string;
   /** For an equation, one side less the other, without its scale. */
@@ -23,7 +23,7 @@ function areCompatible(left: string | undefined, right: string | undefined): boo
   return left === undefined || right === undefined || left === right;
 }
 
-function areSameInAnyOrder(left: Answer[], right: Answer[]): boolean {
+function areSameInAnyOrder(left: ParsedAnswer[], right: ParsedAnswer[]): boolean {
   const unmatched = [...right];
   return (
     left.length === right.length &&
@@ -34,15 +34,17 @@ function areSameInAnyOrder(left: Answer[], right: Answer[]): boolean {
   );
 }
 
-function areSameInOrder(left: Answer[], right: Answer[]): boolean {
-  return left.length === right.length && right.every((item, index) => areSame(left[index] as Answer, item));
+function areSameInOrder(left: ParsedAnswer[], right: ParsedAnswer[]): boolean {
+  return (
+    left.length === right.length && right.every((item, index) => areSame(left[index] as ParsedAnswer, item))
+  );
 }
 
-function unitOf(answer: Answer): string | undefined {
+function unitOf(answer: ParsedAnswer): string | undefined {
   return answer.kind === 'formula' ? answer.unit : undefined;
 }
 
-export function areSame(left: Answer, right: Answer): boolean {
+export function areSame(left: ParsedAnswer, right: ParsedAnswer): boolean {
   if (!areCompatible(unitOf(left), unitOf(right))) return false;
   if (left.balance && right.balance && areSameSamples(left.balance, right.balance)) return true;
   if (!areCompatible(left.name, right.name)) return false;

@@ -1,9 +1,9 @@
-import { type Answer, areSame } from './answer.ts';
+import { areSame, type ParsedAnswer } from './answer.ts';
 import { LIMITS } from './limits.ts';
 import { compact, normalize } from './normalize.ts';
 import { readAnswer } from './read.ts';
 
-function read(text: string): Answer {
+function read(text: string): ParsedAnswer {
   const budget = { items: LIMITS.items, work: LIMITS.work };
   return readAnswer(text, budget);
 }

@@ -14,12 +14,12 @@ export const LIMITS = {
 };
 
 /** What one answer may still use. */
-export interface Budget {
+export interface WorkLimit {
   items: number;
   work: number;
 }
 
-export function spend(budget: Budget, kind: keyof Budget, amount: number): void {
+export function spend(budget: WorkLimit, kind: keyof WorkLimit, amount: number): void {
   budget[kind] -= amount;
   if (budget[kind] < 0) throw new RangeError(`The answer is past the limit on ${kind}.`);
 }

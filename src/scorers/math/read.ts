@@ -1,6 +1,6 @@
-import { type Answer, areSame } from './answer.ts';
+import { areSame, type ParsedAnswer } from './answer.ts';
 import { parseExpression } from './expression.ts';
-import { type Budget, spend } from './limits.ts';
+import { spend, type WorkLimit } from './limits.ts';
 import { compact } from './normalize.ts';
 import { isConstant, type Samples, sample, withoutScale } from './samples.ts';
 import { expandSigns, readBrackets, splitOutside, withoutThousands } from './split.ts';
@@ -16,7 +16,7 @@ const NAME = new RegExp(
   String.raw`^(?:${VARIABLE}(?:\([a-z]\))?|(?:\\angle)?[A-Z]{1,3}|\(${VARIABLE}(?:,${VARIABLE})+\)|\\vec\{[a-z]\}|\|[A-Z]{2}\||${RATIO_TERM}(?::${RATIO_TERM})+)$`,
 );
 
-function readSamples(text: string, budget: Budget): Samples | undefined {
+function readSamples(text: string, budget: WorkLimit): Samples | undefined {
   try {
     return sample(parseExpression(text), budget);
   } catch {
@@ -24,7 +24,7 @@ function readSamples(text: string, budget: Budget): Samples | undefined {
   }
 }
 
-function readScalar(text: string, budget: Budget): Answer {
+function readScalar(text: string, budget: WorkLimit): ParsedAnswer {
   const [amount, unit] = splitUnit(text);
   const samples = readSamples(amount, budget);
   const word = /^[a-z][a-z ]+$/i.test(text) ? compact(text).toLowerCase() : undefined;
@@ -32,7 +32,7 @@ function readScalar(text: string, budget: Budget): Answer {
   return { kind: 'text', text: word ?? compact(text).replace(/^\+∞$/, '∞') };
 }
 
-function readMatrix(factor: string, body: string, budget: Budget): Answer | undefined {
+function readMatrix(factor: string, body: string, budget: WorkLimit): ParsedAnswer | undefined {
   // In `1 + 2 A`, what stands before the matrix is not its factor.
   if (splitOutside(factor, /(?<=.)[-+]/g).parts.length > 1) return undefined;
   const scale = factor
@@ -49,7 +49,7 @@ function readMatrix(factor: string, body: string, budget: Budget): Answer | unde
   return { kind: 'ordered', layout, items };
 }
 
-function readEquation(sides: string[], budget: Budget): Answer | undefined {
+function readEquation(sides: string[], budget: WorkLimit): ParsedAnswer | undefined {
   const [first = '', second] = sides;
   const difference = sides.length === 2 ? readSamples(`(${first})-(${second})`, budget) : undefined;
   const balance = difference && !isConstant(difference) ? withoutScale(difference) : undefined;
@@ -57,7 +57,7 @@ function readEquation(sides: string[], budget: Budget): Answer | undefined {
   if (balance && !name) return { kind: 'equation', balance };
   // A chain such as `x = 1/2 = 0.5` is one value, if it is true.
   const values = sides.slice(name ? 1 : 0).map((side) => readList(side, budget));
-  const last = values.at(-1) as Answer;
+  const last = values.at(-1) as ParsedAnswer;
   if (!values.every((value) => value === last || areSame(value, last))) return undefined;
   // The balance took any unit or word for a product.
   const isPlain = last.kind === 'formula' && !last.unit && !last.word;
@@ -69,7 +69,7 @@ function negate(term: string): string {
 }
 
 /** Reads `1 < x ≤ 2`, `x > 3` or `-x > 3` as an interval. */
-function readInequality(sides: string[], signs: string[], budget: Budget): Answer | undefined {
+function readInequality(sides: string[], signs: string[], budget: WorkLimit): ParsedAnswer | undefined {
   const isRising = signs.every((sign) => '<≤'.includes(sign));
   if (!isRising && !signs.every((sign) => '>≥'.includes(sign))) return undefined;
   // Negating every side turns the signs round.
@@ -93,7 +93,7 @@ function splitAtHole(text: string): string {
   return text.replace(/^([([][^,]+), ?([^,]+[)\]]) ?[∖-] ?⦃([^,±⦄]+)⦄$/, '$1,$3)∪($3,$2');
 }
 
-function readStructure(text: string, budget: Budget): Answer | undefined {
+function readStructure(text: string, budget: WorkLimit): ParsedAnswer | undefined {
   const { parts: sides, separators: signs } = splitOutside(text, /[=∈<>≤≥]/g);
   if (signs.length > 0)
     return signs.every((sign) => '=∈'.includes(sign))
@@ -112,7 +112,7 @@ function readStructure(text: string, budget: Budget): Answer | undefined {
   return { kind: 'ordered', layout: brackets, items: entries.map((entry) => readItem(entry, budget)) };
 }
 
-function readItem(text: string, budget: Budget): Answer {
+function readItem(text: string, budget: WorkLimit): ParsedAnswer {
   spend(budget, 'items', 1);
   // An exact value stands, whatever rounding follows it.
   const exact = text.replace(/(?<=.)≈ ?-?\d*\.\d+$/, '').trim();
@@ -120,7 +120,7 @@ function readItem(text: string, budget: Budget): Answer {
 }
 
 /** `x = 1, y = 2` is the point `(x, y) = (1, 2)`. It is not a list of solutions, as `x_1 = 1, x_2 = 2` is. */
-function asPoint(items: Answer[]): Answer | undefined {
+function asPoint(items: ParsedAnswer[]): ParsedAnswer | undefined {
   const names = new Set(items.flatMap(({ name }) => name?.replace(/_.*/, '') ?? []));
   if (names.size < 2) return undefined;
   const isSortable = items.every(({ name }) => name?.length === 1);
@@ -128,14 +128,14 @@ function asPoint(items: Answer[]): Answer | undefined {
   return { kind: 'ordered', layout: '()', items: sorted, name: `(${sorted.map(({ name }) => name).join()})` };
 }
 
-function readEntries(entries: string[], budget: Budget): Answer {
+function readEntries(entries: string[], budget: WorkLimit): ParsedAnswer {
   const items = entries
     .flatMap((entry) => (entry.includes('⦃') ? [entry] : expandSigns(entry)))
     .map((entry) => readItem(entry, budget));
-  return items.length === 1 ? (items[0] as Answer) : (asPoint(items) ?? { kind: 'list', items });
+  return items.length === 1 ? (items[0] as ParsedAnswer) : (asPoint(items) ?? { kind: 'list', items });
 }
 
-function readList(text: string, budget: Budget): Answer {
+function readList(text: string, budget: WorkLimit): ParsedAnswer {
   const { parts, separators } = splitOutside(withoutThousands(text), LIST_SEPARATOR);
   const answer = readEntries(parts, budget);
   if (separators.length === 0 || !separators.every((separator) => separator.endsWith('or'))) return answer;
@@ -149,6 +149,6 @@ function readList(text: string, budget: Budget): Answer {
 }
 
 /** Reads normalized text, and throws once it is past the budget. */
-export function readAnswer(text: string, budget: Budget): Answer {
+export function readAnswer(text: string, budget: WorkLimit): ParsedAnswer {
   return readList(text.replace(ARRAY, '\\begin{pmatrix}$1\\end{pmatrix}'), budget);
 }

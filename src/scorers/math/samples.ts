@@ -1,6 +1,6 @@
 import { deriveSeed } from '../../util/hash.ts';
 import type { Expression } from './expression.ts';
-import { type Budget, spend } from './limits.ts';
+import { spend, type WorkLimit } from './limits.ts';
 import { fraction } from './mathjs.ts';
 import { add, areEqual, divide, isExact, isZero, multiply, negate, subtract, type Value } from './numbers.ts';
 
@@ -34,7 +34,7 @@ function weigh(value: Value): number {
   return isExact(value) ? (value.n.toString(16).length * value.d.toString(16).length) / 5000 : 2;
 }
 
-function evaluate(expression: Expression, point: number, budget: Budget): Value {
+function evaluate(expression: Expression, point: number, budget: WorkLimit): Value {
   if ('value' in expression) return expression.value;
   if ('variable' in expression) return valueAt(expression.variable, point);
   const operands = expression.operands.map((operand) => evaluate(operand, point, budget));
@@ -60,7 +60,7 @@ function attempt<Result>(compute: () => Result): Result | undefined {
 }
 
 /** Undefined for a formula that has a value at too few points to be told from others. */
-export function sample(expression: Expression, budget: Budget): Samples | undefined {
+export function sample(expression: Expression, budget: WorkLimit): Samples | undefined {
   const at = (point: number): Value | undefined => attempt(() => evaluate(expression, point, budget));
   const samples: Samples = hasVariable(expression)
     ? RANGES.map((_, point) => at(point))

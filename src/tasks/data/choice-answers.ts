@@ -1,5 +1,5 @@
 import { LETTERS } from '../multiple-choice/letters.ts';
-import type { Entry, Reading } from './entry.ts';
+import type { Entry, ReadOptions } from './entry.ts';
 import { FileFault } from './rows.ts';
 
 /** The position that an answer names, or -1. */
@@ -92,7 +92,7 @@ function chooseReader(entries: Entry[]): (entry: Entry) => Entry {
 /** Turns each answer into its option's letter. `unanswered` says where the rows are that lack the right option. */
 export function resolveAnswers(
   entries: Entry[],
-  task: Reading['kind'],
+  task: ReadOptions['kind'],
 ): { answered: Entry[]; unanswered: string[] } {
   try {
     return { answered: entries.map(chooseReader(entries)), unanswered: [] };

@@ -1,6 +1,6 @@
 import { LETTERS } from '../multiple-choice/letters.ts';
 import { type Columns, EXPECTED_NAMES, INPUT_NAMES, missingColumns } from './columns.ts';
-import type { Reading } from './entry.ts';
+import type { ReadOptions } from './entry.ts';
 import { plainName } from './rows.ts';
 
 /** The names that the column of each option goes by. GPQA's layout has the right answer before these. */
@@ -32,10 +32,10 @@ export interface Layout {
   answers: number[];
 }
 
-const questionNames = (kind: Reading['kind']): string[] => (kind === 'gpqa' ? ['question'] : INPUT_NAMES);
+const questionNames = (kind: ReadOptions['kind']): string[] => (kind === 'gpqa' ? ['question'] : INPUT_NAMES);
 
 /** How many known names a line has. Options can be "A" to "D" themselves, so a line without the question's has none. */
-export function rateHeader(names: string[], kind: Reading['kind']): number {
+export function rateHeader(names: string[], kind: ReadOptions['kind']): number {
   const plain = new Set(names.map(plainName));
   if (!questionNames(kind).some((name) => plain.has(name))) return 0;
   return [...plain].filter((name) => KNOWN_NAMES.has(name)).length;
@@ -87,7 +87,7 @@ function titleOf(series: Series, position: number): string {
 }
 
 /** Refuses columns that fit no layout, naming those that are missing. */
-export function detectLayout(columns: Columns, task: Reading['kind']): Layout {
+export function detectLayout(columns: Columns, task: ReadOptions['kind']): Layout {
   const kind = detectKind(columns);
   const question =
     columns.find(...questionNames(task)) ?? (task === 'gpqa' ? undefined : columns.find('problem'));

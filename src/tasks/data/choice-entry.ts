@@ -2,7 +2,7 @@ import { isObject } from '../../util/values.ts';
 import { detectLayout, ID_NAMES, type Layout, SUBJECT_NAMES } from './choice-columns.ts';
 import { parseOptionCell, readOptions } from './choice-options.ts';
 import { type Columns, cellAt, firstFilled, listColumns, planPassage, suggestMap } from './columns.ts';
-import { type AnswerClues, type Entry, type Reading, readDomain, readId, readText } from './entry.ts';
+import { type AnswerClues, type Entry, type ReadOptions, readDomain, readId, readText } from './entry.ts';
 import { planMeta } from './meta.ts';
 import { FileFault, type Row } from './rows.ts';
 
@@ -36,7 +36,10 @@ function judgeNumbers(
 }
 
 /** Returns what reads the rows under these columns. That gives undefined when an option is missing. */
-export function planMultipleChoice(columns: Columns, task: Reading['kind']): (row: Row) => Entry | undefined {
+export function planMultipleChoice(
+  columns: Columns,
+  task: ReadOptions['kind'],
+): (row: Row) => Entry | undefined {
   const layout = detectLayout(columns, task);
   const correctFirst = layout.kind === 'correct-first';
   const [ids, subjects] = [columns.findEach(...ID_NAMES), columns.findEach(...SUBJECT_NAMES)];

@@ -1,6 +1,6 @@
 import { formatList } from '../../util/text.ts';
 import { isObject } from '../../util/values.ts';
-import { checkLength, type Reading, readText } from './entry.ts';
+import { checkLength, type ReadOptions, readText } from './entry.ts';
 import { FileFault, type Header, isBlank, plainName, type Row } from './rows.ts';
 
 export const INPUT_NAMES = ['input', 'question', 'prompt'];
@@ -69,7 +69,7 @@ export function writeCell(name: string): string {
 }
 
 /** A `map` with the likeliest columns filled in, for the user to correct. */
-export function suggestMap(names: string[], kind: Reading['kind']): string {
+export function suggestMap(names: string[], kind: ReadOptions['kind']): string {
   const usable = isProse(names[0] ?? '') ? [] : names.filter((name) => name && !isProse(name));
   const cell = (like: RegExp, otherwise: string): string => {
     const name = usable.find((candidate) => like.test(candidate) && !/id$/i.test(candidate));
@@ -86,7 +86,7 @@ export function suggestMap(names: string[], kind: Reading['kind']): string {
 export function missingColumns(
   { names, where }: Header,
   missing: string[],
-  kind: Reading['kind'],
+  kind: ReadOptions['kind'],
 ): FileFault {
   const quoted = missing.map((name) => `"${name}"`).join(', ');
   return new FileFault(
@@ -100,7 +100,10 @@ export function holdsSomething(value: unknown): boolean {
 }
 
 /** Returns what puts a row's passage before its question. That refuses a row with more than text to show. */
-export function planPassage(columns: Columns, kind: Reading['kind']): (row: Row, question: string) => string {
+export function planPassage(
+  columns: Columns,
+  kind: ReadOptions['kind'],
+): (row: Row, question: string) => string {
   const passages = columns.findEach(...PASSAGE_NAMES);
   const images = columns.names.flatMap((name, index) => (IMAGE.test(plainName(name)) ? [index] : []));
   return ({ values, where }, question) => {

@@ -6,7 +6,7 @@ const MAX_NAME_LENGTH = 200;
 const MAX_TEXT_LENGTH = 1_000_000;
 
 /** How a task wants its rows read. */
-export interface Reading {
+export interface ReadOptions {
   /** The task's name, which starts generated ids. */
   name: string;
   /** `gpqa` is multiple choice under the Python reference's ids. `any` needs no options. */

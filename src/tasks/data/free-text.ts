@@ -12,7 +12,7 @@ import {
   planPassage,
   writeCell,
 } from './columns.ts';
-import { checkLength, type Entry, type Reading, readDomain, readId } from './entry.ts';
+import { checkLength, type Entry, type ReadOptions, readDomain, readId } from './entry.ts';
 import { withAcceptedAnswers } from './expected.ts';
 import { planMeta } from './meta.ts';
 import { FileFault, isBlank, plainName, type Row } from './rows.ts';
@@ -74,7 +74,7 @@ function unclearPassage(
 }
 
 /** Returns what reads the rows of a file that has no options. */
-export function planFreeText(columns: Columns, reading: Reading): (row: Row) => Entry {
+export function planFreeText(columns: Columns, reading: ReadOptions): (row: Row) => Entry {
   // Beside a usual name, `problem` and `ideal` are other columns.
   const input = columns.find(...INPUT_NAMES) ?? columns.find('problem');
   const expected = columns.find(...EXPECTED_NAMES) ?? columns.find('ideal');

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { DataSource } from '../../core/task.ts';
 import { errorMessage, SetupError } from '../../util/errors.ts';
 import { oneLine } from '../../util/text.ts';
-import type { Reading } from './entry.ts';
+import type { ReadOptions } from './entry.ts';
 import { readRows } from './file.ts';
 import { type HubFile, isPinned, parseHubAddress } from './hub-address.ts';
 import { notifyOfDamage, saveToCache } from './hub-cache.ts';
@@ -142,7 +142,7 @@ async function readResource<T>(resource: Resource<T>, source: DataSource): Promi
 /** Reads the file that an `hf://` address names, or each that its `*` stands for. */
 export async function* readFromHub(
   address: string,
-  reading: Reading,
+  reading: ReadOptions,
   source: DataSource,
 ): AsyncGenerator<FileRows> {
   const named = parseHubAddress(address);

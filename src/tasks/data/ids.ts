@@ -2,7 +2,7 @@ import { generateId, hashJson } from '../../util/hash.ts';
 import { formatList, pluralize } from '../../util/text.ts';
 import { groupBy } from '../../util/values.ts';
 import { LETTERS } from '../multiple-choice/letters.ts';
-import { type Entry, type Reading, tidy } from './entry.ts';
+import { type Entry, type ReadOptions, tidy } from './entry.ts';
 import { FileFault } from './rows.ts';
 
 export interface NamedEntry extends Entry {
@@ -46,7 +46,7 @@ function refuseDuplicateIds(entries: NamedEntry[]): void {
 /** Gives an id to each entry without one, and drops those that repeat another. Answers must be letters by now. */
 export function assignIds(
   entries: Entry[],
-  { name, kind }: Reading,
+  { name, kind }: ReadOptions,
 ): { named: NamedEntry[]; aliases: Map<string, string>; disputed: number; warnings: string[] } {
   const ids = new Map<Entry, string>();
   const [repeats, disputes]: [string[], string[]] = [[], []];

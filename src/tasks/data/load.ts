@@ -1,7 +1,7 @@
 import type { DataSource, Dataset, Split } from '../../core/task.ts';
 import { errorMessage, SetupError } from '../../util/errors.ts';
 import { oneLine } from '../../util/text.ts';
-import type { Reading } from './entry.ts';
+import type { ReadOptions } from './entry.ts';
 import { holdsGpqa } from './gpqa-ids.ts';
 import { nameOfData, openData } from './open.ts';
 import { listQuestions, type QuestionFile } from './read.ts';
@@ -74,7 +74,7 @@ async function open(spec: DataSpec, source: DataSource): Promise<QuestionFile & 
     );
   }
   const data = (isSample && spec.sample) || chosen;
-  const reading: Reading = {
+  const reading: ReadOptions = {
     name: spec.name,
     kind: spec.multipleChoice ? 'multiple-choice' : 'any',
     map: isSample ? undefined : spec.map,

@@ -3,7 +3,7 @@ import { formatList } from '../../util/text.ts';
 import { isObject } from '../../util/values.ts';
 import { readOptions } from './choice-options.ts';
 import { listColumns } from './columns.ts';
-import { type Entry, type Reading, readDomain, readId, readText } from './entry.ts';
+import { type Entry, type ReadOptions, readDomain, readId, readText } from './entry.ts';
 import { withAcceptedAnswers } from './expected.ts';
 import { freeTextFields } from './free-text.ts';
 import { FileFault, type Header, isBlank, type Row } from './rows.ts';
@@ -11,7 +11,7 @@ import { FileFault, type Header, isBlank, type Row } from './rows.ts';
 const KEYS = ['id', 'input', 'expected', 'choices', 'domain', 'meta'];
 const SHAPE = '{ id?, input, expected?, choices?, domain?, meta? }';
 
-function applyMap(map: Reading['map'], row: unknown, where: string, hint: () => string): unknown {
+function applyMap(map: ReadOptions['map'], row: unknown, where: string, hint: () => string): unknown {
   try {
     return map ? map(row) : row;
   } catch (cause) {
@@ -20,7 +20,7 @@ function applyMap(map: Reading['map'], row: unknown, where: string, hint: () => 
 }
 
 /** What is wrong with a question's shape, and its cure. */
-function findFault(question: Record<string, unknown>, { kind, map }: Reading): string | undefined {
+function findFault(question: Record<string, unknown>, { kind, map }: ReadOptions): string | undefined {
   const { input, expected, choices, meta } = question;
   const unknown = Object.keys(question).filter((key) => !KEYS.includes(key));
   if (unknown.length > 0) {
@@ -39,7 +39,7 @@ function findFault(question: Record<string, unknown>, { kind, map }: Reading): s
 }
 
 /** Reads a row through `map`, or a question from code. Null if `map` leaves it out; undefined if an option is missing. */
-export function readMapped(row: unknown, where: string, reading: Reading): Entry | null | undefined {
+export function readMapped(row: unknown, where: string, reading: ReadOptions): Entry | null | undefined {
   const { map } = reading;
   const hint = (): string => (map && isObject(row) ? ` ${listColumns(Object.keys(row))}` : '');
   const question = applyMap(map, row, where, hint);
@@ -75,7 +75,7 @@ export function readMapped(row: unknown, where: string, reading: Reading): Entry
 }
 
 /** The name of the class label that `map` hands on as `expected`. Undefined if it works out a number of its own. */
-function findLabelName(named: Record<string, unknown>, { map }: Reading): unknown {
+function findLabelName(named: Record<string, unknown>, { map }: ReadOptions): unknown {
   try {
     const { expected } = Object(map?.(named));
     return typeof expected === 'string' && Object.values(named).includes(expected) ? expected : undefined;
@@ -85,7 +85,7 @@ function findLabelName(named: Record<string, unknown>, { map }: Reading): unknow
 }
 
 /** Returns what reads a file's rows through `map`. That gets a class label's number, by which it can pick an option. */
-export function planMapped(header: Header, reading: Reading): (row: Row) => Entry | null | undefined {
+export function planMapped(header: Header, reading: ReadOptions): (row: Row) => Entry | null | undefined {
   const { names, format } = header;
   const last = new Map(names.map((name, index) => [name, index]));
   const doubled = names.find((name, index) => name && last.get(name) !== index);

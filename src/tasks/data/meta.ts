@@ -79,7 +79,7 @@ export function planMeta(
 }
 
 /** One sentence on where the other columns went. Undefined if there are none. */
-export function describePlaces(entries: Entry[]): string | undefined {
+export function formatPlaces(entries: Entry[]): string | undefined {
   const told = new Set<string>();
   const clauses = Object.entries(PLACES).flatMap(([place, words]) => {
     const names: string[] = [];

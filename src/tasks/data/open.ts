@@ -3,7 +3,7 @@ import { basename, resolve } from 'node:path';
 import type { DataSource } from '../../core/task.ts';
 import { SetupError } from '../../util/errors.ts';
 import { oneLine } from '../../util/text.ts';
-import type { Reading } from './entry.ts';
+import type { ReadOptions } from './entry.ts';
 import { formatOf, readBytes } from './file.ts';
 import { readFromHub } from './hub.ts';
 import { isHubAddress, parseHubAddress } from './hub-address.ts';
@@ -28,14 +28,14 @@ async function findFiles(data: string, root: string): Promise<string[]> {
     .sort();
 }
 
-async function* readFiles(paths: string[], reading: Reading): AsyncGenerator<FileRows> {
+async function* readFiles(paths: string[], reading: ReadOptions): AsyncGenerator<FileRows> {
   for (const path of paths) yield collectFile(readBytes(path), path, reading);
 }
 
 /** Reads a file or an `hf://` address. `builtIn` lists the other values that the task takes. */
 export async function openData(
   data: string,
-  reading: Reading,
+  reading: ReadOptions,
   source: DataSource,
   builtIn: string[],
 ): Promise<QuestionFile> {

@@ -6,13 +6,13 @@ import { hasOptions, LIST_NAMES, nameBareColumns, rateHeader } from './choice-co
 import { planMultipleChoice } from './choice-entry.ts';
 import { collectWarnings } from './choice-warnings.ts';
 import { holdsSomething, indexColumns } from './columns.ts';
-import type { Entry, Reading } from './entry.ts';
+import type { Entry, ReadOptions } from './entry.ts';
 import { readBytes, readRows } from './file.ts';
 import { planFreeText } from './free-text.ts';
 import { assignIds } from './ids.ts';
 import { planMapped, readMapped } from './mapped.ts';
-import { describePlaces } from './meta.ts';
-import { warnOfMissingParts } from './parts.ts';
+import { formatPlaces } from './meta.ts';
+import { warnOfMissingFiles } from './missing-files.ts';
 import { checkRowCount, FileFault, type Header, namingFaults, plainName, type Row } from './rows.ts';
 
 export interface QuestionFile {
@@ -54,7 +54,7 @@ function noQuestion({ entries, skipped, rows }: Collection): FileFault {
   return new FileFault(`it has no usable question${why}.`);
 }
 
-function finish(collection: Collection, reading: Reading): QuestionFile {
+function finish(collection: Collection, reading: ReadOptions): QuestionFile {
   const { answered, unanswered } = resolveAnswers(collection.entries, reading.kind);
   const { named, aliases, disputed, warnings } = assignIds(answered, reading);
   if (named.length === 0) throw noQuestion(collection);
@@ -84,7 +84,7 @@ function finish(collection: Collection, reading: Reading): QuestionFile {
   }
   const doubt = named.every((entry) => entry.doubt) ? named[0]?.doubt : undefined;
   // GPQA's own 78 columns are no surprise.
-  const places = reading.kind === 'gpqa' && collection.hasCanary ? undefined : describePlaces(named);
+  const places = reading.kind === 'gpqa' && collection.hasCanary ? undefined : formatPlaces(named);
   const onColumns = oneLine([doubt, places].join(' '));
   return {
     questions,
@@ -95,7 +95,7 @@ function finish(collection: Collection, reading: Reading): QuestionFile {
   };
 }
 
-function planRows(header: Header, reading: Reading): (row: Row) => Entry | null | undefined {
+function planRows(header: Header, reading: ReadOptions): (row: Row) => Entry | null | undefined {
   if (reading.map) return planMapped(header, reading);
   const columns = indexColumns(header);
   const free = reading.kind === 'any' && !hasOptions(columns);
@@ -108,7 +108,7 @@ const isOptionList = (name: string): boolean => LIST_NAMES.includes(plainName(na
 async function collectRows(
   bytes: Uint8Array,
   name: string,
-  reading: Reading,
+  reading: ReadOptions,
   ignoresOptionList = false,
 ): Promise<Collection> {
   const { kind, map } = reading;
@@ -138,7 +138,7 @@ async function collectRows(
 }
 
 /** `name` gives the format, and starts every message. */
-export function collectFile(bytes: Uint8Array, name: string, reading: Reading): Promise<FileRows> {
+export function collectFile(bytes: Uint8Array, name: string, reading: ReadOptions): Promise<FileRows> {
   return namingFaults(name, async () => ({ ...(await collectRows(bytes, name, reading)), name }));
 }
 
@@ -146,7 +146,7 @@ export function collectFile(bytes: Uint8Array, name: string, reading: Reading): 
 export function joinFiles(
   files: AsyncIterable<FileRows> | FileRows[],
   name: string,
-  reading: Reading,
+  reading: ReadOptions,
 ): Promise<QuestionFile> {
   return namingFaults(name, async () => {
     const all = startCollection();
@@ -162,19 +162,19 @@ export function joinFiles(
       names.push(file.name);
     }
     const joined = finish(all, reading);
-    return { ...joined, warnings: [...warnOfMissingParts(names), ...joined.warnings].map(oneLine) };
+    return { ...joined, warnings: [...warnOfMissingFiles(names), ...joined.warnings].map(oneLine) };
   });
 }
 
 export async function parseQuestions(
   bytes: Uint8Array,
   name: string,
-  reading: Reading,
+  reading: ReadOptions,
 ): Promise<QuestionFile> {
   return joinFiles([await collectFile(bytes, name, reading)], name, reading);
 }
 
-export async function readQuestions(path: string, reading: Reading): Promise<QuestionFile> {
+export async function readQuestions(path: string, reading: ReadOptions): Promise<QuestionFile> {
   return parseQuestions(readBytes(path), path, reading);
 }
 
@@ -182,7 +182,7 @@ export async function readQuestions(path: string, reading: Reading): Promise<Que
 export function listQuestions(
   list: readonly unknown[],
   name: string,
-  reading: Reading,
+  reading: ReadOptions,
 ): Promise<QuestionFile> {
   return namingFaults(name, () => {
     checkRowCount(list.length);

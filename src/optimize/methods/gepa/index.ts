@@ -1,6 +1,6 @@
 import { mean } from '../../../results/statistics.ts';
 import { hashJson } from '../../../util/hash.ts';
-import { describeCase, introduceRole, paragraphs } from '../../feedback.ts';
+import { formatCase, introduceRole, paragraphs } from '../../feedback.ts';
 import { type Example, FAMILIES, type Method, type Prompts, type Search } from '../../method.ts';
 import { batchSampler, meanScore, sample } from '../../sampling.ts';
 import { type Candidate, findMerge, mergeRows } from './merge.ts';
@@ -63,7 +63,7 @@ async function optimize(search: Search): Promise<string> {
     const before = await search.run(parent.prompts, rows, step);
     if (meanScore(before) === 1) return false;
     const role = team.roles[parent.turn++ % team.roles.length] as string;
-    const cases = before.map((run) => describeCase(run, role));
+    const cases = before.map((run) => formatCase(run, role));
     const request = paragraphs(introduceRole(team, role, parent.prompts[role] as string), ...cases, TASK);
     const [text] = await search.propose(request, { step });
     emptyProposals = text ? 0 : emptyProposals + 1;

@@ -1,6 +1,6 @@
 import { mean } from '../../../results/statistics.ts';
 import { clip } from '../../../util/text.ts';
-import { describeContext, paragraphs, tagged } from '../../feedback.ts';
+import { formatContext, paragraphs, tagged } from '../../feedback.ts';
 import type { Prompts, ScoredRollout, Search } from '../../method.ts';
 import { clamp, maxBy } from '../../sampling.ts';
 import { listEdges, listReaders, nameQuestions } from '../../team-graph.ts';
@@ -71,7 +71,7 @@ export async function selectPrompts(
     const asking = { step, system: prompt, temperature: 0.2, maxTokens: 768 };
     const outputs = await Promise.all(
       runs.map((run, index) =>
-        search.askTaskModel(paragraphs(questions[index], describeContext(run, role)), asking),
+        search.askTaskModel(paragraphs(questions[index], formatContext(run, role)), asking),
       ),
     );
     const ask = `Its instruction:\n${tagged('instruction', prompt)}\n\nHow well does the output fulfil this role, in soundness and in use to the team?`;

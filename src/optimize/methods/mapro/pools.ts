@@ -1,7 +1,7 @@
 import { clip } from '../../../util/text.ts';
-import { describeCase, introduceRole, listReplies, paragraphs, tagged } from '../../feedback.ts';
+import { formatCase, introduceRole, listReplies, paragraphs, tagged } from '../../feedback.ts';
 import type { Prompts, ScoredRollout, Search } from '../../method.ts';
-import { describeTeam, listSources } from '../../team-graph.ts';
+import { formatTeam, listSources } from '../../team-graph.ts';
 
 const REWORDINGS = 4;
 const EDITS = [
@@ -50,9 +50,9 @@ async function collectBlame(
     const said = paragraphs(...listReplies(run, role));
     return (said ? critics : []).map((critic) => {
       const request = paragraphs(
-        describeTeam(search.team),
+        formatTeam(search.team),
         `The team failed on this case. Speak for ${critic}, which worked from the output of ${role}.`,
-        describeCase(run, critic),
+        formatCase(run, critic),
         `What ${role} wrote:\n${tagged('output', clip(said, 3000))}`,
         `In one sentence, say what ${role} should have done better. If it was not at fault, reply NO FAULT.`,
       );
@@ -81,7 +81,7 @@ export function nextPools(
     const evidence = paragraphs(
       introduceRole(search.team, role, prompt),
       `With it the team got ${right} of ${best.runs.length} questions right.`,
-      ...failures.slice(0, 2).map((run) => describeCase(run, role)),
+      ...failures.slice(0, 2).map((run) => formatCase(run, role)),
       blame && `What its teammates hold against it:\n${blame}`,
     );
     const rewrites = edits.map((edit) =>

@@ -1,4 +1,4 @@
-import { describeCase, introduceRole, paragraphs } from '../../feedback.ts';
+import { formatCase, introduceRole, paragraphs } from '../../feedback.ts';
 import {
   type Example,
   FAMILIES,
@@ -103,7 +103,7 @@ async function optimize(search: Search): Promise<string> {
     const proposals = halves.map((half) => {
       const request = paragraphs(
         introduceRole(team, role, prompt),
-        ...half.map((run) => describeCase(run, role)),
+        ...half.map((run) => formatCase(run, role)),
         TASK,
       );
       return search.propose(request, { step, temperature: 0.7 });

@@ -1,9 +1,9 @@
 import { shuffled } from '../../../util/random.ts';
 import { clip } from '../../../util/text.ts';
-import { describeCase, introduceRole, listReplies, paragraphs, tagged } from '../../feedback.ts';
+import { formatCase, introduceRole, listReplies, paragraphs, tagged } from '../../feedback.ts';
 import type { ScoredRollout, Search } from '../../method.ts';
 import { pick, sample, times } from '../../sampling.ts';
-import { describeTeam } from '../../team-graph.ts';
+import { formatTeam } from '../../team-graph.ts';
 
 const MOST_DEMOS = 4;
 const ROWS_PER_READING = 10;
@@ -80,9 +80,9 @@ async function summarizeData(search: Search): Promise<string> {
   return search.reflect(request, { step: 'summary' });
 }
 
-function describeProgram(search: Search): Promise<string> {
+function summarizeProgram(search: Search): Promise<string> {
   const request = paragraphs(
-    describeTeam(search.team),
+    formatTeam(search.team),
     ...Object.entries(search.seedPrompts).map(([role, prompt]) => `The instruction of ${role}:\n${prompt}`),
     'In a few sentences, say what this team is for and how it gets there.',
   );
@@ -95,7 +95,7 @@ export async function proposeInstructions(
   sets: ScoredRollout[][],
   runs: ScoredRollout[],
 ): Promise<string[][]> {
-  const [summary, program] = await Promise.all([summarizeData(search), describeProgram(search)]);
+  const [summary, program] = await Promise.all([summarizeData(search), summarizeProgram(search)]);
   const failures = runs.filter(({ score }) => score === 0);
   return Promise.all(
     Object.entries(search.seedPrompts).map(async ([role, seed]) => {
@@ -117,7 +117,7 @@ export async function proposeInstructions(
           about,
           `About this role:\n${clip(part, 2000)}`,
           `About the questions:\n${clip(summary, 2000)}`,
-          ...[...successes, ...sample(failures, 1, random)].map((run) => describeCase(run, role)),
+          ...[...successes, ...sample(failures, 1, random)].map((run) => formatCase(run, role)),
           `Write a prompt that will make the team right more often. ${pick(TIPS, random)}`,
         );
         return search.propose(request, { step });

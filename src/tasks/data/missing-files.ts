@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 const PART = /-\d+-of-(\d+)(-[\da-f]+)?(?=\.\w+$)/;
 
 /** A warning if `files` are fewer than their names say that the split has. */
-export function warnOfMissingParts(files: string[]): string[] {
+export function warnOfMissingFiles(files: string[]): string[] {
   const [first = ''] = files;
   const [, count, hash] = PART.exec(first) ?? [];
   if (!(files.length < Number(count))) return [];
