@@ -311,11 +311,7 @@ describe('a failure', () => {
   });
 
   test.for([
-    [
-      'throws',
-      () => undefined.length,
-      /^TaskError: The agent threw TypeError: .*\n {4}at .*\n.*agents.test.ts/,
-    ],
+    ['throws', () => undefined.length, /^TaskError: The agent threw TypeError: .*\n {4}at .*agents.test.ts/],
     ['hangs', () => new Promise(() => {}), /did not finish within timeout \(0.3 s\)/],
     ['returns nothing', () => {}, /returned nothing/],
     ["returns its framework's result", () => new Map(), /returned a Map/],
