@@ -1,7 +1,9 @@
 import { copyFileSync, existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { type CaseResult, RESULTS_VERSION, type SetupRecord } from '../core/case-result.ts';
-import { EXTRACTOR_VERSIONS, type Extraction, type Task } from '../core/task.ts';
+import { BUILT_IN_TASKS } from '../benchmarks/built-in.ts';
+import { type CaseResult, RESULTS_VERSION } from '../core/case-result.ts';
+import type { SetupRecord } from '../core/setup.ts';
+import { type BuiltTask, EXTRACTOR_VERSIONS, type Extraction, openTask, type Task } from '../core/task.ts';
 import { recordScorers, withoutBuiltInVersions } from '../engine/setup-record.ts';
 import { encodePrediction } from '../results/codec.ts';
 import { computeAccuracy, computeMetrics, groupStatuses } from '../results/metrics.ts';
@@ -9,8 +11,7 @@ import { nameRun } from '../results/names.ts';
 import { caseKey, readRuns, readTraces, type StoredRun } from '../results/read.ts';
 import { rescoreCase } from '../results/rescore.ts';
 import { encodeScores } from '../results/scorer-metrics.ts';
-import { FILES } from '../results/write.ts';
-import { BUILT_IN_TASKS } from '../tasks/built-in.ts';
+import { FILES } from '../results/store/layout.ts';
 import { multipleChoice } from '../tasks/define-task.ts';
 import { SetupError } from '../util/errors.ts';
 import { ignoreInGit, writeJson, writeJsonLines } from '../util/files.ts';
@@ -19,7 +20,7 @@ import { formatList, formatPercent, oneLine, pluralize } from '../util/text.ts';
 
 interface Rescored {
   run: StoredRun;
-  task: Task;
+  task: BuiltTask;
   rows: CaseResult[];
   /** Rows that keep their old score, for lack of text. */
   kept: CaseResult[];
@@ -38,21 +39,22 @@ function guessTask({ rows }: StoredRun): Task | undefined {
 }
 
 /** A task of the user's is code that we do not have, even when it has a built-in one's name. */
-function findTask(run: StoredRun): Task {
+function findTask(run: StoredRun): BuiltTask {
   const setup = run.summary?.setup;
   const candidates = [
     ...Object.values(BUILT_IN_TASKS).map((build) => build()),
     multipleChoice({ name: 'any', data: [] }),
-  ];
+  ].map(openTask);
+  const guessed = setup ? undefined : guessTask(run);
   const identify = (scorers: SetupRecord['scorers']): string =>
     hashJson(withoutBuiltInVersions(scorers) ?? null);
   const task = setup
     ? candidates.find(
         (candidate) =>
-          (candidate.scorers !== undefined || setup.task === candidate.name) &&
+          (!candidate.unrecorded || setup.task === candidate.name) &&
           identify(recordScorers(candidate)) === identify(setup.scorers),
       )
-    : guessTask(run);
+    : guessed && openTask(guessed);
   if (task) return task;
   throw new SetupError(
     `${run.path} is a run of ${setup ? `the task ${oneLine(setup.task)}` : 'an unknown task'}, and rescore has only the built-in ones. Run its eval with EVAL_RESUME=1, which scores the stored replies again.`,
@@ -127,7 +129,7 @@ function write(folder: string, { run, task, rows, kept }: Rescored, extraction: 
   });
 }
 
-function describeChanges({ run, rows, kept }: Rescored, extraction: Extraction): string[] {
+function formatChanges({ run, rows, kept }: Rescored, extraction: Extraction): string[] {
   const [before, after] = [run.scores, groupStatuses(rows)].map((scores) => {
     const { accuracy, n_correct, n } = computeAccuracy(scores);
     return `${formatPercent(accuracy)} (${n_correct}/${n})`;
@@ -170,7 +172,7 @@ export async function rescore(
   ignoreInGit(target);
   for (const result of results) {
     write(targetFolder(result.run), result, extraction);
-    console.log(describeChanges(result, extraction).map(oneLine).join('\n  '));
+    console.log(formatChanges(result, extraction).map(oneLine).join('\n  '));
   }
   console.log(`Wrote ${target}`);
   return 0;

@@ -2,7 +2,6 @@ import { parseJson } from '../util/files.ts';
 import { afterThinking } from '../util/text.ts';
 import type { AssistantMessage, ChatRequest, Message, Tool, ToolCall, ToolSpec } from './chat.ts';
 import type { Turn } from './topology.ts';
-import { toTaskError } from './user-code.ts';
 
 export const TOOL_MODES = ['native', 'text', 'off'] as const;
 export type ToolMode = (typeof TOOL_MODES)[number];
@@ -31,14 +30,14 @@ const OBSERVATION = '\nObservation:';
 const ACTION = /^\*{0,2}Action:\*{0,2}([^\n]{1,200})\n\s*\*{0,2}Action Input:\*{0,2}/m;
 
 /** A plain string is shown by its description, and anything else by its schema. */
-function describeParameter(schema: ToolSpec['parameters']['properties'][string]): unknown {
+function outlineParameter(schema: ToolSpec['parameters']['properties'][string]): unknown {
   const { type, description, ...rest } = schema;
   if (Object.keys(rest).length > 0) return schema;
   return `<${type === 'string' && description ? description : [type, description].filter(Boolean).join(': ')}>`;
 }
 
-function describeTool({ name, description, parameters }: ToolSpec): string {
-  const input = Object.entries(parameters.properties).map(([key, value]) => [key, describeParameter(value)]);
+function formatTool({ name, description, parameters }: ToolSpec): string {
+  const input = Object.entries(parameters.properties).map(([key, value]) => [key, outlineParameter(value)]);
   return `- ${name}: ${description}\n  Input: ${JSON.stringify(Object.fromEntries(input))}`;
 }
 
@@ -54,7 +53,7 @@ function parseActionInput(input: string, tool: ToolSpec | undefined): string {
 export function textProtocol(tools: ToolSpec[]): ToolProtocol {
   return {
     instructions: [
-      `You can use these tools:\n${tools.map(describeTool).join('\n')}`,
+      `You can use these tools:\n${tools.map(formatTool).join('\n')}`,
       'To use one, write these three lines and stop:\nThought: <why>\nAction: <tool name>\nAction Input: <its input, as JSON>',
       'The result comes back after "Observation:", a word you must never write yourself. When you need no tool, write no Action line.',
     ].join('\n\n'),
@@ -77,19 +76,11 @@ export function textProtocol(tools: ToolSpec[]): ToolProtocol {
   };
 }
 
-async function findFault(args: unknown, tool: Tool): Promise<string | undefined> {
-  if (tool.check) {
-    return tool.check(args).catch((error) => Promise.reject(toTaskError(`The tool ${tool.name}`, error)));
-  }
-  const missing = tool.parameters.required.find((key) => typeof Object(args)[key] !== 'string');
-  return missing && `the arguments must be a JSON object with a string "${missing}"`;
-}
-
-/** A bad call gets an error as its result, so that the model can try again. A good one goes to `run`. */
+/** Runs a call through `run`. A bad call gets an error as its result, so that the model can try again. */
 export async function runCall(
   call: ToolCall,
   tools: Tool[],
-  run: (tool: Tool, args: Record<string, string>) => Promise<string>,
+  run: (tool: Tool, args: unknown) => ReturnType<Tool['run']>,
 ): Promise<Turn['calls'][number]> {
   const { name } = call;
   const tool = tools.find((candidate) => candidate.name === name);
@@ -98,7 +89,7 @@ export async function runCall(
     return { name, args: null, result: `ERROR: there is no such tool. Available: ${known}` };
   }
   const args = parseJson(call.arguments.trim() || '{}');
-  const fault = await findFault(args, tool);
-  if (fault) return { name, args: null, result: `ERROR: ${fault}` };
-  return { name, args: Object(args), result: await run(tool, Object(args)) };
+  const result = await run(tool, args);
+  if (typeof result === 'string') return { name, args: Object(args), result };
+  return { name, args: null, result: `ERROR: ${result.fault}` };
 }

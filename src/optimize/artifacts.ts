@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
-import type { SetupRecord, Status } from '../core/case-result.ts';
+import type { Status } from '../core/case-result.ts';
 import type { Spending } from '../core/chat.ts';
+import type { SetupRecord } from '../core/setup.ts';
 import type { Split } from '../core/task.ts';
 import type { Interval } from '../results/statistics.ts';
 import { SetupError } from '../util/errors.ts';
@@ -79,7 +80,7 @@ export interface Job {
 }
 
 /** How many replies were asked for, and how many were cut, refused or unclear. */
-export type Readings = Record<'proposals' | 'verdicts', { asked: number; unreadable: number }>;
+export type ReadingCounts = Record<'proposals' | 'verdicts', { asked: number; unreadable: number }>;
 
 export interface Optimization {
   status: 'completed';
@@ -89,8 +90,8 @@ export interface Optimization {
   incumbent_bundle: Bundle;
   usage: Record<'task' | 'judge' | 'reflection', Spending>;
   budget: Budget;
-  /** The first release did not count these. */
-  readings?: Readings;
+  /** A stored `optimization.json` may lack it. */
+  readings?: ReadingCounts;
 }
 
 interface Evaluation {

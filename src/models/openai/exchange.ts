@@ -1,14 +1,15 @@
 import type { Message, Reply } from '../../core/chat.ts';
 import { parseJson } from '../../util/files.ts';
 import { oneLine } from '../../util/text.ts';
+import { isObject } from '../../util/values.ts';
 import { withHeaderCost } from './bill.ts';
-import type { Answer } from './connection.ts';
+import type { HttpResult } from './connection.ts';
 import { classifyFault, type Fault, isFiltered, type RequestFacts } from './faults.ts';
 import { isFilterCode } from './finish-reasons.ts';
 import type { SecretMask } from './secrets.ts';
 import { parseServerError, type ServerError } from './server-error.ts';
 import { isEventStream, readEvents } from './stream.ts';
-import { asObject, asText, emptyReply, isObject, malformedCallReply, type ReplyFormat } from './wire.ts';
+import { asObject, asText, emptyReply, malformedCallReply, type ReplyFormat } from './wire.ts';
 import { says } from './wordings.ts';
 
 /** What is known of the request that was answered. */
@@ -31,7 +32,7 @@ function readResult(
 }
 
 /** What to make of one HTTP answer, streamed or not. */
-export function readAnswer(answer: Answer, { wire, messages, mask, about }: Asked): Reply | Fault {
+export function readHttpResult(answer: HttpResult, { wire, messages, mask, about }: Asked): Reply | Fault {
   if ('failure' in answer) return { kind: answer.failure, reason: answer.reason };
   let { status, headers, text, seconds, cut } = answer;
   const streamed = status < 300 && isEventStream(text);
