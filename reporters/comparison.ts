@@ -1,9 +1,11 @@
 import type { Comparison } from '../src/results/comparison.ts';
-import { formatDollars, formatPoints, formatPValue, formatScore } from '../src/results/format-numbers.ts';
-import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
+import { formatPoints, formatPValue, formatScore } from '../src/results/format-numbers.ts';
+import { MEASURE_WORDS } from '../src/results/gate-baseline.ts';
+import { MEASURES } from '../src/results/question-facts.ts';
+import { formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
 
 const UNCHECKED =
-  'An older run holds no question hashes, so a rewritten question would go unnoticed. Record that run again.';
+  'One run holds no question hashes, so a rewritten question would go unnoticed. Record that run again.';
 
 const LOSSES = {
   wrong: 'wrong',
@@ -12,19 +14,34 @@ const LOSSES = {
   refused: "refused by the provider's filter",
 };
 
+/** A stored comparison may lack the lists, and the earlier run's repeats. */
+function withAllFields(comparison: Comparison): Comparison {
+  const lacking = {
+    added: [],
+    removed: [],
+    rewritten: [],
+    lost_flaky: [],
+    repeats_before: comparison.repeats,
+  };
+  return { ...lacking, ...(comparison as object) } as unknown as Comparison;
+}
+
 function formatOverlap({
   n_questions,
   n_shared,
   n_changed,
   n_overlap,
+  added,
   repeats,
-  unpaired_repeats,
+  repeats_before,
+  copy_of,
 }: Comparison): string {
   const notes = [
-    n_shared + n_changed < n_questions && `${n_questions - n_shared - n_changed} not in the other run`,
+    added.length > 0 && `${added.length} not in the other run`,
     n_changed > 0 && `${n_changed} rewritten`,
-    n_overlap < n_shared && `${n_shared - n_overlap} left out for errors`,
-    unpaired_repeats > 0 && `only the ${pluralize(repeats, 'repeat')} that both runs have`,
+    n_overlap < n_shared && `${n_shared - n_overlap} unasked or left out for errors`,
+    repeats !== repeats_before && !copy_of && `${pluralize(repeats, 'repeat')} against ${repeats_before}`,
+    copy_of && `this run replays run ${copy_of} of the baseline, and is compared with that alone`,
   ].filter(Boolean);
   return `Overlap: ${n_overlap} of ${pluralize(n_questions, 'question')}${notes.length > 0 ? ` (${notes.join('; ')})` : ''}.`;
 }
@@ -49,43 +66,66 @@ function formatLosses({ lost, lost_as }: Comparison): string[] {
   return [`Of those lost: ${parts.join(', ')}.`];
 }
 
-/** A comparison as a few lines of plain text, naming at most `most` of the ids that flipped each way. */
-export function formatComparison(comparison: Comparison, most = 8): string[] {
-  const {
-    name,
-    difference,
-    difference_ci95,
-    lost,
-    won,
-    detectable_drop,
-    setup_changes,
-    cost_before,
-    cost_after,
-  } = comparison;
-  const { tokens_before, tokens_after } = comparison;
-  if (comparison.n_overlap === 0) {
-    return [oneLine(`Against ${name}: no question was answered in both runs.`), formatOverlap(comparison)];
-  }
+function formatIds(label: string, ids: string[], most: number): string[] {
+  return ids.length > 0 ? [`${label} ${ids.length}: ${formatList(ids, most)}`] : [];
+}
+
+function formatMeasures(comparison: Comparison): string[] {
+  return MEASURES.flatMap((measure) => {
+    const [before, after] = [comparison[`${measure}_before`] ?? null, comparison[`${measure}_after`] ?? null];
+    const [subject, format] = MEASURE_WORDS[measure];
+    const show = (value: number | null): string => (value === null ? 'unknown' : format(value));
+    return before === null && after === null ? [] : `${subject}: ${show(before)} → ${show(after)}.`;
+  });
+}
+
+/** What was gained and given up, naming at most `most` ids of each kind. */
+export function formatBaselineChange(stored: Comparison, most = 20): string[] {
+  const comparison = withAllFields(stored);
+  const { name, difference, difference_ci95, lost, lost_flaky, won, setup_changes, n_overlap } = comparison;
   const change = `${formatPercent(comparison.accuracy_before)} → ${formatPercent(comparison.accuracy_after)}`;
+  const flaky = new Set(lost_flaky);
+  const steady = lost.filter((id) => !flaky.has(id));
   return [
-    `Against ${name}: ${change}, ${formatPoints(difference)} points (95% interval ${difference_ci95.map(formatPoints).join(' to ')}).`,
+    n_overlap === 0
+      ? `Against ${name}: no question was answered in both runs.`
+      : `Against ${name}: ${change}, ${formatPoints(difference)} points (95% interval ${difference_ci95.map(formatPoints).join(' to ')}).`,
     ...formatScorers(comparison),
-    ...(lost.length > 0 ? [`Lost ${lost.length}: ${formatList(lost, most)}`] : []),
+    ...formatIds(
+      comparison.repeats_before > 1 && !comparison.copy_of ? 'Lost, and steady before,' : 'Lost',
+      steady,
+      most,
+    ),
+    ...formatIds('Lost, but flaky before,', lost_flaky, most),
     ...formatLosses(comparison),
-    ...(won.length > 0 ? [`Won ${won.length}: ${formatList(won, most)}`] : []),
-    ...(cost_before === null && cost_after === null
-      ? []
-      : [`Cost an answer: ${formatDollars(cost_before)} → ${formatDollars(cost_after)}.`]),
-    ...(tokens_before && tokens_after
-      ? [
-          `Tokens an answer: ${formatCount(Math.round(tokens_before))} → ${formatCount(Math.round(tokens_after))}.`,
-        ]
-      : []),
+    ...formatIds('Won', won, most),
+    ...formatIds('New', comparison.added, most),
+    ...formatIds('Removed', comparison.removed, most),
+    ...formatIds('Rewritten', comparison.rewritten, most),
+    ...formatMeasures(comparison),
     `Set-up changes: ${setup_changes ? setup_changes.join('; ') || 'none' : 'unknown, as a predictions file alone records no set-up'}.`,
-    formatOverlap(comparison),
-    ...(comparison.questions_checked ? [] : [UNCHECKED]),
+  ].map(oneLine);
+}
+
+/** A comparison as a few lines of plain text. */
+export function formatComparison(stored: Comparison, most = 8): string[] {
+  const comparison = withAllFields(stored);
+  const { detectable_drop, questions_checked, n_overlap } = comparison;
+  const power =
     detectable_drop === null
       ? 'These are too few right answers for the test to detect any drop.'
-      : `Smallest detectable drop: about ${(detectable_drop * 100).toFixed(1)} points (80% power).`,
-  ].map(oneLine);
+      : `Smallest detectable drop: about ${(detectable_drop * 100).toFixed(1)} points (80% power).`;
+  return [
+    ...formatBaselineChange(comparison, most),
+    formatOverlap(comparison),
+    ...(questions_checked ? [] : [UNCHECKED]),
+    ...(n_overlap > 0 ? [power] : []),
+  ];
+}
+
+/** What the baseline itself has given up since `baseRef`. */
+export function formatMovedBaseline({ baseline_change }: { baseline_change?: Comparison }): string[] {
+  return baseline_change
+    ? ['The baseline itself has changed, which no gate judges:', ...formatBaselineChange(baseline_change)]
+    : [];
 }

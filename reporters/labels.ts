@@ -1,6 +1,7 @@
 import type { SetupRecord } from '../src/core/setup.ts';
-import { compareRuns, toComparisonSide } from '../src/results/comparison.ts';
+import { compareRuns } from '../src/results/comparison.ts';
 import { formatDollars, formatPointsWithInterval } from '../src/results/format-numbers.ts';
+import { toComparisonSide } from '../src/results/sides.ts';
 import { listModelNames, type Summary } from '../src/results/summary.ts';
 import { pluralize } from '../src/util/text.ts';
 

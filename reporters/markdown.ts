@@ -1,9 +1,10 @@
 import { formatDollars, formatInterval, formatScore } from '../src/results/format-numbers.ts';
-import { combineVerdicts, type Verdict } from '../src/results/gate.ts';
+import { combineVerdicts } from '../src/results/gate.ts';
+import type { Verdict } from '../src/results/gate-evidence.ts';
 import { type Accuracy, listBreakdowns } from '../src/results/metrics.ts';
 import { listFurtherMetrics, listModelNames, type Summary } from '../src/results/summary.ts';
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
-import { formatComparison } from './comparison.ts';
+import { formatComparison, formatMovedBaseline } from './comparison.ts';
 import {
   formatCost,
   formatUnmetered,
@@ -71,12 +72,17 @@ function formatDetails(summary: Summary): string {
     ...(summary.n_unmetered > 0 ? [formatUnmetered(summary.n_unmetered)] : []),
     ...(judge_usage ? [`The judge used ${pluralize(judge_usage.total_tokens, 'token')} more.`] : []),
   ];
-  return lines.map((line) => `- ${escapeMarkdown(line)}`).join('\n');
+  const toList = (items: string[]): string => items.map((line) => `- ${escapeMarkdown(line)}`).join('\n');
+  const [warning, ...moved] = formatMovedBaseline(summary);
+  return warning ? `${toList(lines)}\n\n⚠️ **${warning}**\n\n${toList(moved)}` : toList(lines);
 }
 
 /** With several parts, those that need no attention are folded, which keeps it to one screen. */
 function formatSection(summary: Summary): string {
-  const open = summary.verdict === 'fail' || summary.verdict === 'inconclusive' ? ' open' : '';
+  const open =
+    summary.verdict === 'fail' || summary.verdict === 'inconclusive' || summary.baseline_change
+      ? ' open'
+      : '';
   const name = oneLine(summary.name).replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
   return `<details${open}><summary>${name}: ${summary.verdict}</summary>\n\n${formatDetails(summary)}\n\n</details>`;
 }

@@ -8,7 +8,7 @@ import type { Summary } from '../src/results/summary.ts';
 import { shortPath } from '../src/util/paths.ts';
 import { formatCount, formatList, oneLine, pluralize } from '../src/util/text.ts';
 import { formatField } from './columns.ts';
-import { formatComparison } from './comparison.ts';
+import { formatComparison, formatMovedBaseline } from './comparison.ts';
 import { listFigures } from './figures.ts';
 import {
   formatUnmetered,
@@ -97,7 +97,7 @@ function formatNotes(
 
 function formatVerdicts(summaries: Summary[], colors: Colors): Line[] {
   const several = summaries.length > 1;
-  return summaries.flatMap(({ verdict, reasons, baseline, name }) => {
+  return summaries.flatMap(({ verdict, reasons, baseline, baseline_change, name }) => {
     // The table has the verdicts. One without a gate needs no reason.
     if (several && verdict === 'ungated') return [];
     const badge = colors.bold(colors[VERDICT_COLORS[verdict]](verdict.toUpperCase().padEnd(14)));
@@ -108,6 +108,7 @@ function formatVerdicts(summaries: Summary[], colors: Colors): Line[] {
       ...[...rest, ...comparison.slice(0, several && verdict === 'pass' ? 1 : undefined)].map((line) =>
         formatField('', line),
       ),
+      ...formatMovedBaseline({ baseline_change }).map((line) => formatField('', colors.yellow(line))),
     ];
   });
 }

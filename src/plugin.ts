@@ -1,3 +1,4 @@
+import { existsSync, readdirSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { configDefaults, type Plugin, type ViteUserConfig } from 'vitest/config';
 import { readVariables } from './options/environment.ts';
@@ -67,6 +68,13 @@ export function proctor(options: EvalOptions = {}): Plugin {
         }
         return evalFiles;
       };
+      const blobs = command?.options.mergeReports;
+      if (blobs && !(existsSync(blobs) && readdirSync(blobs).length > 0))
+        await refuseCommand(
+          `There is nothing to merge: ${blobs} holds no blob. See why the shards wrote none.`,
+          home,
+          options,
+        );
       const scope = command
         ? findScope(command, { root, hostExclude, gated: Boolean(gate) })
         : {

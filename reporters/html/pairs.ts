@@ -1,6 +1,7 @@
-import { compareRuns, toComparisonSide } from '../../src/results/comparison.ts';
+import { compareRuns } from '../../src/results/comparison.ts';
 import { formatPointsWithInterval, formatPValue, SIGNIFICANCE } from '../../src/results/format-numbers.ts';
 import type { NamedRun } from '../../src/results/names.ts';
+import { toComparisonSide } from '../../src/results/sides.ts';
 import { reaches } from '../../src/results/statistics.ts';
 import { holm } from '../../src/results/statistics-paired.ts';
 

@@ -11,11 +11,13 @@ import { readFetchRequest } from './fetch-request.ts';
 import { detectApi, readMessages, readPreviousId } from './model-requests.ts';
 import { findAsker, findMark, listSenders, type OpenCase, openCases } from './open-cases.ts';
 import { sendOther } from './other-requests.ts';
+import { hashRequestShape } from './request-shape.ts';
 import { createTranscriber } from './transcript.ts';
 
 /** Far above any real agent's. It stops a loop that would never end. */
 const MAX_REQUESTS = 1000;
 const MAX_REFUSALS = 100;
+const MAX_SHAPES = 8;
 
 /** The run's server, as an agent sees it. */
 export interface RunServer {
@@ -79,6 +81,7 @@ export function createCaseFetch(
   const abandoned = new Map<string, Promise<Reply>[]>();
   let [requests, refusals] = [0, 0];
   let isLost = false;
+  let lastTick = performance.now();
 
   const own: AgentCase = {
     context,
@@ -92,6 +95,14 @@ export function createCaseFetch(
   };
   openCases.add(own);
   stop.signal.addEventListener('abort', () => openCases.delete(own));
+
+  /** Counts the time since the last call as the agent's own, unless it was waiting for the model. */
+  function tick(waitingChange: number): void {
+    const now = performance.now();
+    if (own.waiting === 0) context.seconds += (now - lastTick) / 1000;
+    own.waiting += waitingChange;
+    lastTick = now;
+  }
 
   /** No framework sends a seed, so the case and the count of such requests keep their replies apart. */
   function createKey(content: string): string {
@@ -110,6 +121,16 @@ export function createCaseFetch(
     if (request.json.model === server.model && context.askedOwnModel !== 'there')
       context.askedOwnModel = request.server ? 'elsewhere' : 'there';
     const { messages, json } = request;
+    const opens =
+      requests === 1 ||
+      !(readPreviousId(json) || messages.some(({ role }) => role === 'assistant' || role === 'tool'));
+    // Without a system prompt, a later conversation opens with what a model has written.
+    if (
+      opens &&
+      context.requestShapes.size < MAX_SHAPES &&
+      (requests === 1 || messages[0]?.role === 'system')
+    )
+      context.requestShapes.add(hashRequestShape(request, own.mark, server.model));
     const reply = await transcribe(messages, readPreviousId(json), (speaker, onReply) =>
       // Not `stop`: a request that is paid for is stored, whatever becomes of the case.
       askModel(context, { speaker, messages }, (hints) =>
@@ -128,8 +149,8 @@ export function createCaseFetch(
       return ++refusals > MAX_REFUSALS ? new Promise(() => {}) : refuse(stop.signal.reason);
     let asking = abandoned.get(content)?.shift();
     if (!asking) {
-      own.waiting++;
-      asking = hold(ask({ ...request, key: createKey(content) }).finally(() => own.waiting--));
+      tick(1);
+      asking = hold(ask({ ...request, key: createKey(content) }).finally(() => tick(-1)));
       context.pending.push(asking.catch(own.fail));
     }
     const answering = asking.then(toResponse, refuse);
@@ -165,6 +186,7 @@ export function createCaseFetch(
   }
 
   function check(): void {
+    tick(0);
     if (isLost)
       throw new LostThreadError(
         'The server cannot go on from an earlier reply, and the agent did not send the conversation again.',

@@ -1,18 +1,41 @@
-import { copyFileSync, existsSync, mkdirSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { checkBaseline } from '../results/baseline.ts';
+import { formatBaselineChange } from '../../reporters/comparison.ts';
+import { checkBaseline, findPart, nameBaseline } from '../results/baseline.ts';
+import { formatBaseline, parseBaseline, toBaseline } from '../results/baseline-file.ts';
+import { extendBaseline, replaceBaseline } from '../results/baseline-update.ts';
+import type { StoredSummary } from '../results/codec.ts';
+import { type Comparison, compareRuns } from '../results/comparison.ts';
 import { computeAccuracy } from '../results/metrics.ts';
-import { findRunFolders, readRuns, type StoredRun } from '../results/read.ts';
-import { FILES, MANIFEST } from '../results/store/layout.ts';
-import { readManifest, resolveFromRun } from '../results/store/manifest.ts';
+import { findResultFile, findRunFolders, readRuns, type StoredRun } from '../results/read.ts';
+import { toComparisonSide } from '../results/sides.ts';
+import { listRuns } from '../results/store/history.ts';
+import { BASELINE, FILES, MANIFEST } from '../results/store/layout.ts';
+import { type Manifest, readManifest, resolveFromRun, updateManifest } from '../results/store/manifest.ts';
 import { SetupError } from '../util/errors.ts';
-import { toWriteError } from '../util/files.ts';
+import { writeAtomically } from '../util/files.ts';
 import { pathWithin, shortPath } from '../util/paths.ts';
 import { formatPercent, oneLine, pluralize } from '../util/text.ts';
+
+interface AcceptOptions {
+  to?: string;
+  add?: boolean;
+}
+
+/** What accepting one eval's run would do. */
+interface Acceptance {
+  folder: string;
+  target: string;
+  files: Map<string, string>;
+  /** Baselines of models or topologies that the run lacks would stay in force, so a folder is replaced whole. */
+  replaced: string[];
+  lines: string[];
+}
 
 function checkRun(run: StoredRun): void {
   checkBaseline(run, run.path);
   if (run.summary?.demo) throw new SetupError(`${run.path} is a run of the demo, which no gate judges.`);
+  if (!run.summary) throw new SetupError(`${shortPath(run.path)} has no ${FILES.summary} to accept.`);
   const { n_errors } = computeAccuracy(run.scores);
   if (n_errors === 0) return;
   throw new SetupError(
@@ -20,7 +43,7 @@ function checkRun(run: StoredRun): void {
   );
 }
 
-/** A run's own folder holds paid work, and a summary from elsewhere would contradict it. */
+/** A run's own folder holds paid work, and a baseline from elsewhere would contradict it. */
 function checkTarget(folder: string, target: string): void {
   const held =
     existsSync(target) && statSync(target).isDirectory() ? [target, ...findRunFolders(target)] : [];
@@ -35,80 +58,151 @@ function checkTarget(folder: string, target: string): void {
   );
 }
 
-/** Summaries of models or topologies that the new run lacks would stay in force, so a folder is replaced whole. */
-async function listReplaced({ summary }: StoredRun, target: string): Promise<StoredRun[]> {
-  if (!statSync(target, { throwIfNoEntry: false })?.isDirectory() || findRunFolders(target).length === 0)
-    return [];
-  const held = await readRuns(target, { detail: false });
-  const foreign = held.find((run) => run.summary?.setup?.task !== summary?.setup?.task);
-  if (!foreign) return held;
-  throw new SetupError(
-    `${shortPath(foreign.path)} is the baseline of another task. Give this one a folder of its own.`,
-  );
+/** A filter would drop the other questions from the gate for good, and another task's baseline is another eval's. */
+function checkReplaced({ summary, scores }: StoredRun, held: StoredRun): void {
+  const { n_selected = 0, n_available = 0, setup } = summary ?? {};
+  const path = shortPath(held.path);
+  if ((held.summary?.setup?.task ?? setup?.task) !== setup?.task)
+    throw new SetupError(
+      `${path} is the baseline of another task. Give this one its own, or delete that first.`,
+    );
+  if (n_selected < n_available && held.scores.size > scores.size)
+    throw new SetupError(
+      `The run covers ${n_selected} of ${pluralize(n_available, 'question')}, and would shrink the baseline from ${held.scores.size}. Run the whole eval, or delete ${path} first.`,
+    );
 }
 
-/** A filter would drop the other questions from the gate for good. */
-async function checkCoverage({ summary, scores }: StoredRun, target: string): Promise<void> {
-  const { n_selected = 0, n_available = 0 } = summary ?? {};
-  const held = n_selected < n_available ? await readRuns(target, { detail: false }).catch(() => []) : [];
-  const larger = held.find((run) => run.scores.size > scores.size);
-  if (!larger) return;
-  throw new SetupError(
-    `The run covers ${n_selected} of ${pluralize(n_available, 'question')}, and would shrink the baseline from ${larger.scores.size}. Run the whole eval, or delete ${shortPath(target)} first.`,
-  );
+/** Further repeats must be new samples of the same thing. Seeds may differ, since some servers repeat themselves. */
+function checkAddition(
+  { summary, path }: StoredRun,
+  manifest: Manifest | undefined,
+  change: Comparison | undefined,
+): void {
+  const { added = [], removed = [], setup_changes } = change ?? {};
+  const changes = [
+    ...(setup_changes ?? []).filter((item) => !/^(seed |option order \(shuffle_seed )/.test(item)),
+    ...(added.length + removed.length > 0 ? ['its questions'] : []),
+  ];
+  const problem = [
+    !setup_changes && 'there is no baseline with a set-up to add it to. Accept it without --add',
+    manifest?.accepted && 'its replies have been accepted before',
+    Number(summary?.n_cached) > 0 &&
+      'it was replayed from the cache, and so is no new sample. Run it without cache',
+    changes.length > 0 && `it has another set-up than the baseline: ${changes.join('; ')}`,
+  ].find(Boolean);
+  if (problem) throw new SetupError(oneLine(`Cannot add ${shortPath(path)}: ${problem}.`));
 }
 
-function listCopies(folder: string, runs: StoredRun[], target: string): [from: string, to: string][] {
-  const name = /\.jsonl$/i.test(target) ? FILES.predictions : FILES.summary;
+function acceptPart(
+  run: StoredRun,
+  held: StoredRun[],
+  manifest: Manifest | undefined,
+  add: boolean,
+): { text: string; lines: string[] } {
+  const summary = run.summary as StoredSummary;
+  const old = summary.setup
+    ? findPart(held, { setup: summary.setup, modelName: summary.model_name })
+    : held[0];
+  const change = old && compareRuns(toComparisonSide('the earlier baseline', old), toComparisonSide('', run));
+  if (add) checkAddition(run, manifest, change);
+  const [earlier, next] = [old?.summary && toBaseline(old.summary), toBaseline(summary)];
+  const { maxCostIncrease: cost, maxLatencyIncrease: latency } = Object(manifest?.gates);
+  const text = formatBaseline(
+    add && earlier
+      ? extendBaseline(earlier, next)
+      : replaceBaseline(earlier, next, { cost, tokens: cost, latency }),
+  );
+
+  const { accuracy, n_correct, n } = computeAccuracy(parseBaseline(text, run.path).scores);
+  const { repeats = 1, repeats_before = 1 } = change ?? {};
+  const notes = [
+    add && `now over ${pluralize(repeats_before + repeats, 'repeat')}`,
+    summary.verdict === 'fail' && 'although it failed its gate',
+    !add && repeats_before > repeats && `in place of all ${repeats_before} earlier repeats. --add keeps them`,
+  ].filter(Boolean);
+  const figure = `${oneLine(summary.name ?? 'accuracy')} ${formatPercent(accuracy)} (${n_correct}/${n})`;
+  return {
+    text,
+    lines: [[figure, ...notes].join(', '), ...(change && !add ? formatBaselineChange(change) : [])],
+  };
+}
+
+async function planAcceptance(folder: string, target: string, add = false): Promise<Acceptance> {
+  const runs = await readRuns(folder, { detail: false });
+  runs.forEach(checkRun);
+  checkTarget(folder, target);
   const isFile = /\.jsonl?$/i.test(target) || statSync(target, { throwIfNoEntry: false })?.isFile();
-  if (isFile && runs.length > 1) {
+  if (isFile && runs.length > 1)
     throw new SetupError(
       `${shortPath(folder)} holds ${runs.length} runs, and ${shortPath(target)} can hold one. Make the baseline a folder, or accept one subfolder.`,
     );
+  // One that cannot be read, as after a merge conflict, is simply replaced.
+  const held = await readRuns(target, { detail: false }).catch(() => []);
+  for (const other of held) checkReplaced(runs[0], other);
+  const replaced =
+    isFile || !existsSync(target)
+      ? []
+      : findRunFolders(target).flatMap((place) => findResultFile(place) ?? []);
+  const acceptance: Acceptance = { folder, target, files: new Map(), replaced, lines: [] };
+  for (const run of runs) {
+    const { text, lines } = acceptPart(run, held, readManifest(folder) ?? readManifest(dirname(folder)), add);
+    acceptance.files.set(isFile ? target : join(target, relative(folder, run.path), BASELINE), text);
+    acceptance.lines.push(...lines);
   }
-  return runs.map(({ path }) => {
-    const from = join(path, name);
-    if (!existsSync(from)) throw new SetupError(`${shortPath(path)} has no ${name} to copy.`);
-    return [from, isFile ? target : join(target, relative(folder, path), name)];
-  });
+  return acceptance;
 }
 
-/** Copies a run's summaries to the baseline that its eval names. It calls no model. */
-export async function accept(path = join('results', 'latest'), { to }: { to?: string }): Promise<number> {
-  if (statSync(path, { throwIfNoEntry: false })?.isFile())
-    throw new SetupError(`${path} is a file. Name the folder of its run.`);
-  for (const run of await readRuns(path, { detail: false })) checkRun(run);
-  const folder = realpathSync(path);
-  const runs = await readRuns(folder, { detail: false });
-  const named = readManifest(folder)?.baseline;
-  if (!to && named === undefined)
-    throw new SetupError(
-      `The eval of ${path} names no baseline. Give one with --to, as in --to evals/baseline.json.`,
-    );
-  const target = to ? resolve(to) : resolveFromRun(folder, named ?? '');
-  checkTarget(folder, target);
-  for (const run of runs) await checkCoverage(run, target);
-  const copies = listCopies(folder, runs, target);
-  const replaced = await listReplaced(runs[0], target);
+/** The run at `path`, the evals' subfolders of an `outDir`, or by default every run of the latest command. */
+function listAccepted(path: string | undefined): string[] {
+  const named = path ?? join('results', 'latest');
+  const stats = statSync(named, { throwIfNoEntry: false });
+  if (stats?.isFile()) throw new SetupError(`${named} is a file. Name the folder of its run.`);
+  if (!stats) throw new SetupError(`Cannot read ${named}: it does not exist. Run the eval first.`);
+  const folder = realpathSync(named);
+  const manifest = readManifest(folder);
+  const others = !path && manifest?.execution ? listRuns({ root: process.cwd(), outDir: undefined }) : [];
+  const folders = manifest
+    ? others.filter(({ execution }) => execution === manifest.execution).map((run) => run.folder)
+    : readdirSync(folder)
+        .map((name) => join(folder, name))
+        .filter((inner) => readManifest(inner)?.eval_name);
+  return folders.length > 0 ? folders.sort() : [folder];
+}
 
-  try {
-    for (const { path } of replaced) rmSync(join(path, FILES.summary));
-    for (const [from, to] of copies) {
-      mkdirSync(dirname(to), { recursive: true });
-      copyFileSync(from, to);
-    }
-  } catch (error) {
-    throw toWriteError(target, error);
+/** Makes runs the baselines that their evals name. It calls no model, and writes nothing unless it can accept them all. */
+export async function accept(path: string | undefined, { to, add }: AcceptOptions): Promise<number> {
+  const acceptances: Acceptance[] = [];
+  const unnamed: string[] = [];
+  for (const folder of listAccepted(path)) {
+    const { baseline, owner } = readManifest(folder) ?? {};
+    const target = to
+      ? resolve(nameBaseline(to, owner ?? ''))
+      : baseline !== undefined && resolveFromRun(folder, baseline);
+    if (acceptances.some((other) => other.target === target))
+      throw new SetupError(
+        `Two evals would share ${shortPath(String(target))}. Put {eval} in that path, or name one run.`,
+      );
+    if (target) acceptances.push(await planAcceptance(folder, target, add));
+    else unnamed.push(`The eval of ${shortPath(folder)} names no baseline.`);
   }
-  console.log(oneLine(`${shortPath(target)} is now the run ${shortPath(folder)}:`));
-  for (const { scores, summary } of runs) {
-    const { accuracy, n_correct, n } = computeAccuracy(scores);
-    const failed = summary?.verdict === 'fail' ? ', although it failed its gate' : '';
-    console.log(
-      `  ${oneLine(summary?.name ?? 'accuracy')} ${formatPercent(accuracy)} (${n_correct}/${n})${failed}`,
+  if (acceptances.length === 0)
+    throw new SetupError(`${unnamed[0]} Give one with --to, as in --to evals/baseline.json.`);
+
+  for (const { folder, target, files, replaced, lines } of acceptances) {
+    const isSame = [...files].every(
+      ([file, text]) => existsSync(file) && readFileSync(file, 'utf8') === text,
     );
+    for (const [file, text] of files) writeAtomically(file, text);
+    for (const file of replaced) if (!files.has(file)) rmSync(file);
+    const { id } = readManifest(folder) ?? {};
+    if (id) updateManifest({ folder, id }, { accepted: true });
+    console.log(
+      oneLine(
+        `${shortPath(target)} ${add ? 'has gained' : 'is now'} the run ${shortPath(folder)}${isSame ? ', which changes nothing' : ''}:`,
+      ),
+    );
+    for (const line of lines) console.log(`  ${line}`);
   }
-  if (/\.jsonl$/i.test(target))
-    console.log('Predictions hold question text, unless the run was redacted. A summary holds none.');
+  for (const line of unnamed) console.log(oneLine(line));
   return 0;
 }

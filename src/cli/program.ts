@@ -67,9 +67,10 @@ function declareCommands(): Command {
 
   program
     .command('accept')
-    .description('make a whole run without errors the baseline that its eval names')
-    .argument('[run]', 'a run folder (default: results/latest)')
+    .description('make whole runs without errors the baselines that their evals name')
+    .argument('[run]', 'a run folder (default: every eval of the latest command)')
     .option('--to <path>', 'The baseline to write: a .json file, or a folder')
+    .option('--add', 'Add the run to the baseline, as further repeats')
     .action(async (path, options) => {
       process.exitCode = await (await import('./accept.ts')).accept(path, options);
     });

@@ -103,7 +103,14 @@ async function rescoreRun(run: StoredRun, extraction: Extraction): Promise<Resco
 
 function write(folder: string, { run, task, rows, kept }: Rescored, extraction: Extraction): void {
   // The verdict, the comparison and this count all rested on the old reading.
-  const { baseline: _, n_lenient_differs: __, setup, question_hashes, ...facts } = run.summary ?? {};
+  const {
+    baseline: _,
+    n_lenient_differs: __,
+    setup,
+    question_hashes,
+    per_question,
+    ...facts
+  } = run.summary ?? {};
   writeJsonLines(join(folder, FILES.predictions), rows.map(encodePrediction));
   if (run.tracesPath) copyFileSync(run.tracesPath, join(folder, FILES.traces));
   writeJson(join(folder, FILES.summary), {
@@ -125,6 +132,7 @@ function write(folder: string, { run, task, rows, kept }: Rescored, extraction: 
       : null,
     scores: Object.fromEntries(groupStatuses(rows)),
     scores_by_scorer: encodeScores(rows),
+    per_question: per_question && Object.fromEntries(per_question),
     question_hashes: question_hashes && Object.fromEntries(question_hashes),
   });
 }

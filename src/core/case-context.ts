@@ -18,8 +18,10 @@ export interface CaseContext {
   labels: RequestLabels | undefined;
 
   events: CaseEvent[];
-  /** The longest chain of model time so far. Unlike the clock, it is the same when queued or resumed. */
+  /** The longest chain of replies' recorded times and the user's own code so far. Queues and replays do not change it. */
   seconds: number;
+  /** What `hashRequestShape` gives for each of an agent's first conversations. */
+  requestShapes: Set<string>;
   /** Turns and model requests that have begun, and the errors that void the case. */
   pending: Promise<unknown>[];
   failures: unknown[];

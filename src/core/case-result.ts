@@ -52,7 +52,7 @@ export interface CaseResult {
   /** Its value for each key of the `by` option. */
   groups?: Record<string, string>;
   toolCalls: number;
-  /** The longest chain of requests. */
+  /** The time that answering took, with each reply at its recorded time, and without queues or scorers. */
   seconds: number;
   error: string | null;
   extras: Extras;
@@ -152,6 +152,11 @@ export interface Tally {
   /** Dollars for the replies that were not read back. Null when unknown. */
   paid?: number | null;
   served?: Served[];
+  /** 2 where `seconds` has today's meaning. A row without it counts model time alone. */
+  latencyVersion?: number;
+  /** See `QuestionFacts`. */
+  metaHash?: string;
+  requests?: string[];
   /** Tool calls that the server could not parse. */
   malformedCalls?: number;
   adaptations: string[];

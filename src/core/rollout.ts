@@ -6,6 +6,7 @@ import {
   SetupError,
   TaskError,
 } from '../util/errors.ts';
+import { hashJson } from '../util/hash.ts';
 import { withoutThinking } from '../util/text.ts';
 import type { CaseContext } from './case-context.ts';
 import { type Extras, hashQuestion, RESULTS_VERSION, type Rollout, type Tally } from './case-result.ts';
@@ -150,6 +151,15 @@ async function score(context: CaseContext, output: string, reply: string): Promi
   return scoring;
 }
 
+/** Undefined for a `meta` that JSON cannot hold. */
+function hashMeta({ meta = {} }: Question): string | undefined {
+  try {
+    return hashJson(meta).slice(0, 8);
+  } catch {
+    return undefined;
+  }
+}
+
 function toRollout(context: CaseContext, answered: Answered | Error, ended: Scoring | Error): Rollout {
   const { variant, events, question, posed, repeat } = context;
   const { task } = variant;
@@ -165,12 +175,16 @@ function toRollout(context: CaseContext, answered: Answered | Error, ended: Scor
   const differs = (text: string, index: number): boolean =>
     choices.length > 0 && task.extract(text, 'lenient', choices.length) !== answers[index];
 
+  const readsMeta = Object.values(task.scorers).some(({ settings }) => !settings?.kind);
   const replies = listReplies(events);
   const own = replies.filter(({ speaker }) => speaker.scorer === undefined);
   const tally: Tally = {
     ...countReplies(events),
     lenientDiffers: scored.filter(differs).length,
     unmetered: Number(Boolean(variant.agent) && own.length === 0 && !(answered instanceof Error)),
+    latencyVersion: 2,
+    metaHash: readsMeta ? hashMeta(question) : undefined,
+    requests: context.requestShapes.size > 0 ? [...context.requestShapes] : undefined,
     askedOwnModel: context.askedOwnModel,
     repaid: context.labels?.findRepaid(replies),
     fatal: failure instanceof EndpointError && failure.fatal ? failure.message : undefined,
@@ -245,6 +259,7 @@ export async function rollout(
       : undefined,
     events: [],
     seconds: 0,
+    requestShapes: new Set(),
     pending: [],
     failures: [],
     awaited: new Set(),

@@ -66,7 +66,12 @@ export function createTeam(context: CaseContext): Team {
         events.push({ type: 'finish', speaker, finish: 'refused' });
         throw new RefusalError();
       },
-      runTool: (tool, args) => runUserCode(context, `The tool ${tool.name}`, () => tool.run(args)),
+      async runTool(tool, args) {
+        const start = performance.now();
+        const result = await runUserCode(context, `The tool ${tool.name}`, () => tool.run(args));
+        since += (performance.now() - start) / 1000;
+        return result;
+      },
       onMessage: (message) => events.push({ type: 'message', speaker, message }),
       onCall: (call) =>
         events.push({ type: 'tool', call, wiring: wiring.some(({ name }) => name === call.name) }),

@@ -167,7 +167,7 @@ export async function estimateShares(shares: Share[], settings: EvalPlan['settin
 /** What the plan's cases should cost. It asks nothing and writes nothing. */
 export async function estimateRun(plan: EvalPlan, shared: boolean, notify: Notify): Promise<Estimate> {
   const { header, cases, settings } = plan;
-  await readBaselines(chooseTerms(settings), plan, { next: createRunRequest(plan, shared), notify });
+  await readBaselines(chooseTerms(plan), plan, { next: createRunRequest(plan, shared), notify });
   const shares = header.parts.flatMap((part) => {
     const own = cases.filter((item) => item.part === part);
     return own[0] ? { ...own[0], questions: own.map(({ question }) => question) } : [];

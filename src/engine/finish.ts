@@ -5,7 +5,7 @@ import type { CaseResult } from '../core/case-result.ts';
 import { namePart } from '../results/parts.ts';
 import { pointLatestAt } from '../results/store/latest.ts';
 import { FILES, resultPaths } from '../results/store/layout.ts';
-import { updateManifest } from '../results/store/manifest.ts';
+import { type Manifest, updateManifest } from '../results/store/manifest.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
 import { listModelNames, type Summary, summarize } from '../results/summary.ts';
 import type { ResultWriter } from '../results/write.ts';
@@ -65,9 +65,10 @@ function splitByModel(summaries: Summary[]): Summary[][] {
 /** A summary with its verdict for each part that has questions. */
 export function summarizeParts(
   { header, command }: JudgedPlan,
-  { gates, baselines }: Terms,
+  { gates, baselines, baselineChanges }: Terms,
   run: RunFolder,
   listRows: (part: string) => CaseResult[],
+  planned?: Map<string, string>,
 ): Summary[] {
   const { available, skipped, lastFailed, demo: fallback } = header;
   const shard = header.shard && `${header.shard.index}/${header.shard.count}`;
@@ -82,8 +83,14 @@ export function summarizeParts(
     .filter(({ selected }) => selected > 0)
     .map((part) =>
       summarize(
-        { ...part, ...facts, rows: listRows(namePart(part)) },
-        { ...gates, lackingBaseline, baseline: baselines.get(namePart(part)) },
+        {
+          ...part,
+          ...facts,
+          rows: listRows(namePart(part)),
+          baselineChange: baselineChanges?.get(namePart(part)),
+          planned,
+        },
+        { ...gates, baseline: baselines.get(namePart(part)) ?? lackingBaseline },
       ),
     );
 }
@@ -122,10 +129,10 @@ export function finishRun(
   terms: Terms,
   run: RunFolder,
   writer: ResultWriter,
-  took: string[] = [],
+  { took = [], planned }: { took?: Pick<Manifest, 'id' | 'accepted'>[]; planned?: Map<string, string> } = {},
 ): FinishedRun {
   const { command } = plan;
-  const summaries = summarizeParts(plan, terms, run, writer.listResults);
+  const summaries = summarizeParts(plan, terms, run, writer.listResults, planned);
   const finished = toFinishedRun(
     plan,
     run,
@@ -152,7 +159,8 @@ export function finishRun(
     finished: finished.over && !command.blob,
     stopped_early,
     open_command: command.key,
-    took,
+    took: took.map(({ id }) => id),
+    accepted: took.some(({ accepted }) => accepted) || undefined,
   });
   return { ...finished, written: true };
 }

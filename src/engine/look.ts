@@ -1,15 +1,16 @@
-import { type CaseResult, hashQuestion } from '../core/case-result.ts';
+import type { CaseResult } from '../core/case-result.ts';
 import type { Notify } from '../core/chat.ts';
 import { namePart } from '../results/parts.ts';
 import { caseKey } from '../results/read.ts';
 import { redactCase } from '../results/redact.ts';
+import { listSetupChanges } from '../results/setup-changes.ts';
 import { type EarlierRun, isSameSetup, listCases, listRuns, type NewRun } from '../results/store/history.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
 import { readPartSummary, readStoredPart } from '../results/stored-parts.ts';
 import type { Summary } from '../results/summary.ts';
 import { hashJson } from '../util/hash.ts';
 import { shortPath } from '../util/paths.ts';
-import { countSelected } from './cases.ts';
+import { countSelected, hashCase } from './cases.ts';
 import { summarizeParts, toFinishedRun } from './finish.ts';
 import type { EvalCase, EvalPlan } from './plan.ts';
 import type { EvalRun, StoredCase } from './run.ts';
@@ -17,11 +18,6 @@ import { createRunRequest } from './run-request.ts';
 import { chooseTerms, readBaselines, recordTerms } from './terms.ts';
 
 // What watch mode opens with. It calls no model, runs no agent, and neither writes nor locks.
-
-function hashCase({ variant: { task, shuffle, shuffleSeed }, question }: EvalCase): string {
-  const { choices, gold } = task.pose(question, { shuffle, shuffleSeed, repeat: 0 });
-  return hashQuestion(question.text, choices, gold);
-}
 
 /** Of the runs with this set-up that have results, the newest of those that hold the most of the wanted cases. */
 function chooseRun(runs: EarlierRun[], next: NewRun): EarlierRun | undefined {
@@ -69,7 +65,9 @@ function findChange(
   const isEdited = Object.entries(stored.question_hashes ?? {}).some(([id, hash]) => hashes.get(id) !== hash);
   if (isEdited || stored.n_selected !== own.length) return 'questions or their expected answers';
   // A summary without a name records too little to compare.
-  return stored.name && hashJson(stored.setup) !== hashJson(now.setup) ? 'scoring rules' : undefined;
+  return stored.name && stored.setup && listSetupChanges(stored.setup, now.setup).length > 0
+    ? 'scoring rules'
+    : undefined;
 }
 
 /** The eval's earlier run, from its files. Undefined when it has none, or the command asks for a paid one. */
@@ -100,7 +98,7 @@ export async function lookAtRun(
   };
   countSelected(plan);
 
-  const given = chooseTerms(settings, shown);
+  const given = chooseTerms(plan, shown);
   // A baseline that cannot be read counts as a changed one. Only a rerun has to refuse it.
   const terms = await readBaselines(given, plan, { next, shown, notify: () => {} }).catch(() => given);
   const found = shown ? await readCases(plan, run, terms.redact) : new Map<EvalCase, StoredCase>();

@@ -59,7 +59,7 @@ function checkShards(first: EvalHeader, headers: EvalHeader[]): void {
     );
 }
 
-function describeOmissions({ header: { name, shard, run, options }, cases }: Shard): string | undefined {
+function formatOmissions({ header: { name, shard, run, options }, cases }: Shard): string | undefined {
   if (cases.every(({ trace }) => trace)) return undefined;
   const lostText = !options.redact && cases.some(({ prediction }) => Object(prediction).redacted);
   const label = `Shard ${shard?.index ?? 1}/${shard?.count ?? 1} of ${name}`;
@@ -99,10 +99,11 @@ export async function mergeShards(
     selection: [],
     owner: first.name,
     eval_name: shared ? first.name : undefined,
+    execution: command.execution,
     fresh: true,
   };
   const redact = settings.options.redact || headers.some(({ options }) => options.redact);
-  const terms = await readBaselines({ ...chooseTerms(settings), redact }, plan, { next, notify });
+  const terms = await readBaselines({ ...chooseTerms({ settings, header }), redact }, plan, { next, notify });
   const { run } = openRun(next, recordTerms(terms), notify);
   header.run = run;
   try {
@@ -118,7 +119,7 @@ export async function mergeShards(
       const stored = redact ? redactCase(result, trace) : { result, trace };
       writer.add(topology, position, stored.result, stored.trace);
     }
-    for (const omission of shards.map(describeOmissions)) if (omission) notify(omission);
+    for (const omission of shards.map(formatOmissions)) if (omission) notify(omission);
     const finished = finishRun(plan, terms, run, writer);
     // A shard with errors would otherwise be resumed for ever, although the merge has judged it.
     for (const shard of finished.over ? headers : [])

@@ -7,12 +7,15 @@ import type { Ledger } from '../models/metering.ts';
 import type { Variables } from '../options/environment.ts';
 import { GATES } from '../options/gates.ts';
 import { type OptionLayer, resolveSettings, type Settings } from '../options/resolve.ts';
+import type { EarlyVerdicts } from '../results/gate-evidence.ts';
+import { isNamed } from '../results/gate-thresholds.ts';
 import { nameParts, type PartKey } from '../results/parts.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
-import { createRandom, shuffled } from '../util/random.ts';
+import { formatList, oneLine } from '../util/text.ts';
 import { openLedger } from './connect.ts';
+import { orderCases, stopsEarly } from './early-stopping.ts';
 import { checkGroups } from './groups.ts';
 import { chooseModels, LOCAL, listModels, type ModelSettings } from './model.ts';
 import { loadDataset, select } from './questions.ts';
@@ -20,6 +23,8 @@ import { recordSetup, recordTask } from './setup-record.ts';
 import { checkExpected, checkQuestions, configureTask, planVariants } from './variants.ts';
 
 const MAX_CASES = 200_000;
+/** The gates that `earlyStop` can settle. */
+const SETTLED = ['minAccuracy', 'minExtractionRate', 'minScore', 'baseline', 'mustPass'] as const;
 
 /** The version of what blobs carry. Version 1 differs only in that every case has its trace. */
 export const BLOB_VERSION = 2;
@@ -37,6 +42,8 @@ export interface Command {
   key?: string;
   /** Tells a call of `runEval` from others on the same task. */
   caller?: string;
+  /** Tells this execution of the command from every other. */
+  execution?: string;
   watching?: boolean;
   /** By eval, the ids of the runs that watch mode has shown, the latest first. An eval that it has not yet opened is absent. */
   onScreen?: Record<string, string[]>;
@@ -56,7 +63,7 @@ export interface VariantProgress extends PartKey {
   /** Questions left after every filter. */
   selected: number;
   seconds: number;
-  early?: 'pass' | 'fail';
+  early?: EarlyVerdicts;
   /** Why `maxCost` stopped it. */
   overBudget?: string;
 }
@@ -124,7 +131,9 @@ function checkGates(
   { shard, blob }: Command,
 ): void {
   const scorers = listScorers(task);
-  const stray = Object.keys(options.minScore ?? {}).find((name) => !scorers.includes(name));
+  const scored = [...Object.keys(options.minScore ?? {}), ...(options.gateScorers ?? [])];
+  const stray = scored.find((name) => !scorers.includes(name));
+  const comparing = setBy.maxDrop ?? setBy.gateScorers ?? setBy.maxCostIncrease ?? setBy.maxLatencyIncrease;
   const gate = GATES.map((name) => setBy[name]).find(Boolean);
   const problem = [
     gate &&
@@ -138,27 +147,28 @@ function checkGates(
       options.resume &&
       `${setBy.fresh} starts over and ${setBy.resume} goes on. Set one of them.`,
     options.earlyStop &&
-      options.minAccuracy === undefined &&
-      `${setBy.earlyStop} needs minAccuracy: that is the verdict which it settles.`,
-    setBy.maxDrop &&
-      !options.baseline &&
+      !SETTLED.some((name) => options[name] !== undefined) &&
       !shard &&
-      `${setBy.maxDrop} needs a baseline to drop from. Set EVAL_BASELINE.`,
+      `${setBy.earlyStop} needs minAccuracy, a baseline or another gate on the answers: that is the verdict which it settles.`,
+    comparing && !options.baseline && !shard && `${comparing} needs a baseline. Set EVAL_BASELINE.`,
     stray !== undefined &&
-      `${setBy.minScore} names ${stray}, which is no scorer of ${task.name}. Its scorers: ${scorers.join(', ')}.`,
+      `${options.gateScorers?.includes(stray) ? setBy.gateScorers : setBy.minScore} names ${stray}, which is no scorer of ${task.name}. Its scorers: ${scorers.join(', ')}.`,
   ].find(Boolean);
   if (problem) throw new SetupError(problem, 'INVALID_OPTION');
 }
 
-function stopsEarly({ options }: Settings, { shard }: Command, { notify }: StatusLine): boolean {
-  const obstacle =
-    (shard && 'a shard') ||
-    (options.baseline && 'a baseline') ||
-    (options.minExtractionRate && 'minExtractionRate') ||
-    (options.minScore && 'minScore');
-  if (options.earlyStop && obstacle)
-    notify(`earlyStop cannot settle a run with ${obstacle}, so every question is asked.`);
-  return options.earlyStop && !obstacle;
+function checkMustPass(questions: Question[], { options, setBy }: Settings): void {
+  const unknown = (options.mustPass ?? []).filter(
+    (name) => !questions.some((question) => isNamed(question, [name])),
+  );
+  if (unknown.length === 0) return;
+  const domains = formatList([...new Set(questions.map(({ domain }) => domain))]);
+  throw new SetupError(
+    oneLine(
+      `${setBy.mustPass} names ${formatList(unknown)}, which is no id or domain of the data. Its domains: ${domains}.`,
+    ),
+    'INVALID_OPTION',
+  );
 }
 
 /** What the merge step needs of the options. Its machine may differ, so only the eval's own paths carry over. */
@@ -200,6 +210,7 @@ export async function planEval(
   const selected = select(dataset, options, status.notify);
   for (const { variant } of variants) checkQuestions(variant, selected);
   checkExpected(task, selected);
+  checkMustPass(dataset.questions, settings);
   const by = checkGroups(dataset.questions, options.by);
   const taskRecord = recordTask(task, selected);
   const questions = selected.map((question, position) => {
@@ -212,12 +223,9 @@ export async function planEval(
     );
   }
 
-  const earlyStop = stopsEarly(settings, command, status);
-  const asked = questions
-    .filter(({ position }) => !shard || position % shard.count === shard.index - 1)
-    .flatMap((item) => Array.from({ length: options.repeats }, (_, repeat) => ({ ...item, repeat })));
-  // Only a random order makes the first answers a fair sample.
-  const ordered = earlyStop ? shuffled(asked, createRandom('early stop', options.seed)) : asked;
+  const earlyStop = stopsEarly(settings, Boolean(shard), notify);
+  const asked = questions.filter(({ position }) => !shard || position % shard.count === shard.index - 1);
+  const ordered = orderCases(asked, settings, earlyStop);
   const parts = nameParts(
     variants.map(({ variant, model }) => ({
       setup: recordSetup(variant, model, dataset.name, taskRecord),

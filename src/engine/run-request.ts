@@ -56,6 +56,7 @@ export function createRunRequest(
         : [...new Set(listModels(models).map((model) => new URL(toRunServer(model).baseURL).origin))],
     owner: command.key && header.name,
     caller: command.caller,
+    execution: command.execution,
     eval_name: shared ? header.name : undefined,
     fresh,
     // A rerun is a run on the replies of the one before.

@@ -1,7 +1,8 @@
-import { type CaseResult, countRequests, type Status, type Trace } from '../core/case-result.ts';
+import { type CaseResult, countRequests, type Trace } from '../core/case-result.ts';
 import type { Endpoint, StatusLine } from '../core/chat.ts';
 import { rollout } from '../core/rollout.ts';
-import { createEarlyStopTest } from '../results/early-stop.ts';
+import { createEarlyVerdict, hasExactTest } from '../results/early-verdict.ts';
+import { isNamed } from '../results/gate-thresholds.ts';
 import { namePart } from '../results/parts.ts';
 import { redactCase } from '../results/redact.ts';
 import { listRuns } from '../results/store/history.ts';
@@ -10,15 +11,16 @@ import { openResultWriter } from '../results/write.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
 import { watchAgent } from './agent-check.ts';
-import { countSelected } from './cases.ts';
+import { countSelected, hashCase } from './cases.ts';
 import { connectAll } from './connect.ts';
+import { inAskedOrder } from './early-stopping.ts';
 import { type FinishedRun, finishRun } from './finish.ts';
 import { readGroups } from './groups.ts';
 import { formatDemoNotice } from './model.ts';
 import type { EvalCase, EvalPlan, VariantProgress } from './plan.ts';
 import { createRunRequest } from './run-request.ts';
 import { createScheduler, type Scheduler } from './scheduler.ts';
-import { chooseTerms, readBaselines, recordTerms } from './terms.ts';
+import { chooseTerms, readBaselines, recordTerms, type Terms } from './terms.ts';
 
 export interface ProgressMeter {
   add(result: CaseResult): void;
@@ -42,20 +44,24 @@ export interface EvalRun {
   finish(): Promise<FinishedRun>;
 }
 
-/** Tests the outcomes in the order that they were asked, since the quickest answers are not a fair sample. */
+/** Returns what takes a part's results, and sets `part.early` once they settle its verdict. */
 function watchForEarlyStop(
   part: VariantProgress,
   cases: EvalCase[],
-  minAccuracy: number,
-): (item: EvalCase, status: Status) => void {
-  const test = createEarlyStopTest(cases.length, minAccuracy);
-  const arrived = new Map<EvalCase | undefined, Status>();
-  let next = 0;
-  return (item, status) => {
-    arrived.set(item, status);
-    for (let due = arrived.get(cases[next]); due && !part.early; due = arrived.get(cases[++next]))
-      part.early = test(due);
-  };
+  { gates, baselines }: Terms,
+  planned: Map<string, string>,
+): (item: EvalCase, result: CaseResult) => void {
+  const first = cases.filter(
+    ({ question, repeat }) => repeat === 0 && isNamed(question, gates.mustPass ?? []),
+  );
+  const course = { questions: planned, fixed: first.length, repeats: part.setup.repeats };
+  const settle = createEarlyVerdict(
+    { ...gates, baseline: baselines.get(namePart(part)) ?? gates.baseline },
+    course,
+  );
+  return inAskedOrder(cases, (result) => {
+    part.early ??= settle(result);
+  });
 }
 
 /** A bug in a user's topology may quote a reply, as `JSON.parse` does. Where it happened is still shown. */
@@ -80,21 +86,24 @@ export async function startRun(
   const shown = next.onScreen?.flatMap(
     (id) => runs.find((run) => run.id === id && run.trial === undefined) ?? [],
   )[0];
-  const given = chooseTerms(settings, shown);
+  const given = chooseTerms(plan, shown);
   // Cases that were picked by hand are no run to judge.
   const terms = next.isTrial
     ? { ...given, gates: {} }
     : await readBaselines(given, plan, { next, shown, notify });
-  const {
-    redact,
-    gates: { minAccuracy = 0 },
-  } = terms;
+  const { redact } = terms;
+  // The order of asking was chosen for the command's own gates.
+  const isOrdered = hasExactTest(settings.options) === hasExactTest(terms.gates);
+  const planned =
+    plan.earlyStop && isOrdered && !next.isTrial
+      ? new Map(cases.map((item) => [item.question.id, hashCase(item)]))
+      : undefined;
   const watchers = new Map<VariantProgress, ReturnType<typeof watchForEarlyStop>>();
   countSelected(plan);
   for (const part of header.parts) {
     const own = cases.filter((item) => item.part === part);
-    if (plan.earlyStop && !next.isTrial && own.length > 0)
-      watchers.set(part, watchForEarlyStop(part, own, minAccuracy));
+    if (planned && own.length === planned.size * part.setup.repeats)
+      watchers.set(part, watchForEarlyStop(part, own, terms, planned));
   }
   const { data, task = '' } = header.parts[0]?.setup ?? {};
   if (header.demo) status.notify(formatDemoNotice(`the ${data} questions`, task));
@@ -103,7 +112,7 @@ export async function startRun(
   ledger.spent = command.spent ?? 0;
   const taken = new Set<string>();
   // A trial keeps only what it pays for, since a later command may read it and must not get a judged run's replies.
-  const files = { path: journal, sources: [...sources.values()], taken, copies: !run.isTrial };
+  const files = { path: journal, sources: [...sources.keys()], taken, copies: !run.isTrial };
   const endpoints = await connectAll(models, { status, ledger, journal: files });
   const writer = openResultWriter(run.folder);
   // Each model has its own queue, so that a slow or dead one holds up no other.
@@ -138,7 +147,7 @@ export async function startRun(
     const { result, trace } = redact ? redactCase(whole.result, whole.trace) : whole;
     const bytes = writer.add(namePart(part), position, result, trace);
     meter.add(result);
-    watchers.get(part)?.(item, result.status);
+    watchers.get(part)?.(item, result);
     return { result, trace, bytes, origin: run.isTrial ? 'trial' : undefined };
   }
 
@@ -150,8 +159,8 @@ export async function startRun(
       meter.stop();
       await endpoints[0]?.close();
       command.spent = ledger.spent;
-      const took = [...sources].flatMap(([id, path]) => (taken.has(path) ? id : []));
-      return finishRun(plan, terms, run, writer, took);
+      const took = [...sources].flatMap(([path, source]) => (taken.has(path) ? source : []));
+      return finishRun(plan, terms, run, writer, { took, planned });
     },
   };
 }

@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Notify } from '../core/chat.ts';
 import { GATES } from '../options/gates.ts';
-import type { Settings } from '../options/resolve.ts';
 import type { Options } from '../options/schema.ts';
-import { isRollingBaseline, readBaseline } from '../results/baseline.ts';
-import type { ComparisonSide } from '../results/comparison.ts';
+import { isRollingBaseline, nameBaseline, readBaseline } from '../results/baseline.ts';
+import type { Comparison } from '../results/comparison.ts';
 import { namePart } from '../results/parts.ts';
+import type { ComparisonSide } from '../results/sides.ts';
 import { type EarlierRun, isOpen, isSameSetup, type NewRun } from '../results/store/history.ts';
 import { findLatestRun } from '../results/store/latest.ts';
 import { latestPath } from '../results/store/layout.ts';
@@ -15,6 +15,7 @@ import type { RecordedTerms } from '../results/store/run-folder.ts';
 import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
 import { pathWithin, shortPath } from '../util/paths.ts';
+import { compareWithRef } from './base-ref.ts';
 import type { EvalPlan } from './plan.ts';
 
 type GateName = (typeof GATES)[number];
@@ -27,6 +28,8 @@ export interface Terms {
   redact: boolean;
   /** By the name of a part. */
   baselines: Map<string, ComparisonSide>;
+  /** With `baseRef`, how each has changed since. */
+  baselineChanges?: Map<string, Comparison | undefined>;
   /** Where they were read from, if `gates.baseline` is a path that each run takes over. */
   comparedWith?: string;
 }
@@ -35,7 +38,11 @@ export interface Terms {
  * The terms that the settings give, and those that the command of the run on screen set and this one does not. People
  * open the UI without those variables, and the run must not lose its verdict or gain its text for that.
  */
-export function chooseTerms({ options, setBy }: Settings, shown?: EarlierRun): Terms {
+export function chooseTerms(
+  { settings, header }: Pick<EvalPlan, 'settings' | 'header'>,
+  shown?: EarlierRun,
+): Terms {
+  const { options, setBy } = settings;
   const terms: Terms = {
     gates: {},
     byCommand: [],
@@ -54,6 +61,7 @@ export function chooseTerms({ options, setBy }: Settings, shown?: EarlierRun): T
     if (value !== undefined) Object.assign(terms.gates, { [name]: value });
     if (isSet || isKept) terms.byCommand.push(name);
   }
+  terms.gates.baseline &&= nameBaseline(terms.gates.baseline, header.name);
   return terms;
 }
 
@@ -114,7 +122,15 @@ export async function readBaselines(
   }
   const path = rolling ? followRolling(baseline, plan, next, shown) : baseline;
   const baselines: Terms['baselines'] = new Map();
-  for (const part of plan.header.parts)
-    baselines.set(namePart(part), await readBaseline(path, part, { rolling }));
-  return { ...terms, baselines, comparedWith: rolling ? path : undefined };
+  const baselineChanges: Terms['baselineChanges'] = new Map();
+  for (const part of plan.header.parts) {
+    const side = await readBaseline(path, part, { rolling });
+    baselines.set(namePart(part), side);
+    if (options.baseRef && !rolling)
+      baselineChanges.set(
+        namePart(part),
+        await compareWithRef({ root, ref: options.baseRef, path }, part, side),
+      );
+  }
+  return { ...terms, baselines, baselineChanges, comparedWith: rolling ? path : undefined };
 }

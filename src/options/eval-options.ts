@@ -133,10 +133,20 @@ export interface EvalOptions {
   minScore?: Record<string, Rate>;
   /** Fail when fewer questions are selected. */
   minQuestions?: number;
-  /** Fail on a significant regression from this summary, predictions file or run folder. */
+  /** Fail when a case with one of these ids or domains is not right. */
+  mustPass?: string | string[];
+  /** Fail on a significant regression from this baseline, summary, predictions file or run folder; `{eval}` stands for the name of the eval. */
   baseline?: string;
   /** Also fail when accuracy drops by more than this from the baseline. */
   maxDrop?: Rate;
-  /** Stop once the `minAccuracy` verdict is settled. */
+  /** The further scorers that the baseline gates, in place of all; `[]` is none. */
+  gateScorers?: string | string[];
+  /** Fail when an answer costs more than the baseline's by this share, such as `25%`. */
+  maxCostIncrease?: number | `${number}%`;
+  /** The same for the median `latency_s`. */
+  maxLatencyIncrease?: number | `${number}%`;
+  /** A git ref, such as the base of a pull request: show how the baseline has changed since. */
+  baseRef?: string;
+  /** Stop once the verdict is settled. */
   earlyStop?: boolean;
 }

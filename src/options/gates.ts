@@ -7,6 +7,10 @@ export const GATES = [
   'maxDrop',
   'baseline',
   'minScore',
+  'mustPass',
+  'gateScorers',
+  'maxCostIncrease',
+  'maxLatencyIncrease',
 ] as const;
 
 /** The name under which some gate is set. The plugin asks this of every command, so it loads no schema. */

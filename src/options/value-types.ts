@@ -40,6 +40,13 @@ export const rate = z
   .union([z.number(), percentage], { error: RATE })
   .pipe(z.number({ error: RATE }).min(0).max(1));
 
+const SHARE = 'a share such as 0.25, or a percentage such as 25%';
+
+/** It may be over 100%. */
+export const share = z
+  .union([z.number(), percentage], { error: SHARE })
+  .pipe(z.number({ error: SHARE }).min(0));
+
 const RATES = 'a JSON object of scorers and rates from 0 to 1, such as {"f1": 0.6}';
 
 export const rates = z
@@ -72,6 +79,11 @@ export const roleModels = z.record(z.string(), z.string({ error: 'a model for ea
 });
 
 export const ids = list.refine((items) => items.length > 0, { error: 'at least one id' });
+
+/** As a variable, `[]` is the empty list. */
+export const names = list.refine((items) => !items[0]?.startsWith('['), {
+  error: 'a comma-separated list, or []',
+});
 
 export const keys = list.refine((items) => items.length > 0, { error: 'at least one key' });
 

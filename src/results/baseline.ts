@@ -2,20 +2,25 @@ import { statSync } from 'node:fs';
 import { basename, relative, resolve, sep } from 'node:path';
 import { SetupError } from '../util/errors.ts';
 import { pathWithin } from '../util/paths.ts';
-import { formatList } from '../util/text.ts';
-import { type ComparisonSide, toComparisonSide } from './comparison.ts';
+import { formatList, oneLine } from '../util/text.ts';
 import { isMostlyRefused, isRejected } from './gate.ts';
 import { computeAccuracy, countStatuses } from './metrics.ts';
 import { nameRun } from './names.ts';
 import type { PartKey } from './parts.ts';
 import { readRuns, type StoredRun, withOurIds } from './read.ts';
+import { type ComparisonSide, toComparisonSide } from './sides.ts';
 import { FILES, latestPath, PREVIOUS } from './store/layout.ts';
 
 function invalid(message: string): SetupError {
   return new SetupError(message, 'INVALID_BASELINE');
 }
 
-/** What the baseline has only one of serves for any, which is how one team or model is gated against another. */
+/** In a baseline's path, `{eval}` stands for the name of the eval, so that one variable serves several. */
+export function nameBaseline(path: string, evalName: string): string {
+  return path.replaceAll('{eval}', () => evalName);
+}
+
+/** A baseline with one model or topology is compared with every one, so that one can be gated against another. */
 export function findPart(
   runs: StoredRun[],
   { setup, modelName = setup.model }: PartKey,
@@ -105,6 +110,11 @@ export async function readBaseline(
     );
   }
   const { summary } = run;
+  const task = summary?.setup?.task ?? part.setup.task;
+  if (task !== part.setup.task)
+    throw invalid(
+      `The baseline ${path} is of the task ${oneLine(task)}, and this is ${part.setup.task}. Give each eval its own, as with EVAL_BASELINE=evals/{eval}.baseline.json.`,
+    );
   if (rolling && (summary ? isRejected(summary) : run.rows[0]?.rejected)) {
     throw invalid(
       `The baseline is the last run, ${path}, and that ${summary?.verdict === 'fail' ? 'failed' : 'did not pass'} its gate. Name an earlier run. To accept this one, copy its summary or predictions and name the copy.`,

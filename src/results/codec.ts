@@ -15,6 +15,7 @@ import type { SetupRecord } from '../core/setup.ts';
 import { SetupError } from '../util/errors.ts';
 import { oneLine } from '../util/text.ts';
 import type { StatusesById } from './metrics.ts';
+import type { QuestionFacts } from './question-facts.ts';
 import type { ScoresByScorer } from './scorer-metrics.ts';
 import type { Summary } from './summary.ts';
 
@@ -22,10 +23,11 @@ import type { Summary } from './summary.ts';
 
 /** A summary as read back: a rescored run of the reference has no set-up, and people trim baselines. */
 export type StoredSummary = Partial<
-  Omit<Summary, 'setup' | 'scores' | 'question_hashes' | 'scores_by_scorer'>
+  Omit<Summary, 'setup' | 'scores' | 'question_hashes' | 'scores_by_scorer' | 'per_question'>
 > & {
   scores_by_scorer?: ScoresByScorer;
   question_hashes?: Map<string, string>;
+  per_question?: Map<string, QuestionFacts>;
   setup: SetupRecord | null;
   scores: StatusesById;
 };
@@ -61,6 +63,8 @@ const spending = z.object({
 const notes = z.looseObject({
   served: z.array(z.tuple([z.string(), z.string()])).optional(),
   adaptations: z.array(z.string()).optional(),
+  meta_hash: z.string().optional(),
+  requests: z.array(z.string()).optional(),
 });
 
 /** Stands for the roles of a row without `usage_by_role`. No role can have this name. */
@@ -140,10 +144,17 @@ function byId<T>(value: z.ZodType<T>, what: string): z.ZodType<Map<string, T>> {
   );
 }
 
+const figure = z.number().nonnegative();
+
+const facts = z
+  .object({ cost: figure, tokens: figure, latency: figure, meta: z.string(), requests: z.array(z.string()) })
+  .partial();
+
 const summary = z.looseObject({
   scores: byId(z.array(status.nullable()).min(1), 'outcomes'),
   scores_by_scorer: z.record(z.string(), byId(z.array(score.nullable()), 'scores')).optional(),
   question_hashes: byId(z.string(), 'hash').optional(),
+  per_question: byId(facts, 'figures').optional(),
   setup: z
     .looseObject({ topology: z.string(), model: z.string(), prompts: z.record(z.string(), z.string()) })
     .nullable()
@@ -194,19 +205,28 @@ const NOTES = {
   lenient_differs: 'lenientDiffers',
   unmetered: 'unmetered',
   uncounted_requests: 'uncounted',
+  latency_version: 'latencyVersion',
 } as const;
 
 function encodeNotes(tally: Tally): object | undefined {
   const served = new Map(tally.served?.map(([asked, name]) => [`${asked} ${name}`, [asked, name]]));
   const notes = [
     ...Object.entries(NOTES).map(([field, name]) => [field, tally[name]] as const),
+    ['meta_hash', tally.metaHash],
+    ['requests', tally.requests],
     ['served', served.size > 0 && [...served.values()].sort()],
     ['adaptations', tally.adaptations.length > 0 && tally.adaptations],
   ].filter(([, value]) => value);
   return notes.length > 0 ? Object.fromEntries(notes) : undefined;
 }
 
-function decodeNotes({ served = [], adaptations = [], ...counts }: z.infer<typeof notes> = {}): Tally {
+function decodeNotes({
+  served = [],
+  adaptations = [],
+  meta_hash,
+  requests,
+  ...counts
+}: z.infer<typeof notes> = {}): Tally {
   const fields = Object.entries(NOTES).map(([field, name]) => [name, Number(counts[field] ?? 0)]);
   return {
     ...Object.fromEntries(fields),
@@ -214,6 +234,8 @@ function decodeNotes({ served = [], adaptations = [], ...counts }: z.infer<typeo
     cached: 0,
     served: served.map(([asked, name]) => [asked, name, false]),
     adaptations,
+    metaHash: meta_hash,
+    requests,
   };
 }
 

@@ -1,32 +1,14 @@
-import { type CaseResult, type Status, totalUsage } from '../core/case-result.ts';
-import { type Spending, sumCosts } from '../core/chat.ts';
-import type { SetupRecord } from '../core/setup.ts';
+import type { Status } from '../core/case-result.ts';
 import { pluralize } from '../util/text.ts';
-import { type RepeatStatuses, type StatusesById, toPoint } from './metrics.ts';
-import {
-  compareScores,
-  groupScores,
-  isRightOrWrong,
-  type ScorerComparison,
-  type ScoresByScorer,
-} from './scorer-metrics.ts';
+import { type Answers, fillErrors, findCopied, testAnswers, toDifference, withoutErrors } from './answers.ts';
+import { SIGNIFICANCE } from './format-numbers.ts';
+import { toPoint } from './metrics.ts';
+import { compareMeasure, type Increase, listFactChanges, MEASURES, type Measure } from './question-facts.ts';
+import { compareScorer, isRightOrWrong, type ScorerComparison } from './scorer-metrics.ts';
 import { listSetupChanges } from './setup-changes.ts';
-import { type Interval, mean, sum } from './statistics.ts';
-import { detectableDrop, FEWEST_LOSSES, pairedDifference, signFlip } from './statistics-paired.ts';
-
-/** One side of a comparison. It holds no question text or path. */
-export interface ComparisonSide {
-  name: string;
-  /** Null for a lone predictions file. */
-  setup: SetupRecord | null;
-  /** `gold` is the right letter in the first repeat, where it is known. */
-  questions: { id: string; outcomes: RepeatStatuses; gold?: string; hash?: string }[];
-  scores?: ScoresByScorer;
-  served?: string[];
-  /** Dollars an answer, without the judge's. */
-  cost?: number | null;
-  tokens?: number | null;
-}
+import type { ComparisonSide } from './sides.ts';
+import { type Interval, mean, reaches } from './statistics.ts';
+import { detectableDrop, pairedDifference } from './statistics-paired.ts';
 
 /** What a gate needs of a comparison. */
 export interface Regression {
@@ -35,29 +17,42 @@ export interface Regression {
   p_regression: number;
 }
 
-/** A run against an earlier one. A pair is one question in one repeat, answered on both sides. */
+/** Accuracy, and by scorer the same p-value for its mean. */
+export interface Extreme extends Regression {
+  p_by_scorer: Record<string, number>;
+}
+
+/** A run against an earlier one, on the questions that they share. */
 export interface Comparison extends Regression {
   name: string;
-  /** This run's questions; those that the earlier run has too, unchanged; and those of them with a pair. */
+  /** This run's questions; those that the earlier run has too, unchanged; and those of them that both have answered. */
   n_questions: number;
   n_shared: number;
   n_overlap: number;
+  /** This run's answers to those. */
   n_pairs: number;
   /** Questions whose id is in both runs, with other content. They do not pair. */
   n_changed: number;
-  /** False when a run is too old to hold its questions' hashes, so that only ids could be compared. */
+  /** The ids of those, of the questions that only this run has, and of those that only the earlier one has. */
+  rewritten: string[];
+  added: string[];
+  removed: string[];
+  /** False when a run holds no hashes of its questions, so that only ids could be compared. */
   questions_checked: boolean;
-  /** Shared questions that the earlier run got right at least once. Only those can be lost. */
+  /** Shared questions that the earlier run got right at least once, and whether losing all would be significant. */
   n_losable: number;
+  can_detect: boolean;
   /** The earlier run's errors on the shared questions. */
   n_errors_before: number;
   /** Over all shared questions, with each error on either side counted against this run, and for it. */
-  worst_case: Regression;
-  best_case: Regression;
-  /** How many repeats both runs have, and how many more one of them has. */
+  worst_case: Extreme;
+  best_case: Extreme;
+  /** This run's repeats, and the earlier run's. */
   repeats: number;
-  unpaired_repeats: number;
-  /** Over the pairs only. */
+  repeats_before: number;
+  /** Set where this run replays one of a baseline's several, counted from 1, and is compared with that alone. */
+  copy_of?: number;
+  /** Over the answered questions only. */
   accuracy_before: number;
   accuracy_after: number;
   difference_ci95: Interval;
@@ -65,76 +60,33 @@ export interface Comparison extends Regression {
   detectable_drop: number | null;
   /** By scorer. Absent when one scorer says right or wrong, as accuracy does. */
   metrics?: Record<string, ScorerComparison>;
-  /** Dollars an answer over each whole run, without the judge's. Null when unknown. */
+  /** Dollars and tokens an answer, without the judge's, and its median seconds. Null when unknown. */
   cost_before: number | null;
   cost_after: number | null;
-  /** Tokens an answer over each whole run. Null when errors or missing counts would skew it. */
   tokens_before: number | null;
   tokens_after: number | null;
+  latency_before: number | null;
+  latency_after: number | null;
+  /** The same, with what errors leave open. */
+  increases: Partial<Record<Measure, Increase>>;
   lost: string[];
-  /** What the lost questions became, each counted by its first repeat that was lost. */
+  /** Those of them that were right in only some of the earlier run's repeats. */
+  lost_flaky: string[];
+  /** What the lost questions became, each counted by its first repeat that was not right. */
   lost_as: Partial<Record<Status, number>>;
   won: string[];
   /** Null when either set-up is unknown and the rows show no change. */
   setup_changes: string[] | null;
 }
 
-export function toComparisonSide(
-  name: string,
-  {
-    summary,
-    scores,
-    rows,
-  }: {
-    summary:
-      | {
-          setup: SetupRecord | null;
-          question_hashes?: Map<string, string>;
-          scores_by_scorer?: ScoresByScorer;
-          served_models?: string[];
-          cost_usd?: number | null;
-          judge_usage?: Spending;
-          total_tokens?: number;
-          n_without_usage?: number;
-          n_unmetered?: number;
-        }
-      | undefined;
-    scores: StatusesById;
-    rows: CaseResult[];
-  },
-): ComparisonSide {
-  const firsts = new Map(rows.filter(({ repeat }) => repeat === 0).map((row) => [row.id, row]));
-  const questions = [...scores].map(([id, outcomes]) => {
-    const row = firsts.get(id);
-    const gold = row?.choices.length ? row.expected : undefined;
-    const hash = summary?.question_hashes?.get(id) ?? row?.questionHash;
-    return { id, outcomes, ...(gold && { gold }), ...(hash && { hash }) };
-  });
-  const setup = summary?.setup ?? null;
-  const stored = summary?.scores_by_scorer ?? groupScores(rows);
-  const total = summary
-    ? sumCosts([summary.cost_usd, -(summary.judge_usage?.cost_usd ?? 0)])
-    : totalUsage(rows).cost_usd;
-  const tokens = summary?.total_tokens ?? totalUsage(rows).total_tokens;
-  const asked = [...scores.values()].flat().filter(Boolean);
-  const answers = asked.filter((status) => status !== 'error').length;
-  const side = {
-    name,
-    setup,
-    questions,
-    served: summary?.served_models,
-    tokens:
-      tokens && !summary?.n_without_usage && !summary?.n_unmetered && answers === asked.length
-        ? tokens / answers
-        : null,
-    cost: total === null || answers === 0 ? null : total / answers,
-  };
-  if (!isRightOrWrong(stored)) return { ...side, scores: stored };
-  const [scorer = 'correct'] = Object.keys(setup?.scorers ?? stored);
-  const points = [...scores].map(
-    ([id, outcomes]) => [id, outcomes.map((status) => toPoint(status) ?? null)] as const,
-  );
-  return { ...side, scores: { [scorer]: new Map(points) } };
+type SideQuestion = ComparisonSide['questions'][number];
+
+/** A question that both runs have, unchanged. Its own answers are 1 for right and 0 for not. */
+export interface SharedQuestion extends Answers {
+  id: string;
+  before: SideQuestion;
+  after: SideQuestion;
+  scores: Record<string, Answers>;
 }
 
 function listChanges(before: ComparisonSide, after: ComparisonSide): string[] | null {
@@ -155,101 +107,199 @@ function countRepeats({ questions }: ComparisonSide): number {
   return questions.reduce((most, { outcomes }) => Math.max(most, outcomes.length), 1);
 }
 
-/** One question's points in the repeats that both runs asked. An error has none. */
-interface SharedQuestion {
-  id: string;
-  answers: { was: number | undefined; is: number | undefined }[];
+/** The scorers that both runs have, unless accuracy says it all. */
+function listSharedScorers(
+  { scores: before = {} }: ComparisonSide,
+  { scores: after = {} }: ComparisonSide,
+): string[] {
+  if (isRightOrWrong(before) && isRightOrWrong(after)) return [];
+  return Object.keys(after).filter((name) => Object.hasOwn(before, name));
 }
 
-/** The p-value can only fall as a question's net falls, so the two extremes bound every way to fill the errors. */
-function extremeCase(shared: SharedQuestion[], errorPoint: 0 | 1): Regression {
-  const nets = shared.map(({ answers }) =>
-    sum(answers.map(({ was, is }) => (is ?? errorPoint) - (was ?? 1 - errorPoint))),
-  );
+export function listShared(
+  before: ComparisonSide,
+  after: ComparisonSide,
+  scorers = listSharedScorers(before, after),
+): SharedQuestion[] {
+  const earlier = new Map(before.questions.map((question) => [question.id, question]));
+  const read = (side: ComparisonSide, { id, outcomes }: SideQuestion, scorer?: string): Answers['is'] =>
+    outcomes.flatMap((status, repeat) => {
+      if (!status) return [];
+      return scorer === undefined ? toPoint(status) : (side.scores?.[scorer]?.get(id)?.[repeat] ?? undefined);
+    });
+  return after.questions.flatMap((now) => {
+    const old = earlier.get(now.id);
+    if (!old || (now.hash && old.hash && now.hash !== old.hash)) return [];
+    const answers = (scorer?: string): Answers => ({
+      was: read(before, old, scorer),
+      is: read(after, now, scorer),
+    });
+    const scores = Object.fromEntries(scorers.map((name) => [name, answers(name)]));
+    return { id: now.id, before: old, after: now, ...answers(), scores };
+  });
+}
+
+/**
+ * The ways to read the baseline that errors leave open: whole, or as the one of its runs that the later run replays.
+ * `isCertain` is for those of which one must hold.
+ */
+export function listReadings(
+  shared: SharedQuestion[],
+  repeats: number,
+): { shared: SharedQuestion[]; start?: number; isCertain: boolean }[] {
+  const all = shared.flatMap((question) => [question, ...Object.values(question.scores)]);
+  const copies = findCopied(all, repeats).map(({ start, isCertain }) => {
+    const narrow = ({ was, is }: Answers): Answers => ({ was: was.slice(start, start + repeats), is });
+    const narrowed = shared.map((question) => ({
+      ...question,
+      ...narrow(question),
+      scores: Object.fromEntries(
+        Object.entries(question.scores).map(([name, answers]) => [name, narrow(answers)]),
+      ),
+    }));
+    return { shared: narrowed, start, isCertain };
+  });
+  return copies.some(({ isCertain }) => isCertain) ? copies : [{ shared, isCertain: false }, ...copies];
+}
+
+/** A p-value can only fall as a later score falls or an earlier one rises, so two extremes bound every way to fill the errors. */
+function computeExtreme(shared: SharedQuestion[], errorPoint: 0 | 1): Extreme {
+  const fill = (all: Answers[]): Answers<number>[] => all.map((answers) => fillErrors(answers, errorPoint));
+  const byScorer = Object.keys(shared[0]?.scores ?? {}).map((name) => [
+    name,
+    testAnswers(fill(shared.map(({ scores }) => scores[name] as Answers))).worse,
+  ]);
   return {
-    difference: mean(shared.map(({ answers }, index) => (nets[index] as number) / (answers.length || 1))),
-    p_regression: signFlip(nets).worse,
+    difference: mean(fill(shared).map(toDifference)),
+    p_regression: testAnswers(fill(shared)).worse,
+    p_by_scorer: Object.fromEntries(byScorer),
   };
 }
 
-function countLosses(
-  lost: Set<string>,
-  { questions }: ComparisonSide,
-  earlier: Map<string, ComparisonSide['questions'][number]>,
-): Comparison['lost_as'] {
-  const counts: Comparison['lost_as'] = {};
-  for (const { id, outcomes } of questions.filter(({ id }) => lost.has(id))) {
-    const status = outcomes.find(
-      (now, repeat) => toPoint(now) === 0 && earlier.get(id)?.outcomes[repeat] === 'correct',
-    );
-    if (status) counts[status] = (counts[status] ?? 0) + 1;
-  }
-  return counts;
+function combineExtremes(extremes: Extreme[], choose: typeof Math.min): Extreme {
+  const pick = (read: (extreme: Extreme) => number | undefined): number =>
+    choose(...extremes.map((extreme) => read(extreme) ?? 1));
+  const names = Object.keys(extremes[0]?.p_by_scorer ?? {});
+  return {
+    difference: pick(({ difference }) => difference),
+    p_regression: pick(({ p_regression }) => p_regression),
+    p_by_scorer: Object.fromEntries(
+      names.map((name) => [name, pick(({ p_by_scorer }) => p_by_scorer[name])]),
+    ),
+  };
 }
 
-export function compareRuns(before: ComparisonSide, after: ComparisonSide): Comparison {
-  const earlier = new Map(before.questions.map((question) => [question.id, question]));
-  const known = after.questions.filter(({ id }) => earlier.has(id));
-  const shared = known
-    .filter(({ id, hash }) => !hash || (earlier.get(id)?.hash ?? hash) === hash)
-    .map(({ id, outcomes }): SharedQuestion => {
-      const answers = outcomes.flatMap((status, repeat) => {
-        const old = earlier.get(id)?.outcomes[repeat];
-        return old && status ? [{ was: toPoint(old), is: toPoint(status) }] : [];
-      });
-      return { id, answers };
-    });
-  const paired = shared.flatMap(({ id, answers }) => {
-    const pairs = answers.flatMap(({ was, is }) =>
-      was === undefined || is === undefined ? [] : [{ was, is }],
-    );
-    const [was, is] = [sum(pairs.map((pair) => pair.was)), sum(pairs.map((pair) => pair.is))];
-    return pairs.length === 0 ? [] : [{ id, was, is, net: is - was, count: pairs.length }];
+/** Question by question where both runs record it, and else over each whole run. */
+function compareSpending(
+  before: ComparisonSide,
+  after: ComparisonSide,
+  shared: SharedQuestion[],
+): Comparison['increases'] {
+  const questions = shared.map((question) => ({ ...question, hasError: question.is.includes(undefined) }));
+  const increases = MEASURES.map((measure) => {
+    const [was, is] = measure === 'latency' ? [] : [before[measure], after[measure]];
+    const isWhole =
+      typeof was === 'number' && typeof is === 'number' && !questions.some(({ hasError }) => hasError);
+    return [
+      measure,
+      compareMeasure(measure, questions) ??
+        (isWhole ? { before: was, after: is, least: is, most: is } : undefined),
+    ];
   });
-  const differences = paired.map(({ net, count }) => net / count);
+  return Object.fromEntries(increases);
+}
+
+/** `asBaseline`: a later run that replays one of the earlier one's several is compared with that alone. */
+export function compareRuns(
+  before: ComparisonSide,
+  after: ComparisonSide,
+  { asBaseline = false } = {},
+): Comparison {
+  const all = listShared(before, after);
+  const repeats = countRepeats(after);
+  // A run that stopped early has not asked them all.
+  const asked = all.filter(({ was, is }) => was.length > 0 && is.length > 0);
+  const readings: ReturnType<typeof listReadings> = asBaseline
+    ? listReadings(asked, repeats)
+    : [{ shared: asked, isCertain: true }];
+  const certain = readings.filter(({ isCertain }) => isCertain);
+  const { shared = asked, start } = certain[0] ?? {};
+  const bound = (some: typeof readings, point: 0 | 1, choose: typeof Math.min): Extreme =>
+    combineExtremes(
+      some.map((reading) => computeExtreme(reading.shared, point)),
+      choose,
+    );
+
+  const paired = shared.flatMap((question) => {
+    const known = withoutErrors(question);
+    return known ? { ...question, ...known, difference: toDifference(known) } : [];
+  });
+  const differences = paired.map(({ difference }) => difference);
   const { difference, interval } = pairedDifference(differences);
-  const { worse, twoSided } = signFlip(paired.map(({ net }) => net));
-  const n_changed = known.length - shared.length;
-  const n_losable = shared.filter(({ answers }) => answers.some(({ was }) => was === 1)).length;
-  const changes = listChanges(before, after);
-  const lost = paired.filter(({ net }) => net < 0).map(({ id }) => id);
+  const { worse, twoSided } = testAnswers(paired);
+  const lost = paired.filter((question) => question.difference < 0);
+  const lost_as: Comparison['lost_as'] = {};
+  for (const question of lost) {
+    const status = question.after.outcomes.find((outcome) => toPoint(outcome) === 0) as Status;
+    lost_as[status] = (lost_as[status] ?? 0) + 1;
+  }
+  const allLost = all.map(({ was }) => ({ was: was.map((point) => point ?? 0), is: Array(repeats).fill(0) }));
+  const can_detect = reaches(SIGNIFICANCE, testAnswers(allLost).worse);
+  const scorers = Object.keys(shared[0]?.scores ?? {}).flatMap((name) => {
+    const known = shared.flatMap(({ scores }) => withoutErrors(scores[name] as Answers) ?? []);
+    return known.length > 0 ? [[name, compareScorer(known)]] : [];
+  });
+
+  const listIds = (questions: { id: string }[]): string[] => questions.map(({ id }) => id);
+  const [earlier, later, kept] = [before.questions, after.questions, all].map(
+    (questions) => new Set(listIds(questions)),
+  );
+  const rewritten = listIds(after.questions).filter((id) => earlier?.has(id) && !kept?.has(id));
+  const recorded = listChanges(before, after);
+  const changes = [
+    ...(rewritten.length > 0 ? [`${pluralize(rewritten.length, 'question')} rewritten`] : []),
+    ...(recorded ?? []),
+    ...listFactChanges(asked),
+  ];
+  const increases = compareSpending(before, after, asked);
   return {
     name: before.name,
     n_questions: after.questions.length,
-    n_shared: shared.length,
+    n_shared: all.length,
     n_overlap: paired.length,
-    n_pairs: sum(paired.map(({ count }) => count)),
-    n_changed,
-    questions_checked: known.every(({ id, hash }) => hash && earlier.get(id)?.hash),
-    n_losable,
-    n_errors_before: shared.flatMap(({ answers }) => answers).filter(({ was }) => was === undefined).length,
-    repeats: Math.min(countRepeats(before), countRepeats(after)),
-    unpaired_repeats: Math.abs(countRepeats(before) - countRepeats(after)),
-    accuracy_before: mean(paired.map(({ was, count }) => was / count)),
-    accuracy_after: mean(paired.map(({ is, count }) => is / count)),
+    n_pairs: paired.flatMap(({ is }) => is).length,
+    n_changed: rewritten.length,
+    rewritten,
+    added: listIds(after.questions).filter((id) => !earlier?.has(id)),
+    removed: listIds(before.questions).filter((id) => !later?.has(id)),
+    questions_checked: all.every((question) => question.before.hash && question.after.hash),
+    n_losable: all.filter(({ was }) => was.includes(1)).length,
+    can_detect,
+    n_errors_before: all.flatMap(({ was }) => was).filter((point) => point === undefined).length,
+    repeats,
+    repeats_before: countRepeats(before),
+    copy_of: start === undefined ? undefined : start / repeats + 1,
+    accuracy_before: mean(paired.map(({ was }) => mean(was))),
+    accuracy_after: mean(paired.map(({ is }) => mean(is))),
     difference,
     difference_ci95: interval,
     p_regression: worse,
     p_two_sided: twoSided,
-    worst_case: extremeCase(shared, 0),
-    best_case: extremeCase(shared, 1),
-    detectable_drop: n_losable < FEWEST_LOSSES ? null : detectableDrop(differences),
-    metrics:
-      isRightOrWrong(after.scores ?? {}) && isRightOrWrong(before.scores ?? {})
-        ? undefined
-        : compareScores(
-            before.scores ?? {},
-            after.scores ?? {},
-            shared.map(({ id }) => id),
-          ),
-    cost_before: before.cost ?? null,
-    cost_after: after.cost ?? null,
-    tokens_before: before.tokens ?? null,
-    tokens_after: after.tokens ?? null,
-    lost,
-    lost_as: countLosses(new Set(lost), after, earlier),
-    won: paired.filter(({ net }) => net > 0).map(({ id }) => id),
-    setup_changes:
-      n_changed > 0 ? [`${pluralize(n_changed, 'question')} rewritten`, ...(changes ?? [])] : changes,
+    worst_case: certain.length > 0 ? bound(certain, 0, Math.max) : bound(readings, 0, Math.min),
+    best_case: bound(readings, 1, Math.max),
+    detectable_drop: can_detect ? detectableDrop(differences) : null,
+    metrics: scorers.length > 0 ? Object.fromEntries(scorers) : undefined,
+    cost_before: increases.cost?.before ?? before.cost ?? null,
+    cost_after: increases.cost?.after ?? after.cost ?? null,
+    tokens_before: increases.tokens?.before ?? null,
+    tokens_after: increases.tokens?.after ?? null,
+    latency_before: increases.latency?.before ?? null,
+    latency_after: increases.latency?.after ?? null,
+    increases,
+    lost: listIds(lost),
+    lost_flaky: listIds(lost.filter(({ was }) => was.includes(0))),
+    lost_as,
+    won: listIds(paired.filter((question) => question.difference > 0)),
+    setup_changes: recorded || changes.length > 0 ? changes : null,
   };
 }

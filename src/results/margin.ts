@@ -1,7 +1,10 @@
 import type { Status } from '../core/case-result.ts';
-import { type ComparisonSide, compareRuns } from './comparison.ts';
-import { MIN_OVERLAP } from './gate.ts';
+import { compareRuns } from './comparison.ts';
+import type { ComparisonSide } from './sides.ts';
 import { reaches } from './statistics.ts';
+
+/** Two runs that can pair a smaller share of their questions show nothing. */
+const MIN_OVERLAP = 0.9;
 
 function withErrorsAs(side: ComparisonSide, status: Status): ComparisonSide {
   const questions = side.questions.map((question) => ({

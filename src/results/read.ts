@@ -5,9 +5,10 @@ import { errorMessage, SetupError } from '../util/errors.ts';
 import { parseJson, readLines } from '../util/files.ts';
 import { generateId } from '../util/hash.ts';
 import { oneLine } from '../util/text.ts';
+import { isBaselineText, parseBaseline } from './baseline-file.ts';
 import { parsePrediction, parseSummary, parseTrace, type StoredSummary } from './codec.ts';
 import { groupStatuses, type StatusesById } from './metrics.ts';
-import { FILES, PREVIOUS } from './store/layout.ts';
+import { BASELINE, FILES, PREVIOUS } from './store/layout.ts';
 import { readManifest } from './store/manifest.ts';
 
 /** One topology's results, as far as its files tell them. */
@@ -65,13 +66,14 @@ function readSummary(path: string): StoredSummary {
       `${path} is too large for a summary (over 100 MB), and its first line is no prediction.`,
     );
   }
-  return parseSummary(parseJson(readFileSync(path, 'utf8').trim()), path);
+  const text = readFileSync(path, 'utf8');
+  return isBaselineText(text) ? parseBaseline(text, path) : parseSummary(parseJson(text.trim()), path);
 }
 
 /** Files may have any name, so the first line decides. */
 async function holdsPredictions(path: string): Promise<boolean> {
   for await (const [value] of readRecords(path, MAX_SUMMARY_BYTES))
-    return value instanceof Object && ('id' in value || !('scores' in value));
+    return value instanceof Object && !Array.isArray(value) && ('id' in value || !('scores' in value));
   return true;
 }
 
@@ -120,8 +122,8 @@ async function readFile(file: string, path: string, detail: boolean): Promise<St
   return { path, scores, rows, summary, tracesPath, partial };
 }
 
-function findResultFile(folder: string): string | undefined {
-  return [FILES.summary, FILES.predictions].map((name) => join(folder, name)).find(existsSync);
+export function findResultFile(folder: string): string | undefined {
+  return [FILES.summary, FILES.predictions, BASELINE].map((name) => join(folder, name)).find(existsSync);
 }
 
 /** The folders at or below `folder` that hold results. A model's may have one for each topology below it. */

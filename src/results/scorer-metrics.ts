@@ -1,6 +1,7 @@
 import type { CaseResult } from '../core/case-result.ts';
+import { type Answers, testAnswers, toDifference } from './answers.ts';
 import { type Interval, mean, meanInterval, sum } from './statistics.ts';
-import { pairedDifference, signFlipFractional } from './statistics-paired.ts';
+import { pairedDifference } from './statistics-paired.ts';
 
 /** For each scorer, each question's score in each repeat. Null marks an error, or a repeat that was not asked. */
 export type ScoresByScorer = Record<string, Map<string, (number | null)[]>>;
@@ -19,10 +20,11 @@ export interface ScorerComparison {
   mean_after: number;
   difference: number;
   difference_ci95: Interval;
+  p_regression: number;
   p_two_sided: number;
 }
 
-export function groupScores(rows: CaseResult[]): ScoresByScorer {
+export function groupScores(rows: Pick<CaseResult, 'id' | 'repeat' | 'scores'>[]): ScoresByScorer {
   const byScorer = new Map<string, ScoresByScorer[string]>();
   for (const { id, repeat, scores } of rows) {
     for (const [name, score] of Object.entries(scores)) {
@@ -60,41 +62,18 @@ export function computeScorerMetrics(rows: CaseResult[]): Record<string, ScorerM
   return Object.fromEntries(metrics);
 }
 
-/** Compares each scorer that both runs have, on the questions `ids`. */
-export function compareScores(
-  before: ScoresByScorer,
-  after: ScoresByScorer,
-  ids: string[],
-): Record<string, ScorerComparison> {
-  const comparisons = Object.entries(after).flatMap(([name, later]) => {
-    const earlier = Object.hasOwn(before, name) ? before[name] : undefined;
-    const questions = ids.flatMap((id) => {
-      const pairs = (later.get(id) ?? []).flatMap((is, repeat) => {
-        const was = earlier?.get(id)?.[repeat] ?? null;
-        return was === null || is === null ? [] : [{ was, is }];
-      });
-      if (pairs.length === 0) return [];
-      return {
-        was: mean(pairs.map(({ was }) => was)),
-        is: mean(pairs.map(({ is }) => is)),
-        net: sum(pairs.map(({ was, is }) => is - was)),
-      };
-    });
-    if (questions.length === 0) return [];
-    const nets = questions.map(({ net }) => net);
-    const { difference, interval } = pairedDifference(
-      questions.map(({ was, is }) => is - was),
-      { fractional: !nets.every(Number.isInteger) },
-    );
-    const comparison: ScorerComparison = {
-      n_questions: questions.length,
-      mean_before: mean(questions.map(({ was }) => was)),
-      mean_after: mean(questions.map(({ is }) => is)),
-      difference,
-      difference_ci95: interval,
-      p_two_sided: signFlipFractional(nets).twoSided,
-    };
-    return [[name, comparison]];
-  });
-  return Object.fromEntries(comparisons);
+/** One scorer on the questions that both runs have answered. */
+export function compareScorer(questions: Answers<number>[]): ScorerComparison {
+  const fractional = !questions.every(({ was, is }) => [...was, ...is].every(Number.isInteger));
+  const { difference, interval } = pairedDifference(questions.map(toDifference), { fractional });
+  const { worse, twoSided } = testAnswers(questions);
+  return {
+    n_questions: questions.length,
+    mean_before: mean(questions.map(({ was }) => mean(was))),
+    mean_after: mean(questions.map(({ is }) => mean(is))),
+    difference,
+    difference_ci95: interval,
+    p_regression: worse,
+    p_two_sided: twoSided,
+  };
 }

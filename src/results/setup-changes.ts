@@ -22,13 +22,19 @@ function listPartChanges(kind: string, before: Parts | undefined, after: Parts |
   });
 }
 
+/** Without the sampling of the requests that we write, for an agent, which writes its own. */
+export function withoutUnsent(setup: SetupRecord): SetupRecord {
+  const { api, temperature, top_p, max_tokens, extra_body, tools, ...sent } = setup;
+  return setup.agent ? (sent as SetupRecord) : setup;
+}
+
 export function listSetupChanges(earlier: SetupRecord, later: SetupRecord): string[] {
   const flatten = ({ task_about, ...setup }: SetupRecord): object => ({
     extractor_version: 1,
     ...task_about,
     ...setup,
   });
-  const [before, after] = [flatten(earlier), flatten(later)];
+  const [before, after] = [flatten(withoutUnsent(earlier)), flatten(withoutUnsent(later))];
   const show = (record: object, field: string): string => {
     const value = Reflect.get(record, field) ?? null;
     return typeof value === 'string' ? value : JSON.stringify(value);

@@ -8,6 +8,14 @@ export interface PValues {
   twoSided: number;
 }
 
+export function toPValues(worse: number, better: number): PValues {
+  return {
+    worse: Math.min(1, worse),
+    better: Math.min(1, better),
+    twoSided: Math.min(1, 2 * worse, 2 * better),
+  };
+}
+
 /** The chance of each total when every size is counted or not on the toss of a coin. */
 function signFlipDistribution(sizes: number[]): Float64Array {
   const logChoose = logChooser(sizes.length);
@@ -31,14 +39,13 @@ function signFlipDistribution(sizes: number[]): Float64Array {
 export function signFlip(nets: readonly number[]): PValues {
   const chances = signFlipDistribution(nets.filter((net) => net !== 0).map(Math.abs));
   const won = sum(nets.filter((net) => net > 0));
-  const mass = (part: Float64Array): number => Math.min(1, sum([...part]));
-  const worse = mass(chances.subarray(0, won + 1));
-  const better = mass(chances.subarray(won));
-  return { worse, better, twoSided: Math.min(1, 2 * worse, 2 * better) };
+  return toPValues(sum([...chances.subarray(0, won + 1)]), sum([...chances.subarray(won)]));
 }
 
 /** The draws of a simulated test: enough for three decimals, and fewer where that would take too long. */
-const DRAWS = { most: 19_999, least: 999, work: 2e7 };
+export function countDraws(workEach: number): number {
+  return Math.max(999, Math.min(19_999, Math.floor(2e7 / workEach)));
+}
 
 /**
  * The sign-flip test for differences that need not be whole. Their totals are too many to count, so it draws the signs
@@ -51,7 +58,7 @@ export function signFlipFractional(differences: readonly number[]): PValues {
     differences.filter((difference) => difference !== 0),
     Math.abs,
   ).sort();
-  const draws = Math.max(DRAWS.least, Math.min(DRAWS.most, Math.floor(DRAWS.work / sizes.length)));
+  const draws = countDraws(sizes.length);
   const random = createRandom('sign flip');
   const observed = sum(differences);
   let [below, above] = [1, 1];
@@ -65,8 +72,7 @@ export function signFlipFractional(differences: readonly number[]): PValues {
     if (total <= observed + 1e-9) below++;
     if (total >= observed - 1e-9) above++;
   }
-  const [worse, better] = [below / (draws + 1), above / (draws + 1)];
-  return { worse, better, twoSided: Math.min(1, 2 * worse, 2 * better) };
+  return toPValues(below / (draws + 1), above / (draws + 1));
 }
 
 /** The exact McNemar test, which is the sign-flip test with one pair for each question. */
@@ -97,7 +103,7 @@ export function pairedDifference(
 /** The normal quantiles of a one-sided test at 5% and of 80% power, added. */
 const Z_POWER = 1.6448536269514722 + 0.8416212335729143;
 /** Five losses and no win are the least that is significant at 5%. */
-export const FEWEST_LOSSES = 5;
+const FEWEST_LOSSES = 5;
 
 /**
  * About the smallest true drop that the one-sided test would catch four times in five, given how much

@@ -12,6 +12,12 @@ export function mean(values: readonly number[]): number {
   return values.length === 0 ? 0 : sum(values) / values.length;
 }
 
+/** 0 for no values. */
+export function median(values: readonly number[]): number {
+  const sorted = values.toSorted((a, b) => Number(a > b) - Number(a < b));
+  return mean(sorted.slice(Math.ceil(sorted.length / 2) - 1, Math.floor(sorted.length / 2) + 1));
+}
+
 export function variance(values: readonly number[]): number {
   const centre = mean(values);
   return mean(values.map((value) => (value - centre) ** 2));
@@ -63,4 +69,14 @@ export function logChooser(most: number): (n: number, k: number) => number {
   const logFactorial = (n: number): number => table[n] as number;
   for (let n = 2; n <= most; n++) table[n] = logFactorial(n - 1) + Math.log(n);
   return (n, k) => (k < 0 || k > n ? -Infinity : logFactorial(n) - logFactorial(k) - logFactorial(n - k));
+}
+
+/** The value below which a standard normal falls with a chance of at most a half. Hastings' formula, good to 0.0005. */
+export function normalQuantile(chance: number): number {
+  const t = Math.sqrt(-2 * Math.log(chance));
+  return (
+    (2.515517 + 0.802853 * t + 0.010328 * t ** 2) /
+      (1 + 1.432788 * t + 0.189269 * t ** 2 + 0.001308 * t ** 3) -
+    t
+  );
 }

@@ -2,15 +2,20 @@ import { type CaseResult, RESULTS_VERSION, type Served, type Tally } from '../co
 import { type Spending, sumCosts, sumUsage } from '../core/chat.ts';
 import type { SetupRecord } from '../core/setup.ts';
 import { formatList } from '../util/text.ts';
-import { type Comparison, compareRuns, toComparisonSide } from './comparison.ts';
-import { decideVerdict, type Gates, type Verdict } from './gate.ts';
+import { type Comparison, compareRuns } from './comparison.ts';
+import { decideVerdict } from './gate.ts';
+import type { EarlyVerdicts, Gates, Verdict } from './gate-evidence.ts';
 import { computeMetrics, groupStatuses, type Metrics, type RepeatStatuses } from './metrics.ts';
 import { namePart, type PartKey } from './parts.ts';
+import { collectFacts, type QuestionFacts } from './question-facts.ts';
 import { encodeScores, type ScorerMetric } from './scorer-metrics.ts';
+import { withoutUnsent } from './setup-changes.ts';
+import { type ComparisonSide, toComparisonSide } from './sides.ts';
 import { sum } from './statistics.ts';
 
 export interface RunFacts extends PartKey {
   commit?: string | null;
+  baselineChange?: Comparison;
   /** Why `maxCost` stopped the run. */
   overBudget?: string;
   /** One part's finished rows, in dataset order. */
@@ -27,8 +32,9 @@ export interface RunFacts extends PartKey {
   lastFailed?: boolean;
   /** As in `1/3`. */
   shard?: string;
-  /** What `earlyStop` made of the `minAccuracy` gate. */
-  early?: 'pass' | 'fail';
+  /** Why `earlyStop` stopped it, and the hash of each selected question by id, since some have no row. */
+  early?: EarlyVerdicts;
+  planned?: Map<string, string>;
 }
 
 /** `summary.json`. It holds no question, option or reply text. */
@@ -73,11 +79,14 @@ export interface Summary extends Metrics {
   usage_by_role: Record<string, Spending>;
   adaptations: string[];
   baseline: Comparison | null;
+  /** With `baseRef`: the baseline against the one that it has replaced since. */
+  baseline_change?: Comparison;
   setup: SetupRecord;
   scores: Record<string, RepeatStatuses>;
   /** Each question's score in each repeat. Absent when one scorer says right or wrong, as `scores` does. */
   scores_by_scorer?: Record<string, Record<string, (number | null)[]>>;
   question_hashes: Record<string, string>;
+  per_question: Record<string, QuestionFacts>;
 }
 
 function sumByRole(rows: CaseResult[], judged: Spending | undefined): Record<string, Spending> {
@@ -90,7 +99,7 @@ function sumByRole(rows: CaseResult[], judged: Spending | undefined): Record<str
 }
 
 /** A provider may move a name to another model at any time, and a cache keeps the replies of the one before. */
-function describeServedChanges(served: Served[]): string[] {
+function formatServedChanges(served: Served[]): string[] {
   const byAsked = new Map(served.map(([asked]) => [asked, new Map<string, boolean>()]));
   for (const [asked, name, cached] of served)
     byAsked.get(asked)?.set(name, cached && (byAsked.get(asked)?.get(name) ?? true));
@@ -102,44 +111,41 @@ function describeServedChanges(served: Served[]): string[] {
     });
 }
 
+type Count = keyof {
+  [Field in keyof Tally as Tally[Field] extends number | undefined ? Field : never]: true;
+};
+
 export function summarize(facts: RunFacts, gates: Gates): Summary {
   const { setup, rows, selected, available, fallback, shard, early } = facts;
   const metrics = computeMetrics(rows);
   const scores = groupStatuses(rows);
   const missing = Math.max(0, selected * setup.repeats - rows.length);
-  const baseline = shard || fallback ? undefined : gates.baseline;
-  const total = (
-    field: Exclude<
-      keyof Tally,
-      'adaptations' | 'fatal' | 'paid' | 'served' | 'overBudget' | 'askedOwnModel' | 'repaid'
-    >,
-  ): number => sum(rows.map(({ tally }) => tally?.[field] ?? 0));
+  const baseline = shard || fallback || typeof gates.baseline === 'string' ? undefined : gates.baseline;
+  const per_question = collectFacts(rows);
+  const total = (field: Count): number => sum(rows.map(({ tally }) => tally?.[field] ?? 0));
   const served = rows.flatMap(({ tally }) => tally?.served ?? []);
   const served_models = [...new Set(served.map(([, name]) => name))].sort();
-  const comparison =
-    baseline &&
-    compareRuns(
-      baseline,
-      toComparisonSide('', {
-        summary: {
-          ...metrics,
-          setup,
-          served_models,
-          n_without_usage: total('withoutUsage'),
-          n_unmetered: total('unmetered'),
-        },
-        scores,
-        rows,
-      }),
-    );
-  const answered = groupStatuses(rows.filter(({ status }) => status !== 'error')).size;
+  const figures = { ...metrics, setup, served_models, per_question, question_hashes: facts.planned };
+  const counts = { n_without_usage: total('withoutUsage'), n_unmetered: total('unmetered') };
+  const unasked = [...(facts.planned?.keys() ?? [])]
+    .filter((id) => !scores.has(id))
+    .map((id) => [id, [null]] as [string, RepeatStatuses]);
+  const side = (): ComparisonSide =>
+    toComparisonSide('', {
+      summary: { ...figures, ...counts },
+      scores: new Map([...scores, ...unasked]),
+      rows,
+    });
+  const compared = baseline && compareRuns(baseline, side(), { asBaseline: true });
+  // A narrowed run leaves out questions that the data may still have.
+  const comparison = compared && (selected < available ? { ...compared, removed: [] } : compared);
   return {
     format_version: RESULTS_VERSION,
     name: namePart(facts),
     model_name: facts.modelName ?? setup.model,
     created_at: new Date().toISOString(),
     commit: facts.commit ?? null,
-    ...decideVerdict(gates, { ...facts, metrics, comparison, answered, missing }),
+    ...decideVerdict(gates, { ...facts, metrics, comparison, missing }),
     partial: missing > 0,
     stopped_early: missing > 0 && early !== undefined,
     shard: shard ?? null,
@@ -162,13 +168,15 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
       ? null
       : sumCosts(rows.map(({ tally }) => tally?.paid)),
     served_models,
-    served_changes: describeServedChanges(served),
+    served_changes: formatServedChanges(served),
     usage_by_role: sumByRole(rows, metrics.judge_usage),
     adaptations: [...new Set(rows.flatMap(({ tally }) => tally?.adaptations ?? []))],
     baseline: comparison ?? null,
-    setup,
+    baseline_change: facts.baselineChange,
+    setup: withoutUnsent(setup),
     scores: Object.fromEntries(scores),
     scores_by_scorer: encodeScores(rows),
+    per_question: Object.fromEntries(per_question),
     question_hashes: Object.fromEntries(
       rows.flatMap(({ id, questionHash }) => (questionHash ? [[id, questionHash]] : [])),
     ),

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import type { Plugin, TestProjectInlineConfiguration } from 'vitest/config';
@@ -136,6 +137,7 @@ export async function configureEvalProjects(
         pattern,
         shard ?? null,
       ]).slice(0, 16);
+      context.execution = randomUUID();
       provideContext();
     },
   };

@@ -3,6 +3,7 @@ import { basename, dirname, join, parse } from 'node:path';
 import { parseJson } from '../../util/files.ts';
 
 export const FILES = { predictions: 'predictions.jsonl', traces: 'traces.jsonl', summary: 'summary.json' };
+export const BASELINE = 'baseline.json';
 export const MANIFEST = 'run.json';
 export const JOURNAL = 'journal.jsonl';
 export const RESULTS = 'results';

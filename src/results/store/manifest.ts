@@ -28,6 +28,8 @@ const manifestSchema = z.object({
   eval_name: z.string().optional(),
   /** Set for a trial, to the folder whose runs it goes with. */
   trial: z.string().optional(),
+  /** The same for all the evals of one command. */
+  execution: z.string().optional(),
   fresh: z.boolean().optional(),
   /** The origins of its models' servers. */
   servers: texts.optional(),
@@ -47,6 +49,8 @@ const manifestSchema = z.object({
   open_command: z.string().optional(),
   /** The ids of the runs whose replies it used. */
   took: texts.optional(),
+  /** It has been accepted as a baseline, or has used the replies of a run that had. */
+  accepted: z.boolean().optional(),
 });
 
 /** `run.json`. Its paths start at the run's folder. */
@@ -86,7 +90,7 @@ export function writeManifest(folder: string, manifest: Manifest): void {
 /** Records how a run ended. Does nothing when the folder has since been given to another run. */
 export function updateManifest(
   { folder, id }: { folder: string; id: string },
-  changes: Partial<Pick<Manifest, 'finished' | 'stopped_early' | 'open_command' | 'took'>>,
+  changes: Partial<Pick<Manifest, 'finished' | 'stopped_early' | 'open_command' | 'took' | 'accepted'>>,
 ): void {
   const manifest = readManifest(folder);
   if (manifest?.id === id) writeManifest(folder, { ...manifest, ...changes });

@@ -22,7 +22,7 @@ import {
 import { checkUnlocked, isLockedByUs, lockFolder, unlockFolder } from './lock.ts';
 import { type Manifest, readManifest, writeManifest } from './manifest.ts';
 
-export interface RunRequest extends NewRun, Omit<Layout, 'folder'>, Pick<Manifest, 'servers'> {
+export interface RunRequest extends NewRun, Omit<Layout, 'folder'>, Pick<Manifest, 'servers' | 'execution'> {
   /** Part of a new folder's name. */
   label: string;
   /** Under `redact` the journal lives here, away from the results, since it holds reply text. */
@@ -49,8 +49,8 @@ export interface RunFolder extends Layout {
 export interface OpenRun {
   run: RunFolder;
   journal: string;
-  /** The journals that it may read, by the id of their run. */
-  sources: Map<string, string>;
+  /** The runs whose journals it may read, by the path of each. */
+  sources: Map<string, EarlierRun>;
 }
 
 function locateJournal(
@@ -115,6 +115,7 @@ function takeFolder(layout: Layout, request: RunRequest, terms: RecordedTerms, n
       fresh,
       servers,
     },
+    execution: request.execution,
     ...terms,
     baseline: terms.baseline && relative(folder, terms.baseline),
     compared_with: terms.compared_with && relative(folder, followMove(terms.compared_with)),
@@ -130,7 +131,7 @@ function takeFolder(layout: Layout, request: RunRequest, terms: RecordedTerms, n
   return {
     run: { ...layout, id, outDir, isTrial, resumes: sources.length > 0 },
     journal: locateJournal({ folder, id }, cacheHome, terms.redact),
-    sources: new Map(sources.map((run) => [run.id, locateJournal(run, cacheHome, hides(run))])),
+    sources: new Map(sources.map((run) => [locateJournal(run, cacheHome, hides(run)), run])),
   };
 }
 

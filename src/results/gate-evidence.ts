@@ -1,0 +1,47 @@
+import type { CaseResult } from '../core/case-result.ts';
+import { formatCount, pluralize } from '../util/text.ts';
+import type { Comparison } from './comparison.ts';
+import type { Metrics } from './metrics.ts';
+import type { ComparisonSide } from './sides.ts';
+
+/** The gates' options, with the baseline read. */
+export interface Gates {
+  mustPass?: string[];
+  minAccuracy?: number;
+  minExtractionRate?: number;
+  minScore?: Record<string, number>;
+  /** Text says why there is none, although one is named. */
+  baseline?: ComparisonSide | string;
+  maxDrop?: number;
+  gateScorers?: string[];
+  maxCostIncrease?: number;
+  maxLatencyIncrease?: number;
+  minQuestions?: number;
+}
+
+export type Verdict = 'pass' | 'fail' | 'inconclusive' | 'ungated';
+
+export type Finding = [verdict: Verdict, reason: string];
+
+/** By gate, what the first answers predict of the whole run. */
+export type EarlyVerdicts = Partial<Record<keyof Gates, 'pass' | 'fail'>>;
+
+/** What the gates judge. `RunFacts` explains the fields. */
+export interface Evidence {
+  rows: Pick<CaseResult, 'id' | 'domain' | 'status'>[];
+  metrics: Metrics;
+  comparison: Comparison | undefined;
+  selected: number;
+  available: number;
+  /** Rows that were never finished. */
+  missing: number;
+  fallback?: boolean;
+  lastFailed?: boolean;
+  shard?: string;
+  early?: EarlyVerdicts;
+  overBudget?: string;
+}
+
+export function formatScope({ selected, available }: Evidence): string {
+  return `${formatCount(selected)} of ${pluralize(available, 'question')}`;
+}
