@@ -1,6 +1,15 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { defineConfig, type TsdownPlugin, type UserConfig } from 'tsdown';
+import { basename, join, resolve } from 'node:path';
+import { defineConfig, type Rolldown, type TsdownPlugin, type UserConfig } from 'tsdown';
+
+/** The licence files of a package and of the code that it vendors. seedrandom has its licence only in its README. */
+function readLicences(folder: string): string[] {
+  const read = (file: string): string => readFileSync(join(folder, file), 'utf8').trim();
+  const files = readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .filter((file) => /^(licen[cs]e|notice)/i.test(basename(file)) && !file.includes('node_modules'))
+    .sort();
+  return files.length > 0 ? files.map(read) : [...(read('README.md').match(/^LICENSE\b.+/ms) ?? [])];
+}
 
 /** Writes the licence and notices of every package that ends up in the bundle. */
 function collectLicences(): TsdownPlugin {
@@ -11,9 +20,8 @@ function collectLicences(): TsdownPlugin {
       const folders = modules.flatMap((id) => /^.*node_modules[\\/](?:@[^\\/]+[\\/])?[^\\/]+/.exec(id) ?? []);
       const sections = [...new Set(folders)].sort().map((folder) => {
         const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
-        const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
-        if (files.length === 0) this.error(`${name} is bundled, but has no licence file.`);
-        const texts = files.map((file) => readFileSync(join(folder, file), 'utf8').trim());
+        const texts = readLicences(folder);
+        if (texts.length === 0) this.error(`${name} is bundled, but has no licence.`);
         return `## ${name} ${version} (${license})\n\n${texts.join('\n\n')}\n`;
       });
       if (sections.length > 0)
@@ -22,8 +30,29 @@ function collectLicences(): TsdownPlugin {
   };
 }
 
-// `dependencies` are imported, so users' security updates reach them. `devDependencies` are bundled, and only where
-// we use a small part of a large package: the parser of mathjs. The report's page must hold all of its own code.
+/** What a command loads, in the order that it needs them. */
+const STAGES = [
+  'src/cli/main.ts',
+  'src/plugin.ts',
+  'src/vitest/project.ts',
+  'reporters/end-command.ts',
+  'src/index.ts',
+].map((file) => resolve(file));
+
+/**
+ * Names a module's chunk after the stages that import it. Node pays for each file, and the default is a chunk for
+ * every combination of lazy imports. A module that no stage imports is left to that default.
+ */
+function nameChunk(id: string, graph: Rolldown.ChunkingContext): string | undefined {
+  const importers = new Set([id]);
+  for (const each of importers)
+    for (const importer of graph.getModuleInfo(each)?.importers ?? []) importers.add(importer);
+  const stages = STAGES.filter((stage) => stage !== id && importers.has(stage));
+  return stages.map((stage) => basename(stage, '.ts')).join('-') || undefined;
+}
+
+// `dependencies` are imported, so users' security updates reach them. `devDependencies` are bundled: what every eval
+// loads as it starts, and the parser of mathjs. The report's page must hold all of its own code.
 // eventsource-parser exports TypeScript under the condition `source`, which Node cannot load where a project sets that.
 const shared: UserConfig = {
   fixedExtension: false,
@@ -47,6 +76,12 @@ export default defineConfig([
       'batch.eval': 'src/cli/batch-eval.ts',
     },
     dts: { entry: ['src/index.ts', 'src/plugin.ts'] },
+    // Its index adds six other generators.
+    alias: { seedrandom: 'seedrandom/seedrandom.js' },
+    inputOptions: { preserveEntrySignatures: 'allow-extension' },
+    outputOptions: {
+      codeSplitting: { includeDependenciesRecursively: false, groups: [{ name: nameChunk }] },
+    },
   },
   {
     ...shared,

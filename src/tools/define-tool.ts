@@ -6,7 +6,10 @@ import { formatCount } from '../util/text.ts';
 
 const MAX_RESULT_LENGTH = 1_000_000;
 
-export interface ToolDefinition<Parameters extends z.ZodObject> {
+/** An object schema of any zod 4. Our own zod is bundled, so its types are no part of ours. */
+type ObjectSchema = { _zod: { def: { type: 'object' }; output: unknown } };
+
+export interface ToolDefinition<Parameters extends ObjectSchema> {
   /** Letters, digits, `_` and `-`. */
   name: string;
   /** Tells the model what the tool is for. */
@@ -14,7 +17,7 @@ export interface ToolDefinition<Parameters extends z.ZodObject> {
   /** A zod object. Arguments that do not fit go back to the model as an error, and `run` is not called. */
   parameters: Parameters;
   /** Returns text, or any JSON. A throw makes the case an `error` row. */
-  run(args: z.output<Parameters>): unknown;
+  run(args: Parameters['_zod']['output']): unknown;
 }
 
 const definitionSchema = z.strictObject({
@@ -62,9 +65,9 @@ function toJsonSchema(name: string, parameters: z.ZodObject): ToolSpec['paramete
  *   run: ({ number }) => orders.get(number) ?? 'No such order.',
  * });
  */
-export function defineTool<Parameters extends z.ZodObject>(definition: ToolDefinition<Parameters>): Tool {
+export function defineTool<Parameters extends ObjectSchema>(definition: ToolDefinition<Parameters>): Tool {
   checkShape('defineTool', definitionSchema, definition);
-  const { name, description, parameters } = definition;
+  const { name, description, parameters } = definition as unknown as ToolDefinition<z.ZodObject>;
   return {
     name,
     description,
