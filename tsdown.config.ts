@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { parseSync, Visitor } from 'vite';
 import { defineConfig, type Rolldown, type TsdownPlugin, type UserConfig } from 'tsdown';
 
 /** The licence files of a package and of the code that it vendors. seedrandom has its licence only in its README. */
@@ -26,6 +27,26 @@ function collectLicences(): TsdownPlugin {
       });
       if (sections.length > 0)
         this.emitFile({ type: 'asset', fileName: 'THIRD_PARTY_LICENSES.md', source: sections.join('\n') });
+    },
+  };
+}
+
+/**
+ * Starts each `{ ...first, more }` with the prototype that it has anyway. Node 20 otherwise clones `first`, and then
+ * makes new hidden classes for every such object, which takes ten times as long.
+ */
+function avoidClones(): TsdownPlugin {
+  return {
+    name: 'avoid-clones',
+    renderChunk(code, { fileName }) {
+      if (!fileName.endsWith('.js')) return;
+      const cuts = [0];
+      new Visitor({
+        ObjectExpression({ start, properties: [first, second] }) {
+          if (first?.type === 'SpreadElement' && second) cuts.push(start + 1);
+        },
+      }).visit(parseSync(fileName, code).program);
+      return cuts.map((cut, index) => code.slice(cut, cuts[index + 1])).join(' __proto__: Object.prototype,');
     },
   };
 }
@@ -76,6 +97,7 @@ export default defineConfig([
       'batch.eval': 'src/cli/batch-eval.ts',
     },
     dts: { entry: ['src/index.ts', 'src/plugin.ts'] },
+    plugins: [collectLicences(), avoidClones()],
     // Its index adds six other generators.
     alias: { seedrandom: 'seedrandom/seedrandom.js' },
     inputOptions: { preserveEntrySignatures: 'allow-extension' },

@@ -214,8 +214,10 @@ export function planVariants(task: Task, settings: ModelSettings, notify: Notify
   const variants = options.topology.map((choice): Variant => {
     const teamSize = resolveTeamSize(choice, options);
     const topology = typeof choice === 'string' ? buildTopology(choice, teamSize, task) : choice;
-    const solve: Variant['solve'] = (context) =>
-      runInCase({ context }, () => topology.run(context.posed.prompt, createTeam(context)));
+    const run: Variant['solve'] = (context) => topology.run(context.posed.prompt, createTeam(context));
+    // Only the user's code gets a scope, since the first one slows every promise before Node 24.
+    const isOurs = typeof choice === 'string' && !task.toolsFor;
+    const solve: Variant['solve'] = isOurs ? run : (context) => runInCase({ context }, () => run(context));
     return {
       ...shared,
       topology,

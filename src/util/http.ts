@@ -13,6 +13,8 @@ import { getProxyForUrl } from 'proxy-from-env';
 
 /** Under the five seconds after which many servers close an idle connection. It never ends a request. */
 const IDLE_MS = 4000;
+/** Keeps a silent connection known to routers. Node's own delay of a second breaks some of them. */
+export const KEEP_ALIVE_MS = 60_000;
 const STALL_SECONDS = 60;
 const MAX_REDIRECTS = 10;
 
@@ -24,7 +26,7 @@ export function findProxy(url: URL): URL | undefined {
 
 /** A pool of connections to the server of `url`. */
 export async function createAgent(url: URL, proxy: URL | undefined): Promise<http.Agent> {
-  const options = { keepAlive: true, timeout: IDLE_MS };
+  const options = { keepAlive: true, keepAliveMsecs: KEEP_ALIVE_MS, timeout: IDLE_MS };
   const secure = url.protocol === 'https:';
   if (!proxy) return new (secure ? https : http).Agent(options);
   if (secure) return new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, options);

@@ -1,13 +1,11 @@
 import { once } from 'node:events';
 import type { Agent, IncomingMessage } from 'node:http';
-import { createAgent, findProxy, startRequest } from '../../util/http.ts';
+import { createAgent, findProxy, KEEP_ALIVE_MS, startRequest } from '../../util/http.ts';
 import { type Body, describeDrop, readBody } from './body.ts';
 import { asObject } from './wire.ts';
 
 /** Short enough to report a server that never accepts a connection within five seconds. */
 const CONNECT_TIMEOUT_MS = 3500;
-/** Keeps a silent connection known to routers. Node's own delay of a second breaks some of them. */
-const KEEP_ALIVE_MS = 60_000;
 
 /** Has no `cause`, since the client takes any cause that mentions a time-out for its own. */
 export class TransportError extends Error {
@@ -44,12 +42,11 @@ export function openTransport(url: URL, idleSeconds: number, useProxy = false): 
   async function fetch(target: string | URL | Request, init: RequestInit = {}): Promise<ReadResponse> {
     agent ??= createAgent(url, proxy);
     const headers = Object.fromEntries(init.headers as Headers);
-    const outgoing = startRequest(new URL(String(target)), {
-      method: 'POST',
-      headers,
-      agent: await agent,
-      signal: init.signal ?? undefined,
-    });
+    const options = { method: 'POST', headers, agent: await agent };
+    init.signal?.throwIfAborted();
+    const outgoing = startRequest(new URL(String(target)), options);
+    // Node's `signal` option does the same, with a dozen listeners for each request.
+    init.signal?.addEventListener('abort', () => outgoing.destroy(new Error('aborted')));
     const giveUp = setTimeout(() => {
       const error = Object.assign(new Error(), { code: 'CONNECT_TIMEOUT' });
       // A request that is still waiting for a proxy's tunnel does not report being destroyed.
