@@ -64,7 +64,7 @@ const sections = {
     };
     for (const workload of WORKLOADS) {
       const times = await race(...Object.values(contenders).map((args) => [args, workload]));
-      const targets = { 'vitest-proctor': 'at most 1.15', runEval: workload.latency ? '' : 'at most 0.75' };
+      const targets = { 'vitest-proctor': 'at most 1.1', runEval: workload.latency ? '' : 'at most 0.75' };
       console.log(`${workload.count} questions at ${workload.latency} ms, over bare Vitest's time`);
       for (const [index, name] of Object.keys(contenders).entries())
         report(`  ${name} (${times[index].toFixed(2)} s)`, ratio(times[index], times[0]), targets[name]);
