@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
-import { parseSync, Visitor } from 'vite';
+import { basename, join } from 'node:path';
 import { defineConfig, type Rolldown, type TsdownPlugin, type UserConfig } from 'tsdown';
+import { parseSync, Visitor } from 'vite';
 
 /** The licence files of a package and of the code that it vendors. seedrandom has its licence only in its README. */
 function readLicences(folder: string): string[] {
@@ -51,14 +51,8 @@ function avoidClones(): TsdownPlugin {
   };
 }
 
-/** What a command loads, in the order that it needs them. */
-const STAGES = [
-  'src/cli/main.ts',
-  'src/plugin.ts',
-  'src/vitest/project.ts',
-  'reporters/end-command.ts',
-  'src/index.ts',
-].map((file) => resolve(file));
+/** The modules that commands and workers load on their way to the first case, by the ends of their paths. */
+const STAGES = ['cli/main.ts', 'src/plugin.ts', 'vitest/project.ts', 'end-command.ts', 'src/index.ts'];
 
 /**
  * Names a module's chunk after the stages that import it. Node pays for each file, and the default is a chunk for
@@ -68,7 +62,8 @@ function nameChunk(id: string, graph: Rolldown.ChunkingContext): string | undefi
   const importers = new Set([id]);
   for (const each of importers)
     for (const importer of graph.getModuleInfo(each)?.importers ?? []) importers.add(importer);
-  const stages = STAGES.filter((stage) => stage !== id && importers.has(stage));
+  const others = [...importers].slice(1).map((path) => path.replaceAll('\\', '/'));
+  const stages = STAGES.filter((stage) => others.some((path) => path.endsWith(stage)));
   return stages.map((stage) => basename(stage, '.ts')).join('-') || undefined;
 }
 
@@ -102,6 +97,7 @@ export default defineConfig([
     alias: { seedrandom: 'seedrandom/seedrandom.js' },
     inputOptions: { preserveEntrySignatures: 'allow-extension' },
     outputOptions: {
+      comments: { jsdoc: false },
       codeSplitting: { includeDependenciesRecursively: false, groups: [{ name: nameChunk }] },
     },
   },
