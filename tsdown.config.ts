@@ -52,7 +52,7 @@ function avoidClones(): TsdownPlugin {
 }
 
 /** The modules that commands and workers load on their way to the first case, by the ends of their paths. */
-const STAGES = ['cli/main.ts', 'src/plugin.ts', 'vitest/project.ts', 'end-command.ts', 'src/index.ts'];
+const STAGES = ['cli/main.ts', 'src/plugin.ts', 'vitest/project.ts', 'vitest/end-command.ts', 'src/index.ts'];
 
 /**
  * Names a module's chunk after the stages that import it. Node pays for each file, and the default is a chunk for

@@ -2,6 +2,7 @@ import { join, resolve, sep } from 'node:path';
 import { printEstimate } from '../../reporters/estimate.ts';
 import { formatJobReport, warnOfQuotes } from '../../reporters/optimizer.ts';
 import { createStatusLine, getTerminalColumns } from '../../reporters/progress.ts';
+import { BUILT_IN_TASKS, type BuiltInName } from '../benchmarks/built-in.ts';
 import type { Question, Task } from '../core/task.ts';
 import { roleNames } from '../core/topology.ts';
 import type { Variant } from '../core/variant.ts';
@@ -11,7 +12,7 @@ import { chooseModel, formatDemoNotice } from '../engine/model.ts';
 import { loadDataset } from '../engine/questions.ts';
 import { checkExpected, checkQuestions, configureTask, planVariants } from '../engine/variants.ts';
 import { FULL_BUDGET, type Phase } from '../optimize/grid.ts';
-import { describeJob, findGridViolations, selectSplits } from '../optimize/job.ts';
+import { createJob, findGridViolations, selectSplits } from '../optimize/job.ts';
 import { openJobFolder } from '../optimize/job-folder.ts';
 import type { Family, TeamShape } from '../optimize/method.ts';
 import { METHODS, type MethodName } from '../optimize/methods/index.ts';
@@ -21,7 +22,6 @@ import { resolveReflectionSettings } from '../optimize/reflection-settings.ts';
 import { checkValue, type OptionLayer } from '../options/resolve.ts';
 import type { OptionName, Options } from '../options/schema.ts';
 import { ids, rate, text, whole } from '../options/value-types.ts';
-import { BUILT_IN_TASKS, type BuiltInName } from '../tasks/built-in.ts';
 import { topologyFamily } from '../topologies/index.ts';
 import { SetupError } from '../util/errors.ts';
 import { shippedPath } from '../util/paths.ts';
@@ -65,7 +65,7 @@ async function loadSubject({ file, dataset }: OptimizeFlags): Promise<Subject> {
   );
 }
 
-function describeShape(
+function toTeamShape(
   { task, topology, teamSize, agent }: Variant,
   { topology: [choice] }: Options,
 ): TeamShape {
@@ -76,8 +76,7 @@ function describeShape(
     feeds: topology.feeds,
     size: teamSize,
     task: task.name,
-    withoutContract:
-      Boolean(agent) || !(task.contract.opening || task.scorers?.correct?.settings?.kind === 'letter'),
+    withoutContract: Boolean(agent) || !(task.contract.opening || task.multipleChoice),
   };
 }
 
@@ -105,7 +104,7 @@ async function prepare(
   const task = configureTask(subject.task, settings.options);
   const [variant] = planVariants(task, settings, status.notify) as [Variant];
 
-  const team = describeShape(variant, settings.options);
+  const team = toTeamShape(variant, settings.options);
   if (team.roles.length === 0) {
     throw new SetupError(
       'The agent has no prompts to optimize. Give it as { name, prompts, run }, and read them from its context.',
@@ -139,7 +138,7 @@ async function prepare(
   checkQuestions(variant, Object.values(splits).flat());
   checkExpected(task, Object.values(splits).flat());
   return {
-    job: describeJob({
+    job: createJob({
       cell,
       outside,
       budget,

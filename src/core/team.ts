@@ -5,7 +5,7 @@ import { type Conversation, takeTurn } from './agent.ts';
 import { askModel, type CaseContext } from './case-context.ts';
 import { runInCase } from './case-scope.ts';
 import type { Message, Tool } from './chat.ts';
-import { handOff, REPORT_FORMATS } from './communication.ts';
+import { formatAnswerLine, handOff, REPORT_FORMATS } from './communication.ts';
 import type { Speaker } from './events.ts';
 import { nativeProtocol, runCall, type ToolMode, textProtocol } from './tool-protocols.ts';
 import type { Agent, AgentOptions, Team, Turn } from './topology.ts';
@@ -41,7 +41,7 @@ export function createTeam(context: CaseContext): Team {
   const question = context.question.id;
   const taskTools = task.toolsFor?.(context.question) ?? task.tools;
   const speakers: Speaker[] = [];
-  const runTool = (tool: Tool, args: Record<string, string>): Promise<string> =>
+  const runTool = (tool: Tool, args: unknown): ReturnType<Tool['run']> =>
     runUserCode(context, `The tool ${tool.name}`, () => tool.run(args));
 
   async function runTurn(
@@ -113,7 +113,7 @@ export function createTeam(context: CaseContext): Team {
     handOff(message) {
       if (typeof message === 'string') return handOff(communication, message, null);
       const answerLine =
-        message.answer === null || posed.choices.length === 0 ? null : task.state(message.answer);
+        message.answer === null || posed.choices.length === 0 ? null : formatAnswerLine(message.answer);
       return handOff(communication, message.text || '(no reply)', answerLine);
     },
     vote: (turns) => ({ rule: 'vote', turns }),

@@ -1,6 +1,6 @@
 import { type CaseResult, STATUSES, type Status, totalCost, totalUsage } from '../core/case-result.ts';
 import { type Spending, sumUsage } from '../core/chat.ts';
-import { encodeReferenceMeans } from './codec.ts';
+import { groupBy } from '../util/values.ts';
 import { computeScorerMetrics, type ScorerMetric } from './scorer-metrics.ts';
 import { accuracyInterval, type Interval, mean, sum } from './statistics.ts';
 
@@ -75,9 +75,7 @@ export function countStatuses(scores: StatusesById): Metrics['by_status'] {
 }
 
 function accuracyBy(rows: CaseResult[], groupOf: (row: CaseResult) => string): Record<string, Accuracy> {
-  const groups = new Map<string, CaseResult[]>(rows.map((row) => [groupOf(row), []]));
-  for (const row of rows) groups.get(groupOf(row))?.push(row);
-  const sorted = [...groups].sort(([a], [b]) => (a < b ? -1 : 1));
+  const sorted = [...groupBy(rows, groupOf)].sort(([a], [b]) => (a < b ? -1 : 1));
   return Object.fromEntries(sorted.map(([name, group]) => [name, computeAccuracy(groupStatuses(group))]));
 }
 
@@ -103,6 +101,21 @@ function computeRepeatMetrics(rows: CaseResult[]): Partial<Metrics> {
     ...(lettered.length > 0 && { by_gold_position: accuracyBy(lettered, ({ expected }) => expected) }),
     changed_between_repeats: mean(repeated.map((points) => new Set(points).size - 1)),
   };
+}
+
+/** The reference's summary fields for the scorers `em` and `f1`. */
+function encodeReferenceMeans(rows: CaseResult[]): Record<string, number> {
+  const extracted = rows.filter(({ status }) => status === 'correct' || status === 'wrong').length;
+  const present = ['em', 'f1'].filter((name) => rows.some(({ scores }) => name in scores));
+  const fields = present.flatMap((name) => {
+    const total = rows.reduce((sum, { scores }) => sum + (scores[name] ?? 0), 0);
+    return [
+      [`${name}_sum`, total],
+      [name, total / rows.length],
+      [`extracted_${name}`, total / (extracted || 1)],
+    ];
+  });
+  return Object.fromEntries(fields);
 }
 
 export function computeMetrics(rows: CaseResult[]): Metrics {

@@ -1,7 +1,8 @@
 import { generateId, hashJson } from '../../util/hash.ts';
 import { formatList, pluralize } from '../../util/text.ts';
+import { groupBy } from '../../util/values.ts';
 import { LETTERS } from '../multiple-choice/letters.ts';
-import { type Entry, type Reading, tidy } from './entry.ts';
+import { type Entry, type ReadOptions, tidy } from './entry.ts';
 import { FileFault } from './rows.ts';
 
 export interface NamedEntry extends Entry {
@@ -14,23 +15,12 @@ function fingerprint({ text, given, choices }: Entry): string {
   return hashJson([input, choices.toSorted()]);
 }
 
-function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
-
 const rightAnswer = ({ choices, answer }: Entry): string => choices[LETTERS.indexOf(answer)] ?? tidy(answer);
 
 /** The rows that keep the reference's id, which is over the stem alone. */
 function findStemOwners(entries: Entry[]): Entry[] {
   return [...groupBy(entries, ({ stem = '' }) => tidy(stem)).values()].flatMap((group) => {
-    // Results made when only four options were read know that row by its stem.
+    // Among rows with one stem, the one with four options keeps that id, since stored results name it so.
     const rivals = group.length > 1 ? group.filter(({ choices }) => choices.length >= 4) : group;
     return rivals.length === 1 && (group.length === 1 || rivals[0]?.choices.length === 4) ? rivals : [];
   });
@@ -56,7 +46,7 @@ function refuseDuplicateIds(entries: NamedEntry[]): void {
 /** Gives an id to each entry without one, and drops those that repeat another. Answers must be letters by now. */
 export function assignIds(
   entries: Entry[],
-  { name, kind }: Reading,
+  { name, kind }: ReadOptions,
 ): { named: NamedEntry[]; aliases: Map<string, string>; disputed: number; warnings: string[] } {
   const ids = new Map<Entry, string>();
   const [repeats, disputes]: [string[], string[]] = [[], []];
@@ -80,11 +70,11 @@ export function assignIds(
   const named = entries.map((entry) => ({ ...entry, id: entry.ownId || (ids.get(entry) ?? '') }));
   const kept = named.filter(({ id }) => id);
   refuseDuplicateIds(kept);
-  const describe = (rows: string[], verb: string, what: string): string[] =>
+  const warnOf = (rows: string[], verb: string, what: string): string[] =>
     rows.length > 0 ? [`${verb} ${pluralize(rows.length, 'row')} ${what} (${formatList(rows, 5)}).`] : [];
   const warnings = [
-    ...describe(repeats, 'left out', 'with a duplicate of an earlier question'),
-    ...describe(disputes, 'skipped', 'with the same question but different answers'),
+    ...warnOf(repeats, 'left out', 'with a duplicate of an earlier question'),
+    ...warnOf(disputes, 'skipped', 'with the same question but different answers'),
   ];
   return { named: kept, aliases, disputed: disputes.length, warnings };
 }

@@ -1,16 +1,17 @@
 import { errorMessage } from '../../util/errors.ts';
 import { formatList } from '../../util/text.ts';
-import { readOptions } from '../multiple-choice/options.ts';
+import { isObject } from '../../util/values.ts';
+import { readOptions } from './choice-options.ts';
 import { listColumns } from './columns.ts';
-import { type Entry, type Reading, readDomain, readId, readText } from './entry.ts';
+import { type Entry, type ReadOptions, readDomain, readId, readText } from './entry.ts';
 import { withAcceptedAnswers } from './expected.ts';
 import { freeTextFields } from './free-text.ts';
-import { FileFault, type Header, isBlank, isRecord, type Row } from './rows.ts';
+import { FileFault, type Header, isBlank, type Row } from './rows.ts';
 
 const KEYS = ['id', 'input', 'expected', 'choices', 'domain', 'meta'];
 const SHAPE = '{ id?, input, expected?, choices?, domain?, meta? }';
 
-function applyMap(map: Reading['map'], row: unknown, where: string, hint: () => string): unknown {
+function applyMap(map: ReadOptions['map'], row: unknown, where: string, hint: () => string): unknown {
   try {
     return map ? map(row) : row;
   } catch (cause) {
@@ -19,7 +20,7 @@ function applyMap(map: Reading['map'], row: unknown, where: string, hint: () => 
 }
 
 /** What is wrong with a question's shape, and its cure. */
-function findFault(question: Record<string, unknown>, { kind, map }: Reading): string | undefined {
+function findFault(question: Record<string, unknown>, { kind, map }: ReadOptions): string | undefined {
   const { input, expected, choices, meta } = question;
   const unknown = Object.keys(question).filter((key) => !KEYS.includes(key));
   if (unknown.length > 0) {
@@ -28,7 +29,7 @@ function findFault(question: Record<string, unknown>, { kind, map }: Reading): s
     return `a question has no key ${keys}. It is ${SHAPE}. ${cure}`;
   }
   if (isBlank(input)) return 'input is empty or missing.';
-  if (!isBlank(meta) && !isRecord(meta)) return 'meta must be an object, such as { level: 3 }.';
+  if (!isBlank(meta) && !isObject(meta)) return 'meta must be an object, such as { level: 3 }.';
   if (choices === undefined || choices === null) {
     return kind === 'any' ? undefined : 'choices is missing. Give a list of 2 to 26 options.';
   }
@@ -38,16 +39,16 @@ function findFault(question: Record<string, unknown>, { kind, map }: Reading): s
 }
 
 /** Reads a row through `map`, or a question from code. Null if `map` leaves it out; undefined if an option is missing. */
-export function readMapped(row: unknown, where: string, reading: Reading): Entry | null | undefined {
+export function readMapped(row: unknown, where: string, reading: ReadOptions): Entry | null | undefined {
   const { map } = reading;
-  const hint = (): string => (map && isRecord(row) ? ` ${listColumns(Object.keys(row))}` : '');
+  const hint = (): string => (map && isObject(row) ? ` ${listColumns(Object.keys(row))}` : '');
   const question = applyMap(map, row, where, hint);
   if (map && question === null) return null;
   if (question instanceof Promise) {
     question.catch(() => {});
     throw new FileFault(`${where}: a question cannot be a promise. Do async work in a data function.`);
   }
-  if (!isRecord(question)) {
+  if (!isObject(question)) {
     const cure = map ? `map must return ${SHAPE}, or null to leave the row out` : `a question is ${SHAPE}`;
     throw new FileFault(`${where}: ${cure}.`);
   }
@@ -59,7 +60,7 @@ export function readMapped(row: unknown, where: string, reading: Reading): Entry
     where,
     ownId: readId(id, where),
     domain: readDomain(domain, where, 'the domain'),
-    ...(isRecord(meta) && { meta }),
+    ...(isObject(meta) && { meta }),
   };
   if (!Array.isArray(choices)) {
     // A mistyped column name gives undefined in every row.
@@ -74,7 +75,7 @@ export function readMapped(row: unknown, where: string, reading: Reading): Entry
 }
 
 /** The name of the class label that `map` hands on as `expected`. Undefined if it works out a number of its own. */
-function findLabelName(named: Record<string, unknown>, { map }: Reading): unknown {
+function findLabelName(named: Record<string, unknown>, { map }: ReadOptions): unknown {
   try {
     const { expected } = Object(map?.(named));
     return typeof expected === 'string' && Object.values(named).includes(expected) ? expected : undefined;
@@ -84,7 +85,7 @@ function findLabelName(named: Record<string, unknown>, { map }: Reading): unknow
 }
 
 /** Returns what reads a file's rows through `map`. That gets a class label's number, by which it can pick an option. */
-export function planMapped(header: Header, reading: Reading): (row: Row) => Entry | null | undefined {
+export function planMapped(header: Header, reading: ReadOptions): (row: Row) => Entry | null | undefined {
   const { names, format } = header;
   const last = new Map(names.map((name, index) => [name, index]));
   const doubled = names.find((name, index) => name && last.get(name) !== index);

@@ -1,0 +1,101 @@
+import { isObject } from '../../util/values.ts';
+import { detectLayout, ID_NAMES, type Layout, SUBJECT_NAMES } from './choice-columns.ts';
+import { parseOptionCell, readOptions } from './choice-options.ts';
+import { type Columns, cellAt, firstFilled, listColumns, planPassage, suggestMap } from './columns.ts';
+import { type AnswerClues, type Entry, type ReadOptions, readDomain, readId, readText } from './entry.ts';
+import { planMeta } from './meta.ts';
+import { FileFault, type Row } from './rows.ts';
+
+/** The question and the options as a row has them. Undefined when the options are in no known form. */
+function findParts(
+  row: Row,
+  { kind, question, options }: Layout,
+): { stem: unknown; options: unknown[]; labels?: string[] } | undefined {
+  let stem = cellAt(row, question);
+  const cells = options.map((index) => cellAt(row, index));
+  if (kind !== 'list' && kind !== 'nested') return { stem, options: cells };
+  let [list] = cells;
+  if (kind === 'nested') {
+    if (!isObject(stem) || !('choices' in stem)) return undefined;
+    [stem, list] = [stem.stem, stem.choices];
+  }
+  const parsed = parseOptionCell(list);
+  return parsed && { stem, ...parsed };
+}
+
+/** A number beside options that are all strings is not one of them. In JSON, though, a person may have typed it. */
+function judgeNumbers(
+  columns: Columns,
+  layout: Layout,
+  answer: unknown,
+  options: unknown[],
+): AnswerClues['numbered'] {
+  const typed = typeof answer === 'number' && options.every((option) => typeof (option ?? '') === 'string');
+  if (typed && columns.format === 'parquet') return 'surely';
+  return typed || layout.kind === 'numbered' ? 'likely' : 'maybe';
+}
+
+/** Returns what reads the rows under these columns. That gives undefined when an option is missing. */
+export function planMultipleChoice(
+  columns: Columns,
+  task: ReadOptions['kind'],
+): (row: Row) => Entry | undefined {
+  const layout = detectLayout(columns, task);
+  const correctFirst = layout.kind === 'correct-first';
+  const [ids, subjects] = [columns.findEach(...ID_NAMES), columns.findEach(...SUBJECT_NAMES)];
+  const withPassage = planPassage(columns, task);
+  const metaOf = planMeta(columns, [
+    layout.question,
+    ...layout.options,
+    layout.answers[0],
+    ids[0],
+    subjects[0],
+  ]);
+  // As in code, `expected` is never a position.
+  const takesPositions = task === 'gpqa' || !columns.has('expected');
+  // Each of GPQA's rows has three incorrect answers, so one with fewer has lost some.
+  const usual = columns.format === 'json' ? 4 : Math.min(4, layout.options.length);
+  const fewest = task === 'gpqa' && correctFirst ? usual : 2;
+
+  return (row) => {
+    const { where } = row;
+    const parts = findParts(row, layout);
+    if (!parts) {
+      throw new FileFault(
+        `${where}: choices must be a list such as ["1 m", "2 m", "3 m"]. ${listColumns(columns.names)} Use columns A, B and so on, or ${suggestMap(columns.names, task)}.`,
+      );
+    }
+    const options = readOptions(parts.options, where, fewest);
+    if (!options) return undefined;
+
+    // A class label's number is the option's position, whatever its name.
+    const values = (columns.format === 'parquet' && row.plain) || row.values;
+    const cell = firstFilled({ where, values }, layout.answers);
+    // Some of AGIEval's files put each label in a list.
+    const given = Array.isArray(cell) && cell.length === 1 ? cell[0] : cell;
+    const answer = correctFirst ? 'A' : readText(given, 'the answer', where);
+    const stem = readText(parts.stem, 'the question', where);
+    if (!stem || !answer) {
+      if (task === 'gpqa' && options.choices.length < 4) return undefined;
+      throw new FileFault(`${where}: the ${stem ? 'answer' : 'question'} is empty.`);
+    }
+    const position = correctFirst ? 0 : (parts.labels?.indexOf(answer) ?? -1);
+    return {
+      where,
+      ownId: readId(firstFilled(row, ids), where),
+      domain: readDomain(firstFilled(row, subjects), where),
+      text: withPassage(row, stem),
+      stem: (row.written?.[layout.question] ?? String(parts.stem)).trim(),
+      choices: options.choices,
+      answer,
+      clues: {
+        written: options.written,
+        position: position < 0 ? undefined : position,
+        correctFirst,
+        numbered: takesPositions ? judgeNumbers(columns, layout, given, parts.options) : undefined,
+        countsFromZero: layout.kind === 'numbered',
+      },
+      ...metaOf(row),
+    };
+  };
+}
