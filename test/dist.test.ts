@@ -78,7 +78,7 @@ test.for([
     properties: { city: { type: 'string', description: 'Where.' }, days: { type: 'integer', minimum: 1 } },
     required: ['city'],
   });
-  expect(await tool.check({ city: 1 })).toContain('city: Invalid input: expected string');
+  expect((await tool.run({ city: 1 })).fault).toContain('city: Invalid input: expected string');
   expect(await tool.run({ city: 'Oslo' })).toBe('Oslo');
 });
 

@@ -1,7 +1,7 @@
 import { withoutThinking } from '../util/text.ts';
 import type { TurnTrace } from './case-result.ts';
-import type { AssistantMessage, ChatRequest, Message, Reply, Tool, ToolCall } from './chat.ts';
-import type { ToolProtocol } from './tool-protocols.ts';
+import type { AssistantMessage, ChatRequest, Message, Reply, Tool } from './chat.ts';
+import { runCall, type ToolProtocol } from './tool-protocols.ts';
 import type { AgentOptions, Turn } from './topology.ts';
 
 const DEFAULT_MAX_REQUESTS = 13;
@@ -24,7 +24,7 @@ export interface Conversation {
 
 interface TurnHooks {
   send(request: Pick<ChatRequest, 'messages' | 'tools' | 'stop'>): Promise<Reply>;
-  runCall(call: ToolCall): Promise<Turn['calls'][number]>;
+  runTool(tool: Tool, args: unknown): ReturnType<Tool['run']>;
   onMessage(message: Message): void;
   /** Told of each tool call as it starts. Its arguments and result are filled in when it ends. */
   onCall(call: Turn['calls'][number]): void;
@@ -39,9 +39,9 @@ function toHistoryMessage(message: AssistantMessage): AssistantMessage {
 
 /** The one agent loop: request, run the reply's tool calls, and repeat until a reply has none. */
 export async function takeTurn(
-  { history, protocol, options }: Conversation,
+  { history, tools, protocol, options }: Conversation,
   incoming: Message[],
-  { send, runCall, onMessage, onCall }: TurnHooks,
+  { send, runTool, onMessage, onCall }: TurnHooks,
 ): Promise<Pick<Turn, 'content' | 'calls' | 'requests'> & Pick<TurnTrace, 'finish'>> {
   const { maxRequests = DEFAULT_MAX_REQUESTS, lastCall, stepwise, stopWhen } = options;
   const calls: Turn['calls'] = [];
@@ -81,7 +81,7 @@ export async function takeTurn(
     }
     for (const call of wanted) {
       const done = addCall({ name: call.name, args: null, result: '' });
-      Object.assign(done, await runCall(call));
+      Object.assign(done, await runCall(call, tools, runTool));
       addMessages(protocol.result(call, done.result));
     }
 

@@ -3,11 +3,10 @@ import { deriveSeed } from '../util/hash.ts';
 import { withoutThinking } from '../util/text.ts';
 import { type Conversation, takeTurn } from './agent.ts';
 import { askModel, type CaseContext } from './case-context.ts';
-import { runInCase } from './case-scope.ts';
 import type { Message, Tool } from './chat.ts';
 import { formatAnswerLine, handOff, REPORT_FORMATS } from './communication.ts';
 import type { Speaker } from './events.ts';
-import { nativeProtocol, runCall, type ToolMode, textProtocol } from './tool-protocols.ts';
+import { nativeProtocol, type ToolMode, textProtocol } from './tool-protocols.ts';
 import type { Agent, AgentOptions, Team, Turn } from './topology.ts';
 import { runUserCode } from './user-code.ts';
 
@@ -41,8 +40,6 @@ export function createTeam(context: CaseContext): Team {
   const question = context.question.id;
   const taskTools = task.toolsFor?.(context.question) ?? task.tools;
   const speakers: Speaker[] = [];
-  const runTool = (tool: Tool, args: unknown): ReturnType<Tool['run']> =>
-    runUserCode(context, `The tool ${tool.name}`, () => tool.run(args));
 
   async function runTurn(
     role: string,
@@ -69,7 +66,7 @@ export function createTeam(context: CaseContext): Team {
         events.push({ type: 'finish', speaker, finish: 'refused' });
         throw new RefusalError();
       },
-      runCall: (call) => runInCase({ context }, () => runCall(call, conversation.tools, runTool)),
+      runTool: (tool, args) => runUserCode(context, `The tool ${tool.name}`, () => tool.run(args)),
       onMessage: (message) => events.push({ type: 'message', speaker, message }),
       onCall: (call) =>
         events.push({ type: 'tool', call, wiring: wiring.some(({ name }) => name === call.name) }),
