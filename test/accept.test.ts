@@ -23,10 +23,10 @@ test('a missing baseline is refused in CI. Elsewhere the run names accept, which
   run.model.right = false;
   expect((await run.batch()).code).toBe(1);
   expect((await run.proctor(['accept'])).stdout).toContain('although it failed its gate');
-  expect(readJson(run.path('evals/baseline.json')).accuracy).toBe(0);
+  expect(readJson(run.path('evals/baseline.json'))[1].outcomes).toEqual(['wrong']);
 });
 
-test('several topologies become a folder of summaries, which a later run replaces whole', async () => {
+test('several topologies become a folder of baselines, which a later run replaces whole', async () => {
   const run = await changeable(6, { env: { EVAL_BASELINE: 'base' } });
   const listed = () =>
     readdirSync(run.path('base'), { recursive: true })
@@ -34,16 +34,16 @@ test('several topologies become a folder of summaries, which a later run replace
       .sort();
   await run.batch();
   await run.proctor(['accept']);
-  expect(listed()).toEqual(['summary.json']);
+  expect(listed()).toEqual(['baseline.json']);
   await run.batch({ EVAL_TOPOLOGY: 'single,independent' });
   expect((await run.proctor(['accept', '--to', 'one.json'])).stderr).toContain('holds 2 runs');
   await run.proctor(['accept']);
-  expect(listed()).toEqual(['independent/summary.json', 'single/summary.json']);
-  const other = {
-    ...run.summary('base/single'),
-    setup: { ...run.summary('base/single').setup, task: 'math' },
-  };
-  run.write({ 'base/math/summary.json': JSON.stringify(other) });
+  expect(listed()).toEqual(['independent/baseline.json', 'single/baseline.json']);
+  const other = readFileSync(run.path('base/single/baseline.json'), 'utf8').replace(
+    '"task":"gpqa"',
+    '"task":"math"',
+  );
+  run.write({ 'base/math/baseline.json': other });
   expect([(await run.proctor(['accept'])).stderr, listed().length]).toEqual([
     expect.stringContaining('another task'),
     3,

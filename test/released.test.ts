@@ -22,7 +22,9 @@ function expectReleasedRows(run, folder) {
   for (const topology of ['single', 'decentralized']) {
     const released = (name) => readJsonLines(RELEASED, 'finished', topology, name);
     expect(
-      timeless(run.predictions(`${folder}/${topology}`)).map(({ usage_by_role: _, ...row }) => row),
+      timeless(run.predictions(`${folder}/${topology}`)).map(
+        ({ usage_by_role: _, notes: __, ...row }) => row,
+      ),
     ).toEqual(
       timeless(released('predictions.jsonl')).map((row) => ({
         ...row,

@@ -39,7 +39,7 @@ function createWorkflow(root: string, place: Workplace, starter: Starter): strin
   const step = createFile(root, path, renderWorkflow(place, starter));
   return readFileSync(join(root, path), 'utf8').includes(`evals/${starter}`)
     ? step
-    : `${step}: it does not run evals/${starter}. For one that does, delete it and run this again.`;
+    : `${step}: it does not run evals/${starter}. Add that to its EVALS, or delete it and run this again.`;
 }
 
 function extendGitignore(root: string): string {

@@ -78,11 +78,12 @@ it('keeps topologies apart, and a partial run partial', async () => {
   writeRun(join(folder, 'sequential'), [loose(0)]);
   await printed(() => rescore(folder, { extraction: 'lenient', outDir }));
   expect(
-    (await readBaseline(outDir, { setup: { topology: 'sequential', model: 'm' } })).questions[0].outcomes,
+    (await readBaseline(outDir, { setup: { task: 'gpqa', topology: 'sequential', model: 'm' } })).questions[0]
+      .outcomes,
   ).toEqual(['correct']);
-  await expect(readBaseline(outDir, { setup: { topology: 'single', model: 'm' } })).rejects.toThrow(
-    'partial',
-  );
+  await expect(
+    readBaseline(outDir, { setup: { task: 'gpqa', topology: 'single', model: 'm' } }),
+  ).rejects.toThrow('partial');
 });
 
 it("reads the reference's files, and keeps the score where they hold too little", async () => {
@@ -105,9 +106,9 @@ it("reads the reference's files, and keeps the score where they hold too little"
   expect(rows.map((row) => row.predicted_letter).join('')).toBe('ACBAAAA');
   expect(summary).toMatchObject({ n_correct: 5, setup: null, not_rescored: ['q3', 'q4', 'q5', 'q6'] });
   expect(text).toContain('Too little text is stored for 4 rows, left as scored before: q3, q4, q5, q6');
-  expect((await readBaseline(outDir, { setup: { topology: 'single', model: 'm' } })).questions).toHaveLength(
-    7,
-  );
+  expect(
+    (await readBaseline(outDir, { setup: { task: 'gpqa', topology: 'single', model: 'm' } })).questions,
+  ).toHaveLength(7);
 });
 
 it("never scores another run's traces", async () => {

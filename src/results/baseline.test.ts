@@ -9,13 +9,17 @@ import { isRollingBaseline, readBaseline } from './baseline.ts';
 
 const outcomesOf = ({ questions }) => questions.map(({ id, outcomes }) => [id, ...outcomes]);
 const read = (content) =>
-  readBaseline(join(scratch({ base: content }), 'base'), { setup: { topology: 'single', model: 'm' } });
+  readBaseline(join(scratch({ base: content }), 'base'), {
+    setup: { task: 'gpqa', topology: 'single', model: 'm' },
+  });
 
 it.each(['', 'summary.json', 'predictions.jsonl'])(
   'reads a run by "%s", keeping no text or path',
   async (name) => {
     const folder = writeRun(scratch(), ['correct', madeUp(1, 'error', { prediction: { id: '__proto__' } })]);
-    const baseline = await readBaseline(join(folder, name), { setup: { topology: 'single', model: 'm' } });
+    const baseline = await readBaseline(join(folder, name), {
+      setup: { task: 'gpqa', topology: 'single', model: 'm' },
+    });
     expect(outcomesOf(baseline)).toEqual([
       ['q0', 'correct'],
       ['__proto__', 'error'],
@@ -58,24 +62,28 @@ it("takes the topology's own subfolder, and never an earlier run's", async () =>
   writeRun(join(folder, 'single'), ['correct']);
   writeRun(join(folder, 'independent'), ['wrong']);
   writeRun(join(folder, 'previous'), ['error']);
-  expect(outcomesOf(await readBaseline(folder, { setup: { topology: 'independent', model: 'm' } }))).toEqual([
-    ['q0', 'wrong'],
-  ]);
-  await expect(readBaseline(folder, { setup: { topology: 'sequential', model: 'm' } })).rejects.toThrow(
-    'no results for sequential on m, only for single, independent.',
-  );
+  expect(
+    outcomesOf(await readBaseline(folder, { setup: { task: 'gpqa', topology: 'independent', model: 'm' } })),
+  ).toEqual([['q0', 'wrong']]);
+  await expect(
+    readBaseline(folder, { setup: { task: 'gpqa', topology: 'sequential', model: 'm' } }),
+  ).rejects.toThrow('no results for sequential on m, only for single, independent.');
 });
 
 it("does not borrow the set-up of another run's summary", async () => {
   const folder = writeRun(scratch(), ['wrong']);
   writeFileSync(join(folder, 'other.jsonl'), referenceFile([{}]));
   expect(
-    (await readBaseline(join(folder, 'other.jsonl'), { setup: { topology: 'single', model: 'm' } })).setup,
+    (
+      await readBaseline(join(folder, 'other.jsonl'), {
+        setup: { task: 'gpqa', topology: 'single', model: 'm' },
+      })
+    ).setup,
   ).toBeNull();
 });
 
 it.each([
-  [{ selected: 5, early: 'pass' }, /partial/],
+  [{ selected: 5, early: { minAccuracy: 'pass' } }, /partial/],
   [{ shard: '1/3' }, /shard/],
 ])('refuses either file of a run with %j', async (facts, message) => {
   const folder = writeRun(scratch(), ['correct'], facts);
@@ -110,11 +118,11 @@ it.each([
 
 it('names a missing file and an empty folder', async () => {
   await expect(
-    readBaseline(join(scratch(), 'gone.json'), { setup: { topology: 'single', model: 'm' } }),
+    readBaseline(join(scratch(), 'gone.json'), { setup: { task: 'gpqa', topology: 'single', model: 'm' } }),
   ).rejects.toThrow(/baseline.*gone\.json: it does not exist/);
-  await expect(readBaseline(scratch(), { setup: { topology: 'single', model: 'm' } })).rejects.toThrow(
-    'holds no summary.json',
-  );
+  await expect(
+    readBaseline(scratch(), { setup: { task: 'gpqa', topology: 'single', model: 'm' } }),
+  ).rejects.toThrow('holds no summary.json');
 });
 
 it.each([
@@ -123,7 +131,9 @@ it.each([
 ])('refuses a file of %i bytes', async (size, message) => {
   const path = join(scratch({ base: '' }), 'base');
   truncateSync(path, size);
-  await expect(readBaseline(path, { setup: { topology: 'single', model: 'm' } })).rejects.toThrow(message);
+  await expect(
+    readBaseline(path, { setup: { task: 'gpqa', topology: 'single', model: 'm' } }),
+  ).rejects.toThrow(message);
 });
 
 it("pairs the reference's id for a question that holds CRLF with ours", async () => {

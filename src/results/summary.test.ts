@@ -125,13 +125,12 @@ describe('thresholds', () => {
     });
   });
 
-  it('takes an early verdict only while rows are missing, and only for minAccuracy', () => {
-    const early = { selected: 400, available: 400, early: 'pass' };
+  it('takes an early verdict only while rows are missing', () => {
+    const early = { selected: 400, available: 400, early: { minAccuracy: 'pass' } };
     const summary = summaryOf(RUN, { minAccuracy: 0.4, minQuestions: 400 }, early);
     expect(summary).toMatchObject({ verdict: 'pass', partial: true, stopped_early: true });
     expect(summary.reasons[0]).toContain('partial, from 198 of 400');
-    expect(codeOf(RUN, { minAccuracy: 0.4, minExtractionRate: 0.1 }, early)).toBe(2);
-    expect(codeOf(RUN, { minAccuracy: 0.7 }, { early: 'pass' })).toBe(1);
+    expect(codeOf(RUN, { minAccuracy: 0.7 }, { early: { minAccuracy: 'pass' } })).toBe(1);
   });
 });
 
@@ -148,8 +147,7 @@ describe('against a baseline', () => {
     [[3, 20], { maxDrop: 0 }, 0],
     [[12, 6], { maxDrop: 0.03 }, 0],
     [[12, 5], { maxDrop: 0.03 }, 1],
-    [[0, 0, 20], {}, 0],
-    [[0, 0, 21], {}, 2],
+    [[0, 0, 21], {}, 0],
     [[20, 3, 21], {}, 2],
     [[0, 0, 2], { minQuestions: 198 }, 0],
     [[0, 0, 3], { minQuestions: 198 }, 2],
@@ -194,7 +192,7 @@ describe('against a baseline', () => {
     [1, { maxDrop: 0.5 }, 1],
     [1, { maxDrop: 1 }, 0],
   ])('losing all of %i right answers under %j exits %i', (count, gates, code) => {
-    expect(codeOf(statuses({ wrong: count }), { baseline, ...gates })).toBe(code);
+    expect(codeOf(statuses({ wrong: count }), { baseline, ...gates }, { available: 200 })).toBe(code);
   });
 
   it('pairs no question that was rewritten, but one whose options were only reordered', () => {
@@ -207,7 +205,7 @@ describe('against a baseline', () => {
       });
     }
     const choices = ['decoy one', 'sound', 'decoy two', 'decoy three'];
-    expect(codeOf(edited({ choices, correct_letter: 'B' }), { baseline })).toBe(0);
+    expect(codeOf(edited({ choices, correct_letter: 'B' }), { baseline }, { available: 200 })).toBe(0);
   });
 
   it('never passes or fails, whichever rows of either run become errors, unless the true runs would', () => {
@@ -221,22 +219,35 @@ describe('against a baseline', () => {
         maxDrop: fc.constantFrom(0, 0.1, 0.3),
         minAccuracy: fc.constantFrom(0.2, 0.4),
         minQuestions: fc.nat(30),
+        mustPass: fc.constantFrom(['q0'], ['q1', 'q2']),
+        maxCostIncrease: fc.constant(0.1),
       },
       { requiredKeys: [] },
     );
-    const questions = fc.array(fc.tuple(answer, answer), { minLength: 10, maxLength: 50, size: 'max' });
-    const seen = new Set();
-    const property = fc.property(questions, fc.constantFrom(1, 2), gates, (items, repeats, options) => {
-      const side = (name, failing) =>
-        items.map((answers) =>
-          answers.slice(0, repeats).map((item) => (item.fault === failing ? 'error' : item[name])),
-        );
-      const truth = codeOf(side('is'), { ...options, baseline: baselineOf(side('was')) });
-      const code = codeOf(side('is', 30), { ...options, baseline: baselineOf(side('was', 31)) });
-      seen.add(`${truth}${code}`);
-      expect([truth, 2]).toContain(code);
+    const questions = fc.array(fc.tuple(answer, answer, answer), {
+      minLength: 10,
+      maxLength: 50,
+      size: 'max',
     });
-    fc.assert(property, { seed: 1, numRuns: 200 });
+    const seen = new Set();
+    const property = fc.property(
+      questions,
+      fc.constantFrom([1, 1], [2, 2], [3, 1], [1, 2]),
+      gates,
+      (items, [was, is], options) => {
+        const side = (name, failing) =>
+          items.map((answers) =>
+            answers
+              .slice(0, { was, is }[name])
+              .map((item) => (item.fault === failing ? 'error' : item[name])),
+          );
+        const truth = codeOf(side('is'), { ...options, baseline: baselineOf(side('was')) });
+        const code = codeOf(side('is', 30), { ...options, baseline: baselineOf(side('was', 31)) });
+        seen.add(`${truth}${code}`);
+        expect([truth, 2]).toContain(code);
+      },
+    );
+    fc.assert(property, { seed: 1, numRuns: 400 });
     expect([...seen]).toEqual(expect.arrayContaining(['00', '02', '11', '12']));
   });
 
@@ -250,8 +261,8 @@ describe('against a baseline', () => {
     expect(codeOf(run(4), { baseline: baselineOf(run(0)) })).toBe(0);
     expect(codeOf(run(5), { baseline: baselineOf(run(0)) })).toBe(1);
     const uneven = summaryOf(run(5), { baseline: baselineOf(statuses({ correct: 20 })) });
-    expect(uneven.baseline).toMatchObject({ n_pairs: 20, difference: -0.25 });
-    expect(formatComparison(uneven.baseline).join()).toContain('only the 1 repeat that both runs have');
+    expect(uneven.baseline).toMatchObject({ n_pairs: 100, difference: -0.25 });
+    expect(formatComparison(uneven.baseline).join()).toContain('5 repeats against 1');
   });
 
   it('says what flipped and what changed', () => {
@@ -261,7 +272,7 @@ describe('against a baseline', () => {
       'Lost 12: q0, q1, q2 and 9 more',
       'Won 2: q100, q101',
       'Set-up changes: model scripted → newer; option order (shuffle_seed 0 → 7); prompts (solver).',
-      'Overlap: 196 of 200 questions (4 left out for errors).',
+      'Overlap: 196 of 200 questions (4 unasked or left out for errors).',
       'Smallest detectable drop: about 5.3 points (80% power).',
     ]);
   });

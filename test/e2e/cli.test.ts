@@ -24,8 +24,8 @@ describe('proctor init', () => {
     expect((await run.vitest(['run', 'evals/agent'])).code).toBe(0);
     expect(run.summary()).toMatchObject({ n: 6, n_correct: 1, n_llm_calls: 6 });
     const workflow = readFileSync(run.path('.github/workflows/evals.yml'), 'utf8');
-    expect(workflow).toMatch(/actions\/cache\/restore.*npx vitest run evals\/agent /s);
-    expect(workflow).not.toMatch(/REDACT|HF_TOKEN|%|^#(if|else|end)/m);
+    expect(workflow).toMatch(/EVALS: evals\/agent\n.*actions\/cache\/restore/s);
+    expect(workflow).not.toMatch(/REDACT|HF_TOKEN|%\w+%|^#(if|else|end)/m);
   });
 
   test.for([

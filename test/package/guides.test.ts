@@ -83,8 +83,11 @@ test('the guides work as they are written, one after the other, in an empty proj
     }
   }
 
-  expect(readJson(root, 'evals/baseline.json')).toMatchObject({ n_correct: 12, setup: { topology: 'shop' } });
-  expect(readFileSync(join(root, '.github/workflows/evals.yml'), 'utf8')).toContain('vitest run evals/agent');
+  expect(readJson(root, 'evals/agent.baseline.json').slice(-2)).toMatchObject([
+    { outcomes: ['correct', 'correct'] },
+    { setup: { topology: 'shop' } },
+  ]);
+  expect(readFileSync(join(root, '.github/workflows/evals.yml'), 'utf8')).toContain('EVALS: evals/agent');
   expect(outputs.join()).toContain('Not shown: gpt-5-mini.');
   expect(outputs.find((output) => /^ judge +\d/m.test(output))).toContain('12 replies reused');
   expect(outputs.join().match(/"status":"completed"/g)).toHaveLength(2);
