@@ -3,7 +3,7 @@ export type { AgentContext, EvalAgent } from './agents/types.ts';
 export { gpqa } from './benchmarks/gpqa/index.ts';
 export { hotpotqa } from './benchmarks/hotpotqa/index.ts';
 export { math } from './benchmarks/math/index.ts';
-export type { Tool } from './core/chat.ts';
+export type { ChatMessage, Tool, ToolContext } from './core/chat.ts';
 export type { Member, Roster } from './core/roster.ts';
 export type { Score, Scorer, ScorerInput } from './core/score.ts';
 export type { Task } from './core/task.ts';

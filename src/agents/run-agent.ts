@@ -43,6 +43,10 @@ export async function runAgent(
       model: server.model,
       prompts: { ...variant.prompts },
       instructions: [opening, reminder].filter(Boolean).join('\n'),
+      messages: [],
+      state: undefined,
+      id: question.id,
+      repeat: context.repeat,
       signal: stop.signal,
     };
     // A copy, so that an agent which changes its input cannot change a later repeat's.

@@ -1,3 +1,5 @@
+import type { ChatMessage } from '../core/chat.ts';
+
 /** What an agent is given for one case. */
 export interface AgentContext {
   /** Journals, caches, limits, retries, meters and traces each request for this case. */
@@ -11,6 +13,14 @@ export interface AgentContext {
   prompts: Record<string, string>;
   /** The task's output contract, for the agent to pass on to its model. Empty when the task has none. */
   instructions: string;
+  /** The conversation so far. It ends with the user's message that is to be answered. */
+  messages: ChatMessage[];
+  /** What the task's `setup` gave for this case. */
+  // biome-ignore lint/suspicious/noExplicitAny: it comes from the user's own code
+  state: any;
+  /** The question's id, and which of its repeats this is, from 0. */
+  id: string;
+  repeat: number;
   /** Aborts when the case is over, or can no longer be scored. */
   signal: AbortSignal;
 }

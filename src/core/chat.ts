@@ -23,6 +23,21 @@ export type Message =
   | { role: 'tool'; content: string; tool_call_id: string }
   | AssistantMessage;
 
+/** What the user or the agent said in a conversation. */
+export interface ChatMessage {
+  role: 'system' | 'user' | 'assistant';
+  content: string;
+}
+
+/** What a tool is given beside its arguments. */
+export interface ToolContext {
+  /** What the task's `setup` gave for this case. */
+  // biome-ignore lint/suspicious/noExplicitAny: it comes from the user's own code
+  state: any;
+  /** Aborts when the case is over, or can no longer be scored. */
+  signal: AbortSignal;
+}
+
 /** What a model is told about a tool. `parameters` is a JSON Schema. */
 export interface ToolSpec {
   name: string;
@@ -42,7 +57,7 @@ export interface Tool extends ToolSpec {
    * Checks the arguments as the model wrote them, and runs on those that fit. A `fault` goes back to the model, and a
    * throw makes the case an `error` row.
    */
-  run(args: unknown): Promise<string | { fault: string }>;
+  run(args: unknown, context?: ToolContext): Promise<string | { fault: string }>;
 }
 
 export interface Sampling {

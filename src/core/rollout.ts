@@ -138,6 +138,8 @@ async function score(context: CaseContext, output: string, reply: string): Promi
     reply,
     meta: question.meta ?? {},
     toolCalls: listToolCalls(events),
+    state: undefined,
+    messages: [],
   };
   // Comparing two letters needs no guard.
   const scoring = await scoreAnswer(

@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { errorMessage, TaskError } from '../util/errors.ts';
 import { clip } from '../util/text.ts';
 import type { CaseResult } from './case-result.ts';
+import type { ChatMessage } from './chat.ts';
 import { isFailedAssertion, isFromParsing } from './own-faults.ts';
 
 /** A tool call of the team's or agent's. `args` is null when they were not usable. */
@@ -26,8 +27,12 @@ export interface ScorerInput {
   /** The whole reply that `output` was read from, without thinking. */
   reply: string;
   meta: Record<string, any>;
+  /** What the task's `setup` gave for this case, as the agent left it. */
+  state: any;
   // biome-ignore-end lint/suspicious/noExplicitAny: see above
   toolCalls: ScoredToolCall[];
+  /** What the user and the agent said, in order, up to the last reply. */
+  messages: ChatMessage[];
 }
 
 /** True or false, or a number from 0 to 1. A null, NaN or out-of-range score makes the case an `error` row. */

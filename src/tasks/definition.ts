@@ -32,6 +32,12 @@ export interface TaskDefinition extends Pick<DataSpec, 'data' | 'map' | 'sample'
   scorers: Record<string, Scorer>;
   /** The first scorer's least score for a correct case. Default: `1`. */
   passScore?: number;
+  // biome-ignore-start lint/suspicious/noExplicitAny: the state comes from the user's own code
+  /** Gives a case its `state`, for tools, the agent and scorers. It runs each time that the case does. */
+  setup?(question: OpenQuestion, context: { repeat: number; signal: AbortSignal }): any;
+  /** Releases what `setup` gave. It runs after the scorers, however the case ended. */
+  teardown?(state: any): unknown;
+  // biome-ignore-end lint/suspicious/noExplicitAny: as above
   /** The output contract, which stands above the prompt of each role that answers. */
   instructions?: string;
   /** A line that stands below that prompt. */
@@ -79,6 +85,8 @@ const schema = z.strictObject({
   // A name that is a number would come first, whatever its place.
   scorers: z.record(z.string().regex(/^\p{L}[\p{L}\p{N}_ .@-]{0,59}$/u), z.custom(isFunction, { error: 'a function, such as exact()' }), 'an object such as { correct: exact() }, whose names start with a letter').refine((scorers) => Object.keys(scorers).length > 0, 'at least one scorer, as in { correct: exact() }'),
   passScore: z.number({ error: 'a number above 0, and up to 1' }).gt(0).max(1).optional(),
+  setup: optionalFunction,
+  teardown: optionalFunction,
   instructions: optionalText,
   reminder: optionalText,
   extract: optionalFunction,

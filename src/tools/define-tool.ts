@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Tool, ToolSpec } from '../core/chat.ts';
+import type { Tool, ToolContext, ToolSpec } from '../core/chat.ts';
 import { checkShape } from '../util/check-shape.ts';
 import { errorMessage, SetupError, TaskError } from '../util/errors.ts';
 import { formatCount } from '../util/text.ts';
@@ -17,7 +17,7 @@ export interface ToolDefinition<Parameters extends ObjectSchema> {
   /** A zod object. Arguments that do not fit go back to the model as an error, and `run` is not called. */
   parameters: Parameters;
   /** Returns text, or any JSON. A throw makes the case an `error` row. */
-  run(args: Parameters['_zod']['output']): unknown;
+  run(args: Parameters['_zod']['output'], context: ToolContext): unknown;
 }
 
 const definitionSchema = z.strictObject({
@@ -73,7 +73,7 @@ export function defineTool<Parameters extends ObjectSchema>(definition: ToolDefi
     description,
     parameters: toJsonSchema(name, parameters),
     checksArguments: true,
-    async run(args) {
+    async run(args, context = { state: undefined, signal: new AbortController().signal }) {
       if (args === undefined) return { fault: 'the arguments must be a JSON object' };
       const { data, error } = await parameters.safeParseAsync(args);
       if (error) {
@@ -82,7 +82,7 @@ export function defineTool<Parameters extends ObjectSchema>(definition: ToolDefi
         );
         return { fault: faults.join('; ') };
       }
-      const result = await definition.run(data);
+      const result = await definition.run(data, context);
       const text = typeof result === 'string' ? result : (JSON.stringify(result) ?? 'null');
       if (text.length <= MAX_RESULT_LENGTH) return text;
       throw new TaskError(

@@ -20,6 +20,10 @@ export interface TaskQuestion {
   input: unknown;
   /** With `choices`, a letter or an option's text, never a position. */
   expected?: unknown;
+  /** The user's further messages. Each is sent once the last was answered. */
+  followUps?: readonly string[];
+  /** What a simulated user wants and knows. It speaks after `input` and any `followUps`. */
+  userGoal?: string;
   /** 2 to 26 options. */
   choices?: readonly (string | number)[];
   /** Accuracy is broken down by it. Default: `General`. */
