@@ -19,11 +19,14 @@ export function formatAnswers({ choices, expected, answer, redacted }: CaseResul
   };
 }
 
-/** As in `em 0, f1 0.67`. Empty when the status says it all. */
-export function formatScores({ scores }: CaseResult): string {
+/** As in `em 0, f1 0.67`, after the scorers that failed where all must pass. Empty when the status says it all. */
+export function formatScores({ scores, failed }: CaseResult): string {
   const entries = Object.entries(scores);
   if (entries.length < 2 && entries.every(([, score]) => Number.isInteger(score))) return '';
-  return entries.map(([name, score]) => `${name} ${Number(score.toFixed(3))}`).join(', ');
+  const listed = entries.map(
+    ([name, score]) => `${name} ${score === null ? 'skipped' : Number(score.toFixed(3))}`,
+  );
+  return `${failed ? `failed ${failed.join(', ')}; ` : ''}${listed.join(', ')}`;
 }
 
 /** As in `votes: B 2, D 2; the tie goes to debater 0`. */

@@ -17,7 +17,7 @@ interface Conversation {
   sent: Message[];
   /** The reply, as the server wrote it, and its calls by id. */
   body: string;
-  calls: Map<string, ScoredToolCall>;
+  calls: Map<string, Omit<ScoredToolCall, 'step'>>;
 }
 
 /** Records one request. `send` is given who is speaking, and what must see the reply before anything else does. */
@@ -31,7 +31,7 @@ function isSame(a: Message | undefined, b: Message | undefined): boolean {
   return a?.role === b?.role && (a?.content === b?.content || a === HELD_REPLY);
 }
 
-function toScoredCall({ name, arguments: written }: ToolCall): ScoredToolCall {
+function toScoredCall({ name, arguments: written }: ToolCall): Omit<ScoredToolCall, 'step'> {
   const args = parseJson(written || '{}');
   return { name, args: args instanceof Object ? (args as Record<string, unknown>) : null };
 }
@@ -144,7 +144,7 @@ export function createTranscriber({ variant, events }: CaseContext): Transcribe 
       const calls = new Map(message.tool_calls?.map((call) => [call.id, toScoredCall(call)]));
       if (reply.finish === 'stop' || reply.finish === 'length')
         events.push({ type: 'message', speaker, message });
-      for (const call of calls.values()) events.push({ type: 'tool', call });
+      for (const call of calls.values()) events.push({ type: 'tool', speaker, call });
       events.push({ type: 'finish', speaker, finish: reply.finish });
       waiting.add({ speaker, sent: messages, body: reply.response?.body ?? '', calls });
       return reply;

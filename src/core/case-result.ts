@@ -43,8 +43,10 @@ export interface CaseResult {
   /** The reply that was scored, without thinking. */
   reply: string;
   status: Status;
-  /** From 0 to 1, by scorer. An error has none. */
-  scores: Record<string, number>;
+  /** From 0 to 1, by scorer. Null where it skipped the case. An error has none. */
+  scores: Record<string, number | null>;
+  /** With `passWhen: 'all'`, the scorers that a miss fell short on. */
+  failed?: string[];
   /** By role. */
   usage: Record<string, Spending>;
   /** What its scorers asked of a judge, which `usage` leaves out. */

@@ -17,7 +17,7 @@ export type CaseEvent =
   /** A model's reply. `at` is the seconds of model time up to it, along the longest chain of requests. */
   | { type: 'reply'; speaker: Speaker; reply: Omit<Reply, 'response'>; at: number; difference?: string }
   /** A call that the speaker made. `wiring` marks a topology's own tool, which scorers do not see. */
-  | { type: 'tool'; call: ScoredToolCall; wiring?: boolean }
+  | { type: 'tool'; speaker: Speaker; call: Omit<ScoredToolCall, 'step'>; wiring?: boolean }
   /** A request that we cannot read as a model's. `forModel`: it names a model all the same. */
   | { type: 'request'; forModel?: boolean }
   /** How the speaker's turn stands now. `isReport`: it is to keep to the communication format. */
@@ -35,8 +35,17 @@ export function findClosingReply(events: CaseEvent[]): ReplyEvent['reply'] | und
   return last?.type === 'reply' ? last.reply : undefined;
 }
 
+/** A call belongs to its speaker's latest reply, since the replies of others may come in between. */
 export function listToolCalls(events: CaseEvent[]): ScoredToolCall[] {
-  return events.flatMap((event) => (event.type === 'tool' && !event.wiring ? event.call : []));
+  const steps = new Map<Speaker, number>();
+  let count = 0;
+  return events.flatMap((event) => {
+    if (event.type === 'reply') steps.delete(event.speaker);
+    if (event.type !== 'tool' || event.wiring) return [];
+    const step = steps.get(event.speaker) ?? count++;
+    steps.set(event.speaker, step);
+    return { ...event.call, step };
+  });
 }
 
 /** Each speaker's messages, in the order that the turns began. A judge's turn is named after its scorer. */

@@ -170,14 +170,16 @@ function toRollout(context: CaseContext, answered: Answered | Error, ended: Scor
   const failure = ended instanceof Error && !(ended instanceof RefusalError) ? ended : undefined;
   const voided: Scoring = failure
     ? { status: 'error', scores: {}, explanations: {} }
-    : scoreNothing(task, 'refused');
-  const { status, scores, explanations } = ended instanceof Error ? voided : ended;
+    : scoreNothing(task, 'refused', question.given?.expected);
+  const { status, scores, failed, explanations } = ended instanceof Error ? voided : ended;
   const { id, domain, text } = question;
   const { choices, gold: expected } = posed;
   const differs = (text: string, index: number): boolean =>
     choices.length > 0 && task.extract(text, 'lenient', choices.length) !== answers[index];
 
-  const readsMeta = Object.values(task.scorers).some(({ settings }) => !settings?.kind);
+  const readsMeta = Object.values(task.scorers).some(
+    ({ settings }) => !settings?.kind || settings.calls || settings.evidence,
+  );
   const replies = listReplies(events);
   const own = replies.filter(({ speaker }) => speaker.scorer === undefined);
   const tally: Tally = {
@@ -207,6 +209,7 @@ function toRollout(context: CaseContext, answered: Answered | Error, ended: Scor
       reply: withoutThinking(scored[winner ?? 0] ?? ''),
       status,
       scores,
+      ...(failed && { failed }),
       usage: sumByRole(own),
       judgeUsage: sumByRole(replies.filter(({ speaker }) => speaker.scorer !== undefined)).judge,
       toolCalls: events.filter(({ type }) => type === 'tool').length,
@@ -285,7 +288,7 @@ export async function rollout(
     const output = answers[winner ?? 0] ?? null;
     ended =
       output === null
-        ? scoreNothing(task, cut ? 'truncated' : 'unextracted')
+        ? scoreNothing(task, cut ? 'truncated' : 'unextracted', question.given?.expected)
         : await settle(score(context, output, withoutThinking(scored[winner ?? 0] ?? '')), context);
   }
   return hideSecrets(toRollout(context, answered, ended), variant.secrets);

@@ -1,15 +1,23 @@
 import { stripVTControlCharacters } from 'node:util';
 import { errorMessage, TaskError } from '../util/errors.ts';
-import { clip } from '../util/text.ts';
+import { parseJson } from '../util/files.ts';
+import { clip, withoutFence } from '../util/text.ts';
 import type { CaseResult } from './case-result.ts';
 import type { ChatMessage } from './chat.ts';
 import { isFailedAssertion, isFromParsing } from './own-faults.ts';
 
-/** A tool call of the team's or agent's. `args` is null when they were not usable. */
+/**
+ * A tool call of the team's or agent's. `args` is null when they were not usable.
+ *
+ * @example
+ * const failed = (call: ScoredToolCall) => call.result?.startsWith('Error');
+ */
 export interface ScoredToolCall {
   name: string;
   args: Record<string, unknown> | null;
   result?: string;
+  /** Counts the replies that called tools, from 0. The calls of one reply have the same. */
+  step: number;
 }
 
 /**
@@ -22,6 +30,8 @@ export interface ScorerInput {
   input: any;
   /** The extracted answer. */
   output: string;
+  /** The answer as JSON, such as the object that the agent or `extract` returned. Any other answer is its text. */
+  value: any;
   /** As the question has it. With `choices`, the right letter after shuffling. */
   expected: any;
   /** The whole reply that `output` was read from, without thinking. */
@@ -35,8 +45,15 @@ export interface ScorerInput {
   messages: ChatMessage[];
 }
 
-/** True or false, or a number from 0 to 1. A null, NaN or out-of-range score makes the case an `error` row. */
-export type Score = boolean | number | { score: boolean | number | null; explanation?: string };
+/**
+ * True or false, or a number from 0 to 1. A null, NaN or out-of-range score makes the case an `error` row. A case that
+ * a scorer skips is left out of that scorer's mean and gates.
+ *
+ * @example
+ * const cites = ({ output, meta }: ScorerInput): Score => (meta.source ? output.includes(meta.source) : { skip: true });
+ */
+export type Score =
+  boolean | number | { score: boolean | number | null; explanation?: string } | { skip: true };
 
 /**
  * Scores one answer.
@@ -52,18 +69,21 @@ export interface Scorer {
   needsExpected?: boolean;
   /** A sentence on why it cannot use this `expected`, if it cannot. The question is then refused before any request. */
   checkExpected?(expected: unknown): string | undefined;
+  /** False where it skips a question whatever the answer, so that a case without one is skipped too, and is no 0. */
+  appliesTo?(expected: unknown): boolean;
   /** Whether it takes two answers for one. Votes go by the first scorer's, unless the task has its own. */
   same?(a: string, b: string): boolean | Promise<boolean>;
 }
 
 /** How a task's answers are scored. */
 export interface Scorers {
-  /** The first decides whether a case is correct, which takes `passScore` or more. */
   scorers: Record<string, Scorer>;
+  /** A case is correct when its deciding scorers reach this: the first, or all that apply. */
   passScore: number;
+  passWhen?: 'first' | 'all';
 }
 
-export interface Scoring extends Pick<CaseResult, 'status' | 'scores'> {
+export interface Scoring extends Pick<CaseResult, 'status' | 'scores' | 'failed'> {
   explanations: Record<string, string>;
 }
 
@@ -73,14 +93,19 @@ export function listScorers({ scorers }: Scorers): string[] {
   return Object.keys(scorers);
 }
 
-/** Without an answer, every scorer counts 0. */
-export function scoreNothing(task: Scorers, status: Scoring['status']): Scoring {
-  return { status, scores: Object.fromEntries(listScorers(task).map((name) => [name, 0])), explanations: {} };
+/** Without an answer no scorer runs, so each counts 0 unless it is known not to apply. */
+export function scoreNothing({ scorers }: Scorers, status: Scoring['status'], expected?: unknown): Scoring {
+  const scores = Object.entries(scorers).map(([name, scorer]) => [
+    name,
+    scorer.appliesTo?.(expected) === false ? null : 0,
+  ]);
+  return { status, scores: Object.fromEntries(scores), explanations: {} };
 }
 
-function readScore(name: string, returned: unknown): { score: number; explanation: string | undefined } {
+function readScore(name: string, returned: unknown): { score: number | null; explanation?: string } {
   const isPlain = typeof returned !== 'object' || returned === null;
-  const { score, explanation, metadata, error } = Object(isPlain ? { score: returned } : returned);
+  const { score, explanation, metadata, error, skip } = Object(isPlain ? { score: returned } : returned);
+  if (skip === true) return { score: null };
   const valid = typeof score === 'boolean' || (typeof score === 'number' && score >= 0 && score <= 1);
   // The scorers of the autoevals package keep their reasons in `metadata`, and may name an `error`.
   if (valid && !error) {
@@ -98,9 +123,14 @@ function readScore(name: string, returned: unknown): { score: number; explanatio
 }
 
 /** A failed assertion is a score of 0, and so is an answer that the scorer's `JSON.parse` cannot read. */
-async function callScorer(scorer: Scorer, given: ScorerInput): Promise<Score & { isUnread?: boolean }> {
+async function callScorer(
+  scorer: Scorer,
+  given: Omit<ScorerInput, 'value'>,
+): Promise<Score & { isUnread?: boolean }> {
+  // Prose stays text, so that reading a field of it is the model's miss and no crash of the scorer.
+  const value = parseJson(withoutFence(given.output ?? '')) ?? given.output;
   try {
-    return await scorer({ ...given, expected: structuredClone(given.expected) });
+    return await scorer({ ...given, value, expected: structuredClone(given.expected) });
   } catch (error) {
     const isUnread = isFromParsing(error, given.output);
     if (!isUnread && !isFailedAssertion(error)) throw error;
@@ -110,8 +140,8 @@ async function callScorer(scorer: Scorer, given: ScorerInput): Promise<Score & {
 
 /** Runs every scorer at once. `run` calls one. The first in order to fail fails the case, once all have ended. */
 export async function scoreAnswer(
-  { scorers, passScore }: Scorers,
-  given: ScorerInput,
+  { scorers, passScore, passWhen }: Scorers,
+  given: Omit<ScorerInput, 'value'>,
   run: (name: string, work: () => ReturnType<Scorer>) => ReturnType<Scorer> = (_name, work) => work(),
 ): Promise<Scoring> {
   const settled = await Promise.allSettled(
@@ -124,10 +154,19 @@ export async function scoreAnswer(
     if (outcome.status === 'rejected') throw outcome.reason;
     return outcome.value;
   });
-  const miss = all[0]?.isUnread ? 'unextracted' : 'wrong';
+  const deciding = (passWhen === 'all' ? all : all.slice(0, 1)).filter(({ score }) => score !== null);
+  if (deciding.length === 0)
+    throw new TaskError(
+      passWhen === 'all'
+        ? 'Every scorer skipped this case, so nothing says whether it is correct.'
+        : `The scorer ${all[0]?.name} gave a skip, but it decides the case. Put a scorer first that always applies, or set passWhen: 'all'.`,
+    );
+  // The margin forgives the rounding that makes an F1 of 0.8 come out as 0.7999999999999999.
+  const failed = deciding.filter(({ score }) => Number(score) < passScore - 1e-12);
+  const miss = failed.some(({ isUnread }) => isUnread) ? 'unextracted' : 'wrong';
   return {
-    // The margin forgives the rounding that makes an F1 of 0.8 come out as 0.7999999999999999.
-    status: (all[0]?.score ?? 0) >= passScore - 1e-12 ? 'correct' : miss,
+    status: failed.length === 0 ? 'correct' : miss,
+    ...(passWhen === 'all' && failed.length > 0 && { failed: failed.map(({ name }) => name) }),
     scores: Object.fromEntries(all.map(({ name, score }) => [name, score])),
     explanations: Object.fromEntries(
       all.flatMap(({ name, explanation }) => (explanation ? [[name, explanation]] : [])),

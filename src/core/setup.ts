@@ -37,4 +37,6 @@ export interface SetupRecord {
   /** In order, each with a hash of each of its settings. */
   scorers?: Record<string, Record<string, string>>;
   pass_score?: number;
+  /** Absent means `first`. */
+  pass_when?: 'all';
 }

@@ -74,7 +74,7 @@ export function createTeam(context: CaseContext): Team {
       },
       onMessage: (message) => events.push({ type: 'message', speaker, message }),
       onCall: (call) =>
-        events.push({ type: 'tool', call, wiring: wiring.some(({ name }) => name === call.name) }),
+        events.push({ type: 'tool', speaker, call, wiring: wiring.some(({ name }) => name === call.name) }),
     });
 
     const text = withoutThinking(content);

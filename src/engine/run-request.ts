@@ -34,6 +34,7 @@ export function createRunRequest(
         data: _data,
         scorers: _scorers,
         pass_score: _pass,
+        pass_when: _when,
         task_version: _taskVersion,
         role_models: { judge: _judge, ...roles } = {},
         ...setup

@@ -52,6 +52,7 @@ export function recordTask(task: BuiltTask, questions: Question[]): Partial<Setu
     task_tools: recordTools(task, questions),
     scorers: recordScorers(task),
     pass_score: task.passScore,
+    ...(task.passWhen === 'all' && { pass_when: 'all' }),
   };
 }
 

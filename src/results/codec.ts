@@ -84,7 +84,8 @@ const prediction = z
     gold_answer: text,
     predicted_answer: letter.optional(),
     correct: z.boolean().optional(),
-    scores: z.record(z.string(), score).optional(),
+    scores: z.record(z.string(), score.nullable()).optional(),
+    failed_scorers: z.array(z.string()).optional().catch(undefined),
     em: score.optional(),
     judge_usage: spending.optional(),
     by: z.record(z.string(), z.string()).optional(),
@@ -246,7 +247,7 @@ export function encodePrediction(result: CaseResult): object {
     choices.length > 0
       ? { choices, correct_letter: expected, predicted_letter: answer }
       : { gold_answer: expected, predicted_answer: answer };
-  const named = REFERENCE_SCORES.filter((name) => name in scores).map((name) => [
+  const named = REFERENCE_SCORES.filter((name) => typeof scores[name] === 'number').map((name) => [
     name,
     Number(scores[name]?.toFixed(4)),
   ]);
@@ -256,6 +257,7 @@ export function encodePrediction(result: CaseResult): object {
     ...answers,
     correct: status === 'correct',
     scores,
+    failed_scorers: result.failed,
     ...Object.fromEntries(named),
     raw: result.reply,
   };
@@ -285,7 +287,7 @@ export function encodePrediction(result: CaseResult): object {
 }
 
 /** A row without `scores` takes them from the reference's fields, or else from `correct`. */
-function readScores(row: z.infer<typeof prediction>, correct: boolean): Record<string, number> {
+function readScores(row: z.infer<typeof prediction>, correct: boolean): CaseResult['scores'] {
   const named = REFERENCE_SCORES.flatMap((name) =>
     score.safeParse(row[name]).success ? [[name, row[name]]] : [],
   );
@@ -323,6 +325,7 @@ export function parsePrediction(value: unknown, where: string): CaseResult {
     reply: row.raw,
     status,
     scores: status === 'error' ? {} : readScores(row, correct),
+    ...(row.failed_scorers && { failed: row.failed_scorers }),
     usage: row.usage_by_role ?? { [ALL_ROLES]: { ...sumUsage([row]), cost_usd } },
     tally: decodeNotes(row.notes),
     judgeUsage: row.judge_usage,

@@ -31,6 +31,7 @@ export function withoutUnsent(setup: SetupRecord): SetupRecord {
 export function listSetupChanges(earlier: SetupRecord, later: SetupRecord): string[] {
   const flatten = ({ task_about, ...setup }: SetupRecord): object => ({
     extractor_version: 1,
+    pass_when: 'first',
     ...task_about,
     ...setup,
   });
@@ -51,6 +52,6 @@ export function listSetupChanges(earlier: SetupRecord, later: SetupRecord): stri
     ...(roles.length > 0 ? [`prompts (${formatList(roles)})`] : []),
     ...listPartChanges('tool', earlier.task_tools, later.task_tools),
     ...listPartChanges('scorer', earlier.scorers, later.scorers),
-    ...(was && is && was !== is ? [`deciding scorer ${was} → ${is}`] : []),
+    ...(was && is && was !== is && !later.pass_when ? [`deciding scorer ${was} → ${is}`] : []),
   ];
 }

@@ -53,8 +53,3 @@ export function normalizeText(text: string): string {
   const plain = withSingleSpaces(withPlainPunctuation(withPlainCharacters(text)));
   return withSingleSpaces(withoutMarkdown(plain));
 }
-
-/** What a fence or backticks around the whole text hold, with every character as it was. JSON is read from this. */
-export function withoutFence(text: string): string {
-  return text.trim().replace(/^`{1,3}(?:json)?|`{1,3}$/gi, '');
-}

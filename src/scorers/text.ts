@@ -1,8 +1,9 @@
 import type { Scorer } from '../core/score.ts';
 import { parseJson } from '../util/files.ts';
 import { hashJson } from '../util/hash.ts';
+import { withoutFence } from '../util/text.ts';
 import { checkFilled, listAccepted } from './expected.ts';
-import { normalizeText, withoutFence } from './normalize.ts';
+import { normalizeText } from './normalize.ts';
 import { compareWords } from './short-answer.ts';
 import { builtInSettings } from './versions.ts';
 import { findWords, holdsPhrase } from './words.ts';

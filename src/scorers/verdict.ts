@@ -1,8 +1,9 @@
 // The verdict in a judge's reply. The graded answer may hold a verdict too, in the hope that the judge will quote it.
 
 import { parseJson } from '../util/files.ts';
+import { withoutFence } from '../util/text.ts';
 import { withoutOpeningThinking } from '../util/thinking.ts';
-import { normalizeText, withoutFence } from './normalize.ts';
+import { normalizeText } from './normalize.ts';
 
 const { raw } = String;
 

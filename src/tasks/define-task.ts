@@ -134,6 +134,7 @@ function buildTask(definition: TaskDefinition, multipleChoice: boolean): BuiltTa
         (async () => same(a, b))().catch((error) => Promise.reject(toTaskError('same', error)))),
     scorers,
     passScore: definition.passScore ?? 1,
+    passWhen: definition.passWhen,
     fields: fields && ((question, work) => guard('fields', () => fields(toOpenQuestion(question), work))),
     configure:
       configure &&

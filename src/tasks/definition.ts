@@ -3,12 +3,8 @@ import type { Tool } from '../core/chat.ts';
 import type { Roster } from '../core/roster.ts';
 import type { Scorer } from '../core/score.ts';
 import type { TaskOptions, TeamWork } from '../core/task.ts';
-import { judge } from '../scorers/judge.ts';
-import { mathEquivalent } from '../scorers/math-equivalent.ts';
-import { numeric } from '../scorers/numeric.ts';
-import { exact, includes, tokenF1 } from '../scorers/text.ts';
+import { checkCalled } from '../scorers/check-called.ts';
 import { checkShape } from '../util/check-shape.ts';
-import { SetupError } from '../util/errors.ts';
 import type { DataSpec } from './data/load.ts';
 
 /** A question without its expected answer. Its `choices` are sorted, since their order may give the answer away. */
@@ -28,10 +24,12 @@ export interface TaskDefinition extends Pick<DataSpec, 'data' | 'map' | 'sample'
   name: string;
   /** Raise it when the code of a scorer or tool changes. A comparison then names the change. */
   version?: string | number;
-  /** The first decides whether a case is correct. Each gets a mean. */
+  /** The first decides whether a case is correct, unless `passWhen` says `all`. Each gets a mean. */
   scorers: Record<string, Scorer>;
-  /** The first scorer's least score for a correct case. Default: `1`. */
+  /** A deciding scorer's least score for a correct case. Default: `1`. */
   passScore?: number;
+  /** Which scorers must reach `passScore` for a correct case. Default: `first`. */
+  passWhen?: 'first' | 'all';
   // biome-ignore-start lint/suspicious/noExplicitAny: the state comes from the user's own code
   /** Gives a case its `state`, for tools, the agent and scorers. It runs each time that the case does. */
   setup?(question: OpenQuestion, context: { repeat: number; signal: AbortSignal }): any;
@@ -85,6 +83,7 @@ const schema = z.strictObject({
   // A name that is a number would come first, whatever its place.
   scorers: z.record(z.string().regex(/^\p{L}[\p{L}\p{N}_ .@-]{0,59}$/u), z.custom(isFunction, { error: 'a function, such as exact()' }), 'an object such as { correct: exact() }, whose names start with a letter').refine((scorers) => Object.keys(scorers).length > 0, 'at least one scorer, as in { correct: exact() }'),
   passScore: z.number({ error: 'a number above 0, and up to 1' }).gt(0).max(1).optional(),
+  passWhen: z.enum(['first', 'all'], { error: 'first or all' }).optional(),
   setup: optionalFunction,
   teardown: optionalFunction,
   instructions: optionalText,
@@ -101,11 +100,5 @@ const schema = z.strictObject({
 
 export function checkDefinition(caller: string, definition: TaskDefinition): void {
   checkShape(caller, schema, definition);
-  const makers: unknown[] = [exact, includes, tokenF1, numeric, mathEquivalent, judge];
-  const uncalled = Object.entries(definition.scorers).find(([, scorer]) => makers.includes(scorer));
-  if (uncalled)
-    throw new SetupError(
-      `${caller}: the scorer ${uncalled[0]} lacks its brackets. Write ${uncalled[1].name}().`,
-      'INVALID_OPTION',
-    );
+  checkCalled(caller, definition.scorers);
 }

@@ -76,3 +76,8 @@ export function excerpt(text: string, most = 60): string {
     ? `${start.slice(0, most - 1).join('')}…`
     : start.join('');
 }
+
+/** What a fence or backticks around the whole text hold, with every character as it was. JSON is read from this. */
+export function withoutFence(text: string): string {
+  return text.trim().replace(/^`{1,3}(?:json)?|`{1,3}$/gi, '');
+}
