@@ -27,10 +27,34 @@ function formatUsage({
   return `${formatCount(prompt_tokens)} in${share(cached_tokens, 'cached')}, ${formatCount(completion_tokens)} out${share(reasoning_tokens, 'reasoning')}, ${pluralize(n_llm_calls, 'call')}`;
 }
 
+/** Says how few answers a mean is over, where its scorer skipped some. */
+export function formatScored(scored: number, { n, n_errors }: Summary): string {
+  return scored < n - n_errors ? ` of ${pluralize(scored, 'answer')}` : '';
+}
+
 function formatCostByRole({ usage_by_role }: Summary): string | false {
   const roles = Object.entries(usage_by_role);
   const costs = roles.map(([role, { cost_usd }]) => `${role} ${formatDollars(cost_usd)}`);
   return roles.length > 1 && roles.some(([, { cost_usd }]) => cost_usd) && oneLine(formatList(costs, 6));
+}
+
+/** As in `k=1 0.420, k=2 0.273`. Of a long list, the first few and the last. */
+function formatByK(chances: number[], { n_errors }: Summary): string {
+  const all = chances.map((chance, index) => `k=${index + 1} ${chance.toFixed(3)}`);
+  const shown = all.filter((_, index) => index < 4 || index === all.length - 1);
+  return `${shown.join(', ')}${n_errors > 0 ? ' (errors aside)' : ''}`;
+}
+
+/** With repeats, how steadily the questions are right. */
+export function listReliability(summary: Summary): Figure[] {
+  const { pass_all = [], pass_any = [], flaky = [] } = summary;
+  if (pass_all.length < 2) return [];
+  const figures: Figure[] = [
+    ['pass^k', formatByK(pass_all, summary)],
+    ['pass@k', formatByK(pass_any, summary)],
+    ['flaky', oneLine(formatList(flaky, 5))],
+  ];
+  return figures.filter(([, value]) => value);
 }
 
 /** The figures of one model and topology, as the terminal and the Vitest UI list them. */
@@ -46,9 +70,9 @@ export function listFigures(summary: Summary, emphasize: (text: string) => strin
     ['accuracy', accuracy + (summary.partial ? ' (partial)' : '')],
     ['extracted_acc', `${summary.extracted_acc.toFixed(3)}  ${n_correct}/${n_extracted}`],
     ...listFurtherMetrics(summary).map(
-      ([name, { mean, ci95 }]): Figure => [
+      ([name, { mean, ci95, n: scored }]): Figure => [
         oneLine(name),
-        `${formatScore(mean)}  mean, 95% interval ${ci95.map((end) => formatScore(end)).join(' to ')}`,
+        `${formatScore(mean)}  mean${formatScored(scored, summary)}, 95% interval ${ci95.map((end) => formatScore(end)).join(' to ')}`,
       ],
     ),
     ['status', statuses.join(', ')],
@@ -56,6 +80,7 @@ export function listFigures(summary: Summary, emphasize: (text: string) => strin
     ...listBreakdowns(summary).map(([key, groups]): Figure => [oneLine(`by ${key}`), formatGroups(groups)]),
     ['gold position', by_gold_position && formatGroups(by_gold_position)],
     ['repeats', changed !== undefined && `the outcome changes on ${formatPercent(changed)} of questions`],
+    ...listReliability(summary),
     ['reports', parsed !== undefined && `${formatPercent(parsed)} kept to ${summary.setup.communication}`],
     ['tokens', isUnmetered(summary) ? 'unknown' : tokens],
     ['judge', judge_usage && formatUsage(judge_usage)],

@@ -5,6 +5,7 @@ import { type Accuracy, listBreakdowns } from '../src/results/metrics.ts';
 import { listFurtherMetrics, listModelNames, type Summary } from '../src/results/summary.ts';
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
 import { formatComparison, formatMovedBaseline } from './comparison.ts';
+import { formatScored, listReliability } from './figures.ts';
 import {
   formatCost,
   formatUnmetered,
@@ -64,9 +65,10 @@ function formatDetails(summary: Summary): string {
     ...(summary.paid_usd === summary.cost_usd ? [] : [`Cost: ${formatCost(summary)}.`]),
     ...(baseline ? formatComparison(baseline, 20) : []),
     ...listFurtherMetrics(summary).map(
-      ([name, { mean, ci95 }]) =>
-        `Mean ${name}: ${formatScore(mean)} (95% interval ${ci95.map((end) => formatScore(end)).join(' to ')})`,
+      ([name, { mean, ci95, n }]) =>
+        `Mean ${name}${formatScored(n, summary)}: ${formatScore(mean)} (95% interval ${ci95.map((end) => formatScore(end)).join(' to ')})`,
     ),
+    ...listReliability(summary).map(([label, value]) => `${label}: ${value}`),
     formatGroups(['domain', by_domain]),
     ...listBreakdowns(summary).map(formatGroups),
     ...(summary.n_unmetered > 0 ? [formatUnmetered(summary.n_unmetered)] : []),

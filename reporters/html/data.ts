@@ -152,7 +152,7 @@ function buildRun(
     series: [summary?.setup?.data, summary?.model_name, summary?.setup?.topology].filter(Boolean).join(' · '),
     cost: metrics.cost_usd ?? null,
     seconds: summary?.total_s ?? null,
-    means: listFurtherMetrics(metrics),
+    means: listFurtherMetrics({ ...metrics, setup: summary?.setup }),
     domains: [...Object.entries(by_domain).filter(([domain]) => domain), ...further],
   };
 }

@@ -8,7 +8,7 @@ import { addOptionFlags, createDatasetFlag, readFlags } from './flags.ts';
 // biome-ignore format: a list of names reads best on few lines
 const UNUSED: OptionName[] = [
   'split', 'repeats', 'outDir', 'out', 'fresh', 'resume', 'redact', 'sampleSize', 'by',
-  'minAccuracy', 'minExtractionRate', 'minScore', 'minQuestions', 'baseline', 'maxDrop', 'earlyStop',
+  'minAccuracy', 'minPassAll', 'minExtractionRate', 'minScore', 'minQuestions', 'baseline', 'maxDrop', 'earlyStop',
 ];
 const LOG_LEVELS = ['DEBUG', 'INFO', 'WARNING', 'ERROR', 'CRITICAL'];
 

@@ -24,7 +24,14 @@ import { checkExpected, checkQuestions, configureTask, planVariants } from './va
 
 const MAX_CASES = 200_000;
 /** The gates that `earlyStop` can settle. */
-const SETTLED = ['minAccuracy', 'minExtractionRate', 'minScore', 'baseline', 'mustPass'] as const;
+const SETTLED = [
+  'minAccuracy',
+  'minPassAll',
+  'minExtractionRate',
+  'minScore',
+  'baseline',
+  'mustPass',
+] as const;
 
 /** The version of what blobs carry. Version 1 differs only in that every case has its trace. */
 export const BLOB_VERSION = 2;

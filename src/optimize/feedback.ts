@@ -46,7 +46,8 @@ export function explainScore(run: ScoredRollout): string {
   const reasons = Object.entries(run.explanations ?? {}).map(
     ([name, text]) => `The scorer ${name} says: ${clip(text, 1000)}`,
   );
-  return [explainStatus(run), ...reasons].join('\n');
+  const failed = run.failed ? [`It failed these scorers: ${run.failed.join(', ')}.`] : [];
+  return [explainStatus(run), ...failed, ...reasons].join('\n');
 }
 
 /** One rollout, as evidence about one role. */

@@ -34,6 +34,8 @@ export interface ScoredRollout {
   status: Status;
   score: number;
   answer: string | null;
+  /** With `passWhen: 'all'`, the scorers that it fell short on. */
+  failed?: string[];
   /** What its scorers said, by name. */
   explanations?: Record<string, string>;
   /** The reply that was scored. */

@@ -104,6 +104,7 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
         answer,
         output,
         turns: trace.turns,
+        failed: result.failed,
         explanations: trace.explanations,
       };
     }

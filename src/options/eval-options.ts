@@ -127,6 +127,8 @@ export interface EvalOptions {
   cacheMode?: 'record' | 'replay';
   /** Fail below this accuracy: 0 to 1, or `55%`. */
   minAccuracy?: Rate;
+  /** Fail when a smaller share of questions is right in every repeat. */
+  minPassAll?: Rate;
   /** Fail when a smaller share of replies holds an answer. */
   minExtractionRate?: Rate;
   /** Fail when the mean of a scorer is lower, as in `{ f1: 0.6 }`. */

@@ -2,6 +2,7 @@ import type { Variables } from './environment.ts';
 
 export const GATES = [
   'minAccuracy',
+  'minPassAll',
   'minExtractionRate',
   'minQuestions',
   'maxDrop',

@@ -135,6 +135,7 @@ const optionsSchema = z.object({
   cacheMode: option(oneOf(['record', 'replay']).default('record'), 'mode', '`record`, or `replay`, which never calls the model'),
 
   minAccuracy: option(rate.optional(), 'rate', 'Fail below this accuracy: 0 to 1, or `55%`'),
+  minPassAll: option(rate.optional(), 'rate', 'Fail when a smaller share of questions is right in every repeat'),
   minExtractionRate: option(rate.optional(), 'rate', 'Fail when a smaller share of replies holds an answer'),
   minScore: option(rates.optional(), 'json', 'Fail when the mean of a scorer is lower, as in `{"f1": 0.6}`'),
   minQuestions: option(whole(0).optional(), 'n', 'Fail when fewer questions are selected'),

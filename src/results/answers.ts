@@ -4,8 +4,8 @@ import { countDraws, type PValues, signFlipFractional, toPValues } from './stati
 
 // Two runs' answers to one question, and the test of whether the later ones are worse.
 
-/** One question's scores in each repeat of the earlier run and of the later. An error is undefined. */
-export interface Answers<Score = number | undefined> {
+/** One question's scores in each repeat of the earlier run and of the later. An error is undefined, and a skip null. */
+export interface Answers<Score = number | null | undefined> {
   was: Score[];
   is: Score[];
 }
@@ -13,20 +13,28 @@ export interface Answers<Score = number | undefined> {
 /** Chances below this are dropped from a distribution's tails. */
 const NEGLIGIBLE = 1e-20;
 
-/** Where both runs have as many repeats, each is paired with its like, so an error takes its partner along. */
-export function withoutErrors({ was, is }: Answers): Answers<number> | undefined {
+/**
+ * The scores that are numbers, or nothing if a run has none. Where both runs have as many repeats, each is paired with
+ * its like, so an error or a skip takes its partner along.
+ */
+export function keepScored({ was, is }: Answers): Answers<number> | undefined {
   const keep = (own: Answers['is'], other: Answers['is']): number[] =>
     own.filter(
       (score, repeat): score is number =>
-        score !== undefined && (own.length !== other.length || other[repeat] !== undefined),
+        typeof score === 'number' && (own.length !== other.length || typeof other[repeat] === 'number'),
     );
   const known = { was: keep(was, is), is: keep(is, was) };
   return known.was.length > 0 && known.is.length > 0 ? known : undefined;
 }
 
-/** Gives the later run's errors the score `point`, and the earlier run's the opposite. */
+/**
+ * Gives the later run's errors the score `point`, and the earlier run's the opposite, and drops the skips. An error
+ * might also have been a skip, which lies between the two.
+ */
 export function fillErrors({ was, is }: Answers, point: 0 | 1): Answers<number> {
-  return { was: was.map((score) => score ?? 1 - point), is: is.map((score) => score ?? point) };
+  const fill = (scores: Answers['is'], filler: number): Answers['is'] =>
+    scores.map((score) => (score === undefined ? filler : score));
+  return keepScored({ was: fill(was, 1 - point), is: fill(is, point) }) ?? { was: [], is: [] };
 }
 
 /** 0 where only rounding tells the two means apart. */
@@ -123,12 +131,14 @@ export function findCopied(questions: Answers[], repeats: number): Copied[] {
   if (questions.length === 0 || count < 2) return [];
   function measure(
     start: number,
-    read: (question: Answers, repeat: number) => number | undefined,
+    read: (question: Answers, repeat: number) => Answers['is'][number],
   ): [number, number] {
     let [known, unknown] = [0, 0];
     for (const question of questions) {
       for (let repeat = 0; repeat < repeats; repeat++) {
-        const gap = Math.abs(Number(question.was[start + repeat]) - Number(read(question, repeat)));
+        const pair = [question.was[start + repeat], read(question, repeat)];
+        // A skip says nothing of how far two runs are apart.
+        const gap = pair.includes(null) ? 0 : Math.abs(Number(pair[0]) - Number(pair[1]));
         if (Number.isNaN(gap)) unknown++;
         else known += gap;
       }

@@ -1,6 +1,6 @@
 import type { Status } from '../core/case-result.ts';
 import { pluralize } from '../util/text.ts';
-import { type Answers, fillErrors, findCopied, testAnswers, toDifference, withoutErrors } from './answers.ts';
+import { type Answers, fillErrors, findCopied, keepScored, testAnswers, toDifference } from './answers.ts';
 import { SIGNIFICANCE } from './format-numbers.ts';
 import { toPoint } from './metrics.ts';
 import { compareMeasure, type Increase, listFactChanges, MEASURES, type Measure } from './question-facts.ts';
@@ -125,7 +125,9 @@ export function listShared(
   const read = (side: ComparisonSide, { id, outcomes }: SideQuestion, scorer?: string): Answers['is'] =>
     outcomes.flatMap((status, repeat) => {
       if (!status) return [];
-      return scorer === undefined ? toPoint(status) : (side.scores?.[scorer]?.get(id)?.[repeat] ?? undefined);
+      // Beside any other status, a null is a skip.
+      if (scorer === undefined || status === 'error') return toPoint(status);
+      return side.scores?.[scorer]?.get(id)?.[repeat];
     });
   return after.questions.flatMap((now) => {
     const old = earlier.get(now.id);
@@ -231,7 +233,7 @@ export function compareRuns(
     );
 
   const paired = shared.flatMap((question) => {
-    const known = withoutErrors(question);
+    const known = keepScored(question);
     return known ? { ...question, ...known, difference: toDifference(known) } : [];
   });
   const differences = paired.map(({ difference }) => difference);
@@ -246,7 +248,7 @@ export function compareRuns(
   const allLost = all.map(({ was }) => ({ was: was.map((point) => point ?? 0), is: Array(repeats).fill(0) }));
   const can_detect = reaches(SIGNIFICANCE, testAnswers(allLost).worse);
   const scorers = Object.keys(shared[0]?.scores ?? {}).flatMap((name) => {
-    const known = shared.flatMap(({ scores }) => withoutErrors(scores[name] as Answers) ?? []);
+    const known = shared.flatMap(({ scores }) => keepScored(scores[name] as Answers) ?? []);
     return known.length > 0 ? [[name, compareScorer(known)]] : [];
   });
 

@@ -65,7 +65,7 @@ function toNullVariance({ was, is }: Answers<number>): number {
 
 /** A sum of differences that stays above this is not significant at `level`. */
 function toRegressionBound(answers: Answers<number>[], total: number, level: number): number {
-  const { was = [], is = [] } = answers[0] ?? {};
+  const { was, is } = answers.find((question) => question.is.length > 0) ?? { was: [0], is: [0] };
   const halfStep = (was.length === is.length ? 2 / is.length : 1 / is.length + 1 / was.length) / 2;
   return normalQuantile(level) * Math.sqrt(total * mean(answers.map(toNullVariance))) - halfStep;
 }
@@ -121,20 +121,30 @@ function predictAgainstBaseline(
 }
 
 function predictGates(gates: Gates, course: Course, rows: Row[]): Partial<Record<keyof Gates, Outcome>> {
-  const { minAccuracy, minExtractionRate, minScore } = gates;
+  const { minAccuracy, minPassAll, minExtractionRate, minScore } = gates;
   const { questions, fixed, repeats } = course;
-  const reach = (bound: number | undefined, read: (row: Row) => number | undefined): Outcome =>
+  const reach = (
+    bound: number | undefined,
+    read: (row: Row) => number | null | undefined,
+    join = mean,
+  ): Outcome =>
     bound === undefined
       ? undefined
       : predict((point) => {
-          const points = rows.map((row) => (row.status === 'error' ? point : (read(row) ?? 0)));
+          // A skip counts as the bound itself, which moves the sum neither over it nor under it.
+          const points = rows.map((row) => (row.status === 'error' ? point : (read(row) ?? bound)));
           const terms = Array.from({ length: rows.length / repeats }, (_, n) =>
-            mean(points.slice(n * repeats, (n + 1) * repeats)),
+            join(points.slice(n * repeats, (n + 1) * repeats)),
           );
           return { terms, fixed, total: questions.size, bound: bound * questions.size - 1e-9 };
         });
   return {
     minAccuracy: reach(minAccuracy, ({ status }) => toPoint(status)),
+    minPassAll: reach(
+      minPassAll,
+      ({ status }) => toPoint(status),
+      (points) => Math.min(...points),
+    ),
     minExtractionRate: reach(minExtractionRate, ({ status }) =>
       Number(status === 'correct' || status === 'wrong'),
     ),

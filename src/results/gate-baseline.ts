@@ -80,8 +80,10 @@ export function listGatedScorers(
   chosen: string[] | undefined,
 ): { names: string[]; level: number } {
   const [first = '', ...further] = Object.keys(scores);
-  // Where the first scorer has only said right or wrong, accuracy stands for it.
-  const isAccuracy = isRightOrWrong({ first: scores[first] ?? new Map() }) && (setup?.pass_score ?? 1) === 1;
+  // Where the first scorer has only said right or wrong, and decides alone, accuracy stands for it.
+  const decidesAlone = setup?.pass_when !== 'all' || further.length === 0;
+  const isAccuracy =
+    decidesAlone && isRightOrWrong({ first: scores[first] ?? new Map() }) && (setup?.pass_score ?? 1) === 1;
   const names = (isAccuracy ? further : [first, ...further]).filter((name) => chosen?.includes(name) ?? true);
   return { names, level: SCORERS_SIGNIFICANCE / names.length };
 }
@@ -92,10 +94,14 @@ export function judgeScorers(
   chosen: string[] | undefined,
 ): Finding[] {
   const { names, level } = listGatedScorers(baseline, chosen);
-  const findings = Object.entries(comparison.metrics ?? {})
-    .filter(([name]) => names.includes(name))
-    .map(([name, { mean_before, mean_after, p_regression }]) => {
-      const change = `in the mean ${name}: ${formatScore(mean_before)} → ${formatScore(mean_after)}, ${formatPValue(p_regression)}.`;
+  // Errors may have taken every case that a scorer applies to, which leaves it extremes and no mean.
+  const findings = Object.keys(comparison.worst_case.p_by_scorer)
+    .filter((name) => names.includes(name))
+    .map((name) => {
+      const means = Object.hasOwn(comparison.metrics ?? {}, name) && comparison.metrics?.[name];
+      const change = means
+        ? `in the mean ${name}: ${formatScore(means.mean_before)} → ${formatScore(means.mean_after)}, ${formatPValue(means.p_regression)}.`
+        : `can be seen in ${name}, which scored no case in both runs.`;
       return judgeExtremes(comparison, ({ p_by_scorer }) => reaches(level, p_by_scorer[name] ?? 1), {
         pass: `No significant regression ${change}`,
         fail: `A significant regression ${change}`,

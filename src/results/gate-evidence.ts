@@ -8,6 +8,7 @@ import type { ComparisonSide } from './sides.ts';
 export interface Gates {
   mustPass?: string[];
   minAccuracy?: number;
+  minPassAll?: number;
   minExtractionRate?: number;
   minScore?: Record<string, number>;
   /** Text says why there is none, although one is named. */
@@ -28,7 +29,7 @@ export type EarlyVerdicts = Partial<Record<keyof Gates, 'pass' | 'fail'>>;
 
 /** What the gates judge. `RunFacts` explains the fields. */
 export interface Evidence {
-  rows: Pick<CaseResult, 'id' | 'domain' | 'status'>[];
+  rows: Pick<CaseResult, 'id' | 'domain' | 'status' | 'scores'>[];
   metrics: Metrics;
   comparison: Comparison | undefined;
   selected: number;

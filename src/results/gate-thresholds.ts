@@ -1,37 +1,64 @@
 import { formatList, pluralize } from '../util/text.ts';
+import { groupBy } from '../util/values.ts';
 import { formatNearThreshold, formatScore, formatThreshold } from './format-numbers.ts';
 import { type Evidence, type Finding, formatScope } from './gate-evidence.ts';
 import { reaches } from './statistics.ts';
 
 // The gates that need no baseline.
 
+/** Of `n` answers or questions, those that count for a rate, and those that errors leave open. */
+interface Counts {
+  hits: number;
+  open: number;
+  n: number;
+}
+
+export function countAnswers(hits: number, { metrics }: Evidence): Counts {
+  return { hits, open: metrics.n_errors, n: metrics.n };
+}
+
+/** The questions that are right in every repeat. An error leaves one open only if no other repeat is a miss. */
+export function countAlwaysRight({ rows }: Evidence): Counts {
+  const questions = [...groupBy(rows, ({ id }) => id).values()];
+  const count = (...allowed: string[]): number =>
+    questions.filter((repeats) => repeats.every(({ status }) => allowed.includes(status))).length;
+  return { hits: count('correct'), open: count('correct', 'error') - count('correct'), n: questions.length };
+}
+
 /** Passes only if it would with every error against it, and fails only if it would with every error for it. */
 export function judgeRate(
   subject: string,
   option: string,
-  hits: number,
+  { hits, open, n }: Counts,
   bound: number,
   evidence: Evidence,
 ): Finding {
-  const { n, n_errors } = evidence.metrics;
-  const [worst, best] = [hits / n, (hits + n_errors) / n];
+  const { n_errors } = evidence.metrics;
+  const [worst, best] = [hits / n, (hits + open) / n];
   const shown = (rate: number): string => `${formatNearThreshold(rate, bound)}%`;
   const figure = `${subject} ${shown(worst)} (${hits}/${n}) on ${formatScope(evidence)}`;
   const gate = `${option} ${formatThreshold(bound)}%`;
   const errors = pluralize(n_errors, 'error');
   if (reaches(worst, bound))
     return ['pass', `${figure} meets ${gate}${n_errors > 0 ? `, despite ${errors}` : ''}.`];
-  if (n_errors === 0) return ['fail', `${figure} is below ${gate}.`];
+  if (open === 0) return ['fail', `${figure} is below ${gate}.`];
   return reaches(best, bound)
     ? ['inconclusive', `${figure} could be ${shown(best)} but for ${errors}, so ${gate} is undecided.`]
     : ['fail', `${figure} is below ${gate}, and would be at most ${shown(best)} but for ${errors}.`];
 }
 
-/** As with a rate, the errors are counted at 0 to pass, and at 1 to fail. */
+/** As with a rate, the errors are counted at 0 to pass, and at 1 to fail. Skipped cases count nowhere. */
 export function judgeMean(scorer: string, bound: number, evidence: Evidence): Finding {
-  const { metrics, n, n_errors } = evidence.metrics;
+  const { metrics, n_errors } = evidence.metrics;
   const metric = Object.hasOwn(metrics, scorer) ? metrics[scorer] : undefined;
-  if (!metric) return ['inconclusive', `minScore names ${scorer}, but the run has no such scorer.`];
+  if (!metric) {
+    const isSkipped = evidence.rows.some(({ scores }) => Object.hasOwn(scores, scorer));
+    return [
+      'inconclusive',
+      `minScore names ${scorer}, but ${isSkipped ? 'it skipped every answer' : 'the run has no such scorer'}.`,
+    ];
+  }
+  const n = metric.n + n_errors;
   const total = metric.mean * metric.n;
   const [worst, best] = [total / n, (total + n_errors) / n];
   const shown = (mean: number): string => formatScore(mean, bound);

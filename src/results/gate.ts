@@ -9,7 +9,14 @@ import {
   listDoubts,
 } from './gate-baseline.ts';
 import { type Evidence, type Finding, formatScope, type Gates, type Verdict } from './gate-evidence.ts';
-import { judgeCount, judgeMean, judgeMustPass, judgeRate } from './gate-thresholds.ts';
+import {
+  countAlwaysRight,
+  countAnswers,
+  judgeCount,
+  judgeMean,
+  judgeMustPass,
+  judgeRate,
+} from './gate-thresholds.ts';
 import type { Metrics } from './metrics.ts';
 
 const GRAVEST_FIRST: Verdict[] = ['fail', 'inconclusive', 'pass', 'ungated'];
@@ -50,10 +57,19 @@ function compared<Value>(
 const JUDGES: { [Name in keyof Gates]-?: Judge<NonNullable<Gates[Name]>> } = {
   mustPass: (names, evidence) => [judgeMustPass(names, evidence)],
   minAccuracy: (bound, evidence) => [
-    judgeRate('Accuracy', 'minAccuracy', evidence.metrics.n_correct, bound, evidence),
+    judgeRate('Accuracy', 'minAccuracy', countAnswers(evidence.metrics.n_correct, evidence), bound, evidence),
+  ],
+  minPassAll: (bound, evidence) => [
+    judgeRate('The share right in every repeat', 'minPassAll', countAlwaysRight(evidence), bound, evidence),
   ],
   minExtractionRate: (bound, evidence) => [
-    judgeRate('Extraction rate', 'minExtractionRate', evidence.metrics.n_extracted, bound, evidence),
+    judgeRate(
+      'Extraction rate',
+      'minExtractionRate',
+      countAnswers(evidence.metrics.n_extracted, evidence),
+      bound,
+      evidence,
+    ),
   ],
   minScore: (bounds, evidence) =>
     Object.entries(bounds).map(([scorer, bound]) => judgeMean(scorer, bound, evidence)),

@@ -1,6 +1,7 @@
 import { type CaseResult, STATUSES, type Status, totalCost, totalUsage } from '../core/case-result.ts';
 import { type Spending, sumUsage } from '../core/chat.ts';
 import { groupBy } from '../util/values.ts';
+import { computeReliability, type Reliability } from './reliability.ts';
 import { computeScorerMetrics, type ScorerMetric } from './scorer-metrics.ts';
 import { accuracyInterval, type Interval, mean, sum } from './statistics.ts';
 
@@ -17,7 +18,7 @@ export interface Accuracy {
 }
 
 /** All that can be told from a run's predictions alone. */
-export interface Metrics extends Accuracy, Spending {
+export interface Metrics extends Accuracy, Spending, Partial<Reliability> {
   n_questions: number;
   n_extracted: number;
   n_truncated: number;
@@ -31,10 +32,8 @@ export interface Metrics extends Accuracy, Spending {
   by?: string[];
   by_status: Record<Status, number>;
   by_domain: Record<string, Accuracy>;
-  /** Only with repeats. Errors are left out of both. */
+  /** Only with repeats, as `Reliability` is. Errors are left out. */
   by_gold_position?: Record<string, Accuracy>;
-  /** The share of questions that are right in one repeat and not in another. */
-  changed_between_repeats?: number;
   communication_parse_rate?: number;
 }
 
@@ -94,24 +93,26 @@ function computeRepeatMetrics(rows: CaseResult[]): Partial<Metrics> {
   if (rows.every(({ repeat }) => repeat === 0)) return {};
   const answered = rows.filter(({ status }) => status !== 'error');
   const lettered = answered.filter(({ choices }) => choices.length > 0);
-  const repeated = [...groupStatuses(answered).values()]
-    .map((outcomes) => outcomes.flatMap((status) => toPoint(status) ?? []))
-    .filter((points) => points.length > 1);
+  const points = [...groupStatuses(answered)].map(([id, outcomes]): [string, number[]] => [
+    id,
+    outcomes.flatMap((status) => toPoint(status) ?? []),
+  ]);
   return {
     ...(lettered.length > 0 && { by_gold_position: accuracyBy(lettered, ({ expected }) => expected) }),
-    changed_between_repeats: mean(repeated.map((points) => new Set(points).size - 1)),
+    ...computeReliability(points),
   };
 }
 
 /** The reference's summary fields for the scorers `em` and `f1`. */
 function encodeReferenceMeans(rows: CaseResult[]): Record<string, number> {
-  const extracted = rows.filter(({ status }) => status === 'correct' || status === 'wrong').length;
   const present = ['em', 'f1'].filter((name) => rows.some(({ scores }) => name in scores));
   const fields = present.flatMap((name) => {
+    const applied = rows.filter(({ scores }) => scores[name] !== null);
+    const extracted = applied.filter(({ status }) => status === 'correct' || status === 'wrong').length;
     const total = rows.reduce((sum, { scores }) => sum + (scores[name] ?? 0), 0);
     return [
       [`${name}_sum`, total],
-      [name, total / rows.length],
+      [name, total / (applied.length || 1)],
       [`extracted_${name}`, total / (extracted || 1)],
     ];
   });

@@ -119,6 +119,8 @@ export async function rescoreCase(
           reply,
           meta: {},
           toolCalls: [],
+          state: undefined,
+          messages: [],
         });
   return {
     ...row,

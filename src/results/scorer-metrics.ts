@@ -3,10 +3,10 @@ import { type Answers, testAnswers, toDifference } from './answers.ts';
 import { type Interval, mean, meanInterval, sum } from './statistics.ts';
 import { pairedDifference } from './statistics-paired.ts';
 
-/** For each scorer, each question's score in each repeat. Null marks an error, or a repeat that was not asked. */
+/** For each scorer, each question's score in each repeat. Null marks a skip, an error or a repeat that was not asked: the status tells which. */
 export type ScoresByScorer = Record<string, Map<string, (number | null)[]>>;
 
-/** One scorer over the `n` rows that were no error. */
+/** One scorer over the `n` rows that it scored: no errors and no skips. */
 export interface ScorerMetric {
   mean: number;
   ci95: Interval;
@@ -53,11 +53,15 @@ export function encodeScores(
   return Object.fromEntries(Object.entries(scores).map(([name, byId]) => [name, Object.fromEntries(byId)]));
 }
 
+/** A scorer that skipped every case has no mean, and is left out. */
 export function computeScorerMetrics(rows: CaseResult[]): Record<string, ScorerMetric> {
-  const metrics = Object.entries(groupScores(rows)).map(([name, byId]) => {
-    const questions = [...byId.values()].map((repeats) => repeats.filter((score) => score !== null));
+  const metrics = Object.entries(groupScores(rows)).flatMap(([name, byId]) => {
+    const questions = [...byId.values()]
+      .map((repeats) => repeats.filter((score) => score !== null))
+      .filter(({ length }) => length > 0);
     const all = questions.flat();
-    return [name, { mean: sum(all) / all.length, ci95: meanInterval(questions), n: all.length }];
+    if (all.length === 0) return [];
+    return [[name, { mean: sum(all) / all.length, ci95: meanInterval(questions), n: all.length }]];
   });
   return Object.fromEntries(metrics);
 }

@@ -187,9 +187,10 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
 export function listFurtherMetrics({
   metrics = {},
   n_correct = 0,
-}: Partial<Metrics>): [name: string, metric: ScorerMetric][] {
+  setup,
+}: Partial<Metrics> & { setup?: SetupRecord | null }): [name: string, metric: ScorerMetric][] {
   const isAccuracy = ([, { mean, n }]: [string, ScorerMetric], index: number): boolean =>
-    index === 0 && Math.abs(mean * n - n_correct) < 1e-9;
+    index === 0 && !setup?.pass_when && Math.abs(mean * n - n_correct) < 1e-9;
   return Object.entries(metrics).filter((entry, index) => !isAccuracy(entry, index));
 }
 

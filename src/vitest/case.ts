@@ -43,7 +43,7 @@ export function createMetaBuilder(
   };
 }
 
-export function assertCorrect(result: CaseResult): void {
+export function assertCorrect(result: CaseResult, explanations: Record<string, string> = {}): void {
   const { status, error } = result;
   if (status === 'correct') return;
   const name = error?.startsWith(CASE_ERRORS.task) ? CASE_ERRORS.task : CASE_ERRORS[status];
@@ -51,10 +51,13 @@ export function assertCorrect(result: CaseResult): void {
   const expected = printable(answers.expected);
   const actual = status === 'refused' ? "the provider's refusal" : printable(answers.received);
   const scores = formatScores(result);
+  const reasons = Object.entries(explanations)
+    .filter(([scorer]) => (result.failed ?? Object.keys(result.scores).slice(0, 1)).includes(scorer))
+    .map(([scorer, text]) => `\n${scorer}: ${printable(excerpt(text, 300))}`);
   const details = error
     ? { message: printable(error.replace(`${name}: `, '')) }
     : {
-        message: `expected ${expected}, received ${actual}${scores && ` (${scores})`}`,
+        message: `expected ${expected}, received ${actual}${scores && ` (${scores})`}${reasons.join('')}`,
         expected,
         actual,
         showDiff: false,

@@ -66,7 +66,7 @@ function declareCases(plan: EvalPlan, context: Context, status: StatusLine): voi
       if (!stored && shown) return skip("the run's files have no row for it");
       if (!stored) return skip(item.part.early ? 'the verdict was settled early' : 'maxCost is spent');
       Object.assign(task.meta, buildMeta(item, stored));
-      assertCorrect(stored.result);
+      assertCorrect(stored.result, stored.trace?.explanations);
     });
   }
 
