@@ -9,6 +9,8 @@ export type { Score, ScoredToolCall, Scorer, ScorerInput } from './core/score.ts
 export type { Task } from './core/task.ts';
 export type { Agent, AgentOptions, Outcome, Team, Topology, Turn } from './core/topology.ts';
 export type { EvalOptions, NamedModel } from './options/eval-options.ts';
+export type { Prediction } from './results/prediction.ts';
+export type { Summary } from './results/summary.ts';
 export { type EvalResult, runEval } from './run-eval.ts';
 export { byField } from './scorers/by-field.ts';
 export { judge } from './scorers/judge.ts';

@@ -99,6 +99,9 @@ export async function runWholeEval(
  * const { verdict, summaries } = await runEval(gpqa(), { limit: 20, minAccuracy: 0.5 });
  * console.log(verdict, summaries[0].accuracy);
  */
-export async function runEval(task: Task, options: EvalOptions = {}): Promise<EvalResult> {
+export async function runEval<Input, State, ScorerName extends string, PromptName extends string = string>(
+  task: Task<Input, State, ScorerName>,
+  options: EvalOptions<NoInfer<Input>, NoInfer<State>, NoInfer<ScorerName>, PromptName> = {},
+): Promise<EvalResult> {
   return runWholeEval(task, { own: { ...options }, flags: {} }, (settings) => settings.options.quiet);
 }

@@ -1,7 +1,8 @@
 import type { ChatMessage } from '../core/chat.ts';
+import type { Loose } from '../util/loose.ts';
 
 /** What an agent is given for one case. */
-export interface AgentContext {
+export interface AgentContext<State = Loose, PromptName extends string = string> {
   /** Journals, caches, limits, retries, meters and traces each request for this case. */
   fetch: typeof fetch;
   /** The run's server and model. `model` is empty when none is set. */
@@ -10,14 +11,13 @@ export interface AgentContext {
   /** A stand-in. `fetch` puts the real key in its place, for `baseURL` only. */
   apiKey: string;
   /** The agent's prompts as this run has them. */
-  prompts: Record<string, string>;
+  prompts: Record<PromptName, string>;
   /** The task's output contract, for the agent to pass on to its model. Empty when the task has none. */
   instructions: string;
   /** The conversation so far. It ends with the user's message that is to be answered. */
   messages: ChatMessage[];
   /** What the task's `setup` gave for this case. */
-  // biome-ignore lint/suspicious/noExplicitAny: it comes from the user's own code
-  state: any;
+  state: State;
   /** The question's id, and which of its repeats this is, from 0. */
   id: string;
   repeat: number;
@@ -26,8 +26,10 @@ export interface AgentContext {
 }
 
 /** Resolves to the reply: text, or plain JSON. With `choices`, `input` is the question with its lettered options. */
-// biome-ignore lint/suspicious/noExplicitAny: the input comes from the user's own data
-export type AgentFunction = (input: any, context: AgentContext) => unknown;
+export type AgentFunction<Input = Loose, State = Loose, PromptName extends string = string> = (
+  input: Input,
+  context: AgentContext<State, PromptName>,
+) => unknown;
 
 /**
  * The code that answers each question, in place of a topology. Give it as an object to have its prompts optimized.
@@ -39,14 +41,14 @@ export type AgentFunction = (input: any, context: AgentContext) => unknown;
  *   run: (input, { fetch, prompts }) => answerCustomer(input, { fetch, system: prompts.system }),
  * };
  */
-export type EvalAgent =
-  | AgentFunction
+export type EvalAgent<Input = Loose, State = Loose, PromptName extends string = string> =
+  | AgentFunction<Input, State>
   | {
       /** Names its results and its prompt folder. */
       name: string;
       /** Raise it when its code changes. A comparison then names the change. */
       version?: string | number;
       /** Each prompt's default text. The `prompts` option and the optimizers replace them. */
-      prompts?: Record<string, string>;
-      run: AgentFunction;
+      prompts?: Record<PromptName, string>;
+      run: AgentFunction<Input, State, NoInfer<PromptName>>;
     };

@@ -1,4 +1,5 @@
 import { EndpointError } from '../util/errors.ts';
+import type { Loose } from '../util/loose.ts';
 
 export interface ToolCall {
   id: string;
@@ -29,11 +30,15 @@ export interface ChatMessage {
   content: string;
 }
 
-/** What a tool is given beside its arguments. */
-export interface ToolContext {
+/**
+ * What a tool is given beside its arguments. Name the state's type here, and a task with another state refuses the tool.
+ *
+ * @example
+ * const run = ({ order }: { order: string }, { state }: ToolContext<Shop>) => state.refund(order);
+ */
+export interface ToolContext<State = Loose> {
   /** What the task's `setup` gave for this case. */
-  // biome-ignore lint/suspicious/noExplicitAny: it comes from the user's own code
-  state: any;
+  state: State;
   /** Aborts when the case is over, or can no longer be scored. */
   signal: AbortSignal;
 }
@@ -50,14 +55,14 @@ export interface ToolSpec {
 }
 
 /** A tool that agents can call. `defineTool` makes one. */
-export interface Tool extends ToolSpec {
+export interface Tool<State = Loose> extends ToolSpec {
   /** Tells it from an object written by hand, whose `run` would get arguments that nothing has checked. */
   checksArguments: true;
   /**
    * Checks the arguments as the model wrote them, and runs on those that fit. A `fault` goes back to the model, and a
    * throw makes the case an `error` row.
    */
-  run(args: unknown, context?: ToolContext): Promise<string | { fault: string }>;
+  run: (args: unknown, context?: ToolContext<State>) => Promise<string | { fault: string }>;
 }
 
 export interface Sampling {

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { errorMessage, TaskError } from '../util/errors.ts';
 import { parseJson } from '../util/files.ts';
+import type { Loose } from '../util/loose.ts';
 import { clip, withoutFence } from '../util/text.ts';
 import type { CaseResult } from './case-result.ts';
 import type { ChatMessage } from './chat.ts';
@@ -21,25 +22,25 @@ export interface ScoredToolCall {
 }
 
 /**
- * What a scorer is given. The values that come from your own data are typed `any`, so that scorers from other
- * packages fit as they are.
+ * What a scorer is given. Inside `defineTask`, the types come from its `data`, `map` and `setup`.
+ *
+ * @example
+ * const holdsAll = ({ output, expected }: ScorerInput<string, string[]>) => expected.every((word) => output.includes(word));
  */
-export interface ScorerInput {
-  // biome-ignore-start lint/suspicious/noExplicitAny: see above
+export interface ScorerInput<Input = Loose, Expected = Loose, Meta = Record<string, Loose>, State = Loose> {
   /** The question. With `choices`, it is followed by the shuffled, lettered options. */
-  input: any;
+  input: Input;
   /** The extracted answer. */
   output: string;
   /** The answer as JSON, such as the object that the agent or `extract` returned. Any other answer is its text. */
-  value: any;
+  value: Loose;
   /** As the question has it. With `choices`, the right letter after shuffling. */
-  expected: any;
+  expected: Expected;
   /** The whole reply that `output` was read from, without thinking. */
   reply: string;
-  meta: Record<string, any>;
+  meta: Meta;
   /** What the task's `setup` gave for this case, as the agent left it. */
-  state: any;
-  // biome-ignore-end lint/suspicious/noExplicitAny: see above
+  state: State;
   toolCalls: ScoredToolCall[];
   /** What the user and the agent said, in order, up to the last reply. */
   messages: ChatMessage[];
@@ -55,14 +56,15 @@ export interface ScorerInput {
 export type Score =
   boolean | number | { score: boolean | number | null; explanation?: string } | { skip: true };
 
+// As an interface, it would keep `judge({ evidence })` and its like from being told the task's types.
 /**
  * Scores one answer.
  *
  * @example
  * const brief: Scorer = ({ output }) => output.length < 200;
  */
-export interface Scorer {
-  (given: ScorerInput): Score | Promise<Score>;
+export type Scorer<Input = Loose, Expected = Loose, Meta = Record<string, Loose>, State = Loose> = {
+  (given: ScorerInput<Input, Expected, Meta, State>): Score | Promise<Score>;
   /** What decides its scores, such as a rubric. Set-up changes name the key whose value differs from the baseline's. */
   settings?: Record<string, unknown>;
   /** A question without `expected` is then refused before any request. */
@@ -73,7 +75,7 @@ export interface Scorer {
   appliesTo?(expected: unknown): boolean;
   /** Whether it takes two answers for one. Votes go by the first scorer's, unless the task has its own. */
   same?(a: string, b: string): boolean | Promise<boolean>;
-}
+};
 
 /** How a task's answers are scored. */
 export interface Scorers {

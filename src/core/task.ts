@@ -1,4 +1,5 @@
 import { SetupError } from '../util/errors.ts';
+import type { Loose } from '../util/loose.ts';
 import type { Notify, Tool } from './chat.ts';
 import type { Roster } from './roster.ts';
 import type { Scorers } from './score.ts';
@@ -88,9 +89,13 @@ export interface TaskOptions {
   wikipedia?: string;
 }
 
+declare const types: unique symbol;
+
 /** Questions and their scorers. `defineTask` and `multipleChoice` make one, and only its name can be read. */
-export declare class Task {
+export declare class Task<Input = Loose, State = Loose, ScorerName extends string = string> {
   readonly name: string;
+  /** For the compiler alone, which checks an eval's agent and options against these. */
+  readonly [types]?: { input: Input; state: State; scorer: ScorerName };
   private readonly opaque: never;
   private constructor();
 }
@@ -131,8 +136,8 @@ export interface BuiltTask extends Scorers {
   configure?(options: TaskOptions): BuiltTask;
 }
 
-export function sealTask(task: BuiltTask): Task {
-  return task as unknown as Task;
+export function sealTask<Sealed extends Task = Task>(task: BuiltTask): Sealed {
+  return task as unknown as Sealed;
 }
 
 export function openTask(task: Task): BuiltTask {

@@ -1,6 +1,7 @@
 import type { EvalAgent } from '../agents/types.ts';
 import type { Price } from '../core/chat.ts';
 import type { Topology } from '../core/topology.ts';
+import type { Loose } from '../util/loose.ts';
 
 /** From 0 to 1, or a percentage such as `'55%'`. */
 type Rate = number | `${number}%`;
@@ -34,7 +35,12 @@ export interface NamedModel
 }
 
 /** Options as a user writes them. Each is also a variable: `minAccuracy` is `EVAL_MIN_ACCURACY`, which wins. */
-export interface EvalOptions {
+export interface EvalOptions<
+  Input = Loose,
+  State = Loose,
+  ScorerName extends string = string,
+  PromptName extends string = string,
+> {
   /** A model id, a name from `models`, or a list of them; `local` is the embedded model. */
   model?: string | string[];
   /** Named models, each with its own server, key, price and sampling. */
@@ -90,7 +96,7 @@ export interface EvalOptions {
   /** A key such as `decentralized`, a list of them, `all`, or a topology of your own. Default: `single`. */
   topology?: string | Topology | (string | Topology)[];
   /** Your own agent, in place of a topology: a function of the question, or `{ name, prompts, run }`. */
-  agent?: EvalAgent;
+  agent?: EvalAgent<Input, State, PromptName>;
   /** Agents in a team: 2, 4, 8 or 10. Default: `4`. */
   teamSize?: 2 | 4 | 8 | 10;
   /** Any number of replicas, in place of `teamSize`. */
@@ -132,7 +138,7 @@ export interface EvalOptions {
   /** Fail when a smaller share of replies holds an answer. */
   minExtractionRate?: Rate;
   /** Fail when the mean of a scorer is lower, as in `{ f1: 0.6 }`. */
-  minScore?: Record<string, Rate>;
+  minScore?: string extends ScorerName ? Record<string, Rate> : { [Name in ScorerName]?: Rate };
   /** Fail when fewer questions are selected. */
   minQuestions?: number;
   /** Fail when a case with one of these ids or domains is not right. */

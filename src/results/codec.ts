@@ -15,6 +15,7 @@ import type { SetupRecord } from '../core/setup.ts';
 import { SetupError } from '../util/errors.ts';
 import { oneLine } from '../util/text.ts';
 import type { StatusesById } from './metrics.ts';
+import type { Prediction } from './prediction.ts';
 import type { QuestionFacts } from './question-facts.ts';
 import type { ScoresByScorer } from './scorer-metrics.ts';
 import type { Summary } from './summary.ts';
@@ -240,8 +241,7 @@ function decodeNotes({
   };
 }
 
-/** One line of `predictions.jsonl`. */
-export function encodePrediction(result: CaseResult): object {
+export function encodePrediction(result: CaseResult): Prediction {
   const { id, question, choices, expected, answer, status, scores } = result;
   const answers =
     choices.length > 0

@@ -37,7 +37,12 @@ export interface RunFacts extends PartKey {
   planned?: Map<string, string>;
 }
 
-/** `summary.json`. It holds no question, option or reply text. */
+/**
+ * `summary.json`. It holds no question, option or reply text.
+ *
+ * @example
+ * const describe = ({ name, accuracy, flaky = [] }: Summary) => `${name}: ${accuracy}, ${flaky.length} flaky`;
+ */
 export interface Summary extends Metrics {
   format_version: number;
   /** Tells it from the run's other summaries, and names its subfolder if there are any. */

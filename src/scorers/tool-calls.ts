@@ -3,6 +3,7 @@ import type { ScoredToolCall, Scorer, ScorerInput } from '../core/score.ts';
 import { checkShape } from '../util/check-shape.ts';
 import { TaskError } from '../util/errors.ts';
 import { parseJson } from '../util/files.ts';
+import type { Loose } from '../util/loose.ts';
 import { clip } from '../util/text.ts';
 import { isObject } from '../util/values.ts';
 import { builtInSettings } from './versions.ts';
@@ -117,7 +118,7 @@ const optionsSchema = z.strictObject({
  * @example
  * const writes = calledTools({ only: ['refund'], ignore: ({ result }) => result?.startsWith('Error') });
  */
-export function calledTools(
+export function calledTools<Input = Loose, Expected = Loose, Meta = Record<string, Loose>, State = Loose>(
   options: {
     /** The tools to compare, on both sides. Default: all. */
     only?: readonly string[];
@@ -126,13 +127,15 @@ export function calledTools(
     /** Whether the order counts. Default: `false`. */
     ordered?: boolean;
     /** The expected calls. Default: the question's `expected`. */
-    calls?(given: ScorerInput): readonly ExpectedCall[] | Promise<readonly ExpectedCall[]>;
+    calls?(
+      given: ScorerInput<Input, Expected, Meta, State>,
+    ): readonly ExpectedCall[] | Promise<readonly ExpectedCall[]>;
   } = {},
-): Scorer {
+): Scorer<Input, Expected, Meta, State> {
   checkShape('calledTools', optionsSchema, options);
   const { only, ignore, ordered = false, calls } = options;
   const counts = ({ name }: { name: string }): boolean => only?.includes(name) ?? true;
-  const scorer: Scorer = async (given) => {
+  const scorer: Scorer<Input, Expected, Meta, State> = async (given) => {
     const wanted = readCalls(calls ? await calls(given) : given.expected)?.filter(counts);
     if (!wanted) throw new TaskError(`calledTools: ${NO_CALLS}`);
     const made = given.toolCalls.filter((call) => counts(call) && !ignore?.(call));

@@ -4,8 +4,9 @@ import { findParseError } from '../core/own-faults.ts';
 import { type BuiltTask, type Question, sealTask, type Task } from '../core/task.ts';
 import { toTaskError } from '../core/user-code.ts';
 import { errorMessage, SetupError, TaskError } from '../util/errors.ts';
+import type { Loose } from '../util/loose.ts';
 import { withoutOpeningThinking } from '../util/thinking.ts';
-import { loadQuestions } from './data/load.ts';
+import { loadQuestions, type TaskQuestion } from './data/load.ts';
 import {
   checkDefinition,
   isToolList,
@@ -13,6 +14,7 @@ import {
   type TaskDefinition,
   TOOL_LIST,
 } from './definition.ts';
+import type { InputOf, QuestionOf } from './inferred.ts';
 import { contractFor } from './multiple-choice/contract.ts';
 import { extract as extractLetter } from './multiple-choice/extract.ts';
 import { pose as poseOptions } from './multiple-choice/pose.ts';
@@ -155,8 +157,15 @@ function buildTask(definition: TaskDefinition, multipleChoice: boolean): BuiltTa
  * });
  * await describeEval(capitals, { minAccuracy: 0.9 });
  */
-export function defineTask(definition: TaskDefinition): Task {
-  return sealTask(buildTask(definition, false));
+export function defineTask<
+  Row = Loose,
+  Mapped extends TaskQuestion = TaskQuestion,
+  State = Loose,
+  ScorerName extends string = string,
+>(
+  definition: TaskDefinition<Row, Mapped, State, ScorerName>,
+): Task<InputOf<QuestionOf<Row, Mapped>>, State, ScorerName> {
+  return sealTask(buildTask(definition as TaskDefinition, false));
 }
 
 /**

@@ -5,37 +5,55 @@ import type { Scorer } from '../core/score.ts';
 import type { TaskOptions, TeamWork } from '../core/task.ts';
 import { checkCalled } from '../scorers/check-called.ts';
 import { checkShape } from '../util/check-shape.ts';
-import type { DataSpec } from './data/load.ts';
+import type { Loose } from '../util/loose.ts';
+import type { DataSpec, TaskQuestion } from './data/load.ts';
+import type { ExpectedOf, InputOf, MetaOf, QuestionOf } from './inferred.ts';
 
 /** A question without its expected answer. Its `choices` are sorted, since their order may give the answer away. */
-export interface OpenQuestion {
+export interface OpenQuestion<Input = Loose, Meta = Record<string, Loose>> {
   id: string;
-  // biome-ignore-start lint/suspicious/noExplicitAny: these come from the user's own data
-  input: any;
-  meta: Record<string, any>;
-  // biome-ignore-end lint/suspicious/noExplicitAny: as above
+  input: Input;
+  meta: Meta;
   choices?: string[];
   domain: string;
 }
 
-/** What `defineTask` takes. */
-export interface TaskDefinition extends Pick<DataSpec, 'data' | 'map' | 'sample' | 'splits'> {
+/**
+ * What `defineTask` takes. The compiler reads it from the top, so put `data`, `map` and `setup` above what uses them.
+ *
+ * @example
+ * const definition: TaskDefinition = { name: 'capitals', data: 'capitals.csv', scorers: { correct: exact() } };
+ */
+export interface TaskDefinition<
+  Row = Loose,
+  Mapped extends TaskQuestion = TaskQuestion,
+  State = Loose,
+  ScorerName extends string = string,
+  Input = InputOf<QuestionOf<Row, Mapped>>,
+  Expected = ExpectedOf<QuestionOf<Row, Mapped>>,
+  Meta = MetaOf<QuestionOf<Row, Mapped>>,
+> extends Pick<DataSpec, 'sample' | 'splits'> {
+  /** A file (relative to the project's root), an `hf://` address, a list, or a function that gives a list. A `*` names several files. */
+  data: string | readonly Row[] | (() => readonly Row[] | Promise<readonly Row[]>);
+  /** Turns a row of any layout into a question. Null leaves the row out. */
+  map?(row: unknown extends Row ? Loose : Row): Mapped | null;
   /** Letters, digits, `_` and `-`. Generated ids start with it, and prompt folders are named after it. */
   name: string;
   /** Raise it when the code of a scorer or tool changes. A comparison then names the change. */
   version?: string | number;
   /** The first decides whether a case is correct, unless `passWhen` says `all`. Each gets a mean. */
-  scorers: Record<string, Scorer>;
+  scorers: Record<ScorerName, Scorer<Input, Expected, Meta, NoInfer<State>>>;
   /** A deciding scorer's least score for a correct case. Default: `1`. */
   passScore?: number;
   /** Which scorers must reach `passScore` for a correct case. Default: `first`. */
   passWhen?: 'first' | 'all';
-  // biome-ignore-start lint/suspicious/noExplicitAny: the state comes from the user's own code
   /** Gives a case its `state`, for tools, the agent and scorers. It runs each time that the case does. */
-  setup?(question: OpenQuestion, context: { repeat: number; signal: AbortSignal }): any;
+  setup?(
+    question: OpenQuestion<Input, Meta>,
+    context: { repeat: number; signal: AbortSignal },
+  ): State | Promise<State>;
   /** Releases what `setup` gave. It runs after the scorers, however the case ended. */
-  teardown?(state: any): unknown;
-  // biome-ignore-end lint/suspicious/noExplicitAny: as above
+  teardown?(state: NoInfer<State>): unknown;
   /** The output contract, which stands above the prompt of each role that answers. */
   instructions?: string;
   /** A line that stands below that prompt. */
@@ -45,13 +63,18 @@ export interface TaskDefinition extends Pick<DataSpec, 'data' | 'map' | 'sample'
   /** Whether two answers are one in a vote. By default the first scorer says. */
   same?(a: string, b: string): boolean | Promise<boolean>;
   /** A list, or a function that gives one for a question. `all` are the data's questions, in order. */
-  tools?: Tool[] | ((question: OpenQuestion, all: readonly OpenQuestion[]) => Tool[]);
+  tools?:
+    | Tool<NoInfer<State>>[]
+    | ((
+        question: OpenQuestion<Input, Meta>,
+        all: readonly OpenQuestion<Input, Meta>[],
+      ) => Tool<NoInfer<State>>[]);
   /** The roles of the pipelines and managed teams, in place of the default ones. */
   team?(size: number): Roster;
   /** The absolute path of a folder of `<topology>/<name>/<role>.txt`, in place of the default prompts. */
   prompts?: string;
   /** Further fields for a case's row. */
-  fields?(question: OpenQuestion, work: TeamWork): Record<string, unknown>;
+  fields?(question: OpenQuestion<Input, Meta>, work: TeamWork): Record<string, unknown>;
   /** Facts for the set-up record, which the summary shows. */
   about?: Record<string, string>;
   /** Fields that depend on the run's options. They replace the others. */

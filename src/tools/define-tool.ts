@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Tool, ToolContext, ToolSpec } from '../core/chat.ts';
 import { checkShape } from '../util/check-shape.ts';
 import { errorMessage, SetupError, TaskError } from '../util/errors.ts';
+import type { Loose } from '../util/loose.ts';
 import { formatCount } from '../util/text.ts';
 
 const MAX_RESULT_LENGTH = 1_000_000;
@@ -9,7 +10,7 @@ const MAX_RESULT_LENGTH = 1_000_000;
 /** An object schema of any zod 4. Our own zod is bundled, so its types are no part of ours. */
 type ObjectSchema = { _zod: { def: { type: 'object' }; output: unknown } };
 
-export interface ToolDefinition<Parameters extends ObjectSchema> {
+export interface ToolDefinition<Parameters extends ObjectSchema, State = Loose> {
   /** Letters, digits, `_` and `-`. */
   name: string;
   /** Tells the model what the tool is for. */
@@ -17,7 +18,7 @@ export interface ToolDefinition<Parameters extends ObjectSchema> {
   /** A zod object. Arguments that do not fit go back to the model as an error, and `run` is not called. */
   parameters: Parameters;
   /** Returns text, or any JSON. A throw makes the case an `error` row. */
-  run(args: Parameters['_zod']['output'], context: ToolContext): unknown;
+  run(args: Parameters['_zod']['output'], context: ToolContext<State>): unknown;
 }
 
 const definitionSchema = z.strictObject({
@@ -65,7 +66,9 @@ function toJsonSchema(name: string, parameters: z.ZodObject): ToolSpec['paramete
  *   run: ({ number }) => orders.get(number) ?? 'No such order.',
  * });
  */
-export function defineTool<Parameters extends ObjectSchema>(definition: ToolDefinition<Parameters>): Tool {
+export function defineTool<Parameters extends ObjectSchema, State = Loose>(
+  definition: ToolDefinition<Parameters, State>,
+): Tool<State> {
   checkShape('defineTool', definitionSchema, definition);
   const { name, description, parameters } = definition as unknown as ToolDefinition<z.ZodObject>;
   return {
@@ -73,7 +76,7 @@ export function defineTool<Parameters extends ObjectSchema>(definition: ToolDefi
     description,
     parameters: toJsonSchema(name, parameters),
     checksArguments: true,
-    async run(args, context = { state: undefined, signal: new AbortController().signal }) {
+    async run(args, context = { state: undefined as State, signal: new AbortController().signal }) {
       if (args === undefined) return { fault: 'the arguments must be a JSON object' };
       const { data, error } = await parameters.safeParseAsync(args);
       if (error) {

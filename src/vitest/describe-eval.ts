@@ -123,7 +123,15 @@ export function readContext(): Context {
  * @example
  * await describeEval(gpqa(), { topology: 'independent', minAccuracy: 0.55 });
  */
-export async function describeEval(task: Task, options: EvalOptions = {}): Promise<void> {
+export async function describeEval<
+  Input,
+  State,
+  ScorerName extends string,
+  PromptName extends string = string,
+>(
+  task: Task<Input, State, ScorerName>,
+  options: EvalOptions<NoInfer<Input>, NoInfer<State>, NoInfer<ScorerName>, PromptName> = {},
+): Promise<void> {
   const collected = findCollectedEvals();
   if (collected) return void collected.push({ task, own: { ...options } });
   const context = readContext();
