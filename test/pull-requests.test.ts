@@ -52,7 +52,11 @@ async function repository(main = {}) {
       return (await (await fetch(`${baseURL}/chat/completions`, { method: 'POST', body })).json()).choices[0]
         .message.content;
     }
-    const task = defineTask({ name, data, scorers: { correct: numeric(), polite } });
+    const task = defineTask({
+      name,
+      data,
+      scorers: now.politeFirst ? { polite, correct: numeric() } : { correct: numeric(), polite },
+    });
     return run.evaluate(task, {
       agent: { name: 'clerk', run: agent },
       baseline: BASELINE,
@@ -67,6 +71,13 @@ async function repository(main = {}) {
 }
 
 test.for([
+  [
+    'puts another scorer first, and breaks 40',
+    { politeFirst: true, wrong: range(0, 40) },
+    {},
+    'fail',
+    /regression in the mean correct/,
+  ],
   ['changes nothing', {}, { maxCostIncrease: 0, mustPass: 'Safety' }, 'pass', /Set-up changes: none/],
   [
     'lowers a second scorer',
@@ -333,4 +344,13 @@ test('accept takes every eval of the command, and {eval} gives each its own base
     code: 2,
     stderr: expect.stringContaining('holds no blob'),
   });
+});
+
+test('accept takes the latest command also where that had an outDir', async () => {
+  const main = await repository();
+  await main.open({ wrong: range(0, 30) }, { outDir: 'elsewhere' });
+  expect((await main.accept()).stdout).toMatch(/the run elsewhere:\s+clerk 50\.0%/);
+  await main.open();
+  expect((await main.accept()).stdout).toContain('100.0% (60/60)');
+  await expect(main.open({}, { maxCostIncrease: 25 })).rejects.toThrow('a percentage such as 25%');
 });

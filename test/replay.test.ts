@@ -409,3 +409,53 @@ test.for([false, true])(
     );
   },
 );
+
+test('a service that breaks off its body is an outage, and a JSON-RPC call that is retried under a new id is none', async () => {
+  const service = await serve(({ body }, response) => {
+    if (body.jsonrpc) return { status: body.id === 1 ? 503 : 200, body: '' };
+    response.writeHead(200, { 'content-length': 99 }).write('{', () => response.destroy());
+  });
+  const run = await taskProject(right);
+  const after = (bodies) => async (input, context) => {
+    for (const body of bodies) await (await post(context.fetch, service.url, body)).text().catch(() => {});
+    return ask(input, context);
+  };
+  await run.evaluate(doubling(1), { agent: after([{}]) });
+  expect(run.predictions()[0].error).toContain('ended in a broken connection');
+  const calls = [1, 2].map((id) => ({ jsonrpc: '2.0', id, method: 'look' }));
+  expect((await run.evaluate(doubling(1), { agent: after(calls) })).summary.accuracy).toBe(1);
+});
+
+test("a throw in an agent's timer is its case's error, without a database's password", async () => {
+  const script = `import { defineTask, exact, runEval } from 'vitest-proctor';
+    const agent = () => new Promise(() => setTimeout(() => { throw new Error('No ' + process.env.DATABASE_URL); }));
+    await runEval(defineTask({ name: 't', data: [{ input: 'Hm?', expected: 'a' }], scorers: { correct: exact() } }), { agent });`;
+  const run = await taskProject(right, {
+    files: { 'main.mjs': script },
+    env: { DATABASE_URL: 'postgres://u:hunter2@db/x' },
+  });
+  const { code, output } = await run.node(['main.mjs']);
+  expect([code, run.predictions()[0].error]).toEqual([
+    0,
+    expect.stringContaining('threw Error: No postgres://u[hidden]db/x'),
+  ]);
+  expect(output).not.toContain('hunter2');
+});
+
+test("a trace holds only what is new in a system prompt that counts the agent's steps", async () => {
+  const run = await taskProject(() => '0');
+  async function agent(input, context) {
+    const messages = [{ role: 'user', content: input }];
+    for (let step = 0; step < 20; step++) {
+      const content = `${'Be kind. '.repeat(500)}Step ${step}.${' Be brief.'.repeat(500)}`;
+      messages.push(await chat(context, [{ role: 'system', content }, ...messages]), {
+        role: 'user',
+        content: `Go on, ${step}.`,
+      });
+    }
+    return '0';
+  }
+  await run.evaluate(doubling(1), { agent });
+  const trace = JSON.stringify(run.traces());
+  expect([trace.length < 2 * 9500, trace.includes('Step 19.')]).toEqual([true, true]);
+});

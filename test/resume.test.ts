@@ -82,6 +82,20 @@ describe('resuming', () => {
     expect(output).toContain('10 lost, 0 won');
   });
 
+  test.for([{ EVAL_LIMIT: '3' }, { MODEL_ID: 'other' }])(
+    'keeps its baseline when another run has taken results/latest: %o',
+    async (between) => {
+      const run = await changeable(10);
+      const gated = { EVAL_BASELINE: 'results/latest' };
+      await run.batch();
+      Object.assign(run.model, { right: false, fails: (n) => n > 2 });
+      await run.batch(gated);
+      run.model.fails = () => false;
+      await run.batch(between);
+      expect((await run.batch(gated)).output).toContain('10 lost, 0 won');
+    },
+  );
+
   test.for(['Vitest', 'runEval'])(
     'two unnamed agents on one task each find their own run under %s',
     async (runner) => {

@@ -3,6 +3,7 @@ import type { CaseContext } from '../core/case-context.ts';
 import { caseScope } from '../core/case-scope.ts';
 import { STAND_IN_KEY } from '../core/chat.ts';
 import { EndpointError } from '../util/errors.ts';
+import { parseJson } from '../util/files.ts';
 import type { FetchRequest } from './fetch-request.ts';
 
 /** Gemini's own API, the AI SDK's gateway and Bedrock name their model outside the body. */
@@ -15,10 +16,12 @@ export function plainFetch(...request: Parameters<typeof fetch>): Promise<Respon
   return caseScope.run({ fetch: original }, globalThis.fetch, ...request);
 }
 
-/** Equal for a request and its retry. Each form has a random boundary of its own. */
+/** Equal for a request and its retry. Each form has a random boundary of its own, and each JSON-RPC call an id. */
 function identify({ method, url, headers, body = '' }: FetchRequest): string {
   const boundary = /boundary=(.+)/.exec(headers['content-type'] ?? '')?.[1];
-  return `${method} ${url} ${hash('sha256', boundary ? String(body).replaceAll(boundary, '') : body)}`;
+  const { jsonrpc, id: _, ...call } = Object(body.includes('"jsonrpc"') && parseJson(String(body)));
+  const same = jsonrpc ? JSON.stringify(call) : boundary ? String(body).replaceAll(boundary, '') : body;
+  return `${method} ${url} ${hash('sha256', same)}`;
 }
 
 function mayFail({ variant }: CaseContext, { host, hostname }: URL, forModel: boolean): boolean {
@@ -31,6 +34,20 @@ function toOutage({ host }: URL, ending: string): EndpointError {
   return new EndpointError(
     `A request to ${host} ended in ${ending}, and never succeeded. If such failures are the agent's own business, add ${host} to mayFail.`,
   );
+}
+
+/** Calls `onBreak` if the connection breaks while the body is read whole. */
+function watchBody(response: Response, onBreak: () => void): Response {
+  for (const name of ['text', 'json', 'arrayBuffer', 'blob'] as const) {
+    const read = response[name].bind(response) as () => Promise<unknown>;
+    const value = (): Promise<unknown> =>
+      read().catch((error) => {
+        if (error?.message === 'terminated') onBreak();
+        throw error;
+      });
+    Object.defineProperty(response, name, { value, configurable: true, writable: true });
+  }
+  return response;
 }
 
 /**
@@ -50,7 +67,9 @@ export function sendOther(
   // A request that only listens for events is rightly left open, and ended by its sender.
   const listens = method === 'GET' && headers.accept === 'text/event-stream';
   const ending = sending.then(
-    ({ status }) => (status === 429 || status >= 500 || (status === 401 && hasStandIn)) && `HTTP ${status}`,
+    ({ status }) =>
+      (status === 408 || status === 429 || status >= 500 || (status === 401 && hasStandIn)) &&
+      `HTTP ${status}`,
     () => (init.signal?.aborted ? !listens && 'no response' : 'no connection'),
   );
 
@@ -66,5 +85,9 @@ export function sendOther(
     events.push({ type: 'request', forModel });
     if (counts && !listens) awaited.add(noting);
   }
-  return ending.then(() => sending);
+  function noteBreak(): void {
+    for (const context of cases.filter((each) => !mayFail(each, url, forModel || toModelServer)))
+      context.outages.set(identify(request), toOutage(url, 'a broken connection'));
+  }
+  return ending.then(async () => watchBody(await sending, noteBreak));
 }

@@ -1,6 +1,7 @@
 import { type CaseContext, isLostThread } from '../core/case-context.ts';
 import type { Message, Reply, ToolCall } from '../core/chat.ts';
 import type { CaseEvent, Speaker } from '../core/events.ts';
+import { hideSecrets } from '../core/mask.ts';
 import type { ScoredToolCall } from '../core/score.ts';
 import { parseJson } from '../util/files.ts';
 
@@ -63,6 +64,28 @@ function rateMatch(conversation: Conversation, messages: Message[]): number {
   return 1 + Number(isWhole) + 2 * Number(restated.some(isOwn));
 }
 
+/** Context to keep around an edit, and the least length that is worth leaving out. */
+const AROUND = 40;
+const LEAST_OMITTED = 200;
+
+/** A system prompt with the start and the end that it shares with the one before left out. */
+function withoutRepeated(message: Message, sent: Message[] = []): Message {
+  const [was = '', is] = [sent.find(({ role }) => role === 'system')?.content, message.content];
+  let [start, end] = [0, 0];
+  while (start < is.length && is[start] === was[start]) start++;
+  while (start + end < is.length && is.at(-1 - end) === was.at(-1 - end)) end++;
+  const [head, tail] = [start, end].map((length) => (length > LEAST_OMITTED ? length - AROUND : 0)) as [
+    number,
+    number,
+  ];
+  if (message.role !== 'system' || head + tail === 0) return message;
+  const kept = Buffer.from(is.slice(head, is.length - tail)).toString();
+  return {
+    role: 'system',
+    content: `${head > 0 ? '[as before] ' : ''}${kept}${tail > 0 ? ' [as before]' : ''}`,
+  };
+}
+
 /** Most requests repeat their whole conversation. This records only what is new in each, as a topology's turns do. */
 export function createTranscriber({ variant, events }: CaseContext): Transcribe {
   const waiting = new Set<Conversation>();
@@ -122,7 +145,16 @@ export function createTranscriber({ variant, events }: CaseContext): Transcribe 
     const known = new Set(continued?.sent.map(({ content }) => content));
     const edited = messages
       .slice(0, place)
-      .filter((item) => item.role !== 'assistant' && !known.has(item.content));
+      .filter((item) => item.role !== 'assistant' && !known.has(item.content))
+      .map((item) =>
+        withoutRepeated(
+          hideSecrets(item, variant.secrets),
+          hideSecrets(
+            continued?.sent.filter(({ role }) => role === 'system'),
+            variant.secrets,
+          ),
+        ),
+      );
     const opening: CaseEvent[] = (goesOn ? [...edited, ...later] : messages)
       .filter((item) => item.role !== 'assistant' || item.content)
       .map((item) => ({

@@ -10,6 +10,7 @@ import { computeAccuracy } from '../results/metrics.ts';
 import { findResultFile, findRunFolders, readRuns, type StoredRun } from '../results/read.ts';
 import { toComparisonSide } from '../results/sides.ts';
 import { listRuns } from '../results/store/history.ts';
+import { findLatestElsewhere } from '../results/store/latest.ts';
 import { BASELINE, FILES, MANIFEST } from '../results/store/layout.ts';
 import { type Manifest, readManifest, resolveFromRun, updateManifest } from '../results/store/manifest.ts';
 import { SetupError } from '../util/errors.ts';
@@ -123,7 +124,10 @@ function acceptPart(
   const figure = `${oneLine(summary.name ?? 'accuracy')} ${formatPercent(accuracy)} (${n_correct}/${n})`;
   return {
     text,
-    lines: [[figure, ...notes].join(', '), ...(change && !add ? formatBaselineChange(change) : [])],
+    lines: [
+      [figure, ...notes].join(', '),
+      ...(change && (!add || summary.verdict === 'fail') ? formatBaselineChange(change) : []),
+    ],
   };
 }
 
@@ -154,13 +158,23 @@ async function planAcceptance(folder: string, target: string, add = false): Prom
 
 /** The run at `path`, the evals' subfolders of an `outDir`, or by default every run of the latest command. */
 function listAccepted(path: string | undefined): string[] {
-  const named = path ?? join('results', 'latest');
+  const outDir = path ? undefined : findLatestElsewhere(process.cwd());
+  const named = path ?? outDir ?? join('results', 'latest');
   const stats = statSync(named, { throwIfNoEntry: false });
   if (stats?.isFile()) throw new SetupError(`${named} is a file. Name the folder of its run.`);
   if (!stats) throw new SetupError(`Cannot read ${named}: it does not exist. Run the eval first.`);
   const folder = realpathSync(named);
   const manifest = readManifest(folder);
-  const others = !path && manifest?.execution ? listRuns({ root: process.cwd(), outDir: undefined }) : [];
+  // Each eval of a command has a subfolder of its `outDir`.
+  const nested =
+    outDir && manifest?.eval_name
+      ? readdirSync(dirname(outDir)).flatMap((name) => {
+          const inner = join(dirname(outDir), name);
+          return { ...readManifest(inner), folder: inner };
+        })
+      : undefined;
+  const others =
+    !path && manifest?.execution ? (nested ?? listRuns({ root: process.cwd(), outDir: undefined })) : [];
   const folders = manifest
     ? others.filter(({ execution }) => execution === manifest.execution).map((run) => run.folder)
     : readdirSync(folder)

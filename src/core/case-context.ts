@@ -30,6 +30,8 @@ export interface CaseContext {
   outages: Map<string, EndpointError>;
   /** The rejected promises of the user's code that it has not handled so far. */
   rejections: Map<unknown, unknown>;
+  /** What ends each call of the user's code that is under way, as a throw in one of its timers must. */
+  running: Set<(reason: unknown) => void>;
   /** Where an agent asked for the model that it was given: at the server that it was given, or only elsewhere. */
   askedOwnModel?: 'there' | 'elsewhere';
 }

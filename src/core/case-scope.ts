@@ -14,7 +14,7 @@ const owners = new WeakMap<object, CaseContext>();
 let watching = false;
 
 /**
- * Gives each unhandled rejection in a case to that case, and passes any other on. Node would end the process for it,
+ * Gives each unhandled rejection or exception in a case to that case, and passes any other on. Node would end the process for it,
  * even where the code awaits that promise a moment later. A listener could not pass the others on untouched.
  */
 function watchRejections(): void {
@@ -25,8 +25,14 @@ function watchRejections(): void {
       owners.get(first)?.rejections.delete(first);
       return true;
     }
-    const context = name === 'unhandledRejection' && caseScope.getStore()?.context;
+    const context =
+      (name === 'unhandledRejection' || name === 'uncaughtException') && caseScope.getStore()?.context;
     if (!context) return emit.apply(this, event);
+    if (name === 'uncaughtException') {
+      for (const reject of context.running) reject(first);
+      context.rejections.set(first, first);
+      return true;
+    }
     owners.set(promise, context);
     context.rejections.set(promise, first);
     return true;

@@ -147,7 +147,7 @@ async function score(context: CaseContext, output: string, reply: string): Promi
   );
   // Node tells of a rejection that was handled late only on its next turn.
   if (rejections.size > 0) await new Promise(setImmediate);
-  for (const reason of rejections.values()) throw toTaskError('A promise that nothing awaited', reason);
+  for (const reason of rejections.values()) throw toTaskError('Code that nothing awaited', reason);
   return scoring;
 }
 
@@ -265,6 +265,7 @@ export async function rollout(
     awaited: new Set(),
     outages: new Map(),
     rejections: new Map(),
+    running: new Set(),
   };
 
   const answered = await settle(answer(variant, context), context);

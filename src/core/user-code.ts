@@ -35,7 +35,10 @@ export async function runUserCode<T>(
   const seconds = context.variant.timeout;
   let timer: NodeJS.Timeout | undefined;
   let holds = 0;
+  let end = (_reason: unknown): void => {};
   const expiry = new Promise<never>((_, reject) => {
+    end = reject;
+    context.running.add(end);
     timer = setTimeout(() => {
       if (holds === 0) reject(new TaskError(`${subject} did not finish within timeout (${seconds} s).`));
     }, seconds * 1000);
@@ -51,6 +54,7 @@ export async function runUserCode<T>(
   } catch (error) {
     throw toTaskError(subject, error);
   } finally {
+    context.running.delete(end);
     clearTimeout(timer);
     timer = undefined;
   }

@@ -13,7 +13,7 @@ import { oneLine } from '../util/text.ts';
 
 /**
  * How a baseline has changed since the git commit `ref`. A pull request that changes its baseline is compared with
- * itself, so this is all that shows what it gives up. Undefined where the baseline is the same, or new.
+ * itself, so this is all that shows what it gives up. Undefined where the baseline is the same.
  */
 export async function compareWithRef(
   { root, ref, path }: { root: string; ref: string; path: string },
@@ -40,11 +40,14 @@ export async function compareWithRef(
       .filter(Boolean))
       writeAtomically(join(copy, relative(path, join(root, file))), [git('show', `${commit}:./${file}`)]);
     const earlier = existsSync(copy) && findPart(await readRuns(copy, { detail: false }), part);
-    const before = earlier && toComparisonSide(ref, earlier);
-    return before &&
-      JSON.stringify({ ...before, name: '' }, withMaps) !== JSON.stringify({ ...now, name: '' }, withMaps)
-      ? compareRuns(before, now)
-      : undefined;
+    if (!earlier)
+      return compareRuns(
+        { name: `${ref}, where this baseline is missing`, setup: now.setup, questions: [] },
+        now,
+      );
+    const before = toComparisonSide(ref, earlier);
+    const [was, is] = [before, now].map((side) => JSON.stringify({ ...side, name: '' }, withMaps));
+    return was === is ? undefined : compareRuns(before, now);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

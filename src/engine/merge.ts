@@ -98,6 +98,7 @@ export async function mergeShards(
     topologies: parts.map(namePart),
     selection: [],
     owner: first.name,
+    eval_key: first.key,
     eval_name: shared ? first.name : undefined,
     execution: command.execution,
     fresh: true,

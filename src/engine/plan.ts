@@ -73,6 +73,8 @@ export interface EvalHeader {
   format_version: number;
   /** Tells it from the other evals of its command. */
   name: string;
+  /** Under Vitest, its file, task and agent, and its number among the evals that have all three in common. */
+  key?: string;
   /** Equal in all shards of one run: a hash of the set-up and of the questions before they were split. */
   fingerprint: string;
   shard: Command['shard'];
@@ -191,7 +193,13 @@ function onceEach(notify: Notify): Notify {
 export async function planEval(
   given: Task,
   base: Settings,
-  { command, name, own, status }: { command: Command; name: string; own: OptionLayer; status: StatusLine },
+  {
+    command,
+    name,
+    key,
+    own,
+    status,
+  }: { command: Command; name: string; key?: string; own: OptionLayer; status: StatusLine },
 ): Promise<EvalPlan> {
   const { shard } = command;
   const notify = onceEach(status.notify);
@@ -239,6 +247,7 @@ export async function planEval(
   const header: EvalHeader = {
     format_version: BLOB_VERSION,
     name,
+    key,
     fingerprint: hashJson([
       parts.map(({ setup }) => setup),
       questions.map(({ content }) => content),

@@ -55,6 +55,8 @@ export function createRunRequest(
         ? []
         : [...new Set(listModels(models).map((model) => new URL(toRunServer(model).baseURL).origin))],
     owner: command.key && header.name,
+    eval_key: header.key,
+    shard: header.shard && true,
     caller: command.caller,
     execution: command.execution,
     eval_name: shared ? header.name : undefined,

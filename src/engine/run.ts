@@ -5,7 +5,7 @@ import { createEarlyVerdict, hasExactTest } from '../results/early-verdict.ts';
 import { isNamed } from '../results/gate-thresholds.ts';
 import { namePart } from '../results/parts.ts';
 import { redactCase } from '../results/redact.ts';
-import { listRuns } from '../results/store/history.ts';
+import { isSameEval, listRuns } from '../results/store/history.ts';
 import { openRun } from '../results/store/run-folder.ts';
 import { openResultWriter } from '../results/write.ts';
 import { SetupError } from '../util/errors.ts';
@@ -86,7 +86,12 @@ export async function startRun(
   const shown = next.onScreen?.flatMap(
     (id) => runs.find((run) => run.id === id && run.trial === undefined) ?? [],
   )[0];
-  const given = chooseTerms(plan, shown);
+  const chosen = chooseTerms(plan, shown);
+  // The eval's last run may have had another set-up, and so not be on screen.
+  const given = {
+    ...chosen,
+    redact: chosen.redact || Boolean(runs.find((run) => isSameEval(run, next))?.redact),
+  };
   // Cases that were picked by hand are no run to judge.
   const terms = next.isTrial
     ? { ...given, gates: {} }
@@ -125,7 +130,7 @@ export async function startRun(
   const checkAgent = watchAgent(plan);
   const started = new Map<VariantProgress, number>();
   // Only an earlier attempt with this very set-up was meant to make the same requests.
-  const attempt = hashJson([next.identity, next.caller ?? null]).slice(0, 8);
+  const attempt = hashJson([next.identity, next.caller ?? null, run.isTrial === true]).slice(0, 8);
 
   async function runCase(item: EvalCase, signal?: AbortSignal): Promise<StoredCase | undefined> {
     const { variant, part, question, repeat, position } = item;

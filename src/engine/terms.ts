@@ -7,7 +7,14 @@ import { isRollingBaseline, nameBaseline, readBaseline } from '../results/baseli
 import type { Comparison } from '../results/comparison.ts';
 import { namePart } from '../results/parts.ts';
 import type { ComparisonSide } from '../results/sides.ts';
-import { type EarlierRun, isOpen, isSameSetup, type NewRun } from '../results/store/history.ts';
+import {
+  type EarlierRun,
+  findSources,
+  isOpen,
+  isSameSetup,
+  listRuns,
+  type NewRun,
+} from '../results/store/history.ts';
 import { findLatestRun } from '../results/store/latest.ts';
 import { latestPath } from '../results/store/layout.ts';
 import { readManifest, resolveFromRun } from '../results/store/manifest.ts';
@@ -84,6 +91,11 @@ function followRolling(
   next: NewRun,
   shown?: EarlierRun,
 ): string {
+  const runs = listRuns(next);
+  const attempts = findSources(runs, next).filter((run) => run.trial === undefined && isSameSetup(run, next));
+  const kept = (shown ? [shown] : attempts).find((run) => run.compared_with !== undefined);
+  if (kept) return resolveFromRun(kept.folder, kept.compared_with ?? '');
+
   const inLatest = pathWithin(latestPath(next.root), baseline);
   const folder =
     shown?.folder ??
@@ -91,9 +103,11 @@ function followRolling(
     findLatestRun(plan.command.latest, next, inLatest !== undefined);
   const holder = folder && readManifest(folder);
   const path = folder && inLatest !== undefined ? join(folder, inLatest) : baseline;
-  if (!holder || !(next.resume || isOpen(holder, next) || holder.open_command)) return path;
-  if (holder.compared_with !== undefined) return resolveFromRun(folder, holder.compared_with);
-  if (next.fresh || !isSameSetup(holder, next) || !(next.resume || isOpen(holder, next))) return path;
+  if (!holder || shown) return path;
+  // While the last run is unfinished, it stands for the baseline that it had.
+  if (holder.compared_with !== undefined && (isOpen(holder, next) || holder.open_command))
+    return resolveFromRun(folder, holder.compared_with);
+  if (!attempts.some(({ id }) => id === holder.id || holder.took?.includes(id))) return path;
   throw new SetupError(
     `The baseline ${shortPath(baseline)} is an earlier attempt of this very run. Name the run to compare with.`,
   );

@@ -134,10 +134,12 @@ export function resolveSettings({
   return { options, setBy, overrides, variables, root };
 }
 
-/** The values of the variables that hold a key. */
+/** The values of the variables that hold a key, and the password of each that holds a URL. */
 export function listSecrets({ variables, options }: Settings): string[] {
   const named = Object.values(options.models ?? {}).map(({ apiKeyEnv }) => apiKeyEnv);
   return Object.entries(variables).flatMap(([name, value = '']) =>
-    (/(KEY|TOKEN|SECRET|PASSWORD)$/i.test(name) || named.includes(name)) && value.length >= 8 ? [value] : [],
+    (/(KEY|TOKEN|SECRET|PASSWORD)$/i.test(name) || named.includes(name)) && value.length >= 8
+      ? [value]
+      : (/^[\w+:]+\/\/[^\s:/@]*(:[^\s/@]+@)/.exec(value)?.[1] ?? []),
   );
 }

@@ -42,9 +42,9 @@ export const rate = z
 
 const SHARE = 'a share such as 0.25, or a percentage such as 25%';
 
-/** It may be over 100%. */
+/** It may be over 100%. A bare 25 is a percentage without its sign, and is refused. */
 export const share = z
-  .union([z.number(), percentage], { error: SHARE })
+  .union([z.number().refine((value) => value < 5, { error: SHARE }), percentage], { error: SHARE })
   .pipe(z.number({ error: SHARE }).min(0));
 
 const RATES = 'a JSON object of scorers and rates from 0 to 1, such as {"f1": 0.6}';

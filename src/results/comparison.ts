@@ -92,7 +92,10 @@ export interface SharedQuestion extends Answers {
 function listChanges(before: ComparisonSide, after: ComparisonSide): string[] | null {
   if (before.setup && after.setup) {
     const [was, is] = [before.served?.join(', '), after.served?.join(', ')];
-    const isReplaced = was && is && was !== is && before.setup.model === after.setup.model;
+    // A run in which one model never answered lacks its name, which is no change.
+    const lacksSome = (side: ComparisonSide, other: ComparisonSide): boolean =>
+      Boolean(other.served?.some((name) => !side.served?.includes(name)));
+    const isReplaced = was && is && lacksSome(before, after) && before.setup.model === after.setup.model;
     return [
       ...(isReplaced ? [`served model ${was} → ${is}`] : []),
       ...listSetupChanges(before.setup, after.setup),

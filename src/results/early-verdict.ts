@@ -83,7 +83,7 @@ function predictAgainstBaseline(
     hash,
     outcomes: outcomes.get(id) ?? [],
   }));
-  const { names, level } = listGatedScorers(baseline, gateScorers);
+  const { names, level } = listGatedScorers(baseline, gateScorers, Object.keys(scores)[0]);
   const scorers = names.filter((name) => Object.hasOwn(scores, name));
   const all = listShared(baseline, { name: '', setup: null, questions, scores }, scorers);
   if (all.length < MIN_SHARED * questions.length) return { baseline: undefined, maxDrop: undefined };

@@ -74,14 +74,18 @@ export function judgeAccuracyChange(comparison: Comparison, evidence: Evidence):
   });
 }
 
-/** The scorers whose means are gated, and the p-value at which each fails. */
+/** The scorers whose means are gated, and the p-value at which each fails. `deciding` is the run's first. */
 export function listGatedScorers(
   { scores = {}, setup }: ComparisonSide,
   chosen: string[] | undefined,
+  deciding: string | undefined,
 ): { names: string[]; level: number } {
   const [first = '', ...further] = Object.keys(scores);
   // Where the first scorer has only said right or wrong, accuracy stands for it.
-  const isAccuracy = isRightOrWrong({ first: scores[first] ?? new Map() }) && (setup?.pass_score ?? 1) === 1;
+  const isAccuracy =
+    first === deciding &&
+    isRightOrWrong({ first: scores[first] ?? new Map() }) &&
+    (setup?.pass_score ?? 1) === 1;
   const names = (isAccuracy ? further : [first, ...further]).filter((name) => chosen?.includes(name) ?? true);
   return { names, level: SCORERS_SIGNIFICANCE / names.length };
 }
@@ -90,8 +94,9 @@ export function judgeScorers(
   comparison: Comparison,
   baseline: ComparisonSide,
   chosen: string[] | undefined,
+  { metrics }: Evidence,
 ): Finding[] {
-  const { names, level } = listGatedScorers(baseline, chosen);
+  const { names, level } = listGatedScorers(baseline, chosen, Object.keys(metrics.metrics)[0]);
   const findings = Object.entries(comparison.metrics ?? {})
     .filter(([name]) => names.includes(name))
     .map(([name, { mean_before, mean_after, p_regression }]) => {

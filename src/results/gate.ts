@@ -64,7 +64,7 @@ const JUDGES: { [Name in keyof Gates]-?: Judge<NonNullable<Gates[Name]>> } = {
     if (obstacle) return [obstacle];
     return [
       judgeAccuracyChange(comparison, evidence),
-      ...judgeScorers(comparison, baseline, gates.gateScorers),
+      ...judgeScorers(comparison, baseline, gates.gateScorers, evidence),
     ];
   },
   maxDrop: compared('maxDrop', (...given) => [judgeDrop(...given)]),

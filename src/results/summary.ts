@@ -137,8 +137,10 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
       rows,
     });
   const compared = baseline && compareRuns(baseline, side(), { asBaseline: true });
-  // A narrowed run leaves out questions that the data may still have.
-  const comparison = compared && (selected < available ? { ...compared, removed: [] } : compared);
+  // A narrowed or unfinished run leaves out questions that the data may still have.
+  const comparison =
+    compared &&
+    (selected < available || (missing > 0 && !facts.planned) ? { ...compared, removed: [] } : compared);
   return {
     format_version: RESULTS_VERSION,
     name: namePart(facts),

@@ -54,6 +54,8 @@ const NOT_THE_VALUE = new RegExp(
     raw`[±∞≠≤≥]|\\(?:pm|infty|[nlg]eq?|[dt]?frac|log|ln|sin|cos|tan|binom)(?![a-z])`,
     // x > 5, not 5, more than 5
     raw`(?:(?<![\w</])[a-z] ?[<>]=? ?|(?:\b[Nn]ot|n't|\b(?:[Mm]ore|[Ll]ess|[Ff]ewer|[Gg]reater) than) )-?\$?\d`,
+    // 5 Mio.
+    raw`\d ?(?:Mio|Mrd)\b`,
     // 3 and a half, 2 thirds
     raw`\d[ -](?:and an? (?:half|third|quarter)|(?:half|halves|thirds|(?:four|fif|six|seven|eigh|nin|ten|hundred|thousand)ths)\b)`,
   ].join('|'),
@@ -62,8 +64,12 @@ const NOT_THE_VALUE = new RegExp(
 /** The label of `Answer: 5`, `So the answer is 5` or `#### 5`. It opens a sentence or a conclusion, so `If so, the answer is` is none. */
 const ANSWER_LABEL =
   /(?:^(?:[#>•-]{1,6} ?)?|[.!?] |[,;] (?=so|thus|therefore|hence))(?:(?:so|thus|therefore|hence|the|my|our|final|correct),? ){0,4}answer(?: ?:| is\b:?|$)|^#### (?=\S+$)|答案(?::|是)/gim;
-/** After an answer, these may take it back or make it one of several. */
-const DOUBT = /\b(?:not|no|wait|actually|correction|mistake|wrong|instead|or|maybe|unless)\b|n't\b/i;
+/** Anywhere after an answer, these take it back. */
+const RETRACTION = /\b(?:wait|actually|correction|mistake|wrong|sorry|meant)\b/i;
+/** These may make it one of several, on its own line or before another number. A closing remark has them too. */
+const DOUBT = /\b(?:not|no|instead|or|maybe|unless)\b|n't\b/i;
+/** In a box, `2x`, `3i` and `5!` are formulas. */
+const BOXED_FORMULA = /\d ?(?:[a-jln-rt-z](?![a-z])|!)/;
 
 function toValue(parts: Record<string, string | undefined>): number | bigint {
   const { sign, whole = 0, continental, plain = '', e, power, divisor = 1, scale = '' } = parts;
@@ -102,11 +108,13 @@ function findStatedAnswer(text: string): string | undefined {
   const lineStart = label ? label.index + label[0].length : -1;
   const boxStart = text.lastIndexOf('\\boxed');
   const start = Math.max(lineStart, boxStart);
-  if (start < 0 || DOUBT.test(text.slice(start))) return undefined;
+  const [own = '', ...later] = text.slice(start).trim().split('\n');
+  const isDoubted = DOUBT.test(own) || (DOUBT.test(later.join()) && /\d/.test(later.join()));
+  if (start < 0 || isDoubted || RETRACTION.test(text.slice(start))) return undefined;
+  if (start !== boxStart) return /\d/.test(own) ? own : undefined;
   // In a box, a hyphen and a space are a minus sign, and not a bullet.
-  if (start === boxStart) return extractBoxed(text, 'standard')?.replace(/^- /, '-');
-  const [line = ''] = text.slice(start).trim().split('\n', 1);
-  return /\d/.test(line) ? line : undefined;
+  const boxed = extractBoxed(text, 'standard')?.replace(/^- /, '-');
+  return BOXED_FORMULA.test(boxed?.replace(/\de(?=[-+\d])| ?x ?10/g, '') ?? '') ? '' : boxed;
 }
 
 /** The different numbers in a text's box or answer line, or else in all of it. */

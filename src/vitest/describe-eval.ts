@@ -27,7 +27,7 @@ const TOO_LATE =
   'describeEval was called after Vitest had collected its file. Await it at the top level, in for...of rather than forEach.';
 
 /** This file's calls. Vitest passes over a suite that is declared too late without a word. */
-const calls = { made: 0, collected: 0, accepted: true };
+const calls = { made: 0, collected: 0, accepted: true, kinds: [] as string[] };
 
 /** Undefined outside the evals project: see worker-setup.ts. */
 const vitest = Reflect.get(globalThis, Symbol.for('vitest-proctor.vitest')) as typeof import('vitest');
@@ -134,8 +134,16 @@ export async function describeEval(task: Task, options: EvalOptions = {}): Promi
     const status = createStatusLine({ columns: context.columns, quiet: given.options.quiet });
     const models = chooseModels(given, () => {});
     const built = openTask(task);
-    const name = nameEval(context.root, vitest.expect.getState().testPath ?? '', calls.made++);
-    const planning = planEval(task, given, { command: context, name, own, status });
+    const { testPath = '' } = vitest.expect.getState();
+    const name = nameEval(context.root, testPath, calls.made++);
+    const kind = [
+      nameEval(context.root, testPath),
+      task?.name,
+      typeof own.agent === 'object' ? own.agent?.name : '',
+    ].join(' ');
+    calls.kinds.push(kind);
+    const key = `${kind} ${calls.kinds.filter((other) => other === kind).length}`;
+    const planning = planEval(task, given, { command: context, name, key, own, status });
 
     // The suite is declared before any waiting, so an eval whose `await` was forgotten is still judged.
     const proctorRun = {};

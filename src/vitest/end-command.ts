@@ -118,7 +118,7 @@ export async function endCommand(
   const hasCases = headers.some(({ parts }) => context.shard || parts.some(({ selected }) => selected > 0));
   if (!hasCases && estimates.length === 0 && !otherFailure && setupErrors.length === 0)
     refuse(merging ? NOTHING_MERGED : NOTHING_SELECTED);
-  else if (!context.watching)
+  else if (!context.watching && setupErrors.length === 0)
     [...headers.flatMap(listEmptiedGates), ...listSkippedFiles(context, results.files)].forEach(refuse);
 
   const runs = evals.flatMap(({ finished }) => finished ?? []);

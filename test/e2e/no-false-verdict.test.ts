@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { CONFIG, evalFile, quizProject } from '../support/project.ts';
 import { answering, numberOf, quiz } from '../support/quiz.ts';
-import { changeable } from '../support/scenarios.ts';
+import { changeable, merge, shard } from '../support/scenarios.ts';
 import { refusal } from '../support/server.ts';
 
 const HOST_TEST = { 'src/sum.test.ts': "import { test } from 'vitest'; test('t', () => {});" };
@@ -214,3 +214,30 @@ test('no choice of errors, or of where a run is killed, turns a failing run into
   await fc.assert(property, { seed: 1, numRuns: 8, endOnFailure: true });
   expect(codes).toEqual(new Set([null, 1, 2]));
 }, 300_000);
+
+test("results/latest is an eval's own run after it has moved in its file, after shards, and never another eval's", async () => {
+  const declare = (name, right) =>
+    `await describeEval(task, { agent: { name: '${name}', run: (n) => (n < ${right} ? 'yes' : 'no') } });`;
+  const file = (...calls) => `import { defineTask, describeEval, exact } from 'vitest-proctor';
+    const data = Array.from({ length: 12 }, (_, n) => ({ id: 'q' + n, input: String(n), expected: 'yes' }));
+    const task = defineTask({ name: 'own', data, scorers: { correct: exact() } });
+    ${calls.join('')}`;
+  const run = await quizProject(0, answering(), {
+    files: {
+      'evals/gpqa.eval.ts': file(declare('weak', 6), declare('strong', 12)),
+      'evals/new.eval.ts': file(declare('weak', 6)),
+    },
+    env: { EVAL_DATA: '' },
+  });
+  const gated = { EVAL_BASELINE: 'results/latest' };
+  await run.run();
+  run.write({ 'evals/gpqa.eval.ts': file(declare('strong', 6)) });
+  for (const which of ['1/2', '2/2']) await shard(run, which, gated);
+  expect(await merge(run, gated)).toMatchObject({ code: 1, output: expect.stringContaining('6 lost') });
+  const other = await run.vitest(['run', 'evals/new'], gated);
+  expect([
+    other.code,
+    other.output.includes('a run of another eval'),
+    other.output.includes('No question'),
+  ]).toEqual([2, true, false]);
+});

@@ -15,7 +15,10 @@ export interface EarlierRun extends Manifest {
 
 /** The run that is about to start. */
 export interface NewRun
-  extends Pick<Manifest, 'identity' | 'parts' | 'selection' | 'owner' | 'caller' | 'eval_name' | 'fresh'> {
+  extends Pick<
+    Manifest,
+    'identity' | 'parts' | 'selection' | 'owner' | 'eval_key' | 'caller' | 'eval_name' | 'fresh'
+  > {
   root: string;
   outDir: string | undefined;
   resume?: boolean;
@@ -49,11 +52,19 @@ export function listRuns(place: Pick<NewRun, 'root' | 'outDir' | 'owner' | 'eval
     .sort((a, b) => Number(a.started < b.started) - Number(a.started > b.started));
 }
 
-type Named = Pick<Manifest, 'owner' | 'caller'>;
+type Named = Pick<Manifest, 'owner' | 'eval_key' | 'caller'>;
 
-/** A run that no Vitest eval made, or that had no agent, may be anyone's. */
-export function isSameEval(a: Named, b: Named, fields = ['owner', 'caller'] as (keyof Named)[]): boolean {
-  return fields.every((field) => !a[field] || !b[field] || a[field] === b[field]);
+function agree(a: string | undefined, b: string | undefined): boolean {
+  return !a || !b || a === b;
+}
+
+/** A run that no Vitest eval made may be anyone's. */
+function hasSameOwner(a: Named, b: Named): boolean {
+  return a.eval_key && b.eval_key ? a.eval_key === b.eval_key : agree(a.owner, b.owner);
+}
+
+export function isSameEval(a: Named, b: Named): boolean {
+  return hasSameOwner(a, b) && agree(a.caller, b.caller);
 }
 
 export function isSameSetup(a: Named & { identity: string }, b: Named & { identity: string }): boolean {
@@ -84,7 +95,7 @@ export function findSources(runs: EarlierRun[], next: NewRun): EarlierRun[] {
   if (next.fresh) return [];
   const wanted = new Set(listCases(next, next));
   const kin = runs
-    .filter((run) => isSameEval(run, next, ['owner']))
+    .filter((run) => hasSameOwner(run, next))
     .map((run) => ({ run, isOwn: isSameSetup(run, next) }));
   const listWanted = (run: Manifest): string[] => listCases(run, next).filter((item) => wanted.has(item));
 

@@ -22,6 +22,9 @@ const manifestSchema = z.object({
   selection: z.custom<string[]>(Array.isArray),
   /** The Vitest eval that made it. */
   owner: z.string().optional(),
+  /** Its file, task and agent, which still tell it once it has another place in that file. */
+  eval_key: z.string().optional(),
+  shard: z.boolean().optional(),
   /** The call of `runEval` that made it, where that gave an agent. */
   caller: z.string().optional(),
   /** The eval's name, when its command had several. */

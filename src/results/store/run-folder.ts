@@ -6,7 +6,7 @@ import { SetupError } from '../../util/errors.ts';
 import { ignoreInGit, toWriteError } from '../../util/files.ts';
 import { pathWithin, shortPath } from '../../util/paths.ts';
 import { type EarlierRun, findSources, isSameSetup, listRuns, type NewRun, nameHome } from './history.ts';
-import { pointLatestAt } from './latest.ts';
+import { markLatestElsewhere, pointLatestAt } from './latest.ts';
 import {
   archiveResults,
   JOURNAL,
@@ -22,7 +22,10 @@ import {
 import { checkUnlocked, isLockedByUs, lockFolder, unlockFolder } from './lock.ts';
 import { type Manifest, readManifest, writeManifest } from './manifest.ts';
 
-export interface RunRequest extends NewRun, Omit<Layout, 'folder'>, Pick<Manifest, 'servers' | 'execution'> {
+export interface RunRequest
+  extends NewRun,
+    Omit<Layout, 'folder'>,
+    Pick<Manifest, 'servers' | 'execution' | 'shard'> {
   /** Part of a new folder's name. */
   label: string;
   /** Under `redact` the journal lives here, away from the results, since it holds reply text. */
@@ -116,6 +119,8 @@ function takeFolder(layout: Layout, request: RunRequest, terms: RecordedTerms, n
       servers,
     },
     execution: request.execution,
+    eval_key: request.eval_key,
+    shard: request.shard,
     ...terms,
     baseline: terms.baseline && relative(folder, terms.baseline),
     compared_with: terms.compared_with && relative(folder, followMove(terms.compared_with)),
@@ -126,6 +131,7 @@ function takeFolder(layout: Layout, request: RunRequest, terms: RecordedTerms, n
   });
   // In watch mode the link moves when the run has results, so that Ctrl-C leaves it on the earlier ones.
   if (!outDir && !request.onScreen) pointLatestAt(folder);
+  if (outDir && !isTrial) markLatestElsewhere(request.root, outDir);
   const hides = (run: EarlierRun): boolean =>
     Boolean(terms.redact) && isSameSetup(run, request) && !run.finished;
   return {
