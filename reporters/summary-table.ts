@@ -32,6 +32,7 @@ export function formatComparisonTable(summaries: Summary[]): string[] {
     ...optional(summary),
     tokens: formatCount(summary.total_tokens),
     ...(summary.judge_usage && { 'judge tokens': formatCount(summary.judge_usage.total_tokens) }),
+    ...(summary.user_usage && { 'user tokens': formatCount(summary.user_usage.total_tokens) }),
     cost: hasRequests(summary) ? formatDollars(summary.cost_usd) : '-',
     time: formatDuration(summary.total_s),
     verdict: summary.verdict,

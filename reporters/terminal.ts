@@ -71,7 +71,7 @@ function formatNotes(
       ),
     replies(
       'n_cached',
-      `from the cache (${total('n_cached')} hits in ${pluralize(total('n_llm_calls') + sum(summaries.map(({ judge_usage }) => judge_usage?.n_llm_calls ?? 0)), 'call')}).`,
+      `from the cache (${total('n_cached')} hits in ${pluralize(total('n_llm_calls') + sum(summaries.map(({ judge_usage, user_usage }) => (judge_usage?.n_llm_calls ?? 0) + (user_usage?.n_llm_calls ?? 0))), 'call')}).`,
     ),
     replies(
       'n_cut_replies',

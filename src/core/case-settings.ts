@@ -10,7 +10,12 @@ export interface CaseSettings {
   /** An agent is described as one too: its name, and its prompts as roles. */
   topology: Omit<BuiltInTopology, 'run'>;
   /** Set for a user's agent. */
-  agent?: { version: string | undefined; maxCases: number };
+  agent?: { version: string | undefined };
+  /** Whether it can answer several messages in turn, and how many the user may send. */
+  converses: boolean;
+  maxTurns: number;
+  /** How many of its cases may be open at once, where that is limited. */
+  maxCases?: number;
   /** Each role's editable prompt. The contract is added below, out of their reach. */
   prompts: Record<string, string>;
   /** Its seed is the run's: each request's own is derived from it. */

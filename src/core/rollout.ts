@@ -10,12 +10,17 @@ import { hashJson } from '../util/hash.ts';
 import { withoutThinking } from '../util/text.ts';
 import type { CaseContext } from './case-context.ts';
 import { type Extras, hashQuestion, RESULTS_VERSION, type Rollout, type Tally } from './case-result.ts';
+import { type CaseState, createCaseState } from './case-state.ts';
 import { type Model, sumCosts } from './chat.ts';
 import { REPORT_FORMATS } from './communication.ts';
+import { listOpening } from './conversation.ts';
 import {
   countReplies,
   findClosingReply,
+  isTested,
+  listConversation,
   listReplies,
+  listSaid,
   listToolCalls,
   listTurns,
   sumByRole,
@@ -101,13 +106,17 @@ async function readOutcome(context: CaseContext, outcome: Outcome): Promise<Answ
   const answers = turns.map((turn) =>
     isUnfinished(turn) ? null : task.extract(turn.content, variant.extraction, optionCount),
   );
+  const cut = Boolean(capped) || turns.some((turn) => turn.cut);
+  // An agent may do its work and have nothing to add.
+  const isSilent = (task.state || question.user) && !cut && turns.every(({ text }) => !text);
   const reading = await chooseAnswer(task, rule, answers);
+  if (isSilent) reading.answers = turns.map(() => '');
   const ended = listTurns(events).flatMap(({ turn }) => turn ?? []);
   return {
     ...reading,
     rule,
     scored: turns.map(({ content }) => content),
-    cut: Boolean(capped) || turns.some((turn) => turn.cut),
+    cut,
     extras: {
       ...topology.listRowFields?.({ ...reading, turns: ended, scored: turns, lettered: optionCount > 0 }),
       ...rateReports(context),
@@ -138,8 +147,10 @@ async function score(context: CaseContext, output: string, reply: string): Promi
     reply,
     meta: question.meta ?? {},
     toolCalls: listToolCalls(events),
-    state: undefined,
-    messages: [],
+    state: context.state,
+    messages: variant.converses
+      ? listSaid(events)
+      : [...listOpening(context), { role: 'assistant' as const, content: reply }],
   };
   // Comparing two letters needs no guard.
   const scoring = await scoreAnswer(
@@ -149,8 +160,29 @@ async function score(context: CaseContext, output: string, reply: string): Promi
   );
   // Node tells of a rejection that was handled late only on its next turn.
   if (rejections.size > 0) await new Promise(setImmediate);
-  for (const reason of rejections.values()) throw toTaskError('A promise that nothing awaited', reason);
+  for (const reason of rejections.values()) throw toTaskError('Code that nothing awaited', reason);
   return scoring;
+}
+
+async function answerAndScore(
+  variant: Variant,
+  context: CaseContext,
+  state: CaseState,
+): Promise<[Answered | Error, Scoring | Error]> {
+  const opened = await settle(state.open(), context);
+  const answered = opened instanceof Error ? opened : await settle(answer(variant, context), context);
+  if (answered instanceof Error) return [answered, answered];
+  const { answers, scored, winner, cut } = answered;
+  const output = answers[winner ?? 0] ?? null;
+  if (output === null)
+    return [
+      answered,
+      scoreNothing(variant.task, cut ? 'truncated' : 'unextracted', context.question.given?.expected),
+    ];
+  return [
+    answered,
+    await settle(score(context, output, withoutThinking(scored[winner ?? 0] ?? '')), context),
+  ];
 }
 
 /** Undefined for a `meta` that JSON cannot hold. */
@@ -172,7 +204,7 @@ function toRollout(context: CaseContext, answered: Answered | Error, ended: Scor
     ? { status: 'error', scores: {}, explanations: {} }
     : scoreNothing(task, 'refused', question.given?.expected);
   const { status, scores, failed, explanations } = ended instanceof Error ? voided : ended;
-  const { id, domain, text } = question;
+  const { id, domain, text, user } = question;
   const { choices, gold: expected } = posed;
   const differs = (text: string, index: number): boolean =>
     choices.length > 0 && task.extract(text, 'lenient', choices.length) !== answers[index];
@@ -181,7 +213,7 @@ function toRollout(context: CaseContext, answered: Answered | Error, ended: Scor
     ({ settings }) => !settings?.kind || settings.calls || settings.evidence,
   );
   const replies = listReplies(events);
-  const own = replies.filter(({ speaker }) => speaker.scorer === undefined);
+  const own = replies.filter(({ speaker }) => isTested(speaker));
   const tally: Tally = {
     ...countReplies(events),
     lenientDiffers: scored.filter(differs).length,
@@ -203,7 +235,7 @@ function toRollout(context: CaseContext, answered: Answered | Error, ended: Scor
       domain,
       question: text,
       choices,
-      questionHash: hashQuestion(text, choices, expected),
+      questionHash: hashQuestion(text, choices, expected, user),
       expected,
       answer: answers[winner ?? 0] ?? null,
       reply: withoutThinking(scored[winner ?? 0] ?? ''),
@@ -212,6 +244,8 @@ function toRollout(context: CaseContext, answered: Answered | Error, ended: Scor
       ...(failed && { failed }),
       usage: sumByRole(own),
       judgeUsage: sumByRole(replies.filter(({ speaker }) => speaker.scorer !== undefined)).judge,
+      userUsage: sumByRole(replies.filter(({ speaker }) => speaker.isUser)).simulated_user,
+      endedBy: context.endedBy,
       toolCalls: events.filter(({ type }) => type === 'tool').length,
       seconds: Number(context.seconds.toFixed(2)),
       error: failure ? `${failure.name}: ${failure.message}` : null,
@@ -234,6 +268,9 @@ function toRollout(context: CaseContext, answered: Answered | Error, ended: Scor
       },
       ...(variant.agent && { agent: true }),
       ...(unreadable && { unreadable }),
+      ...(user && {
+        conversation: { entries: listConversation(events), user_goal: user.goal, ended_by: context.endedBy },
+      }),
       ...(judge_turns.length > 0 && { judge_turns }),
       ...(Object.keys(explanations).length > 0 && { explanations }),
     },
@@ -258,6 +295,7 @@ export async function rollout(
     posed: task.pose(question, { shuffle, shuffleSeed, repeat }),
     repeat,
     signal,
+    over: new AbortController(),
     renew,
     labels: name
       ? createRequestLabels(name, renew ? [] : (model.listLabels?.(name) ?? []), question.text)
@@ -270,9 +308,16 @@ export async function rollout(
     awaited: new Set(),
     outages: new Map(),
     rejections: new Map(),
+    running: new Set(),
   };
 
-  const answered = await settle(answer(variant, context), context);
+  const state = createCaseState(context);
+  const [answered, scoring] = await answerAndScore(variant, context, state).catch(async (error) => {
+    await state.close().catch(() => {});
+    throw error;
+  });
+  // What a failed `teardown` leaves behind may spoil other cases, so it is an error although the case has its scores.
+  const closed = await settle(state.close(), context);
   // A stored reply names what its server has since forgotten, so the case can only go on from new replies.
   const isStale =
     answered instanceof LostThreadError && listReplies(context.events).some(({ reply }) => reply.source);
@@ -282,14 +327,6 @@ export async function rollout(
     tally.paid = sumCosts([tally.paid, countReplies(context.events).paid]);
     return again;
   }
-  let ended: Scoring | Error = answered as Error;
-  if (!(answered instanceof Error)) {
-    const { answers, scored, winner, cut } = answered;
-    const output = answers[winner ?? 0] ?? null;
-    ended =
-      output === null
-        ? scoreNothing(task, cut ? 'truncated' : 'unextracted', question.given?.expected)
-        : await settle(score(context, output, withoutThinking(scored[winner ?? 0] ?? '')), context);
-  }
+  const ended = variant.task.state && closed instanceof Error ? closed : scoring;
   return hideSecrets(toRollout(context, answered, ended), variant.secrets);
 }

@@ -26,6 +26,9 @@ export interface SetupRecord {
   prompts: Record<string, string>;
   /** The roles that another model plays. A hash follows the id of one that has its own sampling. */
   role_models?: Record<string, string>;
+  /** Only where a question has a `userGoal`: the model that plays the user, and the `maxTurns` option. */
+  simulated_user?: string;
+  max_turns?: number;
   /** Set for a user's agent, whose name is in `topology`. */
   agent?: true;
   agent_version?: string;

@@ -26,6 +26,8 @@ export interface Question {
   answer: string;
   /** Without choices: the values as they were given, which `text` and `answer` hold as text or JSON. */
   given?: { input: unknown; expected: unknown };
+  /** The user's side of a conversation: the `followUps` and `userGoal`. Absent for a question of one turn. */
+  user?: { followUps: string[]; goal?: string };
   meta?: Record<string, unknown>;
   /** What tools may see of `meta`, where that is a file's columns, some of which may give the answer away. */
   openMeta?: Record<string, unknown>;
@@ -61,8 +63,8 @@ export interface DataSource {
 }
 
 /** All that makes a question the same question. Stored runs and jobs hold hashes of it. */
-export function identifyQuestion({ id, domain, text, choices, answer }: Question): object {
-  return { id, domain, text, choices, answer };
+export function identifyQuestion({ id, domain, text, choices, answer, user }: Question): object {
+  return { id, domain, text, choices, answer, ...(user && { user }) };
 }
 
 /** A question as one repeat asks it. */
@@ -119,6 +121,11 @@ export interface BuiltTask extends Scorers {
   tools: Tool[];
   /** In place of `tools`. */
   toolsFor?(question: Question): Tool[];
+  /** Set where each case has a state of its own. */
+  state?: {
+    setup(question: Question, context: { repeat: number; signal: AbortSignal }): unknown;
+    teardown(state: unknown): unknown;
+  };
   /** Its own roles, and the folder of their prompts, in place of the default ones. */
   team?(size: number): Roster;
   prompts?: string;

@@ -20,7 +20,7 @@ export function planAgent(
   task: BuiltTask,
   settings: ModelSettings,
   notify: Notify,
-): Pick<Variant, 'topology' | 'solve' | 'agent'> {
+): Pick<Variant, 'topology' | 'solve' | 'agent' | 'converses' | 'maxCases'> {
   const { options, setBy } = settings;
   const server = toRunServer(settings);
   if (countJudges(task) > 0 && server.unset && !options.roleModels?.judge)
@@ -35,7 +35,9 @@ export function planAgent(
   return {
     topology: { name, roles: prompts },
     solve: (context) => runAgent((input, given) => agent.run(input, given), server, context),
+    agent: { version: version?.toString() },
+    converses: true,
     // An agent's own time-outs run while its requests are queued, so few cases are open at a time.
-    agent: { version: version?.toString(), maxCases: options.concurrency },
+    maxCases: options.concurrency,
   };
 }

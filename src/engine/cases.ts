@@ -10,5 +10,5 @@ export function countSelected({ header, cases }: EvalPlan): void {
 /** The hash that the case's row is going to have. */
 export function hashCase({ variant: { task, shuffle, shuffleSeed }, question }: EvalCase): string {
   const { choices, gold } = task.pose(question, { shuffle, shuffleSeed, repeat: 0 });
-  return hashQuestion(question.text, choices, gold);
+  return hashQuestion(question.text, choices, gold, question.user);
 }

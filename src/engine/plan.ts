@@ -15,6 +15,7 @@ import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
 import { formatList, oneLine } from '../util/text.ts';
 import { openLedger } from './connect.ts';
+import { hasSimulatedUser } from './conversation-check.ts';
 import { orderCases, stopsEarly } from './early-stopping.ts';
 import { checkGroups } from './groups.ts';
 import { chooseModels, LOCAL, listModels, type ModelSettings } from './model.ts';
@@ -80,6 +81,8 @@ export interface EvalHeader {
   format_version: number;
   /** Tells it from the other evals of its command. */
   name: string;
+  /** Under Vitest, its file, task and agent, and its number among the evals that have all three in common. */
+  key?: string;
   /** Equal in all shards of one run: a hash of the set-up and of the questions before they were split. */
   fingerprint: string;
   shard: Command['shard'];
@@ -198,7 +201,13 @@ function onceEach(notify: Notify): Notify {
 export async function planEval(
   given: Task,
   base: Settings,
-  { command, name, own, status }: { command: Command; name: string; own: OptionLayer; status: StatusLine },
+  {
+    command,
+    name,
+    key,
+    own,
+    status,
+  }: { command: Command; name: string; key?: string; own: OptionLayer; status: StatusLine },
 ): Promise<EvalPlan> {
   const { shard } = command;
   const notify = onceEach(status.notify);
@@ -215,7 +224,9 @@ export async function planEval(
   const ledger = await openLedger(models);
   const dataset = await loadDataset(task, settings, status.notify);
   const selected = select(dataset, options, status.notify);
-  for (const { variant } of variants) checkQuestions(variant, selected);
+  for (const { variant, model } of variants) checkQuestions(variant, model, selected);
+  if (models.length > 1 && hasSimulatedUser(selected) && !options.roleModels?.simulated_user)
+    notify('Each model plays its own user. For a fair comparison, name one simulated_user in roleModels.');
   checkExpected(task, selected);
   checkMustPass(dataset.questions, settings);
   const by = checkGroups(dataset.questions, options.by);
@@ -246,6 +257,7 @@ export async function planEval(
   const header: EvalHeader = {
     format_version: BLOB_VERSION,
     name,
+    key,
     fingerprint: hashJson([
       parts.map(({ setup }) => setup),
       questions.map(({ content }) => content),

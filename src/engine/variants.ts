@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { runInCase } from '../core/case-scope.ts';
 import type { Notify, Sampling } from '../core/chat.ts';
 import { defaultRoster } from '../core/roster.ts';
+import { SIDE_ROLES } from '../core/side-roles.ts';
 import { type BuiltTask, openTask, type Question, type Task } from '../core/task.ts';
 import { createTeam } from '../core/team.ts';
 import { roleNames, type Topology } from '../core/topology.ts';
@@ -15,6 +16,7 @@ import { SetupError } from '../util/errors.ts';
 import { shippedPath } from '../util/paths.ts';
 import { formatList, oneLine, pluralize } from '../util/text.ts';
 import { planAgent } from './agent-variant.ts';
+import { checkConversations } from './conversation-check.ts';
 import type { ModelSettings } from './model.ts';
 import { readPrompts } from './prompt-files.ts';
 
@@ -115,10 +117,10 @@ function planRoleModels({ options, roles }: ModelSettings): Variant['byRole'] {
     const differing = (['temperature', 'topP', 'maxTokens', 'seed', 'extraBody'] as const)
       .filter((name) => other.options[name] !== options[name])
       .map((name) => [name, other.options[name]]);
-    const asJudge = role === 'judge' && { temperature: other.own?.temperature ?? 0 };
+    const asSideRole = SIDE_ROLES.includes(role) && { temperature: other.own?.temperature ?? 0 };
     return [
       role,
-      { sampling: { ...Object.fromEntries(differing), ...asJudge }, tools: other.options.tools },
+      { sampling: { ...Object.fromEntries(differing), ...asSideRole }, tools: other.options.tools },
     ] as const;
   });
   return new Map(entries);
@@ -126,7 +128,7 @@ function planRoleModels({ options, roles }: ModelSettings): Variant['byRole'] {
 
 /** A mistyped role would leave its work to the other model, unnoticed. */
 function checkRoleModels({ roles, setBy }: ModelSettings, played: string[]): void {
-  const known = [...new Set([...played, 'judge'])];
+  const known = [...new Set([...played, ...SIDE_ROLES])];
   const stray = [...roles.keys()].find((role) => !known.includes(role));
   if (stray === undefined) return;
   throw new SetupError(
@@ -162,15 +164,9 @@ export function checkExpected({ name, scorers }: BuiltTask, questions: Question[
 }
 
 /** Refuses questions that a variant could only get wrong. */
-export function checkQuestions({ task, communication, agent }: Variant, questions: Question[]): void {
-  if (agent) return;
-  const structured = questions.find(({ given }) => given?.input instanceof Object);
-  if (structured) {
-    throw new SetupError(
-      `The input of ${structured.id} is not text, which a topology needs. Make it text in map, or give an agent.`,
-      'INVALID_DATA',
-    );
-  }
+export function checkQuestions(variant: Variant, settings: ModelSettings, questions: Question[]): void {
+  const { task, communication } = variant;
+  checkConversations(variant, settings, questions);
   if (
     task.readsWholeReply &&
     communication !== 'freeform' &&
@@ -197,6 +193,8 @@ export function planVariants(task: BuiltTask, settings: ModelSettings, notify: N
     shuffleSeed,
     extraction,
     timeout: options.timeout,
+    maxTurns: options.maxTurns,
+    maxCases: task.state && options.concurrency,
     secrets: listSecrets(settings.base),
     mayFail: options.mayFail ?? [],
     byRole: planRoleModels(settings),
@@ -220,6 +218,7 @@ export function planVariants(task: BuiltTask, settings: ModelSettings, notify: N
       ...shared,
       topology,
       solve,
+      converses: choice === 'single',
       teamSize,
       prompts: loadPrompts(choice, topology, task, options.prompts),
     };

@@ -37,7 +37,7 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
   const questions = new Map(
     [...inputs.train, ...inputs.validation].map((question) => [question.id, question]),
   );
-  const scheduler = createScheduler(model, { most: variant.agent?.maxCases });
+  const scheduler = createScheduler(model, { most: variant.maxCases });
   const {
     usage: sumAuxiliaryUsage,
     readings,

@@ -103,6 +103,8 @@ export interface EvalOptions<
   independentAgents?: number;
   /** Any number of debaters, in place of `teamSize`. */
   decentralizedAgents?: number;
+  /** The most messages that the user sends in a conversation. Default: `10`. */
+  maxTurns?: number;
   /** Debate rounds, the first included. Default: `2`. */
   rounds?: number;
   /** The format in which agents report to each other. Default: `freeform`. */

@@ -89,6 +89,8 @@ const prediction = z
     failed_scorers: z.array(z.string()).optional().catch(undefined),
     em: score.optional(),
     judge_usage: spending.optional(),
+    user_usage: spending.optional(),
+    ended_by: z.enum(['script', 'user', 'cap']).optional().catch(undefined),
     by: z.record(z.string(), z.string()).optional(),
     question_hash: z.string().optional(),
     usage_by_role: z.record(z.string(), spending).optional(),
@@ -127,6 +129,7 @@ const trace = z.looseObject({
   rule: z.enum(['vote', 'first']),
   scored: z.array(z.string()),
   cut: z.boolean(),
+  conversation: z.looseObject({ entries: z.array(z.looseObject({ role: z.string() })) }).optional(),
   replies: z.object({ paid: z.int(), journal: z.int(), cache: z.int() }).optional(),
 });
 
@@ -165,6 +168,7 @@ const summary = z.looseObject({
   total_tokens: z.number().optional(),
   cost_usd: cost,
   judge_usage: spending.optional(),
+  user_usage: spending.optional(),
   usage_by_role: z.record(z.string(), spending).optional(),
   served_models: z.array(z.string()).optional(),
   name: z.string().optional(),
@@ -271,6 +275,8 @@ export function encodePrediction(result: CaseResult): Prediction {
     cost_usd: totalCost([result]),
     n_tool_calls: result.toolCalls,
     judge_usage: result.judgeUsage,
+    user_usage: result.userUsage,
+    ended_by: result.endedBy,
     error: result.error,
     repeat: result.repeat,
     domain: result.domain,
@@ -308,8 +314,12 @@ export function parsePrediction(value: unknown, where: string): CaseResult {
       'INVALID_RESULTS',
     );
   }
-  // A row's cost includes its judge's, and its tokens do not.
-  const cost_usd = sumCosts([row.cost_usd, -(row.judge_usage?.cost_usd ?? 0)]);
+  // A row's cost includes its judge's and its simulated user's, and its tokens do not.
+  const cost_usd = sumCosts([
+    row.cost_usd,
+    -(row.judge_usage?.cost_usd ?? 0),
+    -(row.user_usage?.cost_usd ?? 0),
+  ]);
   const result: CaseResult = {
     id,
     repeat,
@@ -329,6 +339,8 @@ export function parsePrediction(value: unknown, where: string): CaseResult {
     usage: row.usage_by_role ?? { [ALL_ROLES]: { ...sumUsage([row]), cost_usd } },
     tally: decodeNotes(row.notes),
     judgeUsage: row.judge_usage,
+    userUsage: row.user_usage,
+    endedBy: row.ended_by,
     groups: row.by,
     toolCalls: row.n_tool_calls,
     seconds: row.latency_s,

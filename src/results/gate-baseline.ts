@@ -74,16 +74,19 @@ export function judgeAccuracyChange(comparison: Comparison, evidence: Evidence):
   });
 }
 
-/** The scorers whose means are gated, and the p-value at which each fails. */
+/** The scorers whose means are gated, and the p-value at which each fails. `deciding` is the run's first, if it decides alone. */
 export function listGatedScorers(
   { scores = {}, setup }: ComparisonSide,
   chosen: string[] | undefined,
+  deciding: string | undefined,
 ): { names: string[]; level: number } {
   const [first = '', ...further] = Object.keys(scores);
-  // Where the first scorer has only said right or wrong, and decides alone, accuracy stands for it.
-  const decidesAlone = setup?.pass_when !== 'all' || further.length === 0;
+  // Where the first scorer has only said right or wrong, and decides alone in both runs, accuracy stands for it.
   const isAccuracy =
-    decidesAlone && isRightOrWrong({ first: scores[first] ?? new Map() }) && (setup?.pass_score ?? 1) === 1;
+    first === deciding &&
+    !setup?.pass_when &&
+    isRightOrWrong({ first: scores[first] ?? new Map() }) &&
+    (setup?.pass_score ?? 1) === 1;
   const names = (isAccuracy ? further : [first, ...further]).filter((name) => chosen?.includes(name) ?? true);
   return { names, level: SCORERS_SIGNIFICANCE / names.length };
 }
@@ -92,8 +95,10 @@ export function judgeScorers(
   comparison: Comparison,
   baseline: ComparisonSide,
   chosen: string[] | undefined,
+  { metrics, setup }: Evidence,
 ): Finding[] {
-  const { names, level } = listGatedScorers(baseline, chosen);
+  const deciding = setup?.pass_when ? undefined : Object.keys(metrics.metrics)[0];
+  const { names, level } = listGatedScorers(baseline, chosen, deciding);
   // Errors may have taken every case that a scorer applies to, which leaves it extremes and no mean.
   const findings = Object.keys(comparison.worst_case.p_by_scorer)
     .filter((name) => names.includes(name))

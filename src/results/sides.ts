@@ -35,6 +35,7 @@ export function toComparisonSide(
           served_models?: string[];
           cost_usd?: number | null;
           judge_usage?: Spending;
+          user_usage?: Spending;
           total_tokens?: number;
           n_without_usage?: number;
           n_unmetered?: number;
@@ -55,7 +56,11 @@ export function toComparisonSide(
   const setup = summary?.setup ?? null;
   const stored = summary?.scores_by_scorer ?? groupScores(rows);
   const total = summary
-    ? sumCosts([summary.cost_usd, -(summary.judge_usage?.cost_usd ?? 0)])
+    ? sumCosts([
+        summary.cost_usd,
+        -(summary.judge_usage?.cost_usd ?? 0),
+        -(summary.user_usage?.cost_usd ?? 0),
+      ])
     : totalUsage(rows).cost_usd;
   const tokens = summary?.total_tokens ?? totalUsage(rows).total_tokens;
   const asked = [...scores.values()].flat().filter(Boolean);

@@ -94,12 +94,16 @@ export interface Summary extends Metrics {
   per_question: Record<string, QuestionFacts>;
 }
 
-function sumByRole(rows: CaseResult[], judged: Spending | undefined): Record<string, Spending> {
+function sumByRole(
+  rows: CaseResult[],
+  { judge_usage: judged, user_usage }: Metrics,
+): Record<string, Spending> {
   const totals = new Map<string, Spending>();
   for (const [role, usage] of rows.flatMap((row) => Object.entries(row.usage)))
     totals.set(role, sumUsage([totals.get(role) ?? {}, usage]));
   // A user's topology may have a role of that name.
   if (judged) totals.set(totals.has('judge') ? 'judge (scorer)' : 'judge', judged);
+  if (user_usage) totals.set('simulated_user', user_usage);
   return Object.fromEntries(totals);
 }
 
@@ -142,8 +146,10 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
       rows,
     });
   const compared = baseline && compareRuns(baseline, side(), { asBaseline: true });
-  // A narrowed run leaves out questions that the data may still have.
-  const comparison = compared && (selected < available ? { ...compared, removed: [] } : compared);
+  // A narrowed or unfinished run leaves out questions that the data may still have.
+  const comparison =
+    compared &&
+    (selected < available || (missing > 0 && !facts.planned) ? { ...compared, removed: [] } : compared);
   return {
     format_version: RESULTS_VERSION,
     name: namePart(facts),
@@ -174,7 +180,7 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
       : sumCosts(rows.map(({ tally }) => tally?.paid)),
     served_models,
     served_changes: formatServedChanges(served),
-    usage_by_role: sumByRole(rows, metrics.judge_usage),
+    usage_by_role: sumByRole(rows, metrics),
     adaptations: [...new Set(rows.flatMap(({ tally }) => tally?.adaptations ?? []))],
     baseline: comparison ?? null,
     baseline_change: facts.baselineChange,

@@ -29,6 +29,13 @@ function toOpenQuestion({ id, text, given, choices, domain, meta = {}, openMeta 
   };
 }
 
+/** Copies lists and plain objects. Anything else that a `meta` may hold, such as a function, is shared. */
+function copyData<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(copyData) as T;
+  if (!value || Object.getPrototypeOf(value) !== Object.prototype) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copyData(item)])) as T;
+}
+
 function guard<T>(subject: string, work: () => T): T {
   try {
     return work();
@@ -89,6 +96,8 @@ function buildTask(definition: TaskDefinition, multipleChoice: boolean): BuiltTa
     tools = [],
     fields,
     configure,
+    setup,
+    teardown,
   } = definition;
   const same = definition.same ?? Object.values(scorers)[0]?.same;
   /** Each loaded question as the task's own functions see it, with the others of its data. */
@@ -109,6 +118,11 @@ function buildTask(definition: TaskDefinition, multipleChoice: boolean): BuiltTa
     toolsFor: Array.isArray(tools)
       ? undefined
       : (question) => listTools(tools, ...(loaded.get(question) ?? [toOpenQuestion(question), []])),
+    state: (setup || teardown) && {
+      // A copy, so that a state which is built on the question cannot change a later repeat's.
+      setup: (question, context) => setup?.(copyData(toOpenQuestion(question)), context),
+      teardown: (state) => teardown?.(state),
+    },
     team: definition.team,
     prompts: definition.prompts,
     async load(source) {

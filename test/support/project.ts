@@ -80,6 +80,7 @@ export function projectAt(root, modules, env) {
     vitest: (args, more = {}) => startVitest(args, more).done,
     /** A script of the project's, in a process of its own. */
     node: (args, more = {}) => start(args[0], args.slice(1), more).done,
+    startNode: (args, more = {}) => start(args[0], args.slice(1), more),
     inProcess,
     proctor,
     /** `proctor run --batch`, in this process: the engine without Vitest. */

@@ -24,6 +24,8 @@ export const doubled = ({ text }) => 2 * Number(text.match(/#(\d+)/)[1]);
 
 export const isJudging = ({ system }) => system.includes('Rubric:');
 
+export const isPlayingUser = ({ system }) => system.startsWith('You play a user');
+
 /** An agent of one chat request, which answers even when that fails. By default it asks the run's model. */
 export const askingAgent =
   (id = undefined, url = undefined) =>

@@ -6,10 +6,15 @@ import { readState, setState, watchState } from './state.ts';
 const dialog = byId<HTMLDialogElement>('transcript');
 const [beside, source] = [byId<HTMLSelectElement>('beside'), byId<HTMLInputElement>('source')];
 
-/** What agents were told is long and much alike, so it starts folded. What they said starts open. */
-function createBlock([label, index]: CaseView['blocks'][number]): HTMLElement {
+/** What agents were told is long and much alike, so it starts folded. What they said starts open, as does a user's later message. */
+function createBlock(
+  [label, index]: CaseView['blocks'][number],
+  place: number,
+  all: CaseView['blocks'],
+): HTMLElement {
   const text: string = JSON.parse(byId(`text-${index}`).textContent);
-  const told = /(^| · )(system|user|from .*)$/.test(label);
+  const isAnswer = label === 'user' && all[place - 1]?.[0] === 'assistant';
+  const told = !isAnswer && /(^| · )(system|user|from .*)$/.test(label);
   // Prompts and tool results are shown exactly, since their layout is what the model read.
   const isProse = /(^| · )(assistant|question|returned)$/.test(label) && !readState('source');
   const summary = element('summary', {}, label, element('span', { className: 'muted' }, text.slice(0, 160)));

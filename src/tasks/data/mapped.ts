@@ -7,9 +7,10 @@ import { type Entry, type ReadOptions, readDomain, readId, readText } from './en
 import { withAcceptedAnswers } from './expected.ts';
 import { freeTextFields } from './free-text.ts';
 import { FileFault, type Header, isBlank, type Row } from './rows.ts';
+import { readUser } from './user.ts';
 
-const KEYS = ['id', 'input', 'expected', 'choices', 'domain', 'meta'];
-const SHAPE = '{ id?, input, expected?, choices?, domain?, meta? }';
+const KEYS = ['id', 'input', 'expected', 'choices', 'domain', 'meta', 'followUps', 'userGoal'];
+const SHAPE = '{ id?, input, expected?, choices?, domain?, meta?, followUps?, userGoal? }';
 
 function applyMap(map: ReadOptions['map'], row: unknown, where: string, hint: () => string): unknown {
   try {
@@ -61,6 +62,7 @@ export function readMapped(row: unknown, where: string, reading: ReadOptions): E
     ownId: readId(id, where),
     domain: readDomain(domain, where, 'the domain'),
     ...(isObject(meta) && { meta }),
+    ...readUser(question.followUps, question.userGoal, where),
   };
   if (!Array.isArray(choices)) {
     // A mistyped column name gives undefined in every row.

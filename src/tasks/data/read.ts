@@ -5,7 +5,7 @@ import { resolveAnswers } from './choice-answers.ts';
 import { hasOptions, LIST_NAMES, nameBareColumns, rateHeader } from './choice-columns.ts';
 import { planMultipleChoice } from './choice-entry.ts';
 import { collectWarnings } from './choice-warnings.ts';
-import { holdsSomething, indexColumns } from './columns.ts';
+import { cellAt, holdsSomething, indexColumns } from './columns.ts';
 import type { Entry, ReadOptions } from './entry.ts';
 import { readBytes, readRows } from './file.ts';
 import { planFreeText } from './free-text.ts';
@@ -14,6 +14,7 @@ import { planMapped, readMapped } from './mapped.ts';
 import { formatPlaces } from './meta.ts';
 import { warnOfMissingFiles } from './missing-files.ts';
 import { checkRowCount, FileFault, type Header, namingFaults, plainName, type Row } from './rows.ts';
+import { readUser, USER_NAMES } from './user.ts';
 
 export interface QuestionFile {
   questions: Question[];
@@ -65,13 +66,14 @@ function finish(collection: Collection, reading: ReadOptions): QuestionFile {
   const spellings = new Map(
     [...leading, ...named].reverse().map(({ domain }) => [domain.toLowerCase(), domain]),
   );
-  const questions = named.map(({ id, domain, text, choices, answer, given, meta, openMeta }) => ({
+  const questions = named.map(({ id, domain, text, choices, answer, given, user, meta, openMeta }) => ({
     id,
     domain: spellings.get(domain.toLowerCase()) ?? domain,
     text,
     choices,
     answer,
     ...(given && { given }),
+    ...(user && { user }),
     ...(meta && { meta }),
     ...(openMeta && { openMeta }),
   }));
@@ -99,7 +101,12 @@ function planRows(header: Header, reading: ReadOptions): (row: Row) => Entry | n
   if (reading.map) return planMapped(header, reading);
   const columns = indexColumns(header);
   const free = reading.kind === 'any' && !hasOptions(columns);
-  return free ? planFreeText(columns, reading) : planMultipleChoice(columns, reading.kind);
+  const read = free ? planFreeText(columns, reading) : planMultipleChoice(columns, reading.kind);
+  const [followUps, goal] = USER_NAMES.map((name) => columns.find(name));
+  return (row) => {
+    const entry = read(row);
+    return entry && Object.assign(entry, readUser(cellAt(row, followUps), cellAt(row, goal), row.where));
+  };
 }
 
 const isOptionList = (name: string): boolean => LIST_NAMES.includes(plainName(name));
