@@ -109,13 +109,13 @@ describe('a scripted user', () => {
     const run = await taskProject((request) =>
       isJudging(request) ? 'Fine.\nVerdict: pass' : refunding(request),
     );
-    let heard;
+    const heard = [];
     const task = talk([{ id: 'q', input: 'Hello.', followUps: ['Go ahead.', 'Bye.'] }], {
       setup: () => [],
       tools: [refund],
       scorers: {
         ok: judge({ rubric: 'Polite.' }),
-        heard: ({ messages }) => Boolean((heard = lines(messages))),
+        heard: ({ messages }) => heard.push(...lines(messages)) > 0,
       },
     });
     await run.evaluate(task);
@@ -229,9 +229,9 @@ describe('a simulated user', () => {
     expect(JSON.stringify(others.map(({ body }) => body))).not.toMatch(/zebra|\[END/);
   });
 
-  test.for([[undefined], [askingAgent()]])(
-    'is capped, named, billed apart and replayed (agent: %s)',
-    async ([agent]) => {
+  test.for([['single'], ['an agent', askingAgent()]])(
+    'is capped, named, billed apart and replayed with %s',
+    async ([, agent]) => {
       const run = await taskProject(playing(['More.']), { env: { EVAL_CACHE: 'cache' } });
       const priced = (input) => ({ price: { input, output: 0 } });
       const options = {
@@ -262,7 +262,7 @@ describe('a simulated user', () => {
 
       // The stored times stand for a slow user, whose time is not the agent's.
       for (const [path, , text] of snapshotFiles(run.path('cache')))
-        if (text && text.includes('"More."'))
+        if (String(text).includes('"More."'))
           run.write({ [path.slice(run.root.length)]: text.replace(/"seconds":[\d.e-]+/, '"seconds":500') });
       await run.evaluate(talk(GOAL), { ...options, cacheMode: 'replay' });
       expect([run.predictions()[0].status, run.predictions()[0].latency_s < 500, run.asked()]).toEqual([
@@ -300,7 +300,7 @@ describe('a simulated user', () => {
         .map((name) => readFileSync(run.path('results/latest', name), 'utf8'))
         .join();
     await run.evaluate(task);
-    expect(run.traces()[0].conversation.entries[1].arguments).toBe('{"id":"zebra [hidden]"}');
+    expect(run.traces()[0].conversation.entries[1].arguments).toBe('{"id":"zebra ***"}');
     expect(read()).not.toContain(key);
     await run.evaluate(task, { redact: true });
     expect(run.traces()[0].conversation).toMatchObject({ ended_by: 'user', entries: { length: 6 } });
