@@ -157,6 +157,8 @@ describe('scorers', () => {
       {
         input: 'Sum?',
         output: 'It is 4',
+        value: 'It is 4',
+        messages: expect.any(Array),
         expected: { total: 4 },
         reply: 'It is 4',
         meta: { level: 2 },
@@ -442,9 +444,9 @@ describe('tools', () => {
       properties: { n: { type: 'integer' } },
     });
     expect(calls).toEqual([
-      { name: 'look', args: null, result: expect.stringMatching(/^ERROR: n: .*expected number/) },
-      { name: 'look', args: null, result: 'ERROR: the arguments must be a JSON object' },
-      { name: 'look', args: { n: 7 }, result: '{"n":7,"unit":"m"}' },
+      { name: 'look', step: 0, args: null, result: expect.stringMatching(/^ERROR: n: .*expected number/) },
+      { name: 'look', step: 0, args: null, result: 'ERROR: the arguments must be a JSON object' },
+      { name: 'look', step: 0, args: { n: 7 }, result: '{"n":7,"unit":"m"}' },
     ]);
   });
 

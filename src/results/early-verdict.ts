@@ -23,6 +23,7 @@ export interface Course {
   questions: Map<string, string>;
   fixed: number;
   repeats: number;
+  passWhen?: 'all';
 }
 
 type Row = Pick<CaseResult, 'id' | 'repeat' | 'status' | 'scores'>;
@@ -83,7 +84,11 @@ function predictAgainstBaseline(
     hash,
     outcomes: outcomes.get(id) ?? [],
   }));
-  const { names, level } = listGatedScorers(baseline, gateScorers);
+  const { names, level } = listGatedScorers(
+    baseline,
+    gateScorers,
+    course.passWhen ? undefined : Object.keys(scores)[0],
+  );
   const scorers = names.filter((name) => Object.hasOwn(scores, name));
   const all = listShared(baseline, { name: '', setup: null, questions, scores }, scorers);
   if (all.length < MIN_SHARED * questions.length) return { baseline: undefined, maxDrop: undefined };

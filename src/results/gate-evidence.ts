@@ -1,4 +1,5 @@
 import type { CaseResult } from '../core/case-result.ts';
+import type { SetupRecord } from '../core/setup.ts';
 import { formatCount, pluralize } from '../util/text.ts';
 import type { Comparison } from './comparison.ts';
 import type { Metrics } from './metrics.ts';
@@ -30,6 +31,7 @@ export type EarlyVerdicts = Partial<Record<keyof Gates, 'pass' | 'fail'>>;
 /** What the gates judge. `RunFacts` explains the fields. */
 export interface Evidence {
   rows: Pick<CaseResult, 'id' | 'domain' | 'status' | 'scores'>[];
+  setup?: SetupRecord;
   metrics: Metrics;
   comparison: Comparison | undefined;
   selected: number;
