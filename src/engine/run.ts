@@ -54,7 +54,12 @@ function watchForEarlyStop(
   const first = cases.filter(
     ({ question, repeat }) => repeat === 0 && isNamed(question, gates.mustPass ?? []),
   );
-  const course = { questions: planned, fixed: first.length, repeats: part.setup.repeats };
+  const course = {
+    questions: planned,
+    fixed: first.length,
+    repeats: part.setup.repeats,
+    passWhen: part.setup.pass_when,
+  };
   const settle = createEarlyVerdict(
     { ...gates, baseline: baselines.get(namePart(part)) ?? gates.baseline },
     course,
@@ -107,7 +112,7 @@ export async function startRun(
   countSelected(plan);
   for (const part of header.parts) {
     const own = cases.filter((item) => item.part === part);
-    if (planned && own.length === planned.size * part.setup.passWhen: part.setup.pass_when, repeats)
+    if (planned && own.length === planned.size * part.setup.repeats)
       watchers.set(part, watchForEarlyStop(part, own, terms, planned));
   }
   const { data, task = '' } = header.parts[0]?.setup ?? {};

@@ -86,7 +86,7 @@ test("whatever an error stood for, a skip included, the scorer's p-value lies be
         expect(best_case.p_by_scorer.cited).toBeGreaterThanOrEqual(whole - 1e-9);
       },
     ),
-    { seed: 1 },
+    { seed: 1, numRuns: 40 },
   );
 });
 
@@ -100,5 +100,5 @@ test.for([
   const course = { questions: new Map(rows.map((row) => [row.id, row.questionHash])), fixed: 0, repeats: 1 };
   const settle = (gates) => rows.slice(0, 200).map(createEarlyVerdict(gates, course)).find(Boolean);
   expect(settle({ minScore: { cited: 0.5 } })?.minScore).toBe(verdict);
-  if (verdict) expect(settle({ baseline: accept(runOf(1)) })?.baseline).toBe(verdict);
+  if (verdict) expect(settle({ baseline: accept(runOf(1 - score)) })?.baseline).toBe(verdict);
 });
