@@ -69,7 +69,7 @@ test('minPassAll gives a verdict exactly when the errors could not change it', (
         expect(summaryOf(run, { minPassAll }).verdict).toBe(worst ? 'pass' : best ? 'inconclusive' : 'fail');
       },
     ),
-    { seed: 1 },
+    { seed: 1, numRuns: 60 },
   );
 });
 

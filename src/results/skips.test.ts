@@ -98,7 +98,7 @@ test.for([
   const runOf = (given) => Array.from({ length: 300 }, (_, n) => (n % 3 ? null : given));
   const rows = rowsOf(runOf(score));
   const course = { questions: new Map(rows.map((row) => [row.id, row.questionHash])), fixed: 0, repeats: 1 };
-  const settle = (gates) => rows.slice(0, 200).map(createEarlyVerdict(gates, course)).find(Boolean);
+  const settle = (gates) => rows.slice(0, 290).map(createEarlyVerdict(gates, course)).find(Boolean);
   expect(settle({ minScore: { cited: 0.5 } })?.minScore).toBe(verdict);
   if (verdict) expect(settle({ baseline: accept(runOf(1 - score)) })?.baseline).toBe(verdict);
 });
