@@ -89,7 +89,7 @@ describe.for([
         n_tool_calls: 1,
         n_unmetered: 0,
       });
-      expect(calls[0]).toEqual([{ name: 'look', args: { n: 4 }, result: 'eight' }]);
+      expect(calls[0]).toEqual([{ name: 'look', args: { n: 4 }, result: 'eight', step: 0 }]);
       expect((await run.proctor(['show', 'results/latest', 'q'])).stdout).toMatch(
         /user ---\nDouble 4.\n\n--- assistant ---\nCalls look\n {2}n: 4\n\n--- look result ---\neight\n\n--- assistant ---\nIt is 8.\n\n--- returned ---\n8/,
       );
