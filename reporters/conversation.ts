@@ -1,4 +1,4 @@
-import type { CaseResult, Trace, TurnTrace } from '../src/core/case-result.ts';
+import { type CaseResult, ENDINGS, type Trace, type TurnTrace } from '../src/core/case-result.ts';
 import type { AssistantMessage, Message, ToolCall } from '../src/core/chat.ts';
 import { parseJson } from '../src/util/files.ts';
 
@@ -25,7 +25,7 @@ const NOTES: Partial<Record<TurnTrace['finish'], string>> = {
   error: 'The endpoint failed during this turn.',
 };
 
-function formatToolCall({ name, arguments: written }: ToolCall): string {
+function formatToolCall({ name, arguments: written }: Omit<ToolCall, 'id'>): string {
   const args = parseJson(written);
   if (!(args instanceof Object) || Array.isArray(args)) return `Calls ${name}${written && `: ${written}`}`;
   const lines = Object.entries(args).map(([key, value]) => {
@@ -83,16 +83,42 @@ function formatTurn(turn: TurnTrace, speaker: string, trace: Trace): MessageBloc
   return [...blocks.toSpliced(openings, 0, ...note(identifyPeers(turn, trace))), ...note(NOTES[finish])];
 }
 
+/** The user's and the agent's messages in time order, with the tool calls between them and how it ended. */
+function formatDialogue(
+  { entries, user_goal, ended_by }: NonNullable<Trace['conversation']>,
+  { turns, redacted }: Trace,
+): MessageBlock[] {
+  const show = (kind: string, text = '', opening = false): MessageBlock =>
+    createBlock('', kind, text || (redacted ? '(redacted)' : '(empty)'), opening);
+  const prompt = turns[0]?.messages.find(({ role }) => role === 'system');
+  const notes = new Set([...turns.map(({ finish }) => NOTES[finish]), ended_by && ENDINGS[ended_by]]);
+  return [
+    ...(prompt ? [show('system', prompt.content, true)] : []),
+    ...(user_goal ? [show("user's goal", user_goal)] : []),
+    ...entries.flatMap((entry) => {
+      if (entry.role === 'system' && prompt) return [];
+      if (entry.role !== 'tool') return show(entry.role, entry.content);
+      const { name, result } = entry;
+      const call = formatToolCall(entry);
+      return [show('assistant', call), ...(result === undefined ? [] : [show(`${name} result`, result)])];
+    }),
+    ...[...notes].flatMap((note) => (note ? show('note', note) : [])),
+  ];
+}
+
 /** A trace as labelled plain text in reading order, one block for each message. Nothing in it is escaped. */
 export function formatConversation(trace: Trace): MessageBlock[] {
-  const { turns, judge_turns = [], explanations = {}, agent, scored: [returned] = [] } = trace;
+  const { turns, judge_turns = [], explanations = {}, agent, conversation, scored: [returned] = [] } = trace;
   const judges = judge_turns.map(({ role }) => role);
   const reasons = Object.entries(explanations)
     .filter(([scorer]) => !judges.includes(scorer))
     .map(([scorer, text]) => createBlock('', `scorer ${scorer}`, text));
-  const isReworded = agent && returned && returned.trim() !== turns.at(-1)?.messages.at(-1)?.content.trim();
+  const isReworded =
+    agent && !conversation && returned && returned.trim() !== turns.at(-1)?.messages.at(-1)?.content.trim();
   return [
-    ...turns.flatMap((turn) => formatTurn(turn, nameSpeaker(turn, turns), trace)),
+    ...(conversation
+      ? formatDialogue(conversation, trace)
+      : turns.flatMap((turn) => formatTurn(turn, nameSpeaker(turn, turns), trace))),
     ...(isReworded ? [createBlock('', 'returned', returned)] : []),
     ...(trace.unreadable ? [createBlock('', 'thrown', trace.unreadable)] : []),
     ...judge_turns.flatMap((turn) => formatTurn(turn, `judge ${turn.role}`, trace)),

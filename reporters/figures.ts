@@ -59,7 +59,7 @@ export function listReliability(summary: Summary): Figure[] {
 
 /** The figures of one model and topology, as the terminal and the Vitest UI list them. */
 export function listFigures(summary: Summary, emphasize: (text: string) => string = String): Figure[] {
-  const { n, n_correct, n_extracted, by_gold_position, judge_usage } = summary;
+  const { n, n_correct, n_extracted, by_gold_position, judge_usage, user_usage } = summary;
   const { changed_between_repeats: changed, communication_parse_rate: parsed } = summary;
   const statuses = Object.entries(summary.by_status)
     .filter(([status, count]) => count > 0 || status !== 'refused')
@@ -84,6 +84,7 @@ export function listFigures(summary: Summary, emphasize: (text: string) => strin
     ['reports', parsed !== undefined && `${formatPercent(parsed)} kept to ${summary.setup.communication}`],
     ['tokens', isUnmetered(summary) ? 'unknown' : tokens],
     ['judge', judge_usage && formatUsage(judge_usage)],
+    ['simulated user', user_usage && formatUsage(user_usage)],
     ['cost', formatCost(summary)],
     ['by role', formatCostByRole(summary)],
     ['time', formatDuration(summary.total_s)],

@@ -58,7 +58,7 @@ function formatGroups([key, groups]: [string, Record<string, Accuracy>]): string
 }
 
 function formatDetails(summary: Summary): string {
-  const { reasons, baseline, by_domain, judge_usage } = summary;
+  const { reasons, baseline, by_domain, judge_usage, user_usage } = summary;
   const lines = [
     ...reasons,
     ...listServedWarnings(summary),
@@ -73,6 +73,7 @@ function formatDetails(summary: Summary): string {
     ...listBreakdowns(summary).map(formatGroups),
     ...(summary.n_unmetered > 0 ? [formatUnmetered(summary.n_unmetered)] : []),
     ...(judge_usage ? [`The judge used ${pluralize(judge_usage.total_tokens, 'token')} more.`] : []),
+    ...(user_usage ? [`The simulated user used ${pluralize(user_usage.total_tokens, 'token')} more.`] : []),
   ];
   const toList = (items: string[]): string => items.map((line) => `- ${escapeMarkdown(line)}`).join('\n');
   const [warning, ...moved] = formatMovedBaseline(summary);

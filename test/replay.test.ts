@@ -29,9 +29,8 @@ const listFiles = (run, folder) =>
 const readAll = (run, ...folders) =>
   folders.flatMap((folder) => listFiles(run, folder).map((path) => readFileSync(path, 'utf8'))).join();
 
-test.for([0, 1, 2, 3])(
-  'an interrupted run resumes to the rows of an unbroken one (seed %i)',
-  checkInterruptedRun,
+test.for([0, 1, 2, 3])('an interrupted run resumes to the rows of an unbroken one (seed %i)', (seed) =>
+  checkInterruptedRun(seed),
 );
 
 describe('a request that is not for a model', () => {

@@ -32,6 +32,8 @@ export interface CaseFetch {
   fetch: typeof fetch;
   /** For an agent that has answered or thrown. Throws if that may rest on a reply that never reached it. */
   check(): void;
+  /** Stops the agent's clocks, as for a model's reply, while the user writes. */
+  pause: Hold;
 }
 
 interface AgentCase extends OpenCase {
@@ -149,8 +151,7 @@ export function createCaseFetch(
       return ++refusals > MAX_REFUSALS ? new Promise(() => {}) : refuse(stop.signal.reason);
     let asking = abandoned.get(content)?.shift();
     if (!asking) {
-      tick(1);
-      asking = hold(ask({ ...request, key: createKey(content) }).finally(() => tick(-1)));
+      asking = pause(ask({ ...request, key: createKey(content) }));
       context.pending.push(asking.catch(own.fail));
     }
     const answering = asking.then(toResponse, refuse);
@@ -197,5 +198,10 @@ export function createCaseFetch(
     );
   }
 
-  return { fetch: caseFetch, check };
+  function pause<T>(waiting: Promise<T>): Promise<T> {
+    tick(1);
+    return hold(waiting.finally(() => tick(-1)));
+  }
+
+  return { fetch: caseFetch, check, pause };
 }

@@ -1,6 +1,7 @@
 import type { CaseContext } from '../core/case-context.ts';
 import { caseScope } from '../core/case-scope.ts';
 import type { Message } from '../core/chat.ts';
+import { listSaid } from '../core/events.ts';
 import { TaskError } from '../util/errors.ts';
 
 // A shared client or queue can send one case's request through another's `fetch`. This tells whose request it is.
@@ -30,7 +31,7 @@ export function findMark(input: unknown): string {
     .reduce((longest, text) => (text.length > longest.length ? text : longest), '');
 }
 
-function isAsked({ mark }: OpenCase, messages: Message[]): boolean {
+function isAsked({ mark }: Pick<OpenCase, 'mark'>, messages: Message[]): boolean {
   return messages.some(({ role, content }) => role === 'user' && content.includes(mark));
 }
 
@@ -53,7 +54,10 @@ export function findAsker<T extends OpenCase>(bound: T, messages: Message[]): T 
   if (openCases.has(bound) && isAsked(bound, messages)) return bound;
   const caller = findCaller<T>();
   const asker = caller && (!openCases.has(bound) || isAsked(caller, messages)) ? caller : bound;
-  const [isOpen, isOwn] = [openCases.has(asker), isAsked(asker, messages)];
+  // In a conversation, an agent may send the user's latest message alone.
+  const latest = asker.context.question.user && listSaid(asker.context.events).at(-1)?.content;
+  const isOwn = isAsked(asker, messages) || Boolean(latest && isAsked({ mark: latest }, messages));
+  const isOpen = openCases.has(asker);
   if (isOpen && isOwn) return asker;
 
   const idle = [...openCases].filter((open) => open !== asker && open.waiting === 0);

@@ -135,7 +135,7 @@ async function prepare(
     method.reflects && searching ? resolveReflectionSettings(settings, status.notify) : undefined;
   const dataset = await loadDataset(variant.task, settings, status.notify);
   const splits = selectSplits(dataset, settings.options, exclude);
-  checkQuestions(variant, Object.values(splits).flat());
+  checkQuestions(variant, settings, Object.values(splits).flat());
   checkExpected(task, Object.values(splits).flat());
   return {
     job: createJob({

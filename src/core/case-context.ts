@@ -1,7 +1,8 @@
 import type { EndpointError } from '../util/errors.ts';
+import type { Ending } from './case-result.ts';
 import type { CaseSettings } from './case-settings.ts';
 import { type Message, type Model, type Reply, type StoreHints, UnusableReplyError } from './chat.ts';
-import type { CaseEvent, Speaker } from './events.ts';
+import { type CaseEvent, isTested, type Speaker } from './events.ts';
 import type { RequestLabels } from './request-labels.ts';
 import type { PosedQuestion, Question } from './task.ts';
 
@@ -13,11 +14,17 @@ export interface CaseContext {
   posed: PosedQuestion;
   repeat: number;
   signal: AbortSignal;
+  /** Aborted once the case has been scored, has failed or is interrupted. */
+  over: AbortController;
+  /** What the task's `setup` gave. */
+  state?: unknown;
   /** Stored replies are passed over, and replaced. */
   renew: boolean;
   labels: RequestLabels | undefined;
 
   events: CaseEvent[];
+  /** Set when the user has no more to say. */
+  endedBy?: Ending;
   /** The longest chain of replies' recorded times and the user's own code so far. Queues and replays do not change it. */
   seconds: number;
   /** What `hashRequestShape` gives for each of an agent's first conversations. */
@@ -46,7 +53,7 @@ export async function askModel(
 
   function record({ response: _, ...reply }: Reply): void {
     const at = since + reply.seconds;
-    if (speaker.scorer === undefined) context.seconds = Math.max(context.seconds, at);
+    if (isTested(speaker)) context.seconds = Math.max(context.seconds, at);
     context.events.push({ type: 'reply', speaker, reply, at, difference });
   }
 

@@ -1,11 +1,22 @@
 import { hashJson } from '../util/hash.ts';
-import { type Message, type Reply, type Spending, sumUsage } from './chat.ts';
+import { type ChatMessage, type Message, type Reply, type Spending, sumUsage } from './chat.ts';
 
 /** The version of predictions, traces and summaries. Raise it only together with a migration. */
 export const RESULTS_VERSION = 1;
 
 export const STATUSES = ['correct', 'wrong', 'unextracted', 'truncated', 'refused', 'error'] as const;
 export type Status = (typeof STATUSES)[number];
+
+/** How a conversation can end, each with the sentence that tells it. */
+export const ENDINGS = {
+  script: "The user's scripted messages ran out.",
+  user: 'The simulated user ended the conversation.',
+  cap: 'The conversation reached maxTurns before the simulated user ended it.',
+};
+export type Ending = keyof typeof ENDINGS;
+
+export type ConversationEntry =
+  ChatMessage | { role: 'tool'; name: string; args: Record<string, unknown> | null; result?: string };
 
 /** What some topologies add to a prediction, under the Python reference's names. */
 export interface Extras {
@@ -51,6 +62,10 @@ export interface CaseResult {
   usage: Record<string, Spending>;
   /** What its scorers asked of a judge, which `usage` leaves out. */
   judgeUsage?: Spending;
+  /** What its simulated user took, which `usage` leaves out too. */
+  userUsage?: Spending;
+  /** Only for a conversation that ran to its end. */
+  endedBy?: Ending;
   /** Its value for each key of the `by` option. */
   groups?: Record<string, string>;
   toolCalls: number;
@@ -67,27 +82,30 @@ export interface CaseResult {
   rejected?: true;
 }
 
+function listSpendings({ usage, judgeUsage, userUsage }: CaseResult): Partial<Spending>[] {
+  return [...Object.values(usage), judgeUsage ?? {}, userUsage ?? {}];
+}
+
 export function totalUsage(results: Pick<CaseResult, 'usage'>[]): Spending {
   return sumUsage(results.flatMap(({ usage }) => Object.values(usage)));
 }
 
-/** The team's requests and the judge's. */
+/** The team's requests, the judge's and the simulated user's. */
 export function countRequests(result: CaseResult): number {
-  return totalUsage([result]).n_llm_calls + (result.judgeUsage?.n_llm_calls ?? 0);
+  return sumUsage(listSpendings(result)).n_llm_calls;
 }
 
-/** The team's cost and the judge's. An answer that took no request of ours was paid for somewhere else. */
-export function totalCost(results: Pick<CaseResult, 'usage' | 'judgeUsage' | 'status'>[]): number | null {
+/** The whole bill. An answer that took no request of ours was paid for somewhere else. */
+export function totalCost(results: CaseResult[]): number | null {
   if (results.some((result) => result.status !== 'error' && totalUsage([result]).n_llm_calls === 0))
     return null;
-  return sumUsage(results.flatMap(({ usage, judgeUsage = {} }) => [...Object.values(usage), judgeUsage]))
-    .cost_usd;
+  return sumUsage(results.flatMap(listSpendings)).cost_usd;
 }
 
-/** Covers the text, the options in any order, and which is right. */
-export function hashQuestion(question: string, choices: string[], expected: string): string {
+/** Covers the text, the options in any order, which is right, and the user's side of a conversation. */
+export function hashQuestion(question: string, choices: string[], expected: string, user?: object): string {
   const right = choices.length === 0 ? expected : choices[expected.charCodeAt(0) - 'A'.charCodeAt(0)];
-  return hashJson([question, choices.toSorted(), right]).slice(0, 12);
+  return hashJson([question, choices.toSorted(), right, ...(user ? [user] : [])]).slice(0, 12);
 }
 
 /** One agent's turn: what it was told that it had not seen before, then its replies and tool results. */
@@ -123,6 +141,8 @@ export interface Trace {
   agent?: true;
   /** What the agent threw when it could not parse the model's reply. */
   unreadable?: string;
+  /** Only for a question with `followUps` or a `userGoal`. `entries` are in time order. */
+  conversation?: { entries: ConversationEntry[]; user_goal?: string; ended_by?: Ending };
   /** The judge's side of the case. Each turn's role is its scorer's name. */
   judge_turns?: TurnTrace[];
   /** By scorer, for those that gave one. */

@@ -62,7 +62,7 @@ export interface Tool<State = Loose> extends ToolSpec {
    * Checks the arguments as the model wrote them, and runs on those that fit. A `fault` goes back to the model, and a
    * throw makes the case an `error` row.
    */
-  run: (args: unknown, context?: ToolContext<State>) => Promise<string | { fault: string }>;
+  run: (args: unknown, context: ToolContext<State>) => Promise<string | { fault: string }>;
 }
 
 export interface Sampling {

@@ -1,5 +1,13 @@
-import type { Served, Tally, TurnTrace } from './case-result.ts';
-import { type Message, type Reply, type Spending, sumCosts, sumUsage, toSpending } from './chat.ts';
+import type { ConversationEntry, Served, Tally, TurnTrace } from './case-result.ts';
+import {
+  type ChatMessage,
+  type Message,
+  type Reply,
+  type Spending,
+  sumCosts,
+  sumUsage,
+  toSpending,
+} from './chat.ts';
 import type { ScoredToolCall } from './score.ts';
 import type { Turn } from './topology.ts';
 
@@ -9,9 +17,18 @@ import type { Turn } from './topology.ts';
 export interface Speaker extends Omit<TurnTrace, 'messages' | 'finish'> {
   /** Set for a judge, to the scorer that asked it. */
   scorer?: string;
+  /** Set for the simulated user. */
+  isUser?: boolean;
+}
+
+/** Whether it is the team or agent under test, and so neither a judge nor the simulated user. */
+export function isTested({ scorer, isUser }: Speaker): boolean {
+  return scorer === undefined && !isUser;
 }
 
 export type CaseEvent =
+  /** Passed between the user and whoever answers it. */
+  | { type: 'said'; message: ChatMessage }
   /** Said to the speaker, or by it. */
   | { type: 'message'; speaker: Speaker; message: Message }
   /** A model's reply. `at` is the seconds of model time up to it, along the longest chain of requests. */
@@ -31,7 +48,7 @@ export function listReplies(events: CaseEvent[]): ReplyEvent[] {
 
 /** The model's reply, if nothing has run since. */
 export function findClosingReply(events: CaseEvent[]): ReplyEvent['reply'] | undefined {
-  const last = events.findLast(({ type }) => type === 'reply' || type === 'tool' || type === 'request');
+  const last = events.findLast(({ type }) => type !== 'message' && type !== 'finish');
   return last?.type === 'reply' ? last.reply : undefined;
 }
 
@@ -48,11 +65,29 @@ export function listToolCalls(events: CaseEvent[]): ScoredToolCall[] {
   });
 }
 
-/** Each speaker's messages, in the order that the turns began. A judge's turn is named after its scorer. */
+export function listSaid(events: CaseEvent[]): ChatMessage[] {
+  return events.flatMap((event) => (event.type === 'said' ? { ...event.message } : []));
+}
+
+/** What the user and the agent said, with the agent's tool calls in their places. */
+export function listConversation(events: CaseEvent[]): ConversationEntry[] {
+  return events.flatMap((event): ConversationEntry[] => {
+    if (event.type === 'said') return [event.message];
+    if (event.type !== 'tool') return [];
+    const { name, args, result } = event.call;
+    return [{ role: 'tool', name, arguments: args ? JSON.stringify(args) : '', result }];
+  });
+}
+
+/**
+ * Each speaker's messages, in the order that the turns began. A judge's turn is named after its scorer. The simulated
+ * user's are left out, since they only restate the conversation.
+ */
 export function listTurns(events: CaseEvent[]): { trace: TurnTrace; isJudge: boolean; turn?: Turn }[] {
   const turns = new Map<Speaker, ReturnType<typeof listTurns>[number]>();
   for (const event of events) {
     if (event.type !== 'message' && event.type !== 'finish') continue;
+    if (event.speaker.isUser) continue;
     const { scorer, role, seat, round, seed } = event.speaker;
     const entry = turns.get(event.speaker) ?? {
       trace: { role: scorer ?? role, seat, round, seed, messages: [], finish: 'error' },

@@ -3,8 +3,10 @@ import { deriveSeed } from '../util/hash.ts';
 import { withoutThinking } from '../util/text.ts';
 import { type Conversation, takeTurn } from './agent.ts';
 import { askModel, type CaseContext } from './case-context.ts';
+import { createEndSignal } from './case-state.ts';
 import type { Message, Tool } from './chat.ts';
 import { formatAnswerLine, handOff, REPORT_FORMATS } from './communication.ts';
+import { converse, listOpening } from './conversation.ts';
 import type { Speaker } from './events.ts';
 import { nativeProtocol, type ToolMode, textProtocol } from './tool-protocols.ts';
 import type { Agent, AgentOptions, Team, Turn } from './topology.ts';
@@ -34,7 +36,13 @@ function startConversation(mode: ToolMode, taskTools: Tool[], options: AgentOpti
   return { history: [], tools, protocol: (asText ? textProtocol : nativeProtocol)(tools), options };
 }
 
-export function createTeam(context: CaseContext): Team {
+/** A team as the built-in topologies have it. */
+export interface ConversingTeam extends Team {
+  /** One agent in this role answers each of the user's messages. Gives its last turn. */
+  answerUser(role: string): Promise<Turn>;
+}
+
+export function createTeam(context: CaseContext): ConversingTeam {
   const { variant, model, events, posed, repeat, signal } = context;
   const { task, communication } = variant;
   const question = context.question.id;
@@ -68,7 +76,10 @@ export function createTeam(context: CaseContext): Team {
       },
       async runTool(tool, args) {
         const start = performance.now();
-        const result = await runUserCode(context, `The tool ${tool.name}`, () => tool.run(args));
+        const result = await runUserCode(context, `The tool ${tool.name}`, () => {
+          context.over.signal.throwIfAborted();
+          return tool.run(args, { state: context.state, signal: createEndSignal(context) });
+        });
         since += (performance.now() - start) / 1000;
         return result;
       },
@@ -90,12 +101,12 @@ export function createTeam(context: CaseContext): Team {
     return turn;
   }
 
-  function agent(role: string, seat = 0, options: AgentOptions = {}): Agent {
+  function agent(role: string, seat = 0, options: AgentOptions = {}, earlier: Message[] = []): Agent {
     const conversation = startConversation((variant.byRole.get(role) ?? variant).tools, taskTools, options);
     const additions = [options.note, conversation.protocol.instructions];
     const opening: Message[] = options.bare
       ? []
-      : [{ role: 'system', content: buildSystemPrompt(context, role, additions) }];
+      : [{ role: 'system', content: buildSystemPrompt(context, role, additions) }, ...earlier];
     return {
       ask(message) {
         const heard = typeof message === 'string' ? [{ content: message }] : message;
@@ -108,7 +119,21 @@ export function createTeam(context: CaseContext): Team {
     };
   }
 
+  function answerUser(role: string): Promise<Turn> {
+    const earlier = listOpening(context).slice(0, -1);
+    // An input's system messages join the role's prompt, since many servers take only one.
+    const note = earlier.flatMap((item) => (item.role === 'system' ? item.content : [])).join('\n\n');
+    const { ask } = agent(
+      role,
+      0,
+      { note },
+      earlier.filter((item) => item.role !== 'system'),
+    );
+    return converse(context, (messages) => ask(messages.at(-1)?.content ?? ''));
+  }
+
   return {
+    answerUser,
     size: variant.teamSize,
     rounds: variant.rounds,
     agent,

@@ -1,13 +1,14 @@
 import { join } from 'node:path';
 import { type Notify, type Spending, sumCosts } from '../core/chat.ts';
 import { countJudges } from '../core/score.ts';
+import { SIDE_ROLES, SIMULATED_USER } from '../core/side-roles.ts';
 import { roleNames } from '../core/topology.ts';
 import { priceUsage } from '../models/prices.ts';
 import { findGate } from '../options/gates.ts';
 import { findPart } from '../results/baseline.ts';
 import { namePart } from '../results/parts.ts';
 import { readRuns, type StoredRun } from '../results/read.ts';
-import { sum } from '../results/statistics.ts';
+import { mean, sum } from '../results/statistics.ts';
 import { listNewestFirst } from '../results/store/layout.ts';
 import { shortPath } from '../util/paths.ts';
 import { formatCount, pluralize } from '../util/text.ts';
@@ -18,6 +19,7 @@ import { chooseTerms, readBaselines } from './terms.ts';
 
 /** With no run to go by. A reasoning model may write twenty times as much. */
 const REPLY_TOKENS = 1000;
+const SIMULATED_TURNS = 4;
 const CHARACTERS_PER_TOKEN = 4;
 /** Reading more run folders would make a quick check slow. */
 const MAX_EARLIER_RUNS = 20;
@@ -55,16 +57,25 @@ export interface Share extends Pick<EvalCase, 'variant' | 'model' | 'part'> {
 function assumeUsage({ variant, model, questions }: Share): [CaseUsage, assumed: string] {
   const { topology, teamSize, rounds, prompts, task, agent } = variant;
   const roles = agent ? ['agent'] : roleNames(topology);
+  const scripted = ({ user }: Share['questions'][number]): number => 1 + (user?.followUps.length ?? 0);
+  const simulated = mean(
+    questions.map((question) =>
+      question.user?.goal ? Math.min(SIMULATED_TURNS, variant.maxTurns - scripted(question)) : 0,
+    ),
+  );
+  const turns = mean(questions.map(scripted)) + simulated;
   const requests =
-    Math.max(roles.length, teamSize) * (topology.name.startsWith('decentralized') ? rounds : 1);
+    turns * Math.max(roles.length, teamSize) * (topology.name.startsWith('decentralized') ? rounds : 1);
   const asked =
     sum(questions.map(({ text, choices }) => text.length + choices.join().length)) / questions.length;
   const reply = Math.min(REPLY_TOKENS, model.options.maxTokens);
   // In a team, a request holds about half of the other members' replies.
   const heard = topology.name === 'independent' ? 0 : (reply * (Math.min(requests, teamSize) - 1)) / 2;
+  // In a conversation, it holds about half of the earlier ones.
+  const recalled = (reply * (turns - 1)) / 2;
   const use = (calls: number, characters: number, read: number): CaseUsage[string] => ({
     n_llm_calls: calls,
-    prompt_tokens: calls * ((asked + characters) / CHARACTERS_PER_TOKEN + read),
+    prompt_tokens: calls * ((asked + characters) / CHARACTERS_PER_TOKEN + read + recalled),
     completion_tokens: calls * reply,
   });
   const told = (role: string): number => (prompts[role]?.length ?? 0) + task.contract.opening.length;
@@ -73,8 +84,12 @@ function assumeUsage({ variant, model, questions }: Share): [CaseUsage, assumed:
   );
   const judges = countJudges(task);
   return [
-    { ...usage, ...(judges > 0 && { judge: use(judges, 0, reply) }) },
-    `There is no earlier run to go by. It assumes ${pluralize(requests + judges, 'request')} a case, replies of ${formatCount(reply)} tokens and no tool calls. A run with sampleSize gives a better figure.`,
+    {
+      ...usage,
+      ...(judges > 0 && { judge: use(judges, 0, reply) }),
+      ...(simulated > 0 && { [SIMULATED_USER]: use(simulated, 0, 0) }),
+    },
+    `There is no earlier run to go by. It assumes ${pluralize(Math.round(requests + judges + simulated), 'request')} a case, replies of ${formatCount(reply)} tokens and no tool calls. A run with sampleSize gives a better figure.`,
   ];
 }
 
@@ -134,7 +149,7 @@ async function estimatePart(share: Share, earlier: StoredRun[][]): Promise<PartE
     async ([role, { n_llm_calls: calls, prompt_tokens, completion_tokens, cost_usd }]) => {
       // That figure knows of the provider's own bill, its prompt cache, and the models that an agent really asks.
       if (typeof cost_usd === 'number') return cost_usd * questions.length;
-      if (share.variant.agent && role !== 'judge' && !model.modelId) return null;
+      if (share.variant.agent && !SIDE_ROLES.includes(role) && !model.modelId) return null;
       // Request by request, since some models charge more for a long prompt.
       const each = {
         prompt_tokens: prompt_tokens / (calls || 1),

@@ -15,6 +15,7 @@ import { SetupError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
 import { formatList, oneLine } from '../util/text.ts';
 import { openLedger } from './connect.ts';
+import { hasSimulatedUser } from './conversation-check.ts';
 import { orderCases, stopsEarly } from './early-stopping.ts';
 import { checkGroups } from './groups.ts';
 import { chooseModels, LOCAL, listModels, type ModelSettings } from './model.ts';
@@ -223,7 +224,9 @@ export async function planEval(
   const ledger = await openLedger(models);
   const dataset = await loadDataset(task, settings, status.notify);
   const selected = select(dataset, options, status.notify);
-  for (const { variant } of variants) checkQuestions(variant, selected);
+  for (const { variant, model } of variants) checkQuestions(variant, model, selected);
+  if (models.length > 1 && hasSimulatedUser(selected) && !options.roleModels?.simulated_user)
+    notify('Each model plays its own user. For a fair comparison, name one simulated_user in roleModels.');
   checkExpected(task, selected);
   checkMustPass(dataset.questions, settings);
   const by = checkGroups(dataset.questions, options.by);

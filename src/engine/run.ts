@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { type CaseResult, countRequests, type Trace } from '../core/case-result.ts';
 import type { Endpoint, StatusLine } from '../core/chat.ts';
 import { rollout } from '../core/rollout.ts';
@@ -129,9 +130,11 @@ export async function startRun(
   const schedulers = endpoints.map((endpoint, index) =>
     createScheduler(endpoint, {
       isFatal: (error) => error instanceof SetupError,
-      most: cases.find(({ model }) => model === models[index])?.variant.agent?.maxCases,
+      most: cases.find(({ model }) => model === models[index])?.variant.maxCases,
     }),
   );
+  // The states of all the models' cases count together, since they may share one database.
+  const withState = cases[0]?.variant.task.state && pLimit(settings.options.concurrency);
   const checkAgent = watchAgent(plan);
   const started = new Map<VariantProgress, number>();
   // Only an earlier attempt with this very set-up was meant to make the same requests.
@@ -163,7 +166,9 @@ export async function startRun(
 
   return {
     runCase: (item, signal) =>
-      (schedulers[models.indexOf(item.model)] as Scheduler).start(() => runCase(item, signal)),
+      (schedulers[models.indexOf(item.model)] as Scheduler).start(() =>
+        withState ? withState(runCase, item, signal) : runCase(item, signal),
+      ),
     async finish() {
       for (const scheduler of schedulers) await scheduler.drain();
       meter.stop();

@@ -1,7 +1,9 @@
 import type { SetupRecord } from '../core/setup.ts';
+import { SIDE_ROLES, SIMULATED_USER } from '../core/side-roles.ts';
 import { type BuiltTask, EXTRACTOR_VERSIONS, type Question } from '../core/task.ts';
 import type { Variant } from '../core/variant.ts';
 import { hashJson } from '../util/hash.ts';
+import { hasSimulatedUser } from './conversation-check.ts';
 import type { ModelSettings } from './model.ts';
 
 /** Some gateways take a key in the body. A hash still shows that the value changed. */
@@ -44,9 +46,16 @@ function recordTools(task: BuiltTask, questions: Question[]): SetupRecord['task_
   return Object.fromEntries(tools);
 }
 
-export function recordTask(task: BuiltTask, questions: Question[]): Partial<SetupRecord> {
-  if (task.unrecorded) return {};
+/** What a set-up has of the task and its questions, whoever answers them. */
+export interface TaskRecord extends Partial<SetupRecord> {
+  simulates?: boolean;
+}
+
+export function recordTask(task: BuiltTask, questions: Question[]): TaskRecord {
+  const simulates = hasSimulatedUser(questions);
+  if (task.unrecorded) return { simulates };
   return {
+    simulates,
     task_version: task.version,
     task_about: task.about,
     task_tools: recordTools(task, questions),
@@ -57,7 +66,9 @@ export function recordTask(task: BuiltTask, questions: Question[]): Partial<Setu
 }
 
 function recordRoleModels({ prompts, agent }: Variant, roles: ModelSettings['roles']): Partial<SetupRecord> {
-  const played = [...roles].filter(([role]) => role === 'judge' || (!agent && Object.hasOwn(prompts, role)));
+  const played = [...roles].filter(
+    ([role]) => SIDE_ROLES.includes(role) || (!agent && Object.hasOwn(prompts, role)),
+  );
   const entries = played.map(([role, { modelName, own = {} }]) => {
     const shaping = [own.temperature, own.topP, own.maxTokens, own.seed, own.extraBody, own.api, own.tools];
     const isShaped = shaping.some((value) => value !== undefined);
@@ -70,7 +81,7 @@ export function recordSetup(
   variant: Variant,
   { options, modelName, roles }: ModelSettings,
   data: string,
-  taskRecord: Partial<SetupRecord>,
+  { simulates, ...taskRecord }: TaskRecord,
 ): SetupRecord {
   const { sampling } = variant;
   const texts = { ...variant.prompts, contract: variant.task.contract };
@@ -96,6 +107,10 @@ export function recordSetup(
     extractor_version: EXTRACTOR_VERSIONS[variant.extraction],
     prompts: hashValues(texts),
     ...recordRoleModels(variant, roles),
+    ...(simulates && {
+      simulated_user: roles.get(SIMULATED_USER)?.modelName ?? modelName,
+      max_turns: variant.maxTurns,
+    }),
     ...(variant.agent && { agent: true, agent_version: variant.agent.version }),
     ...taskRecord,
   };

@@ -37,7 +37,7 @@ export async function evaluatePair(
   const { condition_id, optimizer_seed, seed_bundle } = job;
   const bundles = rival.metadata.hash === seed_bundle.metadata.hash ? [seed_bundle] : [seed_bundle, rival];
   const sampling = { ...variant.sampling, seed: deriveSeed('evaluation', optimizer_seed, split) };
-  const scheduler = createScheduler(model, { most: variant.agent?.maxCases });
+  const scheduler = createScheduler(model, { most: variant.maxCases });
   const extractor_version = EXTRACTOR_VERSIONS[variant.extraction];
   let outage: string | undefined;
   let done = 0;

@@ -13,8 +13,9 @@ export function createQuoteFinder(questions: Question[]): (text: string) => stri
   const lengths = new Set<number>();
   const listPhrases = (words: string[], length: number): string[] =>
     words.slice(length - 1).map((_, start) => words.slice(start, start + length).join(' '));
-  for (const { id, text, choices } of questions) {
-    const long = choices.map(splitWords).filter(({ length }) => length >= RUN);
+  for (const { id, text, choices, user } of questions) {
+    const others = [...choices, ...(user?.followUps ?? []), user?.goal ?? ''];
+    const long = others.map(splitWords).filter(({ length }) => length >= RUN);
     for (const words of [splitWords(text), ...long].filter(({ length }) => length > 0)) {
       const length = Math.min(RUN, words.length);
       lengths.add(length);

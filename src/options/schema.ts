@@ -118,6 +118,7 @@ const optionsSchema = z.object({
   teamSize: option(oneOf(TEAM_SIZES).default(4), 'n', 'Agents in a team: 2, 4, 8 or 10'),
   independentAgents: option(whole(1, 100).optional(), 'n', 'Any number of replicas, in place of `teamSize`', 'INDEPENDENT_N_AGENTS'),
   decentralizedAgents: option(whole(2, 100).optional(), 'n', 'Any number of debaters, in place of `teamSize`', 'DECENTRALIZED_N_AGENTS'),
+  maxTurns: option(whole(1, 1000).default(10), 'n', 'The most messages that the user sends in a conversation'),
   rounds: option(whole(1, 100).default(2), 'n', 'Debate rounds, the first included', 'DECENTRALIZED_N_ROUNDS'),
   communication: option(oneOf(COMMUNICATIONS).default('freeform'), 'format', '`freeform`, `semi_structured` or `structured_soft`'),
   prompts: option(text.optional(), 'folder', 'A folder of `<topology>/<task>/<role>.txt`; a role that it lacks keeps its default'),

@@ -28,6 +28,8 @@ export interface Metrics extends Accuracy, Spending, Partial<Reliability> {
   metrics: Record<string, ScorerMetric>;
   /** What the judges used, which the totals of tokens leave out. `cost_usd` is the whole bill, and includes it. */
   judge_usage?: Spending;
+  /** The same for the simulated user. */
+  user_usage?: Spending;
   /** The keys of the `by` option. Each has a field like `by_domain`, named after it. */
   by?: string[];
   by_status: Record<Status, number>;
@@ -124,6 +126,7 @@ export function computeMetrics(rows: CaseResult[]): Metrics {
   const by_status = countStatuses(scores);
   const n_extracted = by_status.correct + by_status.wrong;
   const judgeUsages = rows.flatMap(({ judgeUsage }) => judgeUsage ?? []);
+  const userUsages = rows.flatMap(({ userUsage }) => userUsage ?? []);
   const parseRates = rows.flatMap((row) => row.extras.communication_parse_rate ?? []);
   return {
     ...computeAccuracy(scores),
@@ -137,6 +140,7 @@ export function computeMetrics(rows: CaseResult[]): Metrics {
     cost_usd: totalCost(rows),
     n_tool_calls: sum(rows.map(({ toolCalls }) => toolCalls)),
     ...(judgeUsages.length > 0 && { judge_usage: sumUsage(judgeUsages) }),
+    ...(userUsages.length > 0 && { user_usage: sumUsage(userUsages) }),
     by_status,
     by_domain: accuracyBy(rows, ({ domain }) => domain),
     ...computeBreakdowns(rows),

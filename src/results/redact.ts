@@ -1,4 +1,4 @@
-import type { CaseResult, Extras, Trace, TurnTrace } from '../core/case-result.ts';
+import type { CaseResult, ConversationEntry, Extras, Trace, TurnTrace } from '../core/case-result.ts';
 import type { Message } from '../core/chat.ts';
 
 /** A model chooses the names in its tool calls, and may put anything there. */
@@ -29,9 +29,10 @@ const OWN_WORDS =
 function redactError(error: string): string {
   if (OWN_WORDS.test(error)) return error;
   const kind = /^\w*(Error|Exception)\b/.exec(error)?.[0] ?? 'Error';
-  const subject = /^\w+: (The (?:agent|judge|(?:scorer|tool) .{1,64}?(?= (?:threw|gave|did) )))/.exec(
-    error,
-  )?.[1];
+  const subject =
+    /^\w+: (The (?:agent|judge|simulated user|setup|teardown|(?:scorer|tool) .{1,64}?(?= (?:threw|gave|did) )))/.exec(
+      error,
+    )?.[1];
   return [`${kind}:`, subject, /\bHTTP \d{3}\b/.exec(error)?.[0], '(redacted)'].filter(Boolean).join(' ');
 }
 
@@ -77,7 +78,18 @@ export function redactResult(result: CaseResult): CaseResult {
   return { ...result, ...emptied, tally, extras, error: error && redactError(error), redacted: true };
 }
 
-export function redactTrace({ explanations: _, unreadable: _thrown, judge_turns, ...trace }: Trace): Trace {
+function redactEntry(entry: ConversationEntry): ConversationEntry {
+  if (entry.role !== 'tool') return { role: entry.role, content: '' };
+  return { role: 'tool', name: keepIfIdentifier(entry.name), arguments: '' };
+}
+
+export function redactTrace({
+  explanations: _,
+  unreadable: _thrown,
+  judge_turns,
+  conversation,
+  ...trace
+}: Trace): Trace {
   const redactTurn = (turn: TurnTrace): TurnTrace => ({
     ...turn,
     messages: turn.messages.map(redactMessage),
@@ -86,6 +98,9 @@ export function redactTrace({ explanations: _, unreadable: _thrown, judge_turns,
     ...trace,
     turns: trace.turns.map(redactTurn),
     scored: trace.scored.map(() => ''),
+    ...(conversation && {
+      conversation: { entries: conversation.entries.map(redactEntry), ended_by: conversation.ended_by },
+    }),
     ...(judge_turns && { judge_turns: judge_turns.map(redactTurn) }),
     redacted: true,
   };

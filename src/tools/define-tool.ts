@@ -76,7 +76,7 @@ export function defineTool<Parameters extends ObjectSchema, State = Loose>(
     description,
     parameters: toJsonSchema(name, parameters),
     checksArguments: true,
-    async run(args, context = { state: undefined as State, signal: new AbortController().signal }) {
+    async run(args, context) {
       if (args === undefined) return { fault: 'the arguments must be a JSON object' };
       const { data, error } = await parameters.safeParseAsync(args);
       if (error) {

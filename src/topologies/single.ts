@@ -1,9 +1,10 @@
+import type { ConversingTeam } from '../core/team.ts';
 import type { Topology } from '../core/topology.ts';
 
 export function single(): Topology {
   return {
     name: 'single',
     roles: ['solver'],
-    run: async (question, team) => team.decide(await team.agent('solver').ask(question)),
+    run: async (_question, team: ConversingTeam) => team.decide(await team.answerUser('solver')),
   };
 }

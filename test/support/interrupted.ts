@@ -5,33 +5,34 @@ import { readJsonLines, serve } from './fixtures.ts';
 import { project, using } from './project.ts';
 import { timeless } from './scenarios.ts';
 import { calling, refusal } from './server.ts';
+import { isPlayingUser } from './tasks.ts';
 
 const CONCURRENCY = 3;
 const INTERRUPTIONS = ['kill', 'model outage', 'service outage', 'maxCost'];
 
 /** A clerk whose tool writes to a store that the scorer reads. It may ask a service, and hand over to a sub-agent. */
-const SHOP = `import { defineTask } from 'vitest-proctor';
-const refunds = new Map();
+const writeShop = (converses) => `import { defineTask } from 'vitest-proctor';
+const users = ${converses} ? [{ followUps: ['Again.'] }, { userGoal: 'Settle it.' }, { followUps: ['Hurry.'], userGoal: 'Ask why.' }] : [];
 export const task = defineTask({
   name: 'shop',
-  data: Array.from({ length: 6 }, (_, n) => ({ id: 'q' + n, input: 'Settle order number ' + n + '.' })),
+  data: Array.from({ length: 6 }, (_, n) => ({ id: 'q' + n, input: 'Settle order number ' + n + '.', ...users[n % 3] })),
+  setup: () => [],
   scorers: {
-    untouched: ({ input }) => !refunds.has(input),
-    calls: ({ toolCalls }) => toolCalls.filter(({ result }) => result?.startsWith('done')).length / 9,
+    untouched: ({ state }) => state.length === 0,
+    calls: ({ toolCalls }) => toolCalls.filter(({ result }) => result?.startsWith('done')).length / 36,
   },
 });
-export const clerk = ({ system, service, delegates }) => async (input, { fetch, baseURL, model }) => {
-  refunds.delete(input);
+export const clerk = ({ system, service, delegates }) => async (input, { fetch, baseURL, model, state, messages: said }) => {
   const post = (url, body) => fetch(url, { method: 'POST', body: JSON.stringify(body) });
   async function converse(system, mayDelegate) {
-    const messages = [{ role: 'system', content: system }, { role: 'user', content: input }];
+    const messages = [{ role: 'system', content: system }, ...said];
     for (;;) {
       const { choices } = await (await post(baseURL + '/chat/completions', { model, messages })).json();
       if (!choices) return 'Sorry.';
       const { message } = choices[0];
       if (!message.tool_calls) return message.content;
       const [{ id, function: { name } }] = message.tool_calls;
-      if (name === 'refund') refunds.set(input, true);
+      if (name === 'refund') state.push(input);
       const found = service ? (await post(service, { input })).status : '';
       const heard = mayDelegate ? await converse(system + ' You assist.', false) : '';
       messages.push(message, { role: 'tool', tool_call_id: id, content: 'done ' + found + heard });
@@ -41,15 +42,18 @@ export const clerk = ({ system, service, delegates }) => async (input, { fetch, 
 };`;
 
 /** Each request has a reply of its own, and always the same one. */
-function reply({ body: { messages } }) {
+function reply(request) {
+  const { messages } = request.body;
   const sum = crc32(JSON.stringify(messages));
-  return messages.length > 2 && (sum % 3 > 0 || messages.length > 4)
+  if (isPlayingUser(request)) return [`And ${sum}?`, `Do ${sum}. [END]`, '[END]'][sum % 3];
+  const inTurn = messages.length - messages.findLastIndex(({ role }) => role === 'user');
+  return inTurn > 1 && (sum % 3 > 0 || inTurn > 3)
     ? `Settled, note ${sum}.`
     : calling([[sum % 4 === 0 ? 'refund' : 'lookup', {}]]);
 }
 
 /** One seeded agent and interruption. The resumed command must give the rows of an unbroken one, at the same price. */
-export async function checkInterruptedRun(seed) {
+export async function checkInterruptedRun(seed, { converses = false } = {}) {
   const random = createRandom('interrupted', seed);
   const interruption = INTERRUPTIONS[seed % INTERRUPTIONS.length];
   const answered = [];
@@ -76,8 +80,8 @@ export async function checkInterruptedRun(seed) {
     return [`shop/${name}.eval.ts`, text];
   });
   const run = project(
-    { 'shop.ts': SHOP, ...Object.fromEntries(files) },
-    using(model, { EVAL_CONCURRENCY: `${CONCURRENCY}` }),
+    { 'shop.ts': writeShop(converses), ...Object.fromEntries(files) },
+    using(model, { EVAL_CONCURRENCY: `${CONCURRENCY}`, EVAL_MAX_TURNS: '4' }),
   );
   const start = (env) => run.startVitest(['run', 'shop/'], env);
   const readRows = (folder) =>

@@ -109,8 +109,12 @@ export function planPassage(
   return ({ values, where }, question) => {
     const image = images.find((index) => holdsSomething(values[index]));
     if (image !== undefined) {
+      const name = columns.names[image] as string;
+      const [asked = 'input'] = columns.findEach(...INPUT_NAMES).map((index) => columns.names[index]);
+      const [right] = columns.findEach(...EXPECTED_NAMES).map((index) => columns.names[index]);
+      const input = `input: { question: ${writeCell(asked)}, image: ${writeCell(name)} }`;
       throw new FileFault(
-        `${where}: the column "${columns.names[image]}" holds an image, and only text can be asked. Remove such rows, or the column if the questions stand without it.`,
+        `${where}: the column "${name}" holds an image, and a topology asks only text. To hand it to an agent, give defineTask map: (row) => ({ ${input}${right ? `, expected: ${writeCell(right)}` : ''} }). Otherwise remove such rows, or the column if the questions stand without it.`,
       );
     }
     const parts = passages.flatMap((index) =>

@@ -10,9 +10,9 @@ export interface NamedEntry extends Entry {
 }
 
 /** Over all that is asked, whatever the order of the options or of an object's keys. */
-function fingerprint({ text, given, choices }: Entry): string {
+function fingerprint({ text, given, choices, user }: Entry): string {
   const input = !given || typeof given.input === 'string' ? tidy(text) : JSON.parse(text);
-  return hashJson([input, choices.toSorted()]);
+  return hashJson([input, choices.toSorted(), ...(user ? [user] : [])]);
 }
 
 const rightAnswer = ({ choices, answer }: Entry): string => choices[LETTERS.indexOf(answer)] ?? tidy(answer);

@@ -4,6 +4,7 @@ import { holdsSomething, PASSAGE_NAMES, plainCells } from './columns.ts';
 import type { Entry, Place } from './entry.ts';
 import { parseKeepingDigits } from './json.ts';
 import { type Header, isBlank, plainName, type Row } from './rows.ts';
+import { USER_NAMES } from './user.ts';
 
 const MAX_OPEN_LENGTH = 100;
 const MAX_NAMES_SHOWN = 30;
@@ -53,7 +54,10 @@ export function planMeta(
       place: placeOf(name),
       isMeta: /^meta(data)?$/.test(plainName(name)),
     }))
-    .filter(({ name, index }) => !used.includes(index) && !isRowNumber(name, index));
+    .filter(
+      ({ name, index }) =>
+        !used.includes(index) && !USER_NAMES.includes(plainName(name)) && !isRowNumber(name, index),
+    );
   return (row) => {
     const values = plainCells(row, header);
     const cells: { name: string; value: unknown; place: Place }[] = [];
