@@ -55,7 +55,12 @@ function watchForEarlyStop(
   const first = cases.filter(
     ({ question, repeat }) => repeat === 0 && isNamed(question, gates.mustPass ?? []),
   );
-  const course = { questions: planned, fixed: first.length, repeats: part.setup.repeats };
+  const course = {
+    questions: planned,
+    fixed: first.length,
+    repeats: part.setup.repeats,
+    passWhen: part.setup.pass_when,
+  };
   const settle = createEarlyVerdict(
     { ...gates, baseline: baselines.get(namePart(part)) ?? gates.baseline },
     course,
