@@ -28,10 +28,10 @@ describe('against a baseline', () => {
 
   test('a baseline that covers too little is inconclusive', async () => {
     const run = await quizProject(20);
-    await run.batch({ EVAL_LIMIT: '17' });
+    await run.batch({ EVAL_LIMIT: '9' });
     const { code, output } = await run.batch({ EVAL_BASELINE: 'results/latest/summary.json' });
     expect(code).toBe(2);
-    expect(output).toContain('17 of 20');
+    expect(output).toContain('9 of 20');
   });
 });
 
@@ -74,7 +74,8 @@ describe('earlyStop', () => {
 
   test('runs on beside a gate that it cannot settle', async () => {
     const run = await quizProject(60, answering(), { env });
-    expect((await run.batch({ EVAL_MIN_EXTRACTION_RATE: '0.9' })).output).toContain(
+    await run.batch({ EVAL_EARLY_STOP: 'false', EVAL_OUT_DIR: 'main' });
+    expect((await run.batch({ EVAL_BASELINE: 'main', EVAL_MAX_COST_INCREASE: '10%' })).output).toContain(
       'every question is asked',
     );
     expect(run.summary().n).toBe(60);

@@ -97,12 +97,14 @@ export async function checkInterruptedRun(seed) {
     kind === interruption && ++seen >= nth && (kind !== 'kill' || broken.child.kill('SIGKILL') || true);
   expect((await broken.done).code).toBe(interruption === 'kill' ? null : 2);
   trouble = () => false;
+  const lacking = [...needed];
+  // After a service's 503 the agent also makes requests that the unbroken run never made.
+  for (const body of answered.splice(0)) if (lacking.includes(body)) lacking.splice(lacking.indexOf(body), 1);
 
   const { code, output } = await start(env).done;
   expect(code, output).toBe(0);
   expect(readRows('out')).toEqual(readRows('unbroken'));
-  // A request that quotes the service's 503 is one that the unbroken run never made.
-  const repeated = answered.filter((body) => needed.includes(body)).length - needed.length;
+  const repeated = answered.length - lacking.length;
   expect(repeated).toBeGreaterThanOrEqual(0);
   expect(repeated).toBeLessThanOrEqual(interruption === 'kill' ? CONCURRENCY : 0);
 }
