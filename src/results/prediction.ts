@@ -31,6 +31,9 @@ export interface Prediction extends Spending, Extras {
   latency_s: number;
   n_tool_calls: number;
   judge_usage?: Spending;
+  /** In a conversation: what the simulated user used, and what ended it. */
+  user_usage?: Spending;
+  ended_by?: 'script' | 'user' | 'cap';
   usage_by_role?: Record<string, Spending>;
   /** Its value for each key of the `by` option. */
   by?: Record<string, string>;
