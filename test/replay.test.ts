@@ -238,7 +238,7 @@ test("toolCalls are in time order, each with its own result, although a sub-agen
     agent: (input, context) => converse('main', input, context),
   });
   expect(seen).toEqual(
-    ['lookup', 'refund', 'verify'].map((name) => ({ name, args: {}, result: `${name} result` })),
+    ['lookup', 'refund', 'verify'].map((name, step) => ({ name, step, args: {}, result: `${name} result` })),
   );
 });
 

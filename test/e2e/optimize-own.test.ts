@@ -12,7 +12,10 @@ import { finish } from '../src/finish.ts';
 const task = defineTask({
   name: 'doubles',
   data: ${JSON.stringify(doubles(60))},
+  passWhen: 'all',
   scorers: {
+    // A skip must be neither a miss nor an outage to an optimizer.
+    some: ({ expected }) => (expected % 4 ? { skip: true } : true),
     correct: ({ output, expected }) => ({ score: Number(output == expected), explanation: 'It is off by ' + (output - expected) }),
   },
 });
