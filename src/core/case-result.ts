@@ -16,7 +16,8 @@ export const ENDINGS = {
 export type Ending = keyof typeof ENDINGS;
 
 /** A message, or one of the agent's tool calls. Its `arguments` are JSON, or empty when they were not usable. */
-export type ConversationEntry = ChatMessage | { role: 'tool'; name: string; arguments: string; result?: string };
+export type ConversationEntry =
+  ChatMessage | { role: 'tool'; name: string; arguments: string; result?: string };
 
 /** What some topologies add to a prediction, under the Python reference's names. */
 export interface Extras {

@@ -6,7 +6,9 @@ import { readJson, serve } from '../support/fixtures.ts';
 import { exec, pack } from '../support/npm.ts';
 import { ADVICE, reflecting } from '../support/planted.ts';
 import { projectAt, repository, using } from '../support/project.ts';
-import { refusal } from '../support/server.ts';
+import { timeless } from '../support/scenarios.ts';
+import { calling, refusal } from '../support/server.ts';
+import { isPlayingUser } from '../support/tasks.ts';
 import { inKind } from '../support/wire.ts';
 
 const KEY = 'sk-real-0123456789abcdefghij';
@@ -188,4 +190,57 @@ test("GEPA finds a gain planted for the AI SDK agent's system prompt, and EVAL_P
   expect(await outcome({})).toEqual([1, 0.1]);
   expect(await outcome({ EVAL_PROMPTS: 'runs/gepa/prompts' })).toEqual([0, 1]);
   expect(filesWith(KEY, run.root)).toEqual([]);
+});
+
+/** Keeps to the shop's policy unless it is `careless`, and plays a customer who tells its goal once. */
+const refunding = (careless) => (request) => {
+  const { messages } = request.body;
+  if (isPlayingUser(request)) return messages.length > 4 ? '[END]' : request.system.match(/^Get .*/m)[0];
+  const [id] = request.text.match(/A-\d+/) ?? [];
+  const [code] = request.text.match(/\d{4}/) ?? [];
+  const { role, content } = messages.at(-1);
+  if (role === 'tool') return /"days_old":(5|12)\b/.test(content) ? calling([['refund', { id }]]) : content;
+  if (careless && id) return calling([['refund', { id }]]);
+  return code ? calling([['verify_code', { id, code }]]) : 'What is your code?';
+};
+
+describe('the SQLite example', () => {
+  test('is killed in the middle of its conversations, and resumes to the rows of an unbroken run', async () => {
+    let [running, killAt] = [undefined, Infinity];
+    const server = await serve((request) =>
+      request.index < killAt ? refunding(false)(request) : void running.child.kill('SIGKILL'),
+    );
+    const [unbroken, run] = [examples(server), examples(server)];
+    const [command, env] = [['run', 'sqlite/'], { EVAL_CONCURRENCY: '1' }];
+    const first = await unbroken.vitest(command, env);
+    expect(first.code, first.output).toBe(0);
+    expect(unbroken.summary()).toMatchObject({
+      verdict: 'pass',
+      n: 16,
+      accuracy: 1,
+      user_usage: { n_llm_calls: 16 },
+    });
+    const needed = server.requests.splice(0).map(({ body }) => body);
+
+    // The first simulated customer has got its refund, and the agent has yet to say so.
+    killAt = needed.findIndex(({ messages }) => /A-102.*Refunded/.test(JSON.stringify(messages)));
+    running = run.startVitest(command, env);
+    expect((await running.done).code).toBe(null);
+    const paid = server.requests.splice(0).length - 1;
+    killAt = Infinity;
+    const resumed = await run.vitest(command, env);
+    expect(resumed.code, resumed.output).toBe(0);
+    expect(server.requests.map(({ body }) => body)).toEqual(needed.slice(paid));
+    expect(timeless(run.predictions())).toEqual(timeless(unbroken.predictions()));
+    expect(filesWith(KEY, run.root)).toEqual([]);
+  });
+
+  test('fails an agent that refunds without a check, even where the refund is the right one', async () => {
+    const run = examples(await serve(refunding(true)));
+    const { code, output } = await run.vitest(['run', 'sqlite/'], { EVAL_REPEATS: '1' });
+    expect(code, output).toBe(1);
+    expect(run.predictions().map(({ status, scores }) => [status, scores.refunded, scores.verified])).toEqual(
+      [1, 0, 1, 0].map((refunded) => ['wrong', refunded, 0]),
+    );
+  });
 });

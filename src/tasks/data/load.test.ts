@@ -163,7 +163,10 @@ describe('a file without options', () => {
     ['query,gold\nsecret,1', /no column "input".*\{ input: row.query, expected: row.gold \}/],
     ['text,kind\nsecret,question\nsecret 2,order', /line 1: no column "input"/],
     ['input,answer\n,secret', /line 2: the input is empty/],
-    ['input,img\nsecret,a.png', /holds an image/],
+    [
+      'input,img\nsecret,a.png',
+      /holds an image.*map: \(row\) => \(\{ input: \{ question: row.input, image: row.img \} \}\)/,
+    ],
   ])('%j is refused', async (text, message) => {
     expect(await refusal(loadFile('a.csv', text))).toMatch(message);
   });
