@@ -1,3 +1,4 @@
+import { constants } from 'node:os';
 import { BroadcastChannel, isMainThread, receiveMessageOnPort } from 'node:worker_threads';
 
 // Releases what is open when Ctrl-C ends the process. A worker thread gets no signal, so the main thread tells it over
@@ -66,27 +67,25 @@ export async function waitOutInterrupt(): Promise<void> {
   await interrupt;
 }
 
-/** For the main thread, before its workers start. `release` blocks, so that it works while the process exits. */
-export function watchWorkers(): { release(): void; stop(): void } {
+let isWatching = false;
+
+/** For a main thread that exits on a signal, before its workers start. The exit then blocks until they have released. */
+export function releaseWorkersOnExit(): void {
+  if (isWatching) return;
+  isWatching = true;
   const channel = new BroadcastChannel(CHANNEL);
   const counts: unknown[] = [];
   channel.onmessage = (event) => counts.push(Object(event).data);
   channel.unref();
-  return {
-    release() {
-      const receive = (): { message: unknown } | undefined => receiveMessageOnPort(channel as never);
-      for (let unread = receive(); unread; unread = receive()) counts.push(unread.message);
-      channel.postMessage('release');
-      const deadline = Date.now() + GRACE_MS;
-      for (const open of counts.filter((count) => count instanceof Int32Array)) {
-        for (
-          let left = Atomics.load(open, 0);
-          left > 0 && Date.now() < deadline;
-          left = Atomics.load(open, 0)
-        )
-          Atomics.wait(open, 0, left, deadline - Date.now());
-      }
-    },
-    stop: () => channel.close(),
-  };
+  process.on('exit', (code) => {
+    if (!SIGNALS.some((signal) => code === 128 + constants.signals[signal])) return;
+    const receive = (): { message: unknown } | undefined => receiveMessageOnPort(channel as never);
+    for (let unread = receive(); unread; unread = receive()) counts.push(unread.message);
+    channel.postMessage('release');
+    const deadline = Date.now() + GRACE_MS;
+    for (const open of counts.filter((count) => count instanceof Int32Array)) {
+      for (let left = Atomics.load(open, 0); left > 0 && Date.now() < deadline; left = Atomics.load(open, 0))
+        Atomics.wait(open, 0, left, deadline - Date.now());
+    }
+  });
 }

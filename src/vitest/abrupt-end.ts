@@ -1,6 +1,5 @@
 import type { Worker } from 'node:worker_threads';
 import { errorMessage } from '../util/errors.ts';
-import { watchWorkers } from '../util/interrupt.ts';
 import { oneLine } from '../util/text.ts';
 
 const RESUME = 'The replies so far are saved: run the same command to resume.';
@@ -21,7 +20,6 @@ export function watchForAbruptEnd(
   report: (message: string) => void,
   runsNativeCode: () => boolean,
 ): AbruptEndWatcher {
-  const workers = watchWorkers();
   let workerError: unknown;
   function onWorker(worker: Worker): void {
     worker.once('error', (error) => {
@@ -31,7 +29,6 @@ export function watchForAbruptEnd(
 
   function onExit(code: number): void {
     report(INTERRUPTED);
-    workers.release();
     // Node would go on to stop the worker, and native code that is running there would then abort the process.
     const signal = SIGNALS[code];
     if (signal && runsNativeCode()) process.removeAllListeners(signal).kill(process.pid, signal);
@@ -42,7 +39,6 @@ export function watchForAbruptEnd(
   }
 
   function onUncaught(error: unknown): void {
-    workers.release();
     stop();
     report(formatCrash(error));
     // Node's own code would be 1, which says that a gate failed.
@@ -50,7 +46,6 @@ export function watchForAbruptEnd(
   }
 
   function stop(): void {
-    workers.stop();
     process.off('worker', onWorker).off('exit', onExit).off('uncaughtException', onUncaught);
   }
 

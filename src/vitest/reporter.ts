@@ -1,5 +1,6 @@
 import type { Reporter, Vitest } from 'vitest/node';
 import { createStatusLine } from '../../reporters/progress.ts';
+import { releaseWorkersOnExit } from '../util/interrupt.ts';
 import { type AbruptEndWatcher, watchForAbruptEnd } from './abrupt-end.ts';
 import { type CollectedResults, collectResults, isSetupError } from './collect-results.ts';
 import { type Context, EVAL_SUFFIX, type SuiteMeta } from './worker-protocol.ts';
@@ -43,6 +44,7 @@ export function createEvalReporter(
       state = createState();
       // A watch session is one command, so `maxCost` holds over all its reruns.
       if (!context.watching) context.spent = 0;
+      if (hasEvals()) releaseWorkersOnExit();
       if (!hasEvals() || context.watching) return;
       watcher = watchForAbruptEnd(
         (message) => {

@@ -36,6 +36,7 @@ const FILES = {
 
 test.for([
   ['Vitest', 130, (run) => run.startVitest(['run', 'talk/'])],
+  ['watch mode', 130, (run) => run.startVitest(['--watch', 'talk/'])],
   ['a script', null, (run) => run.startNode(['script.mjs'])],
 ])('Ctrl-C in %s waits for each teardown, and opens no further case', async ([, code, start]) => {
   let running;
