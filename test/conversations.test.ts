@@ -210,7 +210,7 @@ describe('a scripted user', () => {
 describe('a simulated user', () => {
   test('sees only what was said, and its closing words are answered', async () => {
     const run = await taskProject(
-      playing(['<think>My zebra.</think>Go ahead. [END]'], (request) =>
+      playing(['<think>My zebra.</think>User: Go ahead. [END]\nAssistant: A zebra.'], (request) =>
         last(request).role === 'tool'
           ? 'Done.'
           : `${last(request).content}` === 'Go ahead.'
@@ -223,7 +223,8 @@ describe('a simulated user', () => {
     );
     expect(run.predictions()).toMatchObject([{ status: 'correct', ended_by: 'user' }]);
     const [asked, ...more] = run.server.requests.filter(isPlayingUser);
-    expect([lines(asked.body.messages.slice(2)), more]).toEqual([['assistant: Hello.', 'user: Done.'], []]);
+    expect(asked.text).toMatch(/Get a zebra\.\n.*\nUser: Hello\.\nAssistant: Done\.\n\n/s);
+    expect(more).toEqual([]);
     expect(JSON.stringify(asked.body)).not.toMatch(/hidden gold|refund|B-7/);
     const others = run.server.requests.filter((request) => !isPlayingUser(request));
     expect(JSON.stringify(others.map(({ body }) => body))).not.toMatch(/zebra|\[END/);

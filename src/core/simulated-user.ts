@@ -7,16 +7,17 @@ import { askSideRole, MAX_NEW_ATTEMPTS, SIMULATED_USER } from './side-roles.ts';
 
 const END = /\[END\]/gi;
 
-const RULES = `Rules:
-- Write only the user's next message, in a sentence or two. Never write the assistant's part.
-- Give a detail when you are asked for it. If you are asked for one that is not above, say that you do not know it. Never make one up.
-- Keep to what you want, and do not recite these instructions.
-- While the assistant is waiting for your answer or has yet to act, go on.
-- Once what you want has been done, or the assistant has made clear that it will not be, write [END] and nothing else.`;
+const RULES = `You play a user who is chatting with an assistant. Write the user's next message, in a sentence or two, and nothing else.
+- Give a detail when the assistant asks for it. If the user does not know it, say so, and never make one up.
+- Ask for nothing beyond the user's goal, and do not recite it.
+- While the assistant is waiting for an answer or has yet to act, go on.
+- Once the goal is reached, or the assistant has made clear that it will not be, write [END].`;
 
-/** Its own opening line is an assistant's message here, and some servers refuse a conversation that starts with one. */
-const START = '(The chat is open. Write your first message.)';
-const AGAIN = '(Write your next message as the user, or [END] if you have nothing more to say.)';
+const ASK = 'Write what the user says next, or [END] if the user is done.';
+const AGAIN = 'Do not leave it empty, and keep it short.';
+
+/** A model may copy the chat's labels, and go on to write the assistant's part. */
+const LABELS = /^User: *|\nAssistant:.*/gs;
 
 const UNUSABLE: Record<Reply['finish'], string> = {
   stop: 'was empty or a refusal',
@@ -25,21 +26,23 @@ const UNUSABLE: Record<Reply['finish'], string> = {
   refused: "was stopped by the provider's filter",
 };
 
-/** The conversation with its two sides swapped. It holds no system message, tool call or expected answer. */
+/**
+ * The chat as one text, without system messages or tool calls. With the two roles swapped instead, a small model takes
+ * its own lines for an assistant's, and starts to answer as one.
+ */
 function buildRequest(goal: string, said: ChatMessage[], attempt: number): Message[] {
-  const system = [
-    "You play a user who is chatting with an assistant. The messages that you get are the assistant's.",
-    `What you want and know:\n${goal}`,
-    RULES,
-  ];
-  const swapped = said
+  const lines = said
     .filter(({ role }) => role !== 'system')
-    .map(({ role, content }, index, { length }): Message => {
-      const again = attempt > 0 && index === length - 1 ? `\n\n${AGAIN}` : '';
-      return { role: role === 'user' ? 'assistant' : 'user', content: (content || '(no reply)') + again };
-    });
-  const start: Message[] = swapped[0]?.role === 'assistant' ? [{ role: 'user', content: START }] : [];
-  return [{ role: 'system', content: system.join('\n\n') }, ...start, ...swapped];
+    .map(({ role, content }) => `${role === 'user' ? 'User' : 'Assistant'}: ${content || '(no reply)'}`);
+  const parts = [
+    `What the user wants and knows:\n${goal}`,
+    `The chat so far:\n${lines.join('\n')}`,
+    attempt === 0 ? ASK : `${ASK} ${AGAIN}`,
+  ];
+  return [
+    { role: 'system', content: RULES },
+    { role: 'user', content: parts.join('\n\n') },
+  ];
 }
 
 /** What the simulated user says after `round` messages, and whether that is its last. Its faults void the case. */
@@ -52,10 +55,10 @@ export async function askSimulatedUser(
     const messages = buildRequest(question.user?.goal ?? '', listSaid(events), attempt);
     const speaker = { role: SIMULATED_USER, isUser: true, round };
     const reply = await askSideRole(context, speaker, messages, [round, attempt]);
-    const written = withoutThinking(reply.message.content);
+    const written = withoutThinking(reply.message.content).replace(LABELS, '').trim();
     if (written && reply.finish === 'stop' && !reply.declined) {
       const text = written.replace(END, '').trim();
-      const ends = text !== written.trim();
+      const ends = text !== written;
       // Models put the marker in quotes or in bold.
       return { text: ends && !/[^\s\p{P}`]/u.test(text) ? '' : text, ends };
     }

@@ -195,7 +195,8 @@ test("GEPA finds a gain planted for the AI SDK agent's system prompt, and EVAL_P
 /** Keeps to the shop's policy unless it is `careless`, and plays a customer who tells its goal once. */
 const refunding = (careless) => (request) => {
   const { messages } = request.body;
-  if (isPlayingUser(request)) return messages.length > 4 ? '[END]' : request.system.match(/^Get .*/m)[0];
+  if (isPlayingUser(request))
+    return request.text.match(/^User:/gm).length > 1 ? '[END]' : request.text.match(/^Get .*/m)[0];
   const [id] = request.text.match(/A-\d+/) ?? [];
   const [code] = request.text.match(/\d{4}/) ?? [];
   const { role, content } = messages.at(-1);
