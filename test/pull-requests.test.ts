@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { defineTask, numeric } from '../src/index.ts';
+import { readRuns } from '../src/results/read.ts';
 import { readJson } from './support/fixtures.ts';
 import { evalFile, quizProject } from './support/project.ts';
 import { answering } from './support/quiz.ts';
@@ -292,6 +293,7 @@ describe('the baseline file', () => {
     expect((await main.proctor(['report', BASELINE, 'results/latest'])).stdout).toContain(
       '2 runs, 60 questions',
     );
+    expect((await readRuns(main.path(BASELINE)))[0].summary.metrics.polite).toMatchObject({ mean: 1, n: 60 });
     main.write({ [BASELINE]: text.replace('\n\n', '\n<<<<<<< HEAD\n') });
     await expect(main.open()).rejects.toThrow('has a merge conflict');
   });

@@ -6,6 +6,7 @@ import { groupBy } from '../util/values.ts';
 import { parseSummary, type StoredSummary } from './codec.ts';
 import { computeAccuracy, countStatuses } from './metrics.ts';
 import type { QuestionFacts } from './question-facts.ts';
+import { averageScores } from './scorer-metrics.ts';
 import { mean } from './statistics.ts';
 
 // A baseline file is a JSON list: its version, a line for each question, and the set-up. Git merges two changes only
@@ -94,10 +95,12 @@ export function parseBaseline(text: string, path: string): StoredSummary {
   const total = (field: 'cost' | 'tokens'): number | undefined =>
     lines.every((line) => field in line) ? mean(lines.map((line) => line[field])) * accuracy.n : undefined;
   const by_status = countStatuses(summary.scores);
+  const metrics = averageScores(summary.scores_by_scorer ?? {});
   return {
     ...summary,
     ...accuracy,
     by_status,
+    metrics,
     cost_usd: total('cost') ?? null,
     total_tokens: total('tokens') && Math.round(Number(total('tokens'))),
   };

@@ -53,9 +53,13 @@ export function encodeScores(
   return Object.fromEntries(Object.entries(scores).map(([name, byId]) => [name, Object.fromEntries(byId)]));
 }
 
-/** A scorer that skipped every case has no mean, and is left out. */
 export function computeScorerMetrics(rows: CaseResult[]): Record<string, ScorerMetric> {
-  const metrics = Object.entries(groupScores(rows)).flatMap(([name, byId]) => {
+  return averageScores(groupScores(rows));
+}
+
+/** A scorer that skipped every case has no mean, and is left out. */
+export function averageScores(scores: ScoresByScorer): Record<string, ScorerMetric> {
+  const metrics = Object.entries(scores).flatMap(([name, byId]) => {
     const questions = [...byId.values()]
       .map((repeats) => repeats.filter((score) => score !== null))
       .filter(({ length }) => length > 0);
