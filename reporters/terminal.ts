@@ -34,7 +34,7 @@ function formatMisses({ misses }: FinishedRun, { by_status, setup }: Summary, co
   const more = by_status.wrong + by_status.unextracted + by_status.truncated - misses.length;
   const lines = misses.map((miss) => {
     const { expected, received } = formatAnswers(miss);
-    return `${colors.red('×')} ${oneLine(`${miss.id} ${miss.domain}${setup.repeats > 1 ? ` repeat ${miss.repeat}` : ''}: expected ${expected}, received ${received}`)}`;
+    return `${colors.red('×')} ${oneLine(`${miss.id} ${miss.domain}${setup.repeats > 1 ? ` repeat ${miss.repeat}` : ''}: expected ${expected}, received ${received}${miss.failed ? `; failed: ${miss.failed.join(', ')}` : ''}`)}`;
   });
   return [...lines, more > 0 && colors.dim(`  and ${more} more`), lines.length > 0 && ''];
 }

@@ -172,3 +172,40 @@ test('repeats show pass^k and the flaky ids, and minPassAll gates on them', asyn
   expect(verdict).toBe('fail');
   expect(output).toMatch(/pass\^k +k=1 0.750, k=2 0.500\n +pass@k +k=1 0.750, k=2 1.000\n +flaky +q1\n/);
 });
+
+test('byField compares a list whole and refuses a field that nothing has, and a miss names its scorer', async () => {
+  const run = await taskProject(() => '{"items": 2, "tags": ["a"]}');
+  const task = (scorers) =>
+    defineTask({
+      name: 'lists',
+      data: [{ input: 'List.', expected: { items: [1, 2, 3], tags: ['a'] } }],
+      scorers: byField(scorers),
+      passWhen: 'all',
+    });
+  const { output } = await run.evaluate(task({ items: exact(), tags: exact() }));
+  expect([run.predictions()[0].scores, output]).toEqual([
+    { items: 0, tags: 1 },
+    expect.stringContaining('; failed: items'),
+  ]);
+  await expect(run.evaluate(task({ itms: exact(), tags: exact() }))).rejects.toThrow(
+    'itms applies to no question',
+  );
+});
+
+test('a gated scorer that has come to skip every case leaves the baseline undecided', async () => {
+  const run = await taskProject(() => 'a');
+  const data = Array.from({ length: 6 }, (_, n) => ({ input: `Say a, ${n}.`, expected: 'a' }));
+  const task = (style) => defineTask({ name: 'say', data, scorers: { correct: exact(), style } });
+  await run.evaluate(
+    task(() => 1),
+    { outDir: 'main' },
+  );
+  expect(
+    (
+      await run.evaluate(
+        task(() => ({ skip: true })),
+        { baseline: 'main' },
+      )
+    ).verdict,
+  ).toBe('inconclusive');
+});

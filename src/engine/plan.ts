@@ -167,6 +167,18 @@ function checkGates(
   if (problem) throw new SetupError(problem, 'INVALID_OPTION');
 }
 
+/** A misspelt key of `byField` would skip every case, and so check nothing. */
+function checkScorersApply({ scorers }: BuiltTask, questions: Question[]): void {
+  const idle = Object.keys(scorers).find((name) =>
+    questions.every(({ given }) => scorers[name]?.appliesTo?.(given?.expected) === false),
+  );
+  if (idle !== undefined)
+    throw new SetupError(
+      `The scorer ${idle} applies to no question, as when no expected answer has that field. Check its name.`,
+      'INVALID_DATA',
+    );
+}
+
 function checkMustPass(questions: Question[], { options, setBy }: Settings): void {
   const unknown = (options.mustPass ?? []).filter(
     (name) => !questions.some((question) => isNamed(question, [name])),
@@ -228,6 +240,7 @@ export async function planEval(
   if (models.length > 1 && hasSimulatedUser(selected) && !options.roleModels?.simulated_user)
     notify('Each model plays its own user. For a fair comparison, name one simulated_user in roleModels.');
   checkExpected(task, selected);
+  checkScorersApply(task, dataset.questions);
   checkMustPass(dataset.questions, settings);
   const by = checkGroups(dataset.questions, options.by);
   const taskRecord = recordTask(task, selected);

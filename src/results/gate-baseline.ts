@@ -95,14 +95,17 @@ export function judgeScorers(
   comparison: Comparison,
   baseline: ComparisonSide,
   chosen: string[] | undefined,
-  { metrics, setup }: Evidence,
+  { metrics, setup, selected, available }: Evidence,
 ): Finding[] {
   const deciding = setup?.pass_when ? undefined : Object.keys(metrics.metrics)[0];
   const { names, level } = listGatedScorers(baseline, chosen, deciding);
   // Errors may have taken every case that a scorer applies to, which leaves it extremes and no mean.
   const findings = Object.keys(comparison.worst_case.p_by_scorer)
     .filter((name) => names.includes(name))
-    .map((name) => {
+    .map((name): Finding => {
+      const hadScores = [...(baseline.scores?.[name]?.values() ?? [])].flat().some((score) => score !== null);
+      if (hadScores && !Object.hasOwn(metrics.metrics, name) && selected === available)
+        return ['inconclusive', `${name} scored cases of the baseline, and none of this run.`];
       const means = Object.hasOwn(comparison.metrics ?? {}, name) && comparison.metrics?.[name];
       const change = means
         ? `in the mean ${name}: ${formatScore(means.mean_before)} → ${formatScore(means.mean_after)}, ${formatPValue(means.p_regression)}.`

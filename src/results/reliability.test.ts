@@ -47,7 +47,7 @@ test('an error is no miss, and makes no question flaky', () => {
       ['correct', 'wrong'],
       ['correct', 'correct'],
     ]),
-  ).toMatchObject({ pass_all: [2.5 / 3, 0.5], flaky: ['q1'] });
+  ).toMatchObject({ pass_all: [0.75, 0.5], flaky: ['q1'] });
   expect(summaryOf(['correct'])).not.toHaveProperty('pass_all');
 });
 

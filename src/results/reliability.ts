@@ -20,21 +20,22 @@ function listChances(some: number, total: number): number[] {
   });
 }
 
-/** For each k, the mean over the questions that have k answers. */
 function averageByK(questions: number[][]): number[] {
-  const length = questions.reduce((most, chances) => Math.max(most, chances.length), 0);
-  return Array.from({ length }, (_, k) => mean(questions.flatMap((chances) => chances[k] ?? [])));
+  return (questions[0] ?? []).map((_, k) => mean(questions.map((chances) => chances[k] ?? 0)));
 }
 
 /** Takes each question's answers by id: 1 for a right one and 0 for any other. */
 export function computeReliability(questions: [id: string, points: number[]][]): Reliability {
-  const all = questions.map(([, points]) => points);
+  const answered = questions.map(([, points]) => points);
+  // Every k is over the same questions, those that no error has cut short, so that the figures can be compared.
+  const most = answered.reduce((longest, { length }) => Math.max(longest, length), 0);
+  const all = answered.filter(({ length }) => length === most);
   const flaky = questions.filter(([, points]) => new Set(points).size > 1).map(([id]) => id);
   const neverRight = all.map((points) => listChances(points.length - sum(points), points.length));
   return {
     pass_all: averageByK(all.map((points) => listChances(sum(points), points.length))),
     pass_any: averageByK(neverRight).map((chance) => 1 - chance),
     flaky,
-    changed_between_repeats: flaky.length / (all.filter(({ length }) => length > 1).length || 1),
+    changed_between_repeats: flaky.length / (answered.filter(({ length }) => length > 1).length || 1),
   };
 }

@@ -23,6 +23,9 @@ function show(value: unknown): string {
 
 function scoreField(field: string, inner: Scorer): Scorer {
   const appliesTo = (expected: unknown): boolean => readField(expected, field) !== undefined;
+  // A built-in scorer takes a list for several accepted answers. As a field, it is the one answer.
+  const asOneAnswer = (part: unknown): unknown =>
+    inner.needsExpected && Array.isArray(part) ? JSON.stringify(part) : part;
   const scorer: Scorer = async (given) => {
     const [value, expected] = [readField(given.value, field), readField(given.expected, field)];
     if (expected === undefined) return { skip: true };
@@ -32,7 +35,7 @@ function scoreField(field: string, inner: Scorer): Scorer {
     const returned =
       (value ?? null) === null || expected === null
         ? (value ?? null) === expected
-        : await inner({ ...given, value, output, expected });
+        : await inner({ ...given, value, output, expected: asOneAnswer(expected) });
     const scored = isObject(returned) ? returned : { score: returned };
     const { score, explanation, metadata } = Object(scored);
     if (!(Number(score) < 1)) return returned;
@@ -45,7 +48,7 @@ function scoreField(field: string, inner: Scorer): Scorer {
   function checkExpected(expected: unknown): string | undefined {
     if (!readObject(expected)) return 'The expected answer must be an object, with the fields to compare.';
     const part = readField(expected, field) ?? null;
-    return part === null ? undefined : inner.checkExpected?.(part);
+    return part === null ? undefined : inner.checkExpected?.(asOneAnswer(part));
   }
   const settings = { ...inner.settings, byField: builtInSettings('byField') };
   return Object.assign(scorer, { appliesTo, checkExpected, settings });
