@@ -104,7 +104,12 @@ export function judgeScorers(
     .filter((name) => names.includes(name))
     .map((name): Finding => {
       const hadScores = [...(baseline.scores?.[name]?.values() ?? [])].flat().some((score) => score !== null);
-      if (hadScores && !Object.hasOwn(metrics.metrics, name) && selected === available)
+      if (
+        hadScores &&
+        !Object.hasOwn(metrics.metrics, name) &&
+        metrics.n_errors === 0 &&
+        selected === available
+      )
         return ['inconclusive', `${name} scored cases of the baseline, and none of this run.`];
       const means = Object.hasOwn(comparison.metrics ?? {}, name) && comparison.metrics?.[name];
       const change = means

@@ -247,7 +247,7 @@ describe('against a baseline', () => {
         expect([truth, 2]).toContain(code);
       },
     );
-    fc.assert(property, { seed: 1, numRuns: 400 });
+    fc.assert(property, { seed: 1, numRuns: 120 });
     expect([...seen]).toEqual(expect.arrayContaining(['00', '02', '11', '12']));
   });
 

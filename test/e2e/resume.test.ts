@@ -25,7 +25,7 @@ test('20 kills at random moments of a debate each resume to the predictions of a
   }
 }, 400_000);
 
-test.for(Array.from({ length: 28 }, (_, n) => n + 4))(
+test.for(Array.from({ length: 28 }, (_, n) => n))(
   'an interrupted agent resumes to the rows of an unbroken run (seed %i)',
   checkInterruptedRun,
 );

@@ -5,14 +5,13 @@ import pLimit from 'p-limit';
 import { assert, describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { z as oldZod } from 'zod-4.0';
-import { defineTask, defineTool, evalFetch, numeric } from '../src/index.ts';
-import { readRuns } from '../src/results/read.ts';
-import { summarize } from '../src/results/summary.ts';
-import { serve } from './support/fixtures.ts';
-import { checkInterruptedRun } from './support/interrupted.ts';
-import { calling, completion, refusal } from './support/server.ts';
-import { askingAgent, doubled, doubles, taskProject } from './support/tasks.ts';
-import { inKind } from './support/wire.ts';
+import { defineTask, defineTool, evalFetch, numeric } from '../../src/index.ts';
+import { readRuns } from '../../src/results/read.ts';
+import { summarize } from '../../src/results/summary.ts';
+import { serve } from '../support/fixtures.ts';
+import { calling, completion, refusal } from '../support/server.ts';
+import { askingAgent, doubled, doubles, taskProject } from '../support/tasks.ts';
+import { inKind } from '../support/wire.ts';
 
 const doubling = (count = 2, more = {}) =>
   defineTask({ name: 'doubling', data: doubles(count), scorers: { correct: numeric() }, ...more });
@@ -28,10 +27,6 @@ const listFiles = (run, folder) =>
     .map((name) => run.path(folder, name));
 const readAll = (run, ...folders) =>
   folders.flatMap((folder) => listFiles(run, folder).map((path) => readFileSync(path, 'utf8'))).join();
-
-test.for([0, 1, 2, 3])('an interrupted run resumes to the rows of an unbroken one (seed %i)', (seed) =>
-  checkInterruptedRun(seed),
-);
 
 describe('a request that is not for a model', () => {
   test('is made again by a resumed run, reaches the agent untouched, and is stored nowhere', async () => {

@@ -8,11 +8,11 @@ import {
   symlinkSync,
 } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { snapshotFiles } from './support/fixtures.ts';
-import { quizProject } from './support/project.ts';
-import { answering } from './support/quiz.ts';
-import { bySeed, changeable, killable } from './support/scenarios.ts';
-import { refusal } from './support/server.ts';
+import { snapshotFiles } from '../support/fixtures.ts';
+import { quizProject } from '../support/project.ts';
+import { answering } from '../support/quiz.ts';
+import { bySeed, changeable, killable } from '../support/scenarios.ts';
+import { refusal } from '../support/server.ts';
 
 describe('resuming', () => {
   const env = { EVAL_CONCURRENCY: '1', EVAL_OUT_DIR: 'out' };
