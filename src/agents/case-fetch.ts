@@ -1,14 +1,12 @@
-import { hash } from 'node:crypto';
 import { askModel, type CaseContext, isLostThread } from '../core/case-context.ts';
 import { type RelayRequest, type Reply, STAND_IN_KEY } from '../core/chat.ts';
 import type { Hold } from '../core/user-code.ts';
 import { runAbortable } from '../util/abort.ts';
 import { EndpointError, errorMessage, LostThreadError, RefusalError, TaskError } from '../util/errors.ts';
-import { parseJson } from '../util/files.ts';
 import { hashJson } from '../util/hash.ts';
 import { formatCount } from '../util/text.ts';
 import { readFetchRequest } from './fetch-request.ts';
-import { detectApi, readMessages, readPreviousId } from './model-requests.ts';
+import { findPathUnder, readModelRequest, readPreviousId } from './model-requests.ts';
 import { findAsker, findMark, listSenders, type OpenCase, openCases } from './open-cases.ts';
 import { sendOther } from './other-requests.ts';
 import { hashRequestShape } from './request-shape.ts';
@@ -165,25 +163,14 @@ export function createCaseFetch(
 
   async function caseFetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
     const request = await readFetchRequest(input, init);
-    const { url, method, headers, body } = request;
+    const { url, headers } = request;
     const { signal } = request.init;
     signal?.throwIfAborted();
-    const isOurs = `${url.origin}${url.pathname}/`.startsWith(`${server.baseURL}/`);
-    const path = isOurs ? `${url.origin}${url.pathname}`.slice(server.baseURL.length) : url.pathname;
-    const mayBeForModel = method === 'POST' && /\/(completions|responses|messages)\/?$/.test(path);
-    const json = (mayBeForModel ? parseJson(String(body)) : undefined) as RelayRequest['json'];
-    const api = detectApi(path, json);
-    if (!api) {
-      const authorized = isOurs ? model.authorize?.(path + url.search, headers) : undefined;
-      return sendOther({ ...request, ...authorized }, listSenders(own), isOurs);
-    }
-    const messages = readMessages(json);
-    const elsewhere = isOurs ? undefined : url.origin;
-    return findAsker(own, messages).relay(
-      `${isOurs ? path : url.hostname + path} ${hash('sha256', body ?? '')}`,
-      { api, server: elsewhere, path: path + url.search, headers, body: String(body), json, messages },
-      signal,
-    );
+    const asked = readModelRequest(request, server.baseURL);
+    if (asked) return findAsker(own, asked.messages).relay(asked.content, asked, signal);
+    const path = findPathUnder(server.baseURL, url);
+    const authorized = path === undefined ? undefined : model.authorize?.(path + url.search, headers);
+    return sendOther({ ...request, ...authorized }, listSenders(own), path !== undefined);
   }
 
   function check(): void {

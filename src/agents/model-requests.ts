@@ -1,9 +1,46 @@
+import { hash } from 'node:crypto';
 import type { Message, RelayRequest, ToolCall } from '../core/chat.ts';
 import { asObject, asObjects, asText, type Json } from '../models/openai/wire.ts';
+import { parseJson } from '../util/files.ts';
 import { isObject } from '../util/values.ts';
+import type { FetchRequest } from './fetch-request.ts';
+
+/** A request that the user's code wrote for a model. `content` is equal for equal requests, and is part of their key. */
+export interface ModelRequest extends Omit<RelayRequest, 'key'> {
+  content: string;
+}
+
+/** What follows `baseURL` in the URL's path. Undefined for a URL of another server. */
+export function findPathUnder(baseURL: string, { origin, pathname }: URL): string | undefined {
+  const address = origin + pathname;
+  return `${address}/`.startsWith(`${baseURL}/`) ? address.slice(baseURL.length) : undefined;
+}
+
+/** Undefined for a request to no model. `baseURL` is the run's server. */
+export function readModelRequest(
+  { url, method, headers, body }: FetchRequest,
+  baseURL: string,
+): ModelRequest | undefined {
+  const ownPath = findPathUnder(baseURL, url);
+  const path = ownPath ?? url.pathname;
+  const mayBeForModel = method === 'POST' && /\/(completions|responses|messages)\/?$/.test(path);
+  const json = (mayBeForModel ? parseJson(String(body)) : undefined) as Json;
+  const api = detectApi(path, json);
+  if (!api) return undefined;
+  return {
+    api,
+    server: ownPath === undefined ? url.origin : undefined,
+    path: path + url.search,
+    headers,
+    body: String(body),
+    json,
+    messages: readMessages(json),
+    content: `${ownPath ?? url.hostname + path} ${hash('sha256', body ?? '')}`,
+  };
+}
 
 /** Which model API a POST is for, by its path and its body. Undefined for any other request. */
-export function detectApi(path: string, json: unknown): RelayRequest['api'] | undefined {
+function detectApi(path: string, json: unknown): RelayRequest['api'] | undefined {
   if (!isObject(json)) return undefined;
   const hasMessages = Array.isArray(json.messages);
   if (/\/chat\/completions\/?$/.test(path)) return hasMessages ? 'chat' : undefined;
