@@ -1,4 +1,5 @@
-export { evalFetch } from './agents/eval-fetch.ts';
+export { evalFetch } from './agents/case-fetch.ts';
+export { command } from './agents/command.ts';
 export type { AgentContext, EvalAgent } from './agents/types.ts';
 export { gpqa } from './benchmarks/gpqa/index.ts';
 export { hotpotqa } from './benchmarks/hotpotqa/index.ts';

@@ -19,7 +19,7 @@ test("a run with no code of the user's enters no scope, which would slow every p
 
 test("a tool's schema, and the function that gives the tools, run in their case's scope", async () => {
   const seen = [];
-  const note = () => seen.push(caseScope.getStore()?.context?.question.id);
+  const note = () => seen.push(caseScope.getStore()?.code?.context.question.id);
   const look = (parameters) => defineTool({ name: 'look', description: 'Looks.', parameters, run: () => '' });
   const run = await taskProject(({ body }) =>
     body.messages.at(-1).role === 'tool' ? '0' : calling([['look', {}]]),

@@ -9,13 +9,6 @@ import type { FetchRequest } from './fetch-request.ts';
 /** Gemini's own API, the AI SDK's gateway and Bedrock name their model outside the body. */
 const MODEL_PATH = /:(stream)?generateContent$|\/(language|embedding)-model$|\/model\/.+\/(converse|invoke)/i;
 
-const original = globalThis.fetch;
-
-/** The global `fetch`, even where that has been replaced by `evalFetch` or by something that calls it. */
-export function plainFetch(...request: Parameters<typeof fetch>): Promise<Response> {
-  return caseScope.run({ fetch: original }, globalThis.fetch, ...request);
-}
-
 /** Equal for a request and its retry. Each form has a random boundary of its own, and each JSON-RPC call an id. */
 function identify({ method, url, headers, body = '' }: FetchRequest): string {
   const boundary = /boundary=(.+)/.exec(headers['content-type'] ?? '')?.[1];
@@ -50,44 +43,70 @@ function watchBody(response: Response, onBreak: () => void): Response {
   return response;
 }
 
-/**
- * Sends a request that is not ours to store, and hands back its response untouched. Until the same request succeeds, an
- * outage voids each of `cases`.
- */
-export function sendOther(
-  request: FetchRequest,
-  cases: CaseContext[],
-  toModelServer = false,
-): Promise<Response> {
-  const { url, method, headers, body, init } = request;
+/** What is told how a request that is not ours to store fares. */
+export interface Watch {
+  /** Its response has begun, or it has ended without one. */
+  end(ending: number | 'no response' | 'no connection'): void;
+  /** Its connection broke while the body came. */
+  break(): void;
+}
+
+/** Until the same request succeeds, an outage voids each of `cases`. */
+export function watchRequest(request: FetchRequest, cases: CaseContext[], toModelServer: boolean): Watch {
+  const { url, method, headers, body } = request;
   const forModel =
     method === 'POST' && (MODEL_PATH.test(url.pathname) || Boolean(body?.includes('"model":')));
-  const sending = plainFetch(url.href, { ...init, method, headers, body: body as BodyInit });
   const hasStandIn = Object.values(headers).some((value) => value.includes(STAND_IN_KEY));
   // A request that only listens for events is rightly left open, and ended by its sender.
   const listens = method === 'GET' && headers.accept === 'text/event-stream';
-  const ending = sending.then(
-    ({ status }) =>
-      (status === 408 || status === 429 || status >= 500 || (status === 401 && hasStandIn)) &&
-      `HTTP ${status}`,
-    () => (init.signal?.aborted ? !listens && 'no response' : 'no connection'),
-  );
+  const counting = cases.filter((context) => !mayFail(context, url, forModel || toModelServer));
+  let resolve = (): void => {};
+  const ended = new Promise<void>((done) => {
+    resolve = done;
+  });
+  for (const { events } of cases) events.push({ type: 'request', forModel });
+  if (!listens) for (const { awaited } of counting) awaited.add(ended);
 
-  for (const context of cases) {
-    const { events, awaited, outages } = context;
-    const counts = !mayFail(context, url, forModel || toModelServer);
-    const noting = ending.then((failure) => {
-      awaited.delete(noting);
-      events.push({ type: 'request' });
-      if (failure && counts) outages.set(identify(request), toOutage(url, failure));
+  function note(failure: string | false): void {
+    for (const { outages } of counting) {
+      if (failure) outages.set(identify(request), toOutage(url, failure));
       else if (outages.size > 0) outages.delete(identify(request));
-    });
-    events.push({ type: 'request', forModel });
-    if (counts && !listens) awaited.add(noting);
+    }
   }
-  function noteBreak(): void {
-    for (const context of cases.filter((each) => !mayFail(each, url, forModel || toModelServer)))
-      context.outages.set(identify(request), toOutage(url, 'a broken connection'));
+
+  return {
+    end(ending) {
+      for (const { events, awaited } of cases) {
+        awaited.delete(ended);
+        events.push({ type: 'request' });
+      }
+      if (typeof ending === 'string') note(!(listens && ending === 'no response') && ending);
+      else
+        note(
+          (ending === 408 || ending === 429 || ending >= 500 || (ending === 401 && hasStandIn)) &&
+            `HTTP ${ending}`,
+        );
+      resolve();
+    },
+    break: () => listens || note('a broken connection'),
+  };
+}
+
+/** Sends a request that is not ours to store, and hands back its response untouched. */
+export async function sendOther(
+  request: FetchRequest,
+  cases: CaseContext[],
+  toModelServer: boolean,
+): Promise<Response> {
+  const { url, method, headers, body, init } = request;
+  const watch = watchRequest(request, cases, toModelServer);
+  try {
+    const sent = { ...init, method, headers, body: body as BodyInit };
+    const response = await caseScope.run({ isPlain: true }, globalThis.fetch, url.href, sent);
+    watch.end(response.status);
+    return watchBody(response, watch.break);
+  } catch (error) {
+    watch.end(init.signal?.aborted ? 'no response' : 'no connection');
+    throw error;
   }
-  return ending.then(async () => watchBody(await sending, noteBreak));
 }

@@ -1,6 +1,4 @@
 import type { CaseContext } from '../core/case-context.ts';
-import { caseScope } from '../core/case-scope.ts';
-import { CASE_OVER } from '../core/case-state.ts';
 import { type ChatMessage, type Reply, STAND_IN_KEY } from '../core/chat.ts';
 import { converse } from '../core/conversation.ts';
 import { listReplies } from '../core/events.ts';
@@ -9,9 +7,10 @@ import { runUserCode } from '../core/user-code.ts';
 import { runAbortable } from '../util/abort.ts';
 import { TaskError } from '../util/errors.ts';
 import { withoutThinking } from '../util/text.ts';
-import { createCaseFetch, type RunServer } from './case-fetch.ts';
+import { caseFetch } from './case-fetch.ts';
 import { isCutAnswer } from './cut-answer.ts';
-import type { AgentFunction } from './types.ts';
+import { serveCase } from './serve.ts';
+import type { Address, AgentContext, AgentFunction } from './types.ts';
 
 /** A framework's result object in place of its text would be scored as a wrong answer, on every question. */
 function toReply(returned: unknown): string {
@@ -24,21 +23,21 @@ function toReply(returned: unknown): string {
 }
 
 /** Runs a user's agent on one case: once for each of the user's messages. */
-export async function runAgent(
-  run: AgentFunction,
-  server: RunServer,
-  context: CaseContext,
-): Promise<Outcome> {
+export async function runAgent(run: AgentFunction, context: CaseContext): Promise<Outcome> {
   const { variant, events, question, posed } = context;
   const { opening, reminder } = posed.contract ?? variant.task.contract;
-  const stop = new AbortController();
+  const { server } = variant;
 
-  const answering = runUserCode(context, 'The agent', (hold) => {
-    const { fetch, check, pause } = createCaseFetch(context, server, stop, hold);
+  const turn = await runUserCode(context, { kind: 'agent', clock: context }, (code) => {
+    const { stop, hold } = code;
+    const fetch: AgentContext['fetch'] = (input, init) => caseFetch(code, input, init);
+    let address: Promise<Address> | undefined;
+    const serve = (): Promise<Address> => (address ??= serveCase(code));
 
     async function reply(messages: ChatMessage[], earlierTurns: number): Promise<Turn> {
       const given = {
         fetch,
+        serve,
         baseURL: server.baseURL,
         apiKey: STAND_IN_KEY,
         model: server.model,
@@ -57,16 +56,14 @@ export async function runAgent(
       const listOwn = (): Reply[] =>
         listReplies(events)
           .slice(earlier)
-          .map((event) => event.reply);
-      const working = async (): Promise<unknown> => caseScope.run({ context, fetch }, run, input, given);
+          .flatMap((event) => (event.speaker.isAside ? [] : event.reply));
+      const working = async (): Promise<unknown> => run(input, given);
       const signals = [stop.signal, context.signal, context.over.signal];
       const returned = await runAbortable(signals, working).catch((error) => {
-        if (!stop.signal.aborted) check();
         // A full context window is the model's limit, as it is for a topology, and no fault of the agent's.
         if (listOwn().at(-1)?.finish === 'context' && !stop.signal.aborted) return null;
         throw error;
       });
-      check();
       const content = toReply(returned);
       return {
         role: variant.topology.name,
@@ -81,8 +78,8 @@ export async function runAgent(
       };
     }
 
-    return converse(context, reply, pause);
+    return converse(context, reply, hold);
   });
 
-  return { rule: 'first', turns: [await answering.finally(() => stop.abort(CASE_OVER))] };
+  return { rule: 'first', turns: [turn] };
 }

@@ -1,10 +1,27 @@
 import type { ChatMessage } from '../core/chat.ts';
 import type { Loose } from '../util/loose.ts';
 
+/** A loopback address of the run's server, for one case. */
+export interface Address {
+  /** Holds the case's token, so a client needs no key. `apiKey` is for one that insists. */
+  baseURL: string;
+  apiKey: string;
+  /** `MODEL_ID`, and the base URL and key under the names that OpenAI's and Anthropic's clients read. */
+  env: Record<string, string>;
+}
+
 /** What an agent is given for one case. */
 export interface AgentContext<State = Loose, PromptName extends string = string> {
-  /** Journals, caches, limits, retries, meters and traces each request for this case. */
+  /** Journals, caches, limits, retries, meters and traces each model request for this case, whichever server it asks. */
   fetch: typeof fetch;
+  /**
+   * Opens an address for another process. Its requests go through `fetch` to the run's server, until the case ends.
+   *
+   * @example
+   * const { baseURL } = await context.serve();
+   * const response = await fetch(SERVICE, { method: 'POST', body: JSON.stringify({ question, baseURL }) });
+   */
+  serve(): Promise<Address>;
   /** The run's server and model. `model` is empty when none is set. */
   baseURL: string;
   model: string;

@@ -1,4 +1,3 @@
-import type { EndpointError } from '../util/errors.ts';
 import type { Ending } from './case-result.ts';
 import type { CaseSettings } from './case-settings.ts';
 import { type Message, type Model, type Reply, type StoreHints, UnusableReplyError } from './chat.ts';
@@ -32,13 +31,14 @@ export interface CaseContext {
   /** Turns and model requests that have begun, and the errors that void the case. */
   pending: Promise<unknown>[];
   failures: unknown[];
-  /** Other requests: those that await a response, and by request, those that have failed and not succeeded since. */
+  /** Requests to no model that await a response. */
   awaited: Set<Promise<unknown>>;
-  outages: Map<string, EndpointError>;
+  /** By request, each that has left the user's code without its answer, and has not succeeded since. */
+  outages: Map<string, Error>;
   /** The rejected promises of the user's code that it has not handled so far. */
   rejections: Map<unknown, unknown>;
-  /** What ends each call of the user's code that is under way, as a throw in one of its timers must. */
-  running: Set<(reason: unknown) => void>;
+  /** A reply with tool calls came while the case was open, and may have been its own. */
+  mayLackCalls?: true;
   /** Where an agent asked for the model that it was given: at the server that it was given, or only elsewhere. */
   askedOwnModel?: 'there' | 'elsewhere';
 }
@@ -53,7 +53,7 @@ export async function askModel(
 
   function record({ response: _, ...reply }: Reply): void {
     const at = since + reply.seconds;
-    if (isTested(speaker)) context.seconds = Math.max(context.seconds, at);
+    if (isTested(speaker) && !speaker.isAside) context.seconds = Math.max(context.seconds, at);
     context.events.push({ type: 'reply', speaker, reply, at, difference });
   }
 

@@ -2,13 +2,32 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { subscribe } from 'node:diagnostics_channel';
 import type { CaseContext } from './case-context.ts';
 
-/** What the user's code is running for, and the `fetch` that `evalFetch` stands for there, if it has one of its own. */
-export interface CaseScope {
-  context?: CaseContext;
-  fetch?: typeof fetch;
+/** Stops the clocks until `waiting` settles. Returns `waiting`. */
+export type Hold = <T>(waiting: Promise<T>) => Promise<T>;
+
+/** One call of the user's code, for one case. */
+export interface UserCode {
+  context: CaseContext;
+  kind: 'agent' | 'topology' | 'tool' | 'scorer' | 'setup' | 'teardown';
+  /** A tool's or a scorer's. */
+  name?: string;
+  /** Gains the time that the code itself takes, and the recorded time of its replies. */
+  clock: { seconds: number };
+  /** How many replies it is waiting for, and when that number last changed. */
+  waiting: number;
+  changedAt: number;
+  hold: Hold;
+  /** Aborted once the call has ended, or its case can no longer be scored. */
+  stop: AbortController;
+  /** Makes the call throw at once. */
+  end(reason: unknown): void;
 }
 
-export const caseScope = new AsyncLocalStorage<CaseScope>();
+/** The user's code that started what is running now. `isPlain` marks a request that we have seen and are passing on. */
+export const caseScope = new AsyncLocalStorage<{ code?: UserCode; isPlain?: true }>();
+
+/** The calls that are under way in this thread, the oldest first. */
+export const runningCode = new Set<UserCode>();
 
 const owners = new WeakMap<object, CaseContext>();
 let watching = false;
@@ -26,10 +45,10 @@ function watchRejections(): void {
       return true;
     }
     const context =
-      (name === 'unhandledRejection' || name === 'uncaughtException') && caseScope.getStore()?.context;
+      (name === 'unhandledRejection' || name === 'uncaughtException') && caseScope.getStore()?.code?.context;
     if (!context) return emit.apply(this, event);
     if (name === 'uncaughtException') {
-      for (const reject of context.running) reject(first);
+      for (const code of runningCode) if (code.context === context) code.end(first);
       context.rejections.set(first, first);
       return true;
     }
@@ -40,12 +59,14 @@ function watchRejections(): void {
 }
 
 /** Runs the user's code, so that what it starts can be traced back to its case. */
-export function runInCase<T>(scope: CaseScope, work: () => T): T {
+export function enterScope<T>(code: UserCode, work: () => T): T {
   if (!watching) {
     watching = true;
     watchRejections();
-    // A request on the global `fetch` is an event too, so that a service's garbage is never taken for the model's.
-    subscribe('undici:request:create', () => caseScope.getStore()?.context?.events.push({ type: 'request' }));
+    // A request with a dispatcher of its own is an event too, so that a service's garbage is never taken for the model's.
+    subscribe('undici:request:create', () =>
+      caseScope.getStore()?.code?.context.events.push({ type: 'request' }),
+    );
   }
-  return caseScope.run(scope, work);
+  return caseScope.run({ code }, work);
 }

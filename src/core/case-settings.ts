@@ -4,6 +4,15 @@ import type { BuiltInTopology } from './reading.ts';
 import type { BuiltTask, Extraction, Shuffle } from './task.ts';
 import type { ToolMode } from './tool-protocols.ts';
 
+/** The run's server, as the user's code sees it. */
+export interface RunServer {
+  baseURL: string;
+  model: string;
+  /** Whether it has a URL or a key, and which variables are missing, as a sentence. */
+  reachable: boolean;
+  unset?: string;
+}
+
 /** The task, prompts and settings under which a case runs. */
 export interface CaseSettings {
   task: BuiltTask;
@@ -33,6 +42,12 @@ export interface CaseSettings {
   timeout: number;
   /** The keys in the environment, which are masked wherever we write. */
   secrets: string[];
+  server: RunServer;
+  /** The origins of all the servers that the options name, and the keys and logins for them. */
+  origins: string[];
+  modelKeys: string[];
+  /** The project's root. */
+  root: string;
   /** Hosts whose failures are the agent's own business, or `*`. */
   mayFail: string[];
 }

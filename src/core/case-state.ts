@@ -1,10 +1,7 @@
 import { TaskError } from '../util/errors.ts';
 import { releaseOnInterrupt, waitOutInterrupt } from '../util/interrupt.ts';
 import type { CaseContext } from './case-context.ts';
-import { runUserCode } from './user-code.ts';
-
-/** Shared, since capturing a stack for every case is slow. */
-export const CASE_OVER = new TaskError('The case is over.');
+import { CASE_OVER, runUserCode } from './user-code.ts';
 
 /** What `setup` and tools get: it aborts when the case has ended or is cancelled. */
 export function createEndSignal({ signal, over }: CaseContext): AbortSignal {
@@ -31,7 +28,8 @@ export function createCaseState(context: CaseContext): CaseState {
   /** Runs `teardown` once: now, or when a `setup` that is still running has given its state. */
   function release(): Promise<unknown> {
     over.abort(CASE_OVER);
-    const run = (): Promise<unknown> => runUserCode(context, 'The teardown', () => teardown(context.state));
+    const run = (): Promise<unknown> =>
+      runUserCode(context, { kind: 'teardown' }, () => teardown(context.state));
     closing ??= (isOpen ? run() : Promise.resolve(opening).then(run, () => {})).finally(forget);
     return closing;
   }
@@ -40,7 +38,7 @@ export function createCaseState(context: CaseContext): CaseState {
     async open() {
       await waitOutInterrupt();
       forget = releaseOnInterrupt(release);
-      await runUserCode(context, 'The setup', () => {
+      await runUserCode(context, { kind: 'setup' }, () => {
         opening = (async () => {
           context.state = await setup(question, { repeat, signal: createEndSignal(context) });
           isOpen = true;

@@ -229,6 +229,8 @@ export interface RelayRequest {
   messages: Message[];
   /** Its reply is stored under this. */
   key: string;
+  /** Its server may be the thing under test, so it is asked every time. */
+  unstored?: boolean;
 }
 
 /** What the journal keeps of a request: the case that made it, and checksums of its new text. */

@@ -1,10 +1,10 @@
 import { isObject } from '../util/values.ts';
 import type { CaseContext } from './case-context.ts';
+import type { Hold } from './case-scope.ts';
 import type { ChatMessage } from './chat.ts';
 import { listSaid } from './events.ts';
 import { askSimulatedUser } from './simulated-user.ts';
 import type { Turn } from './topology.ts';
-import type { Hold } from './user-code.ts';
 
 const CHAT_ROLES = ['system', 'developer', 'user', 'assistant'];
 

@@ -19,6 +19,8 @@ export interface Speaker extends Omit<TurnTrace, 'messages' | 'finish'> {
   scorer?: string;
   /** Set for the simulated user. */
   isUser?: boolean;
+  /** Set for a request that is no part of the case's conversation, such as a tool's own. */
+  isAside?: boolean;
 }
 
 /** Whether it is the team or agent under test, and so neither a judge nor the simulated user. */

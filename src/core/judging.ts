@@ -33,7 +33,7 @@ export function runScorer<T>(context: CaseContext, name: string, work: () => T |
     return askSideRole(context, { role: 'judge', scorer: name, round: rounds++ }, messages, [attempt]);
   }
 
-  return runUserCode(context, `The scorer ${name}`, (hold) =>
+  return runUserCode(context, { kind: 'scorer', name }, ({ hold }) =>
     judgeAccess.run({ ask: (...asked) => hold(ask(...asked)), fail, conversation }, work),
   );
 }

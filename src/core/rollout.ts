@@ -57,6 +57,15 @@ const UNANSWERED: Answered = {
   extras: {},
 };
 
+/** Fails a scorer that reads it, which would otherwise take the missing calls for the agent's miss. */
+const UNKNOWN_CALLS = new Proxy([], {
+  get() {
+    throw new TaskError(
+      "A scorer reads toolCalls, but the case of some model requests is unknown, as behind a shared queue. Give each request the fetch of its own case's context.",
+    );
+  },
+});
+
 function rateReports({ variant: { communication }, events }: CaseContext): Extras {
   const format = REPORT_FORMATS[communication];
   const valid = events.flatMap((event) =>
@@ -81,7 +90,7 @@ async function settle<T>(
 
   const unserved = [...failures.filter((error) => error instanceof EndpointError), ...outages.values()];
   const voiding =
-    unserved.find(({ fatal }) => fatal) ??
+    unserved.find((error) => error instanceof EndpointError && error.fatal) ??
     unserved[0] ??
     failures.find((error) => error instanceof TaskError) ??
     failures.find((error) => error instanceof RefusalError);
@@ -146,7 +155,7 @@ async function score(context: CaseContext, output: string, reply: string): Promi
     expected,
     reply,
     meta: question.meta ?? {},
-    toolCalls: listToolCalls(events),
+    toolCalls: context.mayLackCalls ? UNKNOWN_CALLS : listToolCalls(events),
     state: context.state,
     messages: variant.converses
       ? listSaid(events)
@@ -217,7 +226,11 @@ function toRollout(context: CaseContext, answered: Answered | Error, ended: Scor
   const tally: Tally = {
     ...countReplies(events),
     lenientDiffers: scored.filter(differs).length,
-    unmetered: Number(Boolean(variant.agent) && own.length === 0 && !(answered instanceof Error)),
+    unmetered: Number(
+      Boolean(variant.agent) &&
+        own.every(({ speaker }) => /^(setup|teardown)$/.test(speaker.role) && speaker.isAside) &&
+        !(answered instanceof Error),
+    ),
     latencyVersion: 2,
     metaHash: readsMeta ? hashMeta(question) : undefined,
     requests: context.requestShapes.size > 0 ? [...context.requestShapes] : undefined,
@@ -308,7 +321,6 @@ export async function rollout(
     awaited: new Set(),
     outages: new Map(),
     rejections: new Map(),
-    running: new Set(),
   };
 
   const state = createCaseState(context);

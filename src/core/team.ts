@@ -75,12 +75,12 @@ export function createTeam(context: CaseContext): ConversingTeam {
         throw new RefusalError();
       },
       async runTool(tool, args) {
-        const start = performance.now();
-        const result = await runUserCode(context, `The tool ${tool.name}`, () => {
+        const clock = { seconds: since };
+        const result = await runUserCode(context, { kind: 'tool', name: tool.name, clock }, () => {
           context.over.signal.throwIfAborted();
           return tool.run(args, { state: context.state, signal: createEndSignal(context) });
         });
-        since += (performance.now() - start) / 1000;
+        since = clock.seconds;
         return result;
       },
       onMessage: (message) => events.push({ type: 'message', speaker, message }),

@@ -20,7 +20,7 @@ export function watchAgent({
     if (seen.every((each) => each?.unmetered)) {
       if (!ledger.limit) return;
       throw new SetupError(
-        `${ledger.limit.label} cannot be kept: the agent answers without a model request through its context's fetch or evalFetch.`,
+        `${ledger.limit.label} cannot be kept: the agent answers without a model request that we can see. Send its requests through fetch, or to the address of context.serve().`,
       );
     }
     // Where two providers serve one id, only the URL tells them apart.

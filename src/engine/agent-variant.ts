@@ -34,7 +34,7 @@ export function planAgent(
   const { name, prompts = {}, version } = agent;
   return {
     topology: { name, roles: prompts },
-    solve: (context) => runAgent((input, given) => agent.run(input, given), server, context),
+    solve: (context) => runAgent((input, given) => agent.run(input, given), context),
     agent: { version: version?.toString() },
     converses: true,
     // An agent's own time-outs run while its requests are queued, so few cases are open at a time.

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { interceptGlobalFetch } from '../agents/global-fetch.ts';
 import type { Endpoint, RelayRequest, StatusLine } from '../core/chat.ts';
 import {
   checkLimit,
@@ -50,12 +51,16 @@ async function openServers(settings: ModelSettings, status: StatusLine, admit: A
 
 async function openEndpoint(settings: ModelSettings, status: StatusLine, admit: Admit): Promise<Endpoint> {
   const { options, variables } = settings;
-  if (options.cacheMode === 'replay') return noEndpoint;
+  if (options.cacheMode === 'replay') {
+    const live = await openServers(settings, status, admit);
+    const relay: Endpoint['relay'] = (request, signal) =>
+      (request.unstored ? live : noEndpoint).relay(request, signal);
+    return { ...noEndpoint, relay, close: live.close };
+  }
   if (settings.modelId !== LOCAL) return openServers(settings, status, admit);
   const { localEndpoint } = await import('../models/local/index.ts');
   const { hub, cacheHome } = resolveDownloadPaths(variables);
   const local = localEndpoint({ hubEndpoint: hub.endpoint, cacheHome, ...status });
-  if (!options.agent) return local;
   const servers = await openServers(settings, status, admit);
   return {
     ...local,
@@ -151,6 +156,7 @@ export async function connectAll(
   models: ModelSettings[],
   { status, ledger, journal }: { status: StatusLine; ledger: Ledger; journal?: JournalFiles },
 ): Promise<Endpoint[]> {
+  interceptGlobalFetch();
   const { base } = models[0] as ModelSettings;
   const { cache, cacheMode } = base.options;
   const codec = createEntryCodec(listSecrets(base));

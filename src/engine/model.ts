@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { RunServer } from '../agents/case-fetch.ts';
+import type { CaseSettings, RunServer } from '../core/case-settings.ts';
 import type { Notify } from '../core/chat.ts';
 import { LOCAL_MODEL } from '../models/local/model.ts';
 import type { Settings } from '../options/resolve.ts';
@@ -157,6 +157,23 @@ export function toRunServer({
     unset: unset.length > 0 ? `Set ${unset.join(', and ')}.` : undefined,
     reachable: Boolean(reachable),
   };
+}
+
+/** The servers that the options name, whether or not this run asks them, and what opens them. */
+export function listServers({ base }: ModelSettings): Pick<CaseSettings, 'origins' | 'modelKeys'> {
+  const { options, variables } = base;
+  const named = Object.values(options.models ?? {});
+  const urls = [options, ...named].flatMap(({ baseUrl = [] }) => baseUrl).map((url) => new URL(url));
+  const names = [
+    'OPENAI_API_KEY',
+    'REFLECTION_MODEL_API_KEY',
+    ...named.flatMap(({ apiKeyEnv = [] }) => apiKeyEnv),
+  ];
+  const keys = [
+    ...names.map((name) => variables[name]),
+    ...urls.flatMap(({ username, password, search }) => [password || username, search]),
+  ];
+  return { origins: urls.map(({ origin }) => origin), modelKeys: keys.flatMap((key) => key || []) };
 }
 
 /** Said first and last, so that nobody takes the fallback's score for a real one. */

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { runInCase } from '../core/case-scope.ts';
 import type { Notify, Sampling } from '../core/chat.ts';
 import { defaultRoster } from '../core/roster.ts';
 import { SIDE_ROLES } from '../core/side-roles.ts';
 import { type BuiltTask, openTask, type Question, type Task } from '../core/task.ts';
 import { createTeam } from '../core/team.ts';
 import { roleNames, type Topology } from '../core/topology.ts';
+import { runInCase } from '../core/user-code.ts';
 import type { Variant } from '../core/variant.ts';
 import { listSecrets } from '../options/resolve.ts';
 import type { Options } from '../options/schema.ts';
@@ -17,7 +17,7 @@ import { shippedPath } from '../util/paths.ts';
 import { formatList, oneLine, pluralize } from '../util/text.ts';
 import { planAgent } from './agent-variant.ts';
 import { checkConversations } from './conversation-check.ts';
-import type { ModelSettings } from './model.ts';
+import { listServers, type ModelSettings, toRunServer } from './model.ts';
 import { readPrompts } from './prompt-files.ts';
 
 type Choice = TopologyKey | Variant['topology'];
@@ -196,6 +196,9 @@ export function planVariants(task: BuiltTask, settings: ModelSettings, notify: N
     maxTurns: options.maxTurns,
     maxCases: task.state && options.concurrency,
     secrets: listSecrets(settings.base),
+    server: toRunServer(settings),
+    ...listServers(settings),
+    root: settings.root,
     mayFail: options.mayFail ?? [],
     byRole: planRoleModels(settings),
   };
@@ -213,7 +216,9 @@ export function planVariants(task: BuiltTask, settings: ModelSettings, notify: N
     const run: Variant['solve'] = (context) => topology.run(context.posed.prompt, createTeam(context));
     // Only the user's code gets a scope, since the first one slows every promise before Node 24.
     const isOurs = typeof choice === 'string' && !task.toolsFor;
-    const solve: Variant['solve'] = isOurs ? run : (context) => runInCase({ context }, () => run(context));
+    const solve: Variant['solve'] = isOurs
+      ? run
+      : (context) => runInCase(context, { kind: 'topology' }, () => run(context));
     return {
       ...shared,
       topology,

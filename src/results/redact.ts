@@ -23,7 +23,7 @@ function redactMessage(message: Message): Message {
 
 /** Messages that hold nothing from a case but a host. */
 const OWN_WORDS =
-  /^\w+: (A request to [\w.:[\]-]+ ended in [\w ]+, and never succeeded\.|A model request came through the fetch of another case,)[^\n]*$/;
+  /^\w+: (A request to [\w.:[\]-]+ ended in [\w ]+, and never succeeded\.|A scorer reads toolCalls, but the case of)[^\n]*$/;
 
 /** A server's error may quote the request, so only its kind, its HTTP status and the code that failed stay. */
 function redactError(error: string): string {

@@ -84,10 +84,12 @@ export function withReplyStore(
     chat: (request, signal, hints = {}) =>
       askOnce(hashJson({ ...identity, request }), hints, () => inner.chat(request, signal)),
     relay: (request, signal, hints = {}) =>
-      askOnce(
-        request.server ? request.key : hashJson([identity.model, identity.name, request.key]),
-        hints,
-        () => inner.relay(request, signal),
-      ),
+      request.unstored
+        ? inner.relay(request, signal)
+        : askOnce(
+            request.server ? request.key : hashJson([identity.model, identity.name, request.key]),
+            hints,
+            () => inner.relay(request, signal),
+          ),
   };
 }
