@@ -28,6 +28,7 @@ const FREE = { input: 0, output: 0 };
 async function openServers(settings: ModelSettings, status: StatusLine, admit: Admit): Promise<Endpoint> {
   const { options, setBy, variables, modelName } = settings;
   const { api, concurrency, timeout } = options;
+  // Only on request, since a proxy that is there for downloads often cannot reach a local server.
   const useProxy = variables.NODE_USE_ENV_PROXY === '1';
   const unused = useProxy && findUnusedProxy(variables);
   if (unused) status.notify(`${unused} is not used: a proxy must be HTTP or HTTPS, and be set outside .env.`);

@@ -53,6 +53,7 @@ export function centralizedAutogen(size: number, roster: Roster): BuiltInTopolog
         const turn = await (agents.get(name) as Agent).ask(
           news.length > 0 ? news : [{ name: ASKER, content: 'Go on.' }],
         );
+        // A turn that calls tools keeps its words too, where AutoGen shows only the results.
         const results = turn.calls.map(({ result }) => result);
         const content = results.length > 0 ? [turn.text, ...results].join('\n').trim() : team.handOff(turn);
         chat.posts.push({ name, content });

@@ -32,6 +32,7 @@ export function centralized(size: number, roster: Roster): BuiltInTopology {
     toScored,
     ...roles
   } = planCrew(size, roster);
+  // For a manager that neither delegates nor ends, which would otherwise be asked the same again.
   const nudge = `Delegate the next step, or finish. ${termination}`;
   const note = `Work reaches your workers only through the ${PREFIX} tools. They are: ${members.map(({ role }) => role).join(', ')}. ${termination}`;
   return {
@@ -61,6 +62,7 @@ export function centralized(size: number, roster: Roster): BuiltInTopology {
         const said = formatPost(last, team, !last.text);
         if (said) chat.posts.push({ name: managerRole, content: said });
 
+        // Every delegation of a reply runs, where the reference runs only the first.
         for (const { name, args } of last.calls) {
           const worker = workers.find(({ role }) => PREFIX + role === name);
           if (!worker || !args || spent() >= turnCap) continue;

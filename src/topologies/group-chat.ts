@@ -28,6 +28,7 @@ export function openGroupChat(question: string): GroupChat {
   };
 }
 
+/** Others' words go into a user's message under their names, since every chat template accepts that. */
 export function formatPosts(posts: Post[]): string {
   return posts
     .map(({ name, content }) => (name === ASKER ? content : `--- ${name} ---\n${content}`))

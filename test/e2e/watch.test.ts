@@ -71,7 +71,7 @@ test("an agent's own code is not run, since it may pay through a client of its o
   expect(await look(run, 'results')).toContain('2/2, 95% interval');
 });
 
-test('a run of the first release is shown', async () => {
+test('a run that release 669b381 wrote is shown', async () => {
   const env = { EVAL_TOPOLOGY: 'single,decentralized', EVAL_TEAM_SIZE: '2', EVAL_OUT_DIR: 'finished' };
   const run = await quizProject(2, answering(), { env });
   cpSync(join(repository, 'test/fixtures/released/finished'), run.path('finished'), { recursive: true });

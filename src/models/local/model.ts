@@ -1,7 +1,7 @@
 /** The embedded model. It has a file of its own, so that naming it loads nothing. */
 export const LOCAL_MODEL = { name: 'SmolLM2-360M-Instruct', maxTokens: 256, downloadMegabytes: 726 };
 
-/** A published model, pinned to the byte. */
+/** A published model, pinned to the byte. We convert it ourselves, rather than trust somebody's GGUF copy. */
 export interface Checkpoint {
   repository: string;
   revision: string;

@@ -86,5 +86,8 @@ async function optimize(search: Search): Promise<string> {
   return 'perfect_score';
 }
 
-/** Evolves a pool by reflecting on failures, drawing parents from the per-question Pareto fronts. */
+/**
+ * Evolves a pool by reflecting on failures, drawing parents from the per-question Pareto fronts. A child joins if it
+ * beats its parent on three train rows. There is no stop for a plateau, which would leave the budget unused.
+ */
 export const method: Method = { grid: FAMILIES, reflects: true, optimize };

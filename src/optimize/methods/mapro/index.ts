@@ -48,7 +48,10 @@ async function optimize(search: Search): Promise<string> {
   return search.remaining() < panel.length ? 'budget' : 'max_iters';
 }
 
-/** Picks all roles' prompts jointly, as the most probable assignment under a judge's node and edge scores. */
+/**
+ * Picks all roles' prompts jointly, as the most probable assignment under a judge's node and edge scores. The rows
+ * that it probes change from round to round, where the reference always probes the same three.
+ */
 export const method: Method = {
   grid: FAMILIES.filter((family) => family !== 'single'),
   findLack: findFlowLack,
