@@ -17,6 +17,13 @@ function wholeNumber(text: string): number {
   return Number(text);
 }
 
+/** The flags, with `redact` taken from its variable where it was not typed. */
+async function withRedact<T extends { redact?: boolean }>(flags: T): Promise<T> {
+  const { resolveSettings } = await import('../options/resolve.ts');
+  const { redact } = resolveSettings({ root: process.cwd(), flags: { redact: flags.redact } }).options;
+  return { ...flags, redact };
+}
+
 function declareCommands(): Command {
   const program = new Command('proctor')
     .description(
@@ -94,9 +101,27 @@ function declareCommands(): Command {
     .option('--out <file>', 'The file to write')
     .option('--redact', 'Leave out question, option and reply text')
     .action(async (paths, options) => {
-      const { resolveSettings } = await import('../options/resolve.ts');
-      const { redact } = resolveSettings({ root: process.cwd(), flags: { redact: options.redact } }).options;
-      process.exitCode = await (await import('./report.ts')).report(paths, { ...options, redact });
+      process.exitCode = await (await import('./report.ts')).report(paths, await withRedact(options));
+    });
+
+  addOptionFlags(program.command('export'), ['redact'])
+    .description("write a run's cases as CSV, or a sample of them to label")
+    .argument('<run>', RUN)
+    .requiredOption('--out <file>', 'The .csv file to write')
+    .option('--sample <n>', 'This many random answers, with an empty label and no verdict', wholeNumber)
+    .action(async (path, options) => {
+      process.exitCode = await (await import('./export.ts')).exportCases(path, await withRedact(options));
+    });
+
+  addOptionFlags(program.command('calibrate'), ['redact'])
+    .description("hold a scorer against your labels, and correct the run's accuracy")
+    .argument('<run>', RUN)
+    .argument('<labels>', 'the file of export --sample, with its labels filled in')
+    .option('--scorer <name>', 'The scorer to check (default: the first)')
+    .option('--json', 'Print JSON')
+    .action(async (path, labels, options) => {
+      const { calibrate } = await import('./calibrate.ts');
+      process.exitCode = await calibrate(path, labels, await withRedact(options));
     });
 
   declareOptimizerCommands(program);

@@ -21,7 +21,7 @@ export function formatOf(name: string): Header['format'] | undefined {
   return FORMATS[extname(name).toLowerCase()];
 }
 
-export function readBytes(path: string): Uint8Array {
+export function readBytes(path: string, content = 'questions'): Uint8Array {
   try {
     const stats = statSync(path);
     if (!stats.isFile()) throw new Error('it is not a file');
@@ -31,7 +31,7 @@ export function readBytes(path: string): Uint8Array {
     return readFileSync(path);
   } catch (error) {
     throw new SetupError(
-      oneLine(`Cannot read questions from ${path}: ${errorMessage(error)}.`),
+      oneLine(`Cannot read ${content} from ${path}: ${errorMessage(error)}.`),
       'INVALID_DATA',
       error,
     );
