@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readJson, scratch, serve, writeFiles } from '../support/fixtures.ts';
 import { gpqaCsv, serveHub } from '../support/hub.ts';
+import { fillLabels } from '../support/labels.ts';
 import { exec, pack } from '../support/npm.ts';
 import { repository } from '../support/project.ts';
 import { answering } from '../support/quiz.ts';
@@ -80,6 +81,8 @@ test('the guides work as they are written, one after the other, in an empty proj
       } = await exec(root, 'bash', ['-c', script], env).catch((error) => error);
       expect(code, `${command}\n${stdout}${stderr}`).toBe(Number(/# exits (\d)/.exec(command)?.[1] ?? 0));
       outputs.push(stdout + stderr);
+      const sample = /--sample \d+ --out (\S+)/.exec(command)?.[1];
+      if (sample) fillLabels(join(root, sample), ({ expected }) => (expected === 'Sunday' ? 'fail' : 'pass'));
     }
   }
 
@@ -91,4 +94,6 @@ test('the guides work as they are written, one after the other, in an empty proj
   expect(outputs.join()).toContain('Not shown: gpt-5-mini.');
   expect(outputs.find((output) => /^ judge +\d/m.test(output))).toContain('12 replies reused');
   expect(outputs.join().match(/"status":"completed"/g)).toHaveLength(2);
+  expect(outputs.join()).toMatch(/agreement +91\.7% of 12 labels.*accuracy +100\.0%\ncorrected +91\.7%/s);
+  expect(readFileSync(join(root, 'results/cases.csv'), 'utf8')).toContain('scores.correct,scores.brief');
 });
