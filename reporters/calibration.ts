@@ -25,7 +25,10 @@ export function formatCalibration(calibration: Calibration): string {
     formatField('agreement', `${formatPercent(calibration.agreement)} of ${pluralize(n, 'label')}`),
     formatField('kappa', kappa?.toFixed(2) ?? 'none'),
     formatField('accuracy', formatPercent(calibration.accuracy)),
-    formatField('corrected', `${formatPercent(corrected_accuracy)}, 95% interval ${formatInterval(corrected_ci95)}`),
+    formatField(
+      'corrected',
+      `${formatPercent(corrected_accuracy)}, 95% interval ${formatInterval(corrected_ci95)}`,
+    ),
     ...(leftOut ? [formatField('left out', leftOut)] : []),
   ];
   return [...listed, alignColumns(rows), figures, calibration.notes.map(oneLine)]

@@ -1,6 +1,7 @@
 import { cpSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { z } from 'zod';
 import { defineTask, defineTool, judge, numeric } from '../src/index.ts';
 import { fillLabels, readCsv } from './support/labels.ts';
 import { project, repository } from './support/project.ts';
@@ -28,7 +29,8 @@ function withCommands(place) {
       return readCsv(place.path('labels.csv'));
     },
     label: (...args) => fillLabels(place.path('labels.csv'), ...args),
-    calibrate: async (flags = '', env = {}) => JSON.parse(await succeeds(`calibrate run labels.csv --json${flags}`, env)),
+    calibrate: async (flags = '', env = {}) =>
+      JSON.parse(await succeeds(`calibrate run labels.csv --json${flags}`, env)),
   };
 }
 
@@ -40,13 +42,21 @@ function stored(items, options) {
 
 const free = (n, status, answer, more = {}) =>
   madeUp(n, status, {
-    prediction: { choices: [], correct_letter: '', predicted_letter: undefined, gold_answer: 'gold', predicted_answer: answer, ...more },
+    prediction: {
+      choices: [],
+      correct_letter: '',
+      predicted_letter: undefined,
+      gold_answer: 'gold',
+      predicted_answer: answer,
+      ...more,
+    },
   });
 
 describe('a judge that passes 80% where 60% are right', () => {
   const numberOf = ({ id }) => Number(id.slice(1));
   const truth = (line) => (numberOf(line) % 5 < 3 ? 'pass' : 'fail');
-  const judged = (rubric) => defineTask({ name: 'doubles', data: doubles(20), scorers: { fair: judge({ rubric }) } });
+  const judged = (rubric) =>
+    defineTask({ name: 'doubles', data: doubles(20), scorers: { fair: judge({ rubric }) } });
 
   async function labelled() {
     const model = { reworded: 0, down: -1 };
@@ -66,7 +76,9 @@ describe('a judge that passes 80% where 60% are right', () => {
   test('is corrected, with its reasons, and the same labels serve a new rubric', async () => {
     const run = await labelled();
     const output = await run.succeeds('calibrate run labels.csv');
-    expect(output).toContain('q3: fair says pass, the label fail\n  output: It is 6. Voilà.\n  reason: Weighed #3.');
+    expect(output).toContain(
+      'q3: fair says pass, the label fail\n  output: It is 6. Voilà.\n  reason: Weighed #3.',
+    );
     expect(output.split('\n').slice(-9)).toEqual([
       '                labelled pass  labelled fail  in the run',
       'fair says pass             12              4          16',
@@ -78,10 +90,21 @@ describe('a judge that passes 80% where 60% are right', () => {
       'corrected      60.0%, 95% interval 38.7% to 78.1%',
       '',
     ]);
-    expect((await run.calibrate('', { EVAL_REDACT: '1' })).disagreements[0]).toEqual({ id: 'q3', repeat: 0, verdict: 'pass', label: 'fail' });
+    expect((await run.calibrate('', { EVAL_REDACT: '1' })).disagreements[0]).toEqual({
+      id: 'q3',
+      repeat: 0,
+      verdict: 'pass',
+      label: 'fail',
+    });
 
     await run.evaluate(judged('Strict.'), { outDir: 'run', resume: true });
-    expect(await run.calibrate()).toMatchObject({ n: 20, kappa: 1, accuracy: 0.6, disagreements: [], notes: [] });
+    expect(await run.calibrate()).toMatchObject({
+      n: 20,
+      kappa: 1,
+      accuracy: 0.6,
+      disagreements: [],
+      notes: [],
+    });
   });
 
   test("counts neither a changed output nor the judge's outage", async () => {
@@ -101,22 +124,33 @@ describe('a judge that passes 80% where 60% are right', () => {
 test('a labeller gets the whole conversation, and a label ends with any change to it', async () => {
   let stock = 'plenty';
   const run = withCommands(
-    await taskProject(({ body }) => ({ 2: calling([['stock', {}]]), 4: 'We have some.' })[body.messages.length] ?? 'Bye.'),
+    await taskProject(
+      ({ body }) => ({ 2: calling([['stock', {}]]), 4: 'We have some.' })[body.messages.length] ?? 'Bye.',
+    ),
   );
   const task = defineTask({
     name: 'talk',
     data: [{ id: 'a', input: 'Any left?', followUps: ['Thanks.'], meta: { tier: 'gold' } }],
-    tools: [defineTool({ name: 'stock', description: 'Counts.', parameters: { type: 'object' }, run: () => stock })],
+    tools: [
+      defineTool({ name: 'stock', description: 'Counts.', parameters: z.object({}), run: () => stock }),
+    ],
     scorers: { polite: () => true },
   });
   await run.evaluate(task, { outDir: 'run', by: 'tier' });
   expect(await run.exported('run')).toMatchObject([{ meta: '{"tier":"gold"}' }]);
   expect(await run.exported('run --redact')).toMatchObject([{ input: '', output: '' }]);
   expect(await run.exported('run --sample 1')).toMatchObject([
-    { input: 'user: Any left?\n\ntool: stock({}) → plenty\n\nassistant: We have some.\n\nuser: Thanks.', output: 'Bye.' },
+    {
+      input: 'user: Any left?\n\ntool: stock({}) → plenty\n\nassistant: We have some.\n\nuser: Thanks.',
+      output: 'Bye.',
+    },
   ]);
   run.label(() => 'yes');
-  expect(await run.calibrate()).toMatchObject({ n: 1, kappa: null, notes: ['Every label is pass, so kappa says nothing.'] });
+  expect(await run.calibrate()).toMatchObject({
+    n: 1,
+    kappa: null,
+    notes: ['Every label is pass, so kappa says nothing.'],
+  });
 
   stock = 'none';
   await run.evaluate(task, { outDir: 'run' });
@@ -132,9 +166,19 @@ describe('export', () => {
     const same = { id: 'q0', input, expected: 'A', domain: 'Physics', meta: '' };
     expect(await run.exported('run')).toEqual([
       { ...same, repeat: '0', output: 'B', status: 'wrong', 'scores.correct': '0', cost_usd: '', error: '' },
-      { ...same, repeat: '1', output: '', status: 'error', 'scores.correct': '', cost_usd: '', error: 'EndpointError: HTTP 500' },
+      {
+        ...same,
+        repeat: '1',
+        output: '',
+        status: 'error',
+        'scores.correct': '',
+        cost_usd: '',
+        error: 'EndpointError: HTTP 500',
+      },
     ]);
-    expect(readFileSync(run.path('labels.csv'), 'utf8')).toMatch(/^\ufeffid,repeat,input,expected,output,status,.*\r\n/);
+    expect(readFileSync(run.path('labels.csv'), 'utf8')).toMatch(
+      /^\ufeffid,repeat,input,expected,output,status,.*\r\n/,
+    );
   });
 
   test('samples answers at random, shows no verdict, and starts a larger sample with the smaller', async () => {
@@ -150,7 +194,8 @@ describe('export', () => {
     await run.exported('run --sample 1');
     await run.succeeds('export run --sample 1 --out labels.csv');
     run.label(() => 'no');
-    for (const flags of ['', ' --sample 1']) await run.refuses(`export run --out labels.csv${flags}`, 'may hold labels');
+    for (const flags of ['', ' --sample 1'])
+      await run.refuses(`export run --out labels.csv${flags}`, 'may hold labels');
     expect(readCsv(run.path('labels.csv'))).toMatchObject([{ label: 'no' }]);
   });
 
@@ -178,7 +223,10 @@ describe('export', () => {
 
     run.asked();
     await run.evaluate(task, { outDir: 'run', resume: true });
-    expect([run.asked(), await run.exported('run --sample 1')]).toMatchObject([0, [{ output: 'Secretly 0.' }]]);
+    expect([run.asked(), await run.exported('run --sample 1')]).toMatchObject([
+      0,
+      [{ output: 'Secretly 0.' }],
+    ]);
     expect(await run.exported('run', { EVAL_REDACT: '1' })).toMatchObject(hidden);
   });
 });
@@ -186,13 +234,32 @@ describe('export', () => {
 describe('calibrate', () => {
   const AWKWARD = ['=1+1', 'Café; "au"\r\nlait', '1/2', '- a\n- b', 'x'.repeat(40_000), "'tis"];
   const IDS = ['007', '7', '1e5', '=A1', 'é', 'MAR1'];
-  const awkward = () => stored(AWKWARD.map((answer, n) => free(n, n < 4 ? 'correct' : 'wrong', answer, { id: IDS[n] })));
+  const awkward = () =>
+    stored(AWKWARD.map((answer, n) => free(n, n < 4 ? 'correct' : 'wrong', answer, { id: IDS[n] })));
 
   test.for([
     ['yes and no', ['Yes', ' no '], {}],
-    ['semicolons and CRLF', ['PASS', 'Fail'], { delimiter: ';', bom: true, quoted: true, record_delimiter: 'windows', cast: { string: (cell) => cell.replaceAll('\n', '\r\n') } }],
-    ['tabs, and no apostrophes', ['TRUE', 'FALSE'], { delimiter: '\t', cast: { string: (cell) => cell.replace(/^'/, '') } }],
-    ['other columns in another order', ['1.0', '0'], { columns: [{ key: 'label', header: 'Label' }, 'notes', 'output', 'id'] }],
+    [
+      'semicolons and CRLF',
+      ['PASS', 'Fail'],
+      {
+        delimiter: ';',
+        bom: true,
+        quoted: true,
+        record_delimiter: 'windows',
+        cast: { string: (cell) => cell.replaceAll('\n', '\r\n') },
+      },
+    ],
+    [
+      'tabs, and no apostrophes',
+      ['TRUE', 'FALSE'],
+      { delimiter: '\t', cast: { string: (cell) => cell.replace(/^'/, '') } },
+    ],
+    [
+      'other columns in another order',
+      ['1.0', '0'],
+      { columns: [{ key: 'label', header: 'Label' }, 'notes', 'output', 'id'] },
+    ],
   ])('reads awkward cells back, with %s', async ([, [pass, fail], saving]) => {
     const run = awkward();
     await run.exported('run --sample 6');
@@ -208,11 +275,17 @@ describe('calibrate', () => {
     expect(await run.calibrate()).toMatchObject({ n: 20, left_out: { blank: 20 }, notes: [] });
     await run.exported('run');
     run.label(({ status }) => (status === 'wrong' ? 'no' : ''));
-    expect((await run.calibrate()).notes.join()).toMatch(/not a whole sample.*verdict of pass \(30 cases\).*Every label is fail/);
+    expect((await run.calibrate()).notes.join()).toMatch(
+      /not a whole sample.*verdict of pass \(30 cases\).*Every label is fail/,
+    );
   });
 
   test('keeps a case without an answer a miss, whatever its label, and labels each repeat', async () => {
-    const run = stored([['correct', 'wrong'], ['truncated', 'refused'], ['unextracted', 'error']]);
+    const run = stored([
+      ['correct', 'wrong'],
+      ['truncated', 'refused'],
+      ['unextracted', 'error'],
+    ]);
     await run.exported('run');
     run.label(() => 'pass');
     expect(await run.calibrate()).toMatchObject({
@@ -225,7 +298,9 @@ describe('calibrate', () => {
   });
 
   test('holds any scorer to passScore, over the cases that it did not skip', async () => {
-    const rows = [0.7999999999999999, 0.5, null].map((f1, n) => free(n, 'correct', 'text', { scores: { first: 1, f1 } }));
+    const rows = [0.7999999999999999, 0.5, null].map((f1, n) =>
+      free(n, 'correct', 'text', { scores: { first: 1, f1 } }),
+    );
     const run = stored(rows, { setup: { pass_score: 0.8 } });
     await run.exported('run --sample 3');
     run.label(() => 'pass');
@@ -268,7 +343,10 @@ describe('calibrate', () => {
     ['951e0bd/judged', 'big', 'kind', 3],
   ])('opens the released %s, one run at a time', async ([folder, part, scorer, n]) => {
     const run = withCommands(project());
-    for (const [from, to] of [['', 'both'], [part, 'run']])
+    for (const [from, to] of [
+      ['', 'both'],
+      [part, 'run'],
+    ])
       cpSync(join(repository, 'test/fixtures/released', folder, from), run.path(to), { recursive: true });
     expect((await run.exported('both')).filter((line) => line.run === part)).toHaveLength(n);
     await run.refuses('export both --sample 5 --out a.csv', `both/${part}`);

@@ -14,7 +14,9 @@ export async function calibrate(
   const { run, cases } = await readRunToLabel(path);
   const calibration = calibrateScorer(run, cases, await readLabels(labelsPath), scorer);
   if (redact)
-    calibration.disagreements = calibration.disagreements.map(({ output: _, explanation: __, ...rest }) => rest);
+    calibration.disagreements = calibration.disagreements.map(
+      ({ output: _, explanation: __, ...rest }) => rest,
+    );
   console.log(
     json
       ? printable(JSON.stringify({ format_version: RESULTS_VERSION, ...calibration }, null, 2))

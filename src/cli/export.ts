@@ -18,7 +18,8 @@ function startLine({ row, input = row.question, output }: ShownCase): Line {
 /** It shows no verdict, which a labeller would lean on. */
 async function listSample(path: string, size: number, redact: boolean): Promise<Line[]> {
   if (size === 0) throw new SetupError('--sample must be at least 1.');
-  if (redact) throw new SetupError('A sample is for reading, and redact leaves out its text. Add --no-redact.');
+  if (redact)
+    throw new SetupError('A sample is for reading, and redact leaves out its text. Add --no-redact.');
   const sample = orderForLabelling((await readRunToLabel(path)).cases).slice(0, size);
   if (sample.length === 0) throw new SetupError(`${path} has no answer to label.`);
   return sample.map((item) => ({ ...startLine(item), label: '' }));
@@ -77,7 +78,9 @@ export async function exportCases(
   writeAtomically(out, [csv]);
 
   const holdsText = lines.some(({ input }) => input);
-  console.log(`Wrote ${out}: ${pluralize(lines.length, 'case')}, ${holdsText ? 'with' : 'without'} their text.`);
+  console.log(
+    `Wrote ${out}: ${pluralize(lines.length, 'case')}, ${holdsText ? 'with' : 'without'} their text.`,
+  );
   if (sample !== undefined)
     console.log('Write pass or fail under label, save it as CSV UTF-8, and give it to proctor calibrate.');
   return 0;

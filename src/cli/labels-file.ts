@@ -1,7 +1,14 @@
 import type { Label } from '../results/calibration.ts';
 import { fromCell } from '../results/cells.ts';
 import { readBytes, readRows } from '../tasks/data/file.ts';
-import { checkRowCount, FileFault, type Header, namingFaults, plainName, type Row } from '../tasks/data/rows.ts';
+import {
+  checkRowCount,
+  FileFault,
+  type Header,
+  namingFaults,
+  plainName,
+  type Row,
+} from '../tasks/data/rows.ts';
 import { excerpt } from '../util/text.ts';
 
 const COLUMNS = ['id', 'repeat', 'input', 'output', 'label'];

@@ -63,7 +63,10 @@ export function formatLeftOut(counts: Calibration['left_out']): string {
 }
 
 /** Gives each label to the case whose output it was made for. */
-function matchLabels(cases: ShownCase[], labels: Label[]): { matched: Map<ShownCase, Label>; rest: LeftOut[] } {
+function matchLabels(
+  cases: ShownCase[],
+  labels: Label[],
+): { matched: Map<ShownCase, Label>; rest: LeftOut[] } {
   const byKey = groupBy(cases, ({ row }) => caseKey({ id: fromCell(toCell(row.id)), repeat: row.repeat }));
   const matched = new Map<ShownCase, Label>();
   const rest = labels.flatMap((label): LeftOut | [] => {
@@ -98,7 +101,9 @@ function openScorer(
     throw new SetupError(oneLine(`${path} has no scorer ${scorer}. Its scorers: ${formatList(names)}.`));
   if (!summary && rows.some(({ scores }) => !Number.isInteger(scores[scorer] ?? 0)))
     throw new SetupError(
-      oneLine(`${scorer} gives fractions, and ${path} has no summary to tell its passScore. Name the run's folder.`),
+      oneLine(
+        `${scorer} gives fractions, and ${path} has no summary to tell its passScore. Name the run's folder.`,
+      ),
     );
   const { pass_score = 1, pass_when } = summary?.setup ?? {};
   return {
@@ -132,7 +137,14 @@ export function calibrateScorer(
     if (verdict) table[verdict][`labelled_${label}`]++;
     else rest.push(row.status === 'error' ? 'error' : 'unscored');
     if (verdict && verdict !== label)
-      disagreements.push({ id: row.id, repeat: row.repeat, verdict, label, output, explanation: explanations[scorer] });
+      disagreements.push({
+        id: row.id,
+        repeat: row.repeat,
+        verdict,
+        label,
+        output,
+        explanation: explanations[scorer],
+      });
   }
   const left_out = Object.fromEntries([...groupBy(rest, String)].map(([why, { length }]) => [why, length]));
   if (countLabels(table.pass) + countLabels(table.fail) === 0)

@@ -22,7 +22,10 @@ test('a long text fits a cell, and is still told from one that differs only wher
 });
 
 test('any cell starts no formula, and is known again after a spreadsheet has saved it', () => {
-  const unit = fc.oneof(fc.constantFrom(..."=-'\r\n\t \0\x1b\ud83d1e"), fc.string({ unit: 'grapheme', maxLength: 1 }));
+  const unit = fc.oneof(
+    fc.constantFrom(..."=-'\r\n\t \0\x1b\ud83d1e"),
+    fc.string({ unit: 'grapheme', maxLength: 1 }),
+  );
   const save = fc.constantFrom(
     (cell) => cell,
     (cell) => cell.replaceAll('\n', '\r\n'),

@@ -10,7 +10,10 @@ const FORMULA = /^[=+\-@＝＋－＠]/;
 const MONTH =
   'jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?';
 /** What a spreadsheet takes for a number, a date, a time or a truth value, and so shows and saves in its own way. */
-const VALUE = new RegExp(String.raw`^(true|false|(?=.*\d)(\P{L}|(?<=\d)e|[ap]m|(${MONTH})(?!\p{L}))+)$`, 'iu');
+const VALUE = new RegExp(
+  String.raw`^(true|false|(?=.*\d)(\P{L}|(?<=\d)e|[ap]m|(${MONTH})(?!\p{L}))+)$`,
+  'iu',
+);
 const MAX_VALUE_LENGTH = 400;
 /** A longer one is saved as `1.23457E+11`. */
 const STABLE_NUMBER = /^(?:0|[1-9]\d{0,10})$/;
