@@ -19,6 +19,10 @@ export default defineConfig(({ mode }) => ({
             ...SEPARATE.map((name) => `test/${name}/**`),
           ],
           testTimeout: 120_000,
+          // Starting a process and loading the source for each file would take a third of the time.
+          isolate: false,
+          restoreMocks: true,
+          unstubEnvs: true,
         }),
     // Many tests spend their time waiting on a server, so two cores still want several at once.
     maxWorkers: Math.max(3, availableParallelism() - 1),

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { serve } from './support/fixtures.ts';
-import { ADVICE, GEPA, planted, plantedModel, seedPrompt, small } from './support/planted.ts';
+import { ADVICE, GEPA, planted, seedPrompt, small } from './support/planted.ts';
 import { answering, numberOf, quiz } from './support/quiz.ts';
 
 function filesIn(folder) {
@@ -126,19 +126,6 @@ describe('the protocol', () => {
 });
 
 describe('cells', () => {
-  test.each([
-    ['mipro', 'centralized_autogen_r2', { topology: 'centralized', framework: 'autogen', team_size: 2 }],
-    ['mapro', 'sequential_r10 --framework crewai', { framework: 'crewai', team_size: 10 }],
-    ['maspo', 'centralized --team-size 8 --model llama', { model: 'meta-llama/Llama-3.1-8B-Instruct' }],
-    ['gepa', 'independent_communications_structured_soft', { communication: 'structured_soft' }],
-  ])('%s runs on %s, which the grid only labels', async (method, topology, cell) => {
-    const shop = await small(plantedModel(), { questions: 16 });
-    const flags = `--method ${method} --budget 20 --topology ${topology}`;
-    expect(await shop.optimize(flags)).toMatchObject({ code: 0 });
-    expect(shop.read('result.json')).toMatchObject({ grid_cell: cell, protocol_conformant: false });
-    expect(shop.read('optimization.json').budget.charged).toBeGreaterThan(2);
-  });
-
   test("task endpoints are replicas that get the reference's vendor fields", async () => {
     const shop = await small();
     const other = await serve(planted);

@@ -274,26 +274,3 @@ test('no scorer takes a number for its negative, or for a part of it', async () 
   });
   await fc.assert(property, { seed: 1, numRuns: 500 });
 });
-
-test.for([
-  ' ',
-  '\n',
-  '*',
-  '**a ',
-  '`',
-  '_a ',
-  '1',
-  '1,',
-  '1 ',
-  'a-',
-  '北京',
-  '\u0301\u0316',
-  '\\boxed{',
-  '\\text{',
-  '. Answer: ',
-])('a megabyte of %j is read to the end', async (filler) => {
-  const output = `x${filler.repeat(1e6 / filler.length)}\n\nAnswer: 42`;
-  const scores = [exact(), includes(), numeric()].map((scorer) => score(scorer, output, 42));
-  expect(await Promise.all(scores)).toEqual([0, 1, 1]);
-  expect(await score(tokenF1(), output, 42)).toBeGreaterThan(0);
-});

@@ -1,10 +1,12 @@
 import { describe, expect, test } from 'vitest';
-import { expectPlantedGain, inRollout, plantedModel, workshop } from '../support/planted.ts';
+import { expectPlantedGain, inRollout, plantedModel, small, workshop } from '../support/planted.ts';
 
 const METHODS = ['mipro', 'gepa', 'mapro', 'maspo'];
 
-// These two methods read the team's wiring.
 test.each([
+  ['mipro', 'sequential', 'critic'],
+  ['gepa', 'sequential', 'critic'],
+  // These two methods read the team's wiring.
   ['mapro', 'sequential', 'critic'],
   ['maspo', 'sequential', 'critic'],
   ['mapro', 'centralized', 'analyzer_worker'],
@@ -40,4 +42,17 @@ describe.each(METHODS)('%s', (method) => {
     expect(example_ids).toHaveLength(100);
     expect(example_ids.filter((id) => seen.includes(`riddle #${id.slice(1)}?`))).toEqual([]);
   });
+});
+
+test.each([
+  ['mipro', 'centralized_autogen_r2', { topology: 'centralized', framework: 'autogen', team_size: 2 }],
+  ['mapro', 'sequential_r10 --framework crewai', { framework: 'crewai', team_size: 10 }],
+  ['maspo', 'centralized --team-size 8 --model llama', { model: 'meta-llama/Llama-3.1-8B-Instruct' }],
+  ['gepa', 'independent_communications_structured_soft', { communication: 'structured_soft' }],
+])('%s runs on %s, which the grid only labels', async (method, topology, cell) => {
+  const shop = await small(plantedModel(), { questions: 16 });
+  const flags = `--method ${method} --budget 20 --topology ${topology}`;
+  expect(await shop.optimize(flags)).toMatchObject({ code: 0 });
+  expect(shop.read('result.json')).toMatchObject({ grid_cell: cell, protocol_conformant: false });
+  expect(shop.read('optimization.json').budget.charged).toBeGreaterThan(2);
 });

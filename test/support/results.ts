@@ -97,13 +97,24 @@ const rolloutsOf = (items) =>
 
 export const resultOf = ({ prediction, tally }) => ({ ...parsePrediction(prediction, 'A test row'), tally });
 
+const plainRows = new Map();
+
+/** Parsing a row takes longer than summing it up, and property tests use the same few again and again. */
+function plainRow(n, status, repeat) {
+  const key = `${n} ${status} ${repeat}`;
+  if (!plainRows.has(key)) plainRows.set(key, Object.freeze(resultOf(madeUp(n, status, { repeat }))));
+  return plainRows.get(key);
+}
+
+const rowsOf = (items) =>
+  items.flatMap((item, n) =>
+    item.prediction ? resultOf(item) : [item].flat().map((status, repeat) => plainRow(n, status, repeat)),
+  );
+
 export function summaryOf(items, gates = {}, { setup = {}, ...facts } = {}) {
   const repeats = Array.isArray(items[0]) ? items[0].length : 1;
   const whole = { selected: items.length, available: items.length, skipped: 0, seconds: 1.5, ...facts };
-  return summarize(
-    { setup: { ...SETUP, repeats, ...setup }, rows: rolloutsOf(items).map(resultOf), ...whole },
-    gates,
-  );
+  return summarize({ setup: { ...SETUP, repeats, ...setup }, rows: rowsOf(items), ...whole }, gates);
 }
 
 /** The run of `items`, as a baseline. */

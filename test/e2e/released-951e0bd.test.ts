@@ -2,10 +2,10 @@ import { cpSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { version } from 'vitest/package.json' with { type: 'json' };
-import { readJson, readJsonLines } from './support/fixtures.ts';
-import { repository } from './support/project.ts';
-import { OPTIMIZE, releasedShop } from './support/released-shop.ts';
-import { timeless } from './support/scenarios.ts';
+import { readJson, readJsonLines } from '../support/fixtures.ts';
+import { repository } from '../support/project.ts';
+import { OPTIMIZE, releasedShop } from '../support/released-shop.ts';
+import { timeless } from '../support/scenarios.ts';
 
 const RELEASED = join(repository, 'test/fixtures/released/951e0bd');
 

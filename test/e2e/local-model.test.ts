@@ -5,10 +5,17 @@ import { createServer } from 'node:http';
 import { basename, join } from 'node:path';
 import { readGgufFileInfo } from 'node-llama-cpp';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { scratch, writeFiles } from '../../../test/support/fixtures.ts';
-import { localEndpoint } from './index.ts';
-import { install } from './install.ts';
-import { HEAD_ROWS, SAYS, TEMPLATE, tinyCheckpoint, WIDTH, WINDOW } from './tiny.fixture.ts';
+import { localEndpoint } from '../../src/models/local/index.ts';
+import { install } from '../../src/models/local/install.ts';
+import {
+  HEAD_ROWS,
+  SAYS,
+  TEMPLATE,
+  tinyCheckpoint,
+  WIDTH,
+  WINDOW,
+} from '../../src/models/local/tiny.fixture.ts';
+import { scratch, writeFiles } from '../support/fixtures.ts';
 
 const files = tinyCheckpoint();
 const checkpoint = {
