@@ -257,7 +257,7 @@ describe('calibrate', () => {
     ],
     [
       'other columns in another order',
-      ['1.0', '0'],
+      ['1.0', '０'],
       { columns: [{ key: 'label', header: 'Label' }, 'notes', 'output', 'id'] },
     ],
   ])('reads awkward cells back, with %s', async ([, [pass, fail], saving]) => {
@@ -327,6 +327,7 @@ describe('calibrate', () => {
   test.for([
     ['id,output,label\nq0,A,yes\nq0,A,no', 'line 2 and line 3 disagree about q0'],
     ['id,output,label\nq0,A,maybe', 'line 2: "maybe" is no label'],
+    ['id,repeat,output,label\nq0,n/a,A,yes', 'line 2: its repeat'],
     ['id,output,label\nq0,A,', '1 blank'],
     ['id,output,label', 'no rows'],
     ['id,label\nq0,yes', 'no output column'],

@@ -34,8 +34,14 @@ function planLabels(header: Header): (row: Row) => Label {
   if (twice) throw new FileFault(`${header.where}: two columns are named ${twice}. Rename one.`);
   return ({ values, where }) => {
     const read = (name: string): string => fromCell(String(values[names.indexOf(name)] ?? ''));
-    const [id, output, passes] = [read('id'), read('output'), readLabel(read('label'), where)];
-    const repeat = Number(read('repeat').replace(/,0+$/, ''));
+    const [id, output, passes] = [
+      read('id'),
+      read('output'),
+      readLabel(read('label').normalize('NFKC'), where),
+    ];
+    const repeat = Number(read('repeat').normalize('NFKC').replace(/,0+$/, ''));
+    if (passes !== undefined && !Number.isInteger(repeat))
+      throw new FileFault(`${where}: its repeat is no whole number.`);
     return { where, id, repeat, input: names.includes('input') ? read('input') : undefined, output, passes };
   };
 }

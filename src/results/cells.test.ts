@@ -32,7 +32,7 @@ test('any cell starts no formula, and is known again after a spreadsheet has sav
     (cell) => cell.replaceAll('\n', '\r'),
     (cell) => cell.replace(/^'/, ''),
     (cell) => `'${cell} `,
-    (cell) => cell.normalize('NFD'),
+    (cell) => cell.normalize('NFD').replaceAll(' ', '\u00a0'),
   );
   const property = fc.property(fc.string({ unit }), save, (text, change) => {
     const cell = Buffer.from(toCell(text)).toString();

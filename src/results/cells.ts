@@ -18,9 +18,12 @@ const MAX_VALUE_LENGTH = 400;
 /** A longer one is saved as `1.23457E+11`. */
 const STABLE_NUMBER = /^(?:0|[1-9]\d{0,10})$/;
 
-/** The text without what a spreadsheet or an editor may change: line ends, outer blanks and leading apostrophes. */
+/** The text without what a spreadsheet or an editor may change: line ends, kinds of space, outer blanks, leading apostrophes. */
 export function fromCell(cell: string): string {
-  const lines = cell.normalize().split(/\r+\n?|\n/);
+  const lines = cell
+    .normalize()
+    .replace(/\p{Zs}/gu, ' ')
+    .split(/\r+\n?|\n/);
   const text = lines.map((line) => line.trimEnd()).join('\n');
   return text.replace(/^['\s]+/, '').trimEnd();
 }
