@@ -31,6 +31,17 @@ it('shows reasoning, tool calls and their results readably', () => {
   ]);
 });
 
+it.for([
+  ['{"id": 12345678901234567890}', 'Calls find: {"id": 12345678901234567890}'],
+  ['{"price": 1.10}', 'Calls find: {"price": 1.10}'],
+  ['{"a": 1, "a": 2}', 'Calls find: {"a": 1, "a": 2}'],
+  ['{"a": "4", "b": 4, "c": ""}', 'Calls find\n  a: "4"\n  b: 4\n  c: ""'],
+])('changes nothing in the arguments %s', ([written, text]) => {
+  const tool_calls = [{ id: '1', name: 'find', arguments: written }];
+  const turns = [turn('solver', 0, 0, [{ role: 'assistant', content: '', tool_calls }])];
+  expect(formatConversation({ turns })).toMatchObject([{ text, calls: text }]);
+});
+
 it('names the seat and round only where they tell turns apart', () => {
   const turns = [
     turn('debater', 0, 0, says('a')),

@@ -1,10 +1,14 @@
 import { type CaseResult, ENDINGS, type Trace, type TurnTrace } from '../src/core/case-result.ts';
-import type { AssistantMessage, Message, ToolCall } from '../src/core/chat.ts';
+import type { Message, ToolCall } from '../src/core/chat.ts';
 import { parseJson } from '../src/util/files.ts';
+import { excerpt } from '../src/util/text.ts';
+import { isObject } from '../src/util/values.ts';
 
 export interface Block {
   label: string;
   text: string;
+  /** The end of `text` that holds a reply's tool calls. */
+  calls?: string;
 }
 
 /** One message, or a note on a turn. */
@@ -25,18 +29,26 @@ const NOTES: Partial<Record<TurnTrace['finish'], string>> = {
   error: 'The endpoint failed during this turn.',
 };
 
+/** An argument on each line, unless reading the JSON would change it, as it does a long number or a doubled key. */
 function formatToolCall({ name, arguments: written }: Omit<ToolCall, 'id'>): string {
   const args = parseJson(written);
-  if (!(args instanceof Object) || Array.isArray(args)) return `Calls ${name}${written && `: ${written}`}`;
+  const squeeze = (json: string): string => json.replace(/\s/g, '');
+  if (!isObject(args) || squeeze(JSON.stringify(args)) !== squeeze(written))
+    return `Calls ${name}${written && `: ${written}`}`;
   const lines = Object.entries(args).map(([key, value]) => {
-    return `  ${key}: ${typeof value === 'string' ? value : JSON.stringify(value)}`;
+    // Quotes stay where they tell "4" from 4.
+    const isPlain = typeof value === 'string' && value !== '' && parseJson(value) === undefined;
+    return `  ${key}: ${isPlain ? value : JSON.stringify(value)}`;
   });
   return [`Calls ${name}`, ...lines].join('\n');
 }
 
-function formatReply({ reasoning, content, tool_calls = [] }: AssistantMessage): string {
+function formatMessage(message: Message): Omit<Block, 'label'> {
+  if (message.role !== 'assistant') return { text: message.content };
+  const { reasoning, content, tool_calls = [] } = message;
   const thought = reasoning && `[reasoning]\n${reasoning}\n[end of reasoning]`;
-  return [thought, content, ...tool_calls.map(formatToolCall)].filter(Boolean).join('\n\n');
+  const calls = tool_calls.map(formatToolCall).join('\n\n');
+  return { text: [thought, content, calls].filter(Boolean).join('\n\n'), calls };
 }
 
 function labelMessage(message: Message, earlier: Message[]): string {
@@ -74,10 +86,11 @@ function formatTurn(turn: TurnTrace, speaker: string, trace: Trace): MessageBloc
   const { messages, finish } = turn;
   const firstReply = messages.findIndex(({ role }) => role === 'assistant');
   const openings = firstReply < 0 ? messages.length : firstReply;
-  const blocks = messages.map((message, index) => {
-    const text = message.role === 'assistant' ? formatReply(message) : message.content;
+  const blocks = messages.map((message, index): MessageBlock => {
+    const { text, calls } = formatMessage(message);
     const shown = text || (trace.redacted ? '(redacted)' : '(empty)');
-    return createBlock(speaker, labelMessage(message, messages.slice(0, index)), shown, index < openings);
+    const kind = labelMessage(message, messages.slice(0, index));
+    return { ...createBlock(speaker, kind, shown, index < openings), calls };
   });
   const note = (text = ''): MessageBlock[] => (text ? [createBlock(speaker, 'note', text)] : []);
   return [...blocks.toSpliced(openings, 0, ...note(identifyPeers(turn, trace))), ...note(NOTES[finish])];
@@ -99,8 +112,9 @@ function formatDialogue(
       if (entry.role === 'system' && prompt) return [];
       if (entry.role !== 'tool') return show(entry.role, entry.content);
       const { name, result } = entry;
-      const call = formatToolCall(entry);
-      return [show('assistant', call), ...(result === undefined ? [] : [show(`${name} result`, result)])];
+      const calls = formatToolCall(entry);
+      const results = result === undefined ? [] : [show(`${name} result`, result)];
+      return [{ ...show('assistant', calls), calls }, ...results];
     }),
     ...[...notes].flatMap((note) => (note ? show('note', note) : [])),
   ];
@@ -121,7 +135,7 @@ export function formatConversation(trace: Trace): MessageBlock[] {
       : turns.flatMap((turn) => formatTurn(turn, nameSpeaker(turn, turns), trace))),
     ...(isReworded ? [createBlock('', 'returned', returned)] : []),
     ...(trace.unreadable ? [createBlock('', 'thrown', trace.unreadable)] : []),
-    ...judge_turns.flatMap((turn) => formatTurn(turn, `judge ${turn.role}`, trace)),
+    ...judge_turns.flatMap((turn) => formatTurn(turn, `judge of "${turn.role}"`, trace)),
     ...reasons,
   ];
 }
@@ -138,6 +152,14 @@ export function formatRowReplies({ extras, reply }: CaseResult): Block[] {
     ...Object.entries(by_stage).map(([role, text]) => ({ label: `${role} · start of its reply`, text })),
     { label: 'scored reply', text: reply },
   ].filter(({ text }) => text);
+}
+
+/** The expected and the extracted answer, where the outcome's line has no room for them as they were written. */
+export function formatWholeAnswers({ expected, answer, reply }: CaseResult): Block[] {
+  return [
+    { label: 'expected', text: expected },
+    { label: 'extracted', text: answer && answer !== reply.trim() ? answer : '' },
+  ].filter(({ text }) => excerpt(text) !== text);
 }
 
 /** The question with its lettered options, the right one marked. Empty when redacted. */

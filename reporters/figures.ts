@@ -1,6 +1,8 @@
 import type { Spending } from '../src/core/chat.ts';
+import type { SetupRecord } from '../src/core/setup.ts';
 import { formatDollars, formatInterval, formatScore } from '../src/results/format-numbers.ts';
 import { type Accuracy, listBreakdowns } from '../src/results/metrics.ts';
+import { reaches } from '../src/results/statistics.ts';
 import { listFurtherMetrics, type Summary } from '../src/results/summary.ts';
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
 import { formatCost, isUnmetered } from './labels.ts';
@@ -36,6 +38,15 @@ function formatCostByRole({ usage_by_role }: Summary): string | false {
   const roles = Object.entries(usage_by_role);
   const costs = roles.map(([role, { cost_usd }]) => `${role} ${formatDollars(cost_usd)}`);
   return roles.length > 1 && roles.some(([, { cost_usd }]) => cost_usd) && oneLine(formatList(costs, 6));
+}
+
+/** The questions on which a scorer falls short of the pass score in some repeat. Errors and skips are no failures. */
+export function listFailures(
+  scores: Iterable<[id: string, repeats: (number | null)[]]>,
+  setup: SetupRecord | null | undefined,
+): string[] {
+  const fails = (score: number | null): boolean => score !== null && !reaches(score, setup?.pass_score ?? 1);
+  return [...scores].filter(([, repeats]) => repeats.some(fails)).map(([id]) => id);
 }
 
 /** As in `k=1 0.420, k=2 0.273`. Of a long list, the first few and the last. */

@@ -1,6 +1,6 @@
 import type { CaseResult, Trace } from '../src/core/case-result.ts';
 import { groupBy } from '../src/util/values.ts';
-import { formatConversation, formatQuestion, type MessageBlock } from './conversation.ts';
+import { formatConversation, formatQuestion, formatWholeAnswers, type MessageBlock } from './conversation.ts';
 import { formatOutcome } from './outcome.ts';
 
 // The UI shows each string in a case's meta as a row of a table, for passed and failed cases alike.
@@ -60,12 +60,17 @@ export function layOutCase(
   trace: Trace | undefined,
   origin?: keyof typeof ORIGINS,
 ): Record<string, string> {
-  const outcome = [...formatOutcome(result, trace), ...(origin ? [ORIGINS[origin]] : [])];
+  const outcome = [
+    ...formatOutcome(result, trace),
+    ...(result.redacted ? ['This run is redacted, so its question and replies are not shown.'] : []),
+    ...(origin ? [ORIGINS[origin]] : []),
+  ];
   const blocks = trace && !trace.redacted ? formatConversation(trace) : [];
   const question = formatQuestion(result);
   return layOutTable([
     ['outcome', outcome.join('\n')],
     ...(question ? [['question', question] satisfies TableRow] : []),
+    ...formatWholeAnswers(result).map(({ label, text }): TableRow => [label, text]),
     ...blocks
       .filter(({ opening }) => !opening)
       .map(

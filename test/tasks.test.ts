@@ -380,7 +380,7 @@ describe('a judge', () => {
     });
     expect(output).toMatch(/judge +20 in, 10 out, 2 calls/);
     expect((await run.proctor(['show', 'results/latest', 'q0'])).output).toMatch(
-      /judge correct · assistant ---\nIt says/,
+      /judge of "correct" · assistant ---\nIt says/,
     );
     run.asked();
     await run.evaluate(judged(), { resume: true });

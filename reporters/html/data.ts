@@ -10,13 +10,21 @@ import {
 import { type NamedRun, shortenNames } from '../../src/results/names.ts';
 import { caseKey, readTraces } from '../../src/results/read.ts';
 import { redactResult } from '../../src/results/redact.ts';
-import type { ScorerMetric } from '../../src/results/scorer-metrics.ts';
+import { toComparisonSide } from '../../src/results/sides.ts';
 import { mean, sum } from '../../src/results/statistics.ts';
-import { listFurtherMetrics } from '../../src/results/summary.ts';
 import { clip } from '../../src/util/text.ts';
-import { type Block, formatConversation, formatQuestion, formatRowReplies } from '../conversation.ts';
+import { formatComparison, formatMovedBaseline } from '../comparison.ts';
+import {
+  type Block,
+  formatConversation,
+  formatQuestion,
+  formatRowReplies,
+  formatWholeAnswers,
+} from '../conversation.ts';
 import { listTaskFacts, nameData, nameModels } from '../labels.ts';
 import { formatOutcome } from '../outcome.ts';
+import { type Check, listChecks } from './checks.ts';
+import { buildHistory, formatSelection, type History } from './history.ts';
 import { listPairs, type PairView } from './pairs.ts';
 
 /** One answer of one run. Its texts are indexes into the report's `texts`. */
@@ -35,18 +43,22 @@ export interface RunView extends Accuracy {
   partial: boolean;
   verdict: string | null;
   reasons: string[];
+  /** The run against its baseline, line by line. */
+  baseline: string[];
   /** For one answer, on average. Null when the server reported none. */
   tokens: number | null;
   /** When and at which commit it ran, where its summary says. */
   createdAt: string | null;
   commit: string | null;
-  /** Runs with the same data, model and topology make a line over time. */
-  series: string;
-  /** Dollars for the whole run. */
+  /** As in `5 of 40 questions`, for a run on only some. */
+  selection: string;
+  /** Dollars for one answer, without the judge's and the simulated user's. */
+  answerCost: number | null;
+  /** Dollars for the whole run, and the parts of that which are theirs. */
   cost: number | null;
+  sideCosts: [role: string, dollars: number][];
   seconds: number | null;
-  /** The mean of each scorer that accuracy does not tell. */
-  means: [scorer: string, metric: ScorerMetric][];
+  checks: Check[];
   domains: [string, Accuracy][];
 }
 
@@ -54,6 +66,7 @@ export interface QuestionView {
   id: string;
   domain: string;
   text: string;
+  mustPass: boolean;
   /** Its options, for the search. */
   options: string;
   /** A list for each run, with an answer for each repeat. */
@@ -66,6 +79,7 @@ export interface Report {
   questions: QuestionView[];
   /** By the run that is chosen, then by the run that is set against it. A large report has only the first list. */
   pairs: PairView[][];
+  history: History;
   /** Each text once, since prompts and questions recur in every conversation. */
   texts: string[];
   holdsText: boolean;
@@ -81,6 +95,15 @@ interface TextTable {
   indexes: Map<string, number>;
   shortened: boolean;
   store(blocks: Block[]): CaseView['blocks'];
+}
+
+/** Gives a reply's tool calls a block of their own, which the page never reads as Markdown. */
+function splitCalls({ label, text, calls }: Block): Block[] {
+  if (!calls) return [{ label, text }];
+  return [
+    { label, text: text.slice(0, -calls.length).trimEnd() },
+    { label: label.replace(/assistant$/, 'tool call'), text: calls },
+  ].filter((block) => block.text);
 }
 
 /** Runs that are too large for one page give each conversation an equal share of it, and each message too. */
@@ -120,11 +143,8 @@ function averageTokens(rows: CaseResult[], summary: NamedRun['summary']): number
   return total_tokens && n && !n_errors && !n_without_usage && !n_unmetered ? total_tokens / n : null;
 }
 
-function buildRun(
-  { summary, rows, scores, partial }: NamedRun,
-  name: string,
-  domains: Map<string, string>,
-): RunView {
+function buildRun(run: NamedRun, name: string, domains: Map<string, string>): RunView {
+  const { summary, rows, scores, partial } = run;
   const accuracy = computeAccuracy(scores);
   // The reference records no domain, but another run may know it.
   const placed = rows.map((row) => ({ ...row, domain: domains.get(row.id) ?? '' }));
@@ -133,6 +153,7 @@ function buildRun(
   const further = listBreakdowns(metrics).flatMap(([key, groups]) =>
     Object.entries(groups).map(([value, figures]): [string, Accuracy] => [`${key}: ${value}`, figures]),
   );
+  const sideUsages = Object.entries({ judge: metrics.judge_usage, 'simulated user': metrics.user_usage });
   return {
     ...accuracy,
     name,
@@ -146,13 +167,19 @@ function buildRun(
     partial,
     verdict: summary?.verdict ?? null,
     reasons: summary?.reasons ?? [],
+    baseline: [
+      ...(summary?.baseline ? formatComparison(summary.baseline, 20) : []),
+      ...formatMovedBaseline(summary ?? {}),
+    ],
     tokens: averageTokens(rows, summary),
     createdAt: summary?.created_at ?? null,
     commit: summary?.commit ?? null,
-    series: [summary?.setup?.data, summary?.model_name, summary?.setup?.topology].filter(Boolean).join(' · '),
+    selection: formatSelection(run),
+    answerCost: toComparisonSide(name, run).cost ?? null,
     cost: metrics.cost_usd ?? null,
+    sideCosts: sideUsages.flatMap(([role, usage]) => (usage?.cost_usd ? [[role, usage.cost_usd]] : [])),
     seconds: summary?.total_s ?? null,
-    means: listFurtherMetrics({ ...metrics, setup: summary?.setup }),
+    checks: listChecks(run, metrics),
     domains: [...Object.entries(by_domain).filter(([domain]) => domain), ...further],
   };
 }
@@ -168,11 +195,13 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
   const everyRow = runs.flatMap(({ rows }) => rows);
   const [domains, questionTexts] = [firstKnown(everyRow, 'domain'), firstKnown(everyRow, 'question')];
   const options = new Map(everyRow.map(({ id, choices }) => [id, choices.join('\n')]));
+  const mustPass = new Set(runs.flatMap(({ summary }) => summary?.must_pass ?? []));
   const questions = [...new Set(runs.flatMap(({ scores }) => [...scores.keys()]))].map((id) => {
     return {
       id,
       domain: domains.get(id) ?? '',
       text: questionTexts.get(id) ?? '',
+      mustPass: mustPass.has(id),
       options: options.get(id) ?? '',
       cells: [] as CaseView[][],
     };
@@ -187,12 +216,14 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
     for await (const trace of readTraces(run)) {
       const row = rows.get(caseKey(trace));
       if (row) outcomes.set(caseKey(trace), formatOutcome(row, trace).join('\n'));
-      if (!trace.redacted) traced.set(caseKey(trace), store(formatConversation(trace)));
+      if (!trace.redacted) traced.set(caseKey(trace), store(formatConversation(trace).flatMap(splitCalls)));
     }
     for (const { id, cells } of questions) {
       const buildAnswer = (status: Status, repeat: number): CaseView => {
         const row = rows.get(caseKey({ id, repeat }));
-        const asked = row?.question ? [{ label: 'question', text: formatQuestion(row) }] : [];
+        const asked = row?.question
+          ? [{ label: 'question', text: formatQuestion(row) }, ...formatWholeAnswers(row)]
+          : [];
         const replies = traced.get(caseKey({ id, repeat })) ?? store(row ? formatRowReplies(row) : []);
         const outcome =
           outcomes.get(caseKey({ id, repeat })) ?? (row ? formatOutcome(row).join('\n') : status);
@@ -215,6 +246,7 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
     runs: runs.map((run, index) => buildRun(run, names[index] ?? run.name, domains)),
     questions,
     pairs: listPairs(runs),
+    history: buildHistory(runs),
     texts: [...indexes.keys()],
     holdsText: indexes.size > 0,
     shortened: table.shortened,

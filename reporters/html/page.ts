@@ -3,6 +3,9 @@ import { readFileSync } from 'node:fs';
 import { shippedPath } from '../../src/util/paths.ts';
 import type { Report } from './data.ts';
 
+/** Also tells a report from other pages. */
+export const TITLE = '<title>Eval report</title>';
+
 /** A browser hashes a script after turning its line ends into LF. */
 function readBuilt(name: string): string {
   return readFileSync(shippedPath('dist', 'report', name), 'utf8').replaceAll('\r\n', '\n');
@@ -27,7 +30,7 @@ export function* renderPage({ texts, ...report }: Report): Generator<string> {
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${policy}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Eval report</title>
+${TITLE}
 <style>${style}</style>
 </head>
 <body>

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { scratch } from '../../test/support/fixtures.ts';
+import { scratch, snapshotFiles } from '../../test/support/fixtures.ts';
 import { printed, writeRun } from '../../test/support/results.ts';
 import { report } from './report.ts';
 
@@ -25,11 +25,26 @@ it('leaves all text out when asked', async () => {
   expect(text).not.toContain('holds question');
 });
 
-it('never writes over a result file', async () => {
-  const folder = writeRun(scratch(), ['correct']);
-  await expect(report([folder], { out: join(folder, 'predictions.jsonl') })).rejects.toThrow(
-    'looks like a result file',
-  );
+it.for([
+  ['run/predictions.jsonl', 'ends in .html'],
+  ['keep.mjs', 'ends in .html'],
+  ['new.csv', 'ends in .html'],
+  ['index.html', 'is not a report'],
+  ['run', 'names a folder'],
+  ['new.html/', 'names a folder'],
+])('refuses to write to %s, and changes nothing', async ([name, message]) => {
+  const root = scratch({ 'keep.mjs': 'export {};', 'index.html': '<title>Shop</title>' });
+  const folder = writeRun(join(root, 'run'), ['correct']);
+  const before = snapshotFiles(root);
+  await expect(report([folder], { out: join(root, name) })).rejects.toThrow(message);
+  expect(snapshotFiles(root)).toEqual(before);
+});
+
+it('replaces an earlier report', async () => {
+  const out = join(scratch({ 'page.HTM': '' }), 'page.HTM');
+  for (const items of [['correct'], ['correct', 'wrong']])
+    await printed(() => report([writeRun(scratch(), items)], { out }));
+  expect(readFileSync(out, 'utf8')).toContain('Riddle number 1?');
 });
 
 it('calls runs in folders of ours by what differs and by their time, and others by their folder', async () => {

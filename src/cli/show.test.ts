@@ -16,6 +16,20 @@ it('prints one conversation and its outcome, with control characters made harmle
   );
 });
 
+it('prints a long expected answer whole, and a long one that was taken from the reply', async () => {
+  const [gold_answer, predicted_answer] = ['right', 'amiss'].map((word) => `${`${word} `.repeat(20)}\nend`);
+  const prediction = {
+    choices: [],
+    correct_letter: '',
+    predicted_letter: undefined,
+    gold_answer,
+    predicted_answer,
+  };
+  expect(await shown(writeRun(scratch(), [madeUp(0, 'wrong', { prediction })]), 'q0', {})).toContain(
+    `--- expected ---\n${gold_answer}\n\n--- extracted ---\n${predicted_answer}\n`,
+  );
+});
+
 it('prints every topology and repeat, or the repeat named', async () => {
   const folder = scratch();
   for (const topology of ['single', 'sequential'])

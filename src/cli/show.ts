@@ -3,6 +3,7 @@ import {
   formatConversation,
   formatQuestion,
   formatRowReplies,
+  formatWholeAnswers,
 } from '../../reporters/conversation.ts';
 import { formatOutcome } from '../../reporters/outcome.ts';
 import type { CaseResult, Trace } from '../core/case-result.ts';
@@ -67,7 +68,10 @@ export async function show(
     for (const repeat of listRepeats(run).filter((repeat) => repeat === (wanted ?? repeat))) {
       const row = run.rows.find((row) => row.id === id && row.repeat === repeat);
       const trace = conversations.get(repeat);
-      const blocks = trace ? formatConversation(trace) : formatWithoutTrace(run, row);
+      const blocks = [
+        ...(row ? formatWholeAnswers(row) : []),
+        ...(trace ? formatConversation(trace) : formatWithoutTrace(run, row)),
+      ];
       const title = [
         id,
         row?.domain,

@@ -176,6 +176,7 @@ const summary = z.looseObject({
   commit: z.string().nullish().catch(null),
   model_name: z.string().optional(),
   reasons: z.array(z.string()).optional(),
+  must_pass: z.array(z.string()).optional(),
 });
 
 function parse<T>(schema: z.ZodType<T>, kind: string, value: unknown, where: string): T {

@@ -5,6 +5,7 @@ import { formatList } from '../util/text.ts';
 import { type Comparison, compareRuns } from './comparison.ts';
 import { decideVerdict } from './gate.ts';
 import type { EarlyVerdicts, Gates, Verdict } from './gate-evidence.ts';
+import { isNamed } from './gate-thresholds.ts';
 import { computeMetrics, groupStatuses, type Metrics, type RepeatStatuses } from './metrics.ts';
 import { namePart, type PartKey } from './parts.ts';
 import { collectFacts, type QuestionFacts } from './question-facts.ts';
@@ -54,6 +55,8 @@ export interface Summary extends Metrics {
   commit: string | null;
   verdict: Verdict;
   reasons: string[];
+  /** With `mustPass`, the ids of the questions that it names. */
+  must_pass?: string[];
   /** Rows are missing. */
   partial: boolean;
   stopped_early: boolean;
@@ -126,6 +129,7 @@ type Count = keyof {
 
 export function summarize(facts: RunFacts, gates: Gates): Summary {
   const { setup, rows, selected, available, fallback, shard, early } = facts;
+  const { mustPass } = gates;
   const metrics = computeMetrics(rows);
   const scores = groupStatuses(rows);
   const missing = Math.max(0, selected * setup.repeats - rows.length);
@@ -157,6 +161,7 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
     created_at: new Date().toISOString(),
     commit: facts.commit ?? null,
     ...decideVerdict(gates, { ...facts, metrics, comparison, missing }),
+    must_pass: mustPass && [...new Set(rows.filter((row) => isNamed(row, mustPass)).map(({ id }) => id))],
     partial: missing > 0,
     stopped_early: missing > 0 && early !== undefined,
     shard: shard ?? null,

@@ -1,7 +1,7 @@
 import type { RunnerTask } from 'vitest';
 import type { Reporter, TestCase, TestModule, TestSuite, Vitest } from 'vitest/node';
 import { formatComparison } from '../../reporters/comparison.ts';
-import { listFigures } from '../../reporters/figures.ts';
+import { listFailures, listFigures } from '../../reporters/figures.ts';
 import { hasAnswers, nameModels } from '../../reporters/labels.ts';
 import { layOutTable } from '../../reporters/ui-table.ts';
 import type { FinishedRun } from '../engine/finish.ts';
@@ -9,7 +9,7 @@ import { formatDollars } from '../results/format-numbers.ts';
 import { toExitCode } from '../results/gate.ts';
 import type { Summary } from '../results/summary.ts';
 import { shortPath } from '../util/paths.ts';
-import { formatCount, formatPercent, oneLine, pluralize } from '../util/text.ts';
+import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../util/text.ts';
 import { collectResults } from './collect-results.ts';
 import { watchForNewerRun } from './newer-runs.ts';
 import { type CaseMeta, type Context, EVAL_SUFFIX, type SuiteMeta } from './worker-protocol.ts';
@@ -21,24 +21,37 @@ function toTask(entity: TestCase | TestSuite | TestModule): RunnerTask {
   return Reflect.get(entity, 'task');
 }
 
-/** As in `PASS 75.0% (30–95%) $0.02 · single`. The list of tests has room for about 50 characters. */
+/** As in `PASS 75.0% · single (30–95%) $0.02`. The list of tests cuts a row at about 50 characters, so the name comes early. */
 function nameVerdict(summary: Summary, isTrial = false): string {
   const { verdict, accuracy, accuracy_ci95, cost_usd, name, n_errors, partial } = summary;
   const [low, high] = accuracy_ci95.map((end) => Math.round(end * 100));
   const words = [
     isTrial && `Trial of ${formatCount(summary.n_selected)}:`,
     verdict.toUpperCase(),
-    hasAnswers(summary) && `${formatPercent(accuracy)} (${low}–${high}%)`,
+    hasAnswers(summary) && formatPercent(accuracy),
+    `· ${name}`,
+    hasAnswers(summary) && `(${low}–${high}%)`,
     cost_usd !== null && formatDollars(cost_usd),
+    partial && '· partial',
+    n_errors > 0 && `· ${pluralize(n_errors, 'error')}`,
   ];
-  const notes = [name, partial && 'partial', n_errors > 0 && pluralize(n_errors, 'error')];
-  return oneLine([words.filter(Boolean).join(' '), ...notes].filter(Boolean).join(' · '));
+  return oneLine(words.filter(Boolean).join(' '));
+}
+
+/** A line for each scorer, with the questions that it failed. */
+function formatFailures({ scores_by_scorer = {}, setup }: Summary): string {
+  const lines = Object.entries(scores_by_scorer).map(([scorer, scores]) => {
+    const ids = listFailures(Object.entries(scores), setup);
+    return oneLine(`${scorer} failed ${ids.length > 0 ? `${ids.length}: ${formatList(ids, 20)}` : 'none'}`);
+  });
+  return lines.join('\n');
 }
 
 function fillVerdict(row: RunnerTask, summary: Summary, { run, fatal }: FinishedRun): void {
   const { verdict, reasons, baseline, setup, n_selected, n_available } = summary;
   const why = [...(fatal ? [fatal] : []), ...reasons].map(oneLine).join('\n');
   const error = { name: verdict === 'fail' ? 'GateFailed' : 'Inconclusive', message: why, stacks: [] };
+  const failures = formatFailures(summary);
   const passes = toExitCode(summary) === 0;
   Object.assign(row, {
     name: nameVerdict(summary, run.isTrial),
@@ -46,6 +59,7 @@ function fillVerdict(row: RunnerTask, summary: Summary, { run, fatal }: Finished
     result: passes ? { state: 'pass' } : { state: 'fail', errors: [error] },
     meta: layOutTable([
       ['verdict', [`${verdict}: ${why}`, ...(baseline ? formatComparison(baseline, 20) : [])].join('\n')],
+      ...(failures ? [['scorers', failures] as [string, string]] : []),
       ...(hasAnswers(summary) ? listFigures(summary) : []),
       ['model', oneLine(nameModels(setup))],
       ['questions', `${formatCount(n_selected)} of ${formatCount(n_available)}`],
@@ -137,6 +151,11 @@ export function createUiReporter(vitest: Vitest, { reportsResults, root, watchin
 
     onTestCaseResult(test) {
       const meta = test.meta() as CaseMeta;
+      const result = test.result();
+      if (result.state === 'skipped' && result.note && EVAL_SUFFIX.test(test.module.moduleId)) {
+        toTask(test).name += ' · not asked';
+        toTask(test).meta = layOutTable([['outcome', `This case was not asked: ${result.note}.`]]);
+      }
       if (!meta.proctor) return;
       if (meta.proctor.status !== 'correct') toTask(test).name += ` · ${meta.proctor.status}`;
       if (meta.proctor.isTrial) toTask(test).name += ' · trial';

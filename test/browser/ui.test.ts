@@ -5,6 +5,7 @@ import { snapshotFiles } from '../support/fixtures.ts';
 import { CONFIG, evalFile, quizProject } from '../support/project.ts';
 import { answering, numberOf, quiz } from '../support/quiz.ts';
 import { calling, refusal } from '../support/server.ts';
+import { doubled, doubles, isJudging, taskProject } from '../support/tasks.ts';
 import { openUi } from '../support/ui.ts';
 
 const MARKUP = '<img src=x onerror="document.title=1">';
@@ -77,9 +78,9 @@ test('a page that is open during the run gets each verdict, above the cases, and
   const ui = await openUi(run, { early: true });
   await ui.shows('single: no verdict yet');
   open();
-  await ui.shows('PASS 75.0% (30–95%) $0.032 · independent');
+  await ui.shows('PASS 75.0% · independent (30–95%) $0.032');
   expect((await ui.listRows()).join('\n')).toMatch(
-    /PASS 75.0% \(30–95%\) \$0.008 · single.*\n.*· independent[\s\S]*q0 Physics/,
+    /PASS 75.0% · single \(30–95%\) \$0.008.*\n.*· independent[\s\S]*q0 Physics/,
   );
   await ui.page.getByText('PASS (1)').waitFor();
   await ui.shows('q1 Chemistry · wrong');
@@ -91,7 +92,7 @@ test('a page that is open during the run gets each verdict, above the cases, and
   await ui.rerun('· single');
   await ui.shows('q1 Chemistry · wrong');
   await ui.rerun('q1 Chemistry');
-  await ui.shows('PASS 75.0% (30–95%) $0.008 · single');
+  await ui.shows('PASS 75.0% · single (30–95%) $0.008');
   expect(run.server.requests).toHaveLength(paid);
 });
 
@@ -105,7 +106,7 @@ test('looking at a run with errors pays nothing, and a retry of one is a marked 
 
   // The run's own gate still holds, although the UI is opened without it.
   const ui = await openUi(run);
-  await ui.shows('INCONCLUSIVE 40.0% (12–77%) · single · 2 errors');
+  await ui.shows('INCONCLUSIVE 40.0% · single (12–77%) · 2 errors');
   await ui.page.getByText('FAIL (1)').waitFor();
   await ui.page.getByPlaceholder('Search').fill('· error');
   await expect.poll(async () => (await ui.listRows()).join().match(/q\d/g)).toEqual(['q2', 'q3']);
@@ -115,7 +116,7 @@ test('looking at a run with errors pays nothing, and a retry of one is a marked 
 
   await ui.rerun('q2 Biology');
   await ui.shows('q2 Biology · trial');
-  await ui.shows('INCONCLUSIVE 40.0% (12–77%) · single · 2 errors');
+  await ui.shows('INCONCLUSIVE 40.0% · single (12–77%) · 2 errors');
   expect(await ui.read('q1 Chemistry · wrong', 'riddle #1?')).toContain('WrongAnswer');
 
   await ui.rerunAll();
@@ -160,7 +161,7 @@ test.for([{}, { EVAL_OUT_DIR: 'out' }])('a trial of an edited prompt displaces n
 
   run.write(files);
   await ui.rerunAll();
-  await ui.shows('UNGATED 100.0% (44–100%)');
+  await ui.shows('UNGATED 100.0% · single (44–100%)');
   expect(run.server.requests).toHaveLength(4);
 });
 
@@ -199,7 +200,7 @@ test("Vitest's HTML report has the verdict too", async () => {
     .map((folder) => `${folder}/html.meta.json.gz`)
     .find((path) => existsSync(run.path(path)));
   const tasks = gunzipSync(readFileSync(run.path(name))).toString();
-  expect(tasks).toContain('FAIL 75.0% (30–95%) · single');
+  expect(tasks).toContain('FAIL 75.0% · single (30–95%)');
   expect(tasks).not.toContain('"proctor"');
 });
 
@@ -369,4 +370,39 @@ test('the other rows are restored although all the updates of a rerun reach the 
   await expect
     .poll(() => ui.page.getByTestId('explorer-item').locator('.animate-spin:visible').count())
     .toBe(0);
+});
+
+test("the verdict's row keeps the model's name in view, and lists each scorer's failures", async () => {
+  const model = 'a-rather-long-model-name-70b';
+  const file = `import { defineTask, describeEval, judge, numeric } from 'vitest-proctor';
+    const scorers = { correct: judge({ rubric: 'It is polite.' }), sum: numeric() };
+    await describeEval(defineTask({ name: 'doubles', data: ${JSON.stringify(doubles(2))}, scorers }), { model: ['small', '${model}'] });`;
+  const script = (request) =>
+    isJudging(request)
+      ? `It is curt.\nVerdict: ${doubled(request) ? 'fail' : 'pass'}`
+      : String(doubled(request));
+  const run = await taskProject(script, { files: { 'evals/gpqa.eval.ts': file }, env: { MODEL_ID: '' } });
+  const ui = await openUi(run);
+  expect(await ui.read(`· ${model}`, 'interval')).toMatch(/scorers\s+correct failed 1: q1\s+sum failed none/);
+  const overhang = await ui.page
+    .getByTestId('explorer-item')
+    .getByText(`· ${model}`)
+    .evaluate((label, model) => {
+      const range = new Range();
+      range.setEnd(label.firstChild, label.textContent.indexOf(model) + model.length);
+      range.setStart(label.firstChild, 0);
+      return range.getBoundingClientRect().width - label.getBoundingClientRect().width;
+    }, model);
+  expect(overhang).toBeLessThan(0);
+  expect(await ui.read('q1 · wrong', 'Double #1')).toMatch(/judge of "correct"\s+It is curt/);
+});
+
+test('a case says when it is redacted, and when it was never asked', async () => {
+  const run = await quizProject(3, varying(), {
+    files: { 'evals/gpqa.eval.ts': evalFile(PRICED) },
+    env: { EVAL_MAX_COST: '0.001', EVAL_CONCURRENCY: '1', EVAL_REDACT: '1' },
+  });
+  const ui = await openUi(run);
+  expect(await ui.read('q0 Physics', 'correct: expected')).toContain('This run is redacted');
+  expect(await ui.read('q2 Biology · not asked', 'was not asked')).toContain('maxCost is spent');
 });

@@ -14,9 +14,9 @@ import {
   type TooltipItem,
 } from 'chart.js';
 import { formatDollars, formatInterval } from '../../../src/results/format-numbers.ts';
-import { formatPercent } from '../../../src/util/text.ts';
+import { formatList, formatPercent } from '../../../src/util/text.ts';
 import type { RunView } from '../data.ts';
-import { byId, formatWhole, pickColour, runs } from './shared.ts';
+import { byId, formatWhole, pickColour, runs, timeline } from './shared.ts';
 
 Chart.register(
   BarController,
@@ -38,7 +38,7 @@ const SHAPES = ['circle', 'rectRot', 'triangle', 'rect'];
 const dark = matchMedia('(prefers-color-scheme: dark)');
 
 const styleDot = (index: number): object => ({
-  label: runs[index]?.name,
+  label: shorten(runs[index]?.name ?? ''),
   backgroundColor: pickColour(index),
   borderColor: pickColour(index),
   pointStyle: SHAPES[index % SHAPES.length],
@@ -47,9 +47,9 @@ const styleDot = (index: number): object => ({
   clip: false,
 });
 
-/** Both charts span every interval, so that neither makes noise look like a gap. */
-function accuracyAxis(): object {
-  const ends = runs.flatMap(({ accuracy_ci95 }) => accuracy_ci95);
+/** The charts span every interval, so that none makes noise look like a gap. */
+function accuracyAxis(plotted = runs): object {
+  const ends = plotted.flatMap(({ accuracy_ci95 }) => accuracy_ci95);
   return {
     type: 'linear',
     min: Math.floor(Math.min(...ends) * 10) / 10,
@@ -59,16 +59,24 @@ function accuracyAxis(): object {
 }
 
 function createTooltip(findRun: (item: TooltipItem<'bar'>) => RunView | undefined): object {
-  const label = (item: TooltipItem<'bar'>): string => {
-    const { name, accuracy, accuracy_ci95, tokens } = findRun(item) as RunView;
-    return `${name}: ${formatPercent(accuracy)} (${formatInterval(accuracy_ci95)})${tokens ? `, ${formatWhole(tokens)} tokens` : ''}`;
+  const label = (item: TooltipItem<'bar'>): string[] => {
+    const { name, accuracy, accuracy_ci95, tokens, answerCost, commit } = findRun(item) as RunView;
+    return [
+      shorten(name),
+      `${formatPercent(accuracy)} (${formatInterval(accuracy_ci95)})`,
+      answerCost !== null && `${formatDollars(answerCost)} an answer`,
+      tokens !== null && `${formatWhole(tokens)} tokens an answer`,
+      commit !== null && `commit ${commit.slice(0, 7)}`,
+    ].filter((line) => line !== false);
   };
   return { callbacks: { title: () => '', label } };
 }
 
+const DOLLAR_TICKS = { callback: (value: number | string) => formatDollars(Number(value)), maxTicksLimit: 6 };
+
 /** A long name is told from the others by its start or its end. */
 function shorten(name: string): string {
-  return name.length > 34 ? `${name.slice(0, 16)}…${name.slice(-15)}` : name;
+  return name.length > 48 ? `${name.slice(0, 23)}…${name.slice(-23)}` : name;
 }
 
 function drawIntervalChart(): { destroy(): void } {
@@ -94,7 +102,14 @@ function drawIntervalChart(): { destroy(): void } {
         y: {
           type: 'category',
           grid: { display: false },
-          ticks: { autoSkip: false, callback: (_, index) => shorten(runs[index]?.name ?? '') },
+          // Each name stands above its bar, where a phone too has room for it.
+          ticks: {
+            mirror: true,
+            labelOffset: -14,
+            z: 1,
+            autoSkip: false,
+            callback: (_, index) => shorten(runs[index]?.name ?? ''),
+          },
         },
       },
       plugins: {
@@ -117,7 +132,10 @@ const DOT_LABELS: Plugin = {
       if (!dot) continue;
       const { width } = ctx.measureText(shorten(name));
       const left = dot.x + 10 + width > chartArea.right ? dot.x - 10 - width : dot.x + 10;
-      if (taken.some((box) => Math.abs(box.y - dot.y) < 12 && box.left < left + width && left < box.right))
+      if (
+        left < chartArea.left ||
+        taken.some((box) => Math.abs(box.y - dot.y) < 12 && box.left < left + width && left < box.right)
+      )
         continue;
       taken.push({ left, right: left + width, y: dot.y });
       ctx.fillText(shorten(name), left, dot.y);
@@ -125,68 +143,66 @@ const DOT_LABELS: Plugin = {
   },
 };
 
-const dated = runs
-  .filter(({ commit, createdAt }) => commit && createdAt)
-  .sort((a, b) => String(a.createdAt).localeCompare(String(b.createdAt)));
-const commits = [...new Set(dated.map(({ commit }) => commit))];
-
-/** A line for each model and topology. Of several runs at one commit, the last counts. */
 function drawHistoryChart(id: string, read: (run: RunView) => number | null, y: object): { destroy(): void } {
-  const datasets = [...new Set(dated.map(({ series }) => series))].map((series, index) => {
-    const points = commits.map((commit) =>
-      dated.findLast((run) => run.commit === commit && run.series === series),
-    );
-    return {
-      ...styleDot(index),
-      label: series,
-      pointRadius: 4,
-      spanGaps: true,
-      data: points.map((run) => (run ? read(run) : null)),
-    };
-  });
-  const labels = commits.map((commit) => [
-    String(commit).slice(0, 7),
-    String(dated.find((run) => run.commit === commit)?.createdAt).slice(0, 10),
-  ]);
+  const { commits, lines } = timeline;
+  const findRun = (line: number, commit: number): RunView | undefined =>
+    runs[lines[line]?.points[commit]?.run ?? -1];
+  const datasets = lines.map(({ name, points }, index) => ({
+    ...styleDot(index),
+    label: shorten(name),
+    pointRadius: 4,
+    spanGaps: true,
+    segment: {
+      borderColor: ({ p1DataIndex }: { p1DataIndex: number }) =>
+        points.slice(p1DataIndex).find(Boolean)?.isBreak ? 'transparent' : undefined,
+    },
+    data: points.map((point) => point && read(runs[point.run] as RunView)),
+  }));
   return new Chart(byId<HTMLCanvasElement>(id), {
     type: 'line',
-    data: { labels, datasets },
+    data: { labels: commits.map(([commit, day]) => [commit.slice(0, 7), day.slice(5)]), datasets },
     options: {
       scales: { x: { offset: true }, y },
-      plugins: { legend: { position: 'bottom', labels: { usePointStyle: true, boxHeight: 7 } } },
+      plugins: {
+        legend: { position: 'bottom', labels: { usePointStyle: true, boxHeight: 7 } },
+        tooltip: createTooltip(({ datasetIndex, dataIndex }) => findRun(datasetIndex, dataIndex)),
+      },
     },
   });
 }
 
 function drawHistory(): { destroy(): void }[] {
-  if (commits.length < 2) return [];
-  const dollars = { beginAtZero: true, ticks: { callback: (value: number) => formatDollars(value) } };
+  if (timeline.commits.length < 2) return [];
+  const plotted = timeline.lines.flatMap(({ points }) =>
+    points.flatMap((point) => runs[point?.run ?? -1] ?? []),
+  );
   return [
-    drawHistoryChart(
-      'accuracy-history',
-      ({ accuracy, n_errors, partial }) => (n_errors > 0 || partial ? null : accuracy),
-      accuracyAxis(),
-    ),
-    drawHistoryChart(
-      'cost-history',
-      ({ cost, n, n_errors }) => (cost === null ? null : cost / (n - n_errors || 1)),
-      dollars,
-    ),
+    drawHistoryChart('accuracy-history', ({ accuracy }) => accuracy, accuracyAxis(plotted)),
+    drawHistoryChart('cost-history', ({ answerCost }) => answerCost, {
+      beginAtZero: true,
+      ticks: DOLLAR_TICKS,
+    }),
   ];
 }
 
+/** Tokens stand in for dollars when too few runs have a price to compare, or all are free. */
+const priced = runs.filter(({ answerCost }) => answerCost !== null);
+const inDollars = priced.length >= Math.min(2, runs.length) && priced.some(({ answerCost }) => answerCost);
+const readCost = (run: RunView): number | null => (inDollars ? run.answerCost : run.tokens);
+
 function drawCostChart(): { destroy(): void } {
-  const datasets = runs.map(({ tokens, accuracy }, index) => ({
+  const datasets = runs.map((run, index) => ({
     ...styleDot(index),
-    data: tokens ? [{ x: tokens, y: accuracy }] : [],
+    data: readCost(run) === null ? [] : [{ x: readCost(run), y: run.accuracy }],
   }));
+  const title = { display: true, text: `${inDollars ? 'Cost' : 'Tokens'} per answer` };
   return new Chart(byId<HTMLCanvasElement>('cost'), {
     type: 'scatter',
     data: { datasets },
     plugins: [DOT_LABELS],
     options: {
       scales: {
-        x: { beginAtZero: true, grace: '5%', title: { display: true, text: 'Tokens per answer' } },
+        x: { beginAtZero: true, grace: '5%', title, ticks: inDollars ? DOLLAR_TICKS : {} },
         y: accuracyAxis(),
       },
       plugins: {
@@ -213,9 +229,18 @@ function drawCharts(): void {
   charts = [drawIntervalChart(), drawCostChart(), ...drawHistory()];
 }
 
-const uncounted = runs.filter(({ tokens }) => !tokens).map(({ name }) => name);
-if (uncounted.length > 0) byId('cost-note').append(` No token counts for ${uncounted.join(', ')}.`);
-byId('history').hidden = commits.length < 2;
+const uncounted = runs.filter((run) => readCost(run) === null).map(({ name }) => name);
+const leftOut = timeline.leftOut.map((place) => runs[place]?.name ?? '');
+byId('cost-title').append(inDollars ? 'cost' : 'tokens');
+if (uncounted.length > 0)
+  byId('cost-note').append(
+    ` No ${inDollars ? 'cost is known' : 'token counts'} for ${uncounted.join(', ')}.`,
+  );
+if (leftOut.length > 0)
+  byId('history-note').append(
+    ` Left out as unfinished, with errors, alone on its questions or not the last at its commit: ${formatList(leftOut)}.`,
+  );
+byId('history').hidden = timeline.commits.length < 2;
 document.body.style.setProperty('--runs', String(runs.length));
 drawCharts();
 dark.addEventListener('change', drawCharts);

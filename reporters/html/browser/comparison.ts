@@ -1,4 +1,5 @@
 import type { PairView } from '../pairs.ts';
+import { createCount } from './links.ts';
 import { byId, element, fillTable, formatWhole, pairs, runs } from './shared.ts';
 import { readState, setState, watchState } from './state.ts';
 
@@ -10,34 +11,29 @@ export function findChosen(): number {
   return pairs[place] ? place : 0;
 }
 
-function createFilterButton(run: string, outcome: 'Lost' | 'Won', ids: string[]): HTMLElement | string {
-  if (ids.length === 0) return '0';
-  function onclick(): void {
-    setState({ outcome, run, search: '', domain: '' });
-    byId('questions').scrollIntoView();
-  }
-  return element(
-    'button',
-    { onclick, ariaLabel: `Show what ${run} ${outcome.toLowerCase()}` },
-    formatWhole(ids.length),
-  );
-}
+/** The lists of questions that set one run against the chosen one, by their names on the page. */
+export const CHANGES = new Map(
+  Object.entries({
+    Lost: 'lost',
+    Won: 'won',
+    New: 'added',
+    Removed: 'removed',
+    Rewritten: 'rewritten',
+  } as const).filter(
+    ([, field], index) =>
+      runs.length > 1 && (index < 2 || pairs.flat().some((pair) => pair[field].length > 0)),
+  ),
+);
 
 function createPairRow(pair: PairView, name: string): HTMLElement {
   const cells = [
     element('span', { className: `verdict ${TONES[pair.finding] ?? ''}` }, pair.finding),
     pair.difference,
     pair.test,
-    createFilterButton(name, 'Lost', pair.lost),
-    createFilterButton(name, 'Won', pair.won),
+    ...[...CHANGES].map(([outcome, field]) => createCount(pair[field], outcome, name)),
     formatWhole(pair.overlap),
   ];
-  const head = element(
-    'th',
-    { scope: 'row' },
-    name,
-    element('small', { className: 'wrap' }, `Set-up changes: ${pair.changes}`),
-  );
+  const head = element('th', { scope: 'row' }, name, element('small', {}, `Set-up changes: ${pair.changes}`));
   return element('tr', {}, head, ...cells.map((cell) => element('td', {}, cell)));
 }
 
@@ -52,7 +48,7 @@ watchState(['against'], () => {
   const rows = (pairs[chosen] ?? []).map((pair, index) => createPairRow(pair, runs[index]?.name ?? ''));
   fillTable(
     'pairs',
-    ['Run', 'Finding', 'Points (95% interval)', 'Two-sided test', 'Lost', 'Won', 'Paired'],
+    ['Run', 'Finding', 'Points (95% interval)', 'Two-sided test', ...CHANGES.keys(), 'Paired'],
     rows.toSpliced(chosen, 1),
   );
 });

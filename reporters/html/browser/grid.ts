@@ -1,7 +1,7 @@
 import type { Status } from '../../../src/core/case-result.ts';
 import { pluralize } from '../../../src/util/text.ts';
 import type { CaseView, QuestionView } from '../data.ts';
-import { findChosen } from './comparison.ts';
+import { CHANGES, findChosen } from './comparison.ts';
 import {
   byId,
   createRunHeads,
@@ -21,9 +21,10 @@ const PAGE = 500;
 const isRight = (status: Status): boolean => status === 'correct';
 // An outage is not a miss.
 const isMiss = (status: Status): boolean => status !== 'correct' && status !== 'error';
+const isMixed = (statuses: Status[]): boolean => statuses.some(isRight) && statuses.some(isMiss);
 const OUTCOMES: Record<string, (statuses: Status[]) => boolean> = {
   'All outcomes': () => true,
-  'Right in some, not in others': (statuses) => statuses.some(isRight) && statuses.some(isMiss),
+  'Right in some, not in others': isMixed,
   'Never right': (statuses) => !statuses.some(isRight) && statuses.some(isMiss),
   'Always right': (statuses) => statuses.every(isRight),
   ...Object.fromEntries(
@@ -33,20 +34,35 @@ const OUTCOMES: Record<string, (statuses: Status[]) => boolean> = {
   ),
 };
 
-/** These two set one run against the chosen one. */
-const FLIPS: Record<string, 'lost' | 'won'> = { Lost: 'lost', Won: 'won' };
+/** The names of the lists that a run has by itself, such as its flaky questions. */
+const LISTS = new Set(runs.flatMap(({ checks }) => checks.flatMap(({ list }) => list?.name ?? [])));
 
-const isFlip = (): boolean => Object.hasOwn(FLIPS, readState('outcome'));
+const isChange = (): boolean => CHANGES.has(readState('outcome'));
 
-/** The place of the run whose lost or won questions are shown. */
+/** The place of the run that is set against the chosen one. It is -1 if the link names a run that is not here. */
 function findCompared(): number {
   const place = runs.findIndex(({ name }) => name === readState('run'));
-  return place >= 0 && place !== findChosen() ? place : Number(findChosen() === 0);
+  return readState('run') && place !== findChosen() ? place : Number(findChosen() === 0);
+}
+
+/** Undefined when the outcome names no list. A run's own list is that of every run, unless one is named. */
+function findListed(outcome: string): string[] | undefined {
+  const field = CHANGES.get(outcome);
+  if (field) return pairs[findChosen()]?.[findCompared()]?.[field] ?? [];
+  if (!LISTS.has(outcome)) return undefined;
+  return runs
+    .filter(({ name }) => name === (readState('run') || name))
+    .flatMap(({ checks }) => checks.find(({ list }) => list?.name === outcome)?.list?.ids ?? []);
+}
+
+function listTags({ mustPass, cells }: QuestionView): string[] {
+  const isFlaky = cells.some((repeats) => isMixed(repeats.map(({ status }) => status)));
+  return [...(mustPass ? ['must pass'] : []), ...(isFlaky ? ['flaky'] : [])];
 }
 
 function openAnswer({ id, cells }: QuestionView, run: number, cell: CaseView): void {
   const other = run === findChosen() ? findCompared() : findChosen();
-  const rival = isFlip() ? cells[other]?.find(({ repeat }) => repeat === cell.repeat) : undefined;
+  const rival = isChange() ? cells[other]?.find(({ repeat }) => repeat === cell.repeat) : undefined;
   setState({
     open: id,
     answer: nameAnswer(cells, run, cell),
@@ -60,6 +76,7 @@ function createQuestionRow(question: QuestionView): HTMLElement {
     'th',
     { scope: 'row' },
     element('code', {}, id),
+    ...listTags(question).map((tag) => element('span', { className: 'tag' }, tag)),
     element('small', {}, [domain, text.slice(0, 240)].filter(Boolean).join(' · ')),
   );
   const columns = cells.map((repeats, run) => {
@@ -74,7 +91,11 @@ function createQuestionRow(question: QuestionView): HTMLElement {
       };
       return element('button', properties, `${SIGNS[cell.status]} ${cell.letter ?? ''}`);
     });
-    return element('td', {}, ...marks);
+    return element(
+      'td',
+      {},
+      ...(marks.length > 0 ? marks : [element('small', { className: 'muted' }, 'not asked')]),
+    );
   });
   return element('tr', {}, head, ...columns);
 }
@@ -85,18 +106,26 @@ function drawGrid(most: number): void {
     readState('domain'),
     readState('outcome'),
   ];
-  const flipped = isFlip() && new Set(pairs[findChosen()]?.[findCompared()]?.[FLIPS[outcome] ?? 'lost']);
+  const ids = findListed(outcome);
+  const listed = ids && new Set(ids);
   const accepts = Object.hasOwn(OUTCOMES, outcome) ? OUTCOMES[outcome] : undefined;
-  const matching = questions.filter(
-    ({ id, domain, text, options, cells }) =>
+  const matching = questions.filter((question) => {
+    const { id, domain, text, options, cells } = question;
+    return (
       (!wanted || domain === wanted) &&
-      [id, domain, text, options].join('\n').toLowerCase().includes(search) &&
-      (flipped ? flipped.has(id) : (accepts?.(cells.flat().map(({ status }) => status)) ?? true)),
-  );
+      [id, domain, text, options, ...listTags(question)].join('\n').toLowerCase().includes(search) &&
+      (listed?.has(id) ?? accepts?.(cells.flat().map(({ status }) => status)) ?? true)
+    );
+  });
   fillTable('grid', ['Question', ...createRunHeads()], matching.slice(0, most).map(createQuestionRow));
   byId('grid').querySelector('button')?.setAttribute('tabindex', '0');
   byId('count').textContent = `${formatWhole(matching.length)} of ${pluralize(questions.length, 'question')}`;
-  Object.assign(byId('more'), { hidden: matching.length <= most, onclick: () => drawGrid(most + PAGE) });
+  byId('clear').hidden = !search && !wanted && ['', 'All outcomes'].includes(outcome);
+  function showMore(): void {
+    drawGrid(most + PAGE);
+    byId('grid').querySelectorAll('tbody tr')[most]?.querySelector('button')?.focus();
+  }
+  Object.assign(byId('more'), { hidden: matching.length <= most, onclick: showMore });
 }
 
 /** The grid is one tab stop, and the arrow keys move within it. */
@@ -130,7 +159,7 @@ const createOption = (value: string): HTMLElement => element('option', { value }
 byId('domain').append(
   ...[...new Set(questions.map(({ domain }) => domain))].filter(Boolean).sort().map(createOption),
 );
-byId('outcome').append(...Object.keys({ ...OUTCOMES, ...(runs.length > 1 && FLIPS) }).map(createOption));
+byId('outcome').append(...[...Object.keys(OUTCOMES), ...CHANGES.keys(), ...LISTS].map(createOption));
 for (const [status, sign] of Object.entries(SIGNS)) {
   byId('legend').append(element('span', { className: `mark ${status}` }, `${sign} ${status}`));
 }
@@ -138,13 +167,20 @@ for (const key of ['search', 'domain', 'outcome', 'run'] as const) {
   const control = byId<HTMLInputElement>(key);
   control.addEventListener('input', () => setState({ [key]: control.value }, { replace: key === 'search' }));
 }
+byId('clear').addEventListener('click', () => {
+  setState({ search: '', domain: '', outcome: '', run: '' });
+  byId('outcome').focus();
+});
 watchState(['search', 'domain', 'outcome', 'run', 'against'], () => {
   const chosen = runs[findChosen()];
-  const rivals = runs
-    .filter((run) => run !== chosen)
-    .map(({ name }) => element('option', { value: name }, `by ${name}, against ${chosen?.name}`));
-  byId('run').replaceChildren(...rivals);
-  Object.assign(byId('run'), { hidden: !isFlip(), value: runs[findCompared()]?.name });
+  const choices = isChange()
+    ? runs.filter((run) => run !== chosen).map(({ name }) => [name, `in ${name}, against ${chosen?.name}`])
+    : [['', 'in any run'], ...runs.map(({ name }) => [name, `in ${name}`])];
+  byId('run').replaceChildren(...choices.map(([value, text = '']) => element('option', { value }, text)));
+  Object.assign(byId('run'), {
+    hidden: runs.length < 2 || !findListed(readState('outcome')),
+    value: isChange() ? runs[findCompared()]?.name : readState('run'),
+  });
   Object.assign(byId('search'), { value: readState('search') });
   Object.assign(byId('domain'), { value: readState('domain') });
   Object.assign(byId('outcome'), { value: readState('outcome') || 'All outcomes' });

@@ -4,9 +4,14 @@ import type { Report } from '../data.ts';
 
 export const byId = <T = HTMLElement>(id: string): T => document.getElementById(id) as T;
 
-export const { runs, questions, pairs, holdsText, shortened }: Omit<Report, 'texts'> = JSON.parse(
-  byId('report').textContent,
-);
+export const {
+  runs,
+  questions,
+  pairs,
+  history: timeline,
+  holdsText,
+  shortened,
+}: Omit<Report, 'texts'> = JSON.parse(byId('report').textContent);
 
 /** Children that are strings become text nodes, so that foreign text is never parsed as markup. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(
@@ -42,9 +47,13 @@ export function createRunHeads(): HTMLElement[] {
   });
 }
 
+/** Each cell carries the name of its column, which a phone shows in place of the table's head. */
 export function fillTable(id: string, heads: (HTMLElement | string)[], rows: HTMLElement[]): void {
   const cells = heads.map((head) =>
     typeof head === 'string' ? element('th', { scope: 'col' }, head) : head,
   );
+  for (const row of byId(id).classList.contains('cards') ? rows : [])
+    for (const [index, cell] of [...row.children].entries())
+      cell.setAttribute('data-label', cells[index]?.textContent ?? '');
   byId(id).replaceChildren(element('thead', {}, element('tr', {}, ...cells)), element('tbody', {}, ...rows));
 }

@@ -20,8 +20,16 @@ export function setState(changes: Partial<Record<StateKey, string>>, { replace =
     if (value) state.set(key, value);
     else state.delete(key);
   }
-  history[replace ? 'replaceState' : 'pushState'](null, '', `#${state}`);
+  if (replace) history.replaceState(history.state, '', `#${state}`);
+  else history.pushState({ isOwnStep: true }, '', `#${state}`);
   redraw();
+}
+
+/** Makes these changes in place of the last step, so that Back does not return to it. */
+export function undoStep(changes: Partial<Record<StateKey, string>>): void {
+  setState(changes, { replace: true });
+  // A page that was opened by a link has no step of ours before it.
+  if (history.state?.isOwnStep) history.back();
 }
 
 /** Calls `draw` now, and whenever one of these keys has changed. */

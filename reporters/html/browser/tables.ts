@@ -1,7 +1,9 @@
-import { formatDollars, formatInterval, formatScore } from '../../../src/results/format-numbers.ts';
+import { formatDollars, formatInterval } from '../../../src/results/format-numbers.ts';
 import type { Accuracy } from '../../../src/results/metrics.ts';
 import { formatPercent, pluralize } from '../../../src/util/text.ts';
+import type { Check } from '../checks.ts';
 import type { RunView } from '../data.ts';
+import { createCount } from './links.ts';
 import {
   byId,
   createRunHeads,
@@ -25,39 +27,38 @@ byId('about').textContent = [
   .filter(Boolean)
   .join(' · ');
 
-const scorers = [...new Set(runs.flatMap(({ means }) => means.map(([name]) => name)))];
-
-function createMean({ means }: RunView, scorer: string): HTMLElement | string {
-  const { mean, ci95 } = new Map(means).get(scorer) ?? {};
-  if (mean === undefined || !ci95) return '–';
-  return element(
-    'span',
-    {},
-    formatScore(mean),
-    element('small', {}, ci95.map((end) => formatScore(end)).join(' to ')),
-  );
-}
-
 function createRunRow(run: RunView, index: number): HTMLElement {
   const dot = element('span', { className: 'dot' });
   dot.style.background = pickColour(index);
-  const about = abouts.size > 1 ? element('small', {}, run.about) : '';
+  const about = element(
+    'small',
+    {},
+    [abouts.size > 1 && run.about, run.selection].filter(Boolean).join(' · '),
+  );
+  const when = [
+    run.commit && `commit ${run.commit.slice(0, 7)}`,
+    run.createdAt && `${run.createdAt.slice(0, 16).replace('T', ' ')} UTC`,
+  ];
+  const origin = element('small', { title: run.commit ?? '' }, when.filter(Boolean).join(' · '));
+  const sideCosts = run.sideCosts.map(([role, dollars]) =>
+    element('small', { className: 'muted' }, `${role} ${formatDollars(dollars)}`),
+  );
   const verdict = element('span', { className: `verdict ${run.verdict}` }, run.verdict ?? '–');
   const cells = [
     element('strong', {}, formatPercent(run.accuracy), run.partial ? ' (partial)' : ''),
     formatInterval(run.accuracy_ci95),
     `${run.n_correct}/${run.n}`,
-    ...scorers.map((scorer) => createMean(run, scorer)),
     formatWhole(run.n_errors),
     run.tokens === null ? '–' : formatWhole(run.tokens),
-    formatDollars(run.cost),
+    formatDollars(run.answerCost),
+    element('span', {}, formatDollars(run.cost), ...sideCosts),
     run.seconds === null ? '–' : `${formatWhole(run.seconds)} s`,
     verdict,
   ];
   return element(
     'tr',
     {},
-    element('th', { scope: 'row' }, dot, run.name, about),
+    element('th', { scope: 'row' }, dot, run.name, about, origin),
     ...cells.map((cell) => element('td', {}, cell)),
   );
 }
@@ -67,21 +68,51 @@ const RUN_HEADS = [
   'Accuracy',
   '95% interval',
   'Correct',
-  ...scorers.map((scorer) => `Mean ${scorer}`),
   'Errors',
   'Tokens per answer',
-  'Cost',
+  'Cost per answer',
+  'Whole bill',
   'Time',
   'Verdict',
 ];
 fillTable('runs', RUN_HEADS, runs.map(createRunRow));
 
-const gated = runs.filter(({ verdict }) => verdict && verdict !== 'ungated');
-byId('reasons').append(
-  ...gated.map(({ name, reasons }) =>
-    element('li', {}, element('strong', {}, name), ` ${reasons.join(' ')}`),
-  ),
+function createReasons({ name, reasons, baseline }: RunView): HTMLElement {
+  const [headline, ...lines] = baseline;
+  const changes = headline
+    ? element('details', {}, element('summary', {}, headline), ...lines.map((line) => element('p', {}, line)))
+    : '';
+  return element('li', {}, element('strong', {}, name), ` ${reasons.join(' ')}`, changes);
+}
+
+byId('reasons').append(...runs.filter(({ verdict }) => verdict && verdict !== 'ungated').map(createReasons));
+
+function createCheckCell(check: Check | undefined, run: string): HTMLElement {
+  if (!check) return element('td', {}, '–');
+  const { figure, note = '', list } = check;
+  const count = list ? element('small', {}, createCount(list.ids, list.name, run, list.word)) : '';
+  return element(
+    'td',
+    {},
+    element('strong', {}, figure),
+    element('small', { className: 'muted' }, note),
+    count,
+  );
+}
+
+const checkRows = [...new Set(runs.flatMap(({ checks }) => checks.map(({ label }) => label)))].map(
+  (label) => {
+    const cells = runs.map(({ checks, name }) =>
+      createCheckCell(
+        checks.find((check) => check.label === label),
+        name,
+      ),
+    );
+    return element('tr', {}, element('th', { scope: 'row' }, label), ...cells);
+  },
 );
+fillTable('checks', ['Figure', ...createRunHeads()], checkRows);
+byId('by-check').hidden = checkRows.length === 0;
 
 function createDomainCell(figures: Accuracy | undefined): HTMLElement {
   if (!figures) return element('td', {}, '–');

@@ -1,10 +1,17 @@
 import type { CaseView, QuestionView } from '../data.ts';
-import { renderText } from './markdown.ts';
+import { renderMarkdown } from './markdown.ts';
 import { byId, element, holdsText, questions, runs, SIGNS } from './shared.ts';
-import { readState, setState, watchState } from './state.ts';
+import { readState, setState, undoStep, watchState } from './state.ts';
 
 const dialog = byId<HTMLDialogElement>('transcript');
 const [beside, source] = [byId<HTMLSelectElement>('beside'), byId<HTMLInputElement>('source')];
+
+const readText = (index: unknown): string => JSON.parse(byId(`text-${index}`).textContent);
+
+function createProse(text: string): HTMLElement {
+  const innerHTML = readState('source') ? undefined : renderMarkdown(text);
+  return innerHTML ? element('div', { className: 'prose', innerHTML }) : element('pre', {}, text);
+}
 
 /** What agents were told is long and much alike, so it starts folded. What they said starts open, as does a user's later message. */
 function createBlock(
@@ -12,21 +19,38 @@ function createBlock(
   place: number,
   all: CaseView['blocks'],
 ): HTMLElement {
-  const text: string = JSON.parse(byId(`text-${index}`).textContent);
+  const text = readText(index);
   const isAnswer = label === 'user' && all[place - 1]?.[0] === 'assistant';
   const told = !isAnswer && /(^| · )(system|user|from .*)$/.test(label);
-  // Prompts and tool results are shown exactly, since their layout is what the model read.
-  const isProse = /(^| · )(assistant|question|returned)$/.test(label) && !readState('source');
+  // Prompts, tool calls and their results are shown exactly.
+  const isProse = /(^| · )(assistant|question|returned)$/.test(label);
   const summary = element('summary', {}, label, element('span', { className: 'muted' }, text.slice(0, 160)));
-  const body = isProse ? renderText(text) : element('pre', {}, text);
-  return element('details', { open: !told, className: told ? 'told' : 'said' }, summary, body);
+  const body = isProse ? createProse(text) : element('pre', {}, text);
+  const block = element('details', { open: !told, className: told ? 'told' : 'said' }, summary, body);
+  if (isProse) block.dataset.text = String(index);
+  return block;
+}
+
+/** Changes between prose and source, and keeps the same part of the same message at the top of each column. */
+function redrawProse(): void {
+  source.checked = Boolean(readState('source'));
+  for (const column of byId('blocks').querySelectorAll('.messages')) {
+    const { top } = column.getBoundingClientRect();
+    const anchor = [...column.children].find((block) => block.getBoundingClientRect().bottom > top);
+    const before = anchor?.getBoundingClientRect();
+    for (const block of column.querySelectorAll<HTMLElement>('[data-text]'))
+      block.lastChild?.replaceWith(createProse(readText(block.dataset.text)));
+    const after = anchor?.getBoundingClientRect();
+    if (before && after)
+      column.scrollTop += after.top - top + ((top - before.top) / before.height) * after.height;
+  }
 }
 
 export function nameAnswer(cells: CaseView[][], run: number, cell: CaseView): string {
   return `${runs[run]?.name}${cells[run]?.length === 1 ? '' : `, repeat ${cell.repeat}`}`;
 }
 
-function listAnswers({ cells }: QuestionView): { name: string; cell: CaseView }[] {
+export function listAnswers({ cells }: QuestionView): { name: string; cell: CaseView }[] {
   return cells.flatMap((repeats, run) =>
     repeats.map((cell) => ({ name: nameAnswer(cells, run, cell), cell })),
   );
@@ -34,23 +58,24 @@ function listAnswers({ cells }: QuestionView): { name: string; cell: CaseView }[
 
 function createColumn({ name, cell }: { name: string; cell: CaseView }): HTMLElement {
   const absent = holdsText
-    ? 'No text is stored for this answer.'
+    ? 'No text is stored for this answer: its run is redacted, or is a summary alone.'
     : 'This report holds no question or reply text.';
-  const outcome = element(
-    'p',
-    { className: `outcome ${cell.status}` },
-    element('strong', {}, name),
-    ` ${cell.outcome}`,
-  );
+  const head = element('header', { className: cell.status }, `${SIGNS[cell.status]} ${name}`);
+  const outcome = element('p', { className: `outcome ${cell.status}` }, cell.outcome);
   const blocks =
     cell.blocks.length > 0 ? cell.blocks.map(createBlock) : [element('p', { className: 'muted' }, absent)];
-  return element('article', {}, outcome, ...blocks);
+  return element(
+    'article',
+    {},
+    head,
+    element('div', { className: 'messages', tabIndex: 0 }, outcome, ...blocks),
+  );
 }
 
 function drawTranscript(): void {
   const question = questions.find(({ id }) => id === readState('open'));
   const answers = question ? listAnswers(question) : [];
-  const shown = answers.find(({ name }) => name === readState('answer')) ?? answers[0];
+  const shown = answers.find(({ name }) => name === (readState('answer') || name));
   if (!question || !shown) return void dialog.close();
   const others = answers.filter((answer) => answer !== shown);
   const second = others.find(({ name }) => name === readState('beside'));
@@ -71,17 +96,16 @@ function drawTranscript(): void {
     ),
   );
   beside.hidden = others.length === 0;
-  source.checked = Boolean(readState('source'));
   dialog.classList.toggle('wide', second !== undefined);
   byId('blocks').replaceChildren(...[...(second ? [second] : []), shown].map(createColumn));
   if (!dialog.open) dialog.showModal();
-  byId('blocks').scrollTop = 0;
   // Keys that scroll go to whatever has the focus.
-  if (document.activeElement !== beside && document.activeElement !== source) byId('blocks').focus();
+  if (document.activeElement !== beside)
+    dialog.querySelector<HTMLElement>('article:last-child .messages')?.focus();
 }
 
 function close(): void {
-  setState({ open: '', answer: '', beside: '' });
+  undoStep({ open: '', answer: '', beside: '' });
 }
 
 // A drag that ends on the backdrop is no click on it, and neither is the second half of a double click on a cell.
@@ -90,8 +114,9 @@ dialog.addEventListener('mousedown', ({ target, detail }) => {
   pressedOutside = target === dialog && detail === 1;
 });
 dialog.addEventListener('mouseup', ({ target }) => pressedOutside && target === dialog && close());
-dialog.addEventListener('close', () => !dialog.open && readState('open') && close());
+dialog.addEventListener('cancel', close);
 byId('close').addEventListener('click', ({ detail }) => detail < 2 && close());
 beside.addEventListener('input', () => setState({ beside: beside.value }, { replace: true }));
 source.addEventListener('input', () => setState({ source: source.checked ? '1' : '' }, { replace: true }));
-watchState(['open', 'answer', 'beside', 'source'], drawTranscript);
+watchState(['open', 'answer', 'beside'], drawTranscript);
+watchState(['source'], redrawProse);
