@@ -69,7 +69,10 @@ export function layOutCase(
   const question = formatQuestion(result);
   return layOutTable([
     ['outcome', outcome.join('\n')],
-    ...(question ? [['question', question] satisfies TableRow] : []),
+    // A conversation opens with its question.
+    ...(question && !blocks.some(({ text, opening }) => !opening && text === question)
+      ? [['question', question] satisfies TableRow]
+      : []),
     ...formatWholeAnswers(result).map(({ label, text }): TableRow => [label, text]),
     ...blocks
       .filter(({ opening }) => !opening)

@@ -9,8 +9,8 @@ export interface History {
   commits: [commit: string, day: string][];
   /** For each commit, the place of a line's run. `isBreak`: its questions or scorers differ from those of the run before. */
   lines: { name: string; points: ({ run: number; isBreak: boolean } | null)[] }[];
-  /** The places of the runs that have a commit, but are in no line. */
-  leftOut: number[];
+  /** The places of the runs that have a commit but are in no line, each with the reason. */
+  leftOut: [run: number, reason: string][];
 }
 
 /** As in `5 of 40 questions`. Empty for a run on all of its data. */
@@ -34,12 +34,16 @@ export function buildHistory(runs: StoredRun[]): History {
       const terms = hashJson([ids.map((id) => [id, question_hashes?.get(id) ?? '']), setup?.scorers ?? {}]);
       const selection = formatSelection(run);
       const facts = [setup?.task, setup?.data, model_name, setup?.topology];
-      const isWhole = !run.partial && ![...run.scores.values()].flat().includes('error');
-      return { place, commit, time, terms, selection, facts, isWhole };
+      const flaw = run.partial
+        ? 'unfinished'
+        : [...run.scores.values()].flat().includes('error')
+          ? 'errors'
+          : '';
+      return { place, commit, time, terms, selection, facts, flaw };
     })
     .sort((a, b) => a.time.localeCompare(b.time));
   const groups = groupBy(
-    dated.filter(({ isWhole }) => isWhole),
+    dated.filter(({ flaw }) => !flaw),
     ({ facts, selection, terms }) => JSON.stringify([facts, selection && terms]),
   );
   const kept = [...groups.values()]
@@ -63,6 +67,8 @@ export function buildHistory(runs: StoredRun[]): History {
         }),
       };
     }),
-    leftOut: dated.filter((run) => !plotted.includes(run)).map(({ place }) => place),
+    leftOut: dated
+      .filter((run) => !plotted.includes(run))
+      .map(({ place, flaw, selection }) => [place, flaw || selection || 'a later run at its commit']),
   };
 }

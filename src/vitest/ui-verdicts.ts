@@ -4,6 +4,7 @@ import { formatComparison } from '../../reporters/comparison.ts';
 import { listFailures, listFigures } from '../../reporters/figures.ts';
 import { hasAnswers, nameModels } from '../../reporters/labels.ts';
 import { layOutTable } from '../../reporters/ui-table.ts';
+import { sumCosts } from '../core/chat.ts';
 import type { FinishedRun } from '../engine/finish.ts';
 import { formatDollars } from '../results/format-numbers.ts';
 import { toExitCode } from '../results/gate.ts';
@@ -25,13 +26,18 @@ function toTask(entity: TestCase | TestSuite | TestModule): RunnerTask {
 function nameVerdict(summary: Summary, isTrial = false): string {
   const { verdict, accuracy, accuracy_ci95, cost_usd, name, n_errors, partial } = summary;
   const [low, high] = accuracy_ci95.map((end) => Math.round(end * 100));
+  // A judge's cost would hide how the models differ.
+  const ownCost = sumCosts([
+    cost_usd,
+    ...[summary.judge_usage, summary.user_usage].map((usage) => -(usage?.cost_usd ?? 0)),
+  ]);
   const words = [
     isTrial && `Trial of ${formatCount(summary.n_selected)}:`,
     verdict.toUpperCase(),
     hasAnswers(summary) && formatPercent(accuracy),
     `· ${name}`,
     hasAnswers(summary) && `(${low}–${high}%)`,
-    cost_usd !== null && formatDollars(cost_usd),
+    ownCost !== null && formatDollars(ownCost),
     partial && '· partial',
     n_errors > 0 && `· ${pluralize(n_errors, 'error')}`,
   ];

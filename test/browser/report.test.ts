@@ -157,7 +157,7 @@ it('pairs the runs, and keeps what was lost and its two conversations in the URL
   await page.reload();
   expect(await page.locator('#blocks h2').allInnerTexts()).toEqual(['before on 3', 'after on 3']);
   expect(await page.locator('#blocks article').last().innerText()).toMatch(
-    /^✗ after\s+wrong: expected A, got B.*A\) sound ✓.*!\[a picture\]/s,
+    /^✗ after\s+wrong: expected A, got B.*A\) sound +✓.*!\[a picture\]/s,
   );
   expect(
     await Promise.all(
@@ -325,7 +325,7 @@ it('plots like with like over time, and names each commit and each small cost', 
     write('grown', '3', 25),
   ]);
   expect(await plotted(page, 'accuracy-history')).toEqual([[0.5, 0.5, 0.4]]);
-  expect(await page.locator('#history-note').innerText()).toMatch(/Left out.*: trial\.$/);
+  expect(await page.locator('#history-note').innerText()).toMatch(/Left out: trial \(5 of 20 questions\)\.$/);
   expect(await page.locator('#runs tbody th').nth(2).innerText()).toMatch(
     /5 of 20 questions\s+commit 2222222/,
   );
@@ -341,7 +341,7 @@ it('plots like with like over time, and names each commit and each small cost', 
   });
   expect(ticks).toContain('$0.0004');
   expect(tooltip).toEqual(expect.arrayContaining(['two', '$0.000487 an answer', 'commit 2222222']));
-  expect(segments).toEqual(['#4477dd', 'transparent']);
+  expect(segments).toEqual([undefined, 'transparent']);
 });
 
 it("lists each scorer's failures, must-pass, new, removed and flaky questions, and pass^k", async () => {

@@ -374,9 +374,11 @@ test('the other rows are restored although all the updates of a rerun reach the 
 
 test("the verdict's row keeps the model's name in view, and lists each scorer's failures", async () => {
   const model = 'a-rather-long-model-name-70b';
+  const price = (input) => ({ price: { input, output: 0 } });
+  const models = { small: price(100), [model]: price(1000), wise: price(5000) };
   const file = `import { defineTask, describeEval, judge, numeric } from 'vitest-proctor';
     const scorers = { correct: judge({ rubric: 'It is polite.' }), sum: numeric() };
-    await describeEval(defineTask({ name: 'doubles', data: ${JSON.stringify(doubles(2))}, scorers }), { model: ['small', '${model}'] });`;
+    await describeEval(defineTask({ name: 'doubles', data: ${JSON.stringify(doubles(2))}, scorers }), { model: ['small', '${model}'], roleModels: { judge: 'wise' }, models: ${JSON.stringify(models)} });`;
   const script = (request) =>
     isJudging(request)
       ? `It is curt.\nVerdict: ${doubled(request) ? 'fail' : 'pass'}`
@@ -384,6 +386,7 @@ test("the verdict's row keeps the model's name in view, and lists each scorer's 
   const run = await taskProject(script, { files: { 'evals/gpqa.eval.ts': file }, env: { MODEL_ID: '' } });
   const ui = await openUi(run);
   expect(await ui.read(`· ${model}`, 'interval')).toMatch(/scorers\s+correct failed 1: q1\s+sum failed none/);
+  await ui.shows('· small (9–91%) $0.002');
   const overhang = await ui.page
     .getByTestId('explorer-item')
     .getByText(`· ${model}`)

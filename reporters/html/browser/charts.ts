@@ -147,8 +147,8 @@ function drawHistoryChart(id: string, read: (run: RunView) => number | null, y: 
   const { commits, lines } = timeline;
   const findRun = (line: number, commit: number): RunView | undefined =>
     runs[lines[line]?.points[commit]?.run ?? -1];
-  const datasets = lines.map(({ name, points }, index) => ({
-    ...styleDot(index),
+  const datasets = lines.map(({ name, points }) => ({
+    ...styleDot(points.findLast(Boolean)?.run ?? 0),
     label: shorten(name),
     pointRadius: 4,
     spanGaps: true,
@@ -230,16 +230,13 @@ function drawCharts(): void {
 }
 
 const uncounted = runs.filter((run) => readCost(run) === null).map(({ name }) => name);
-const leftOut = timeline.leftOut.map((place) => runs[place]?.name ?? '');
+const leftOut = timeline.leftOut.map(([place, reason]) => `${runs[place]?.name} (${reason})`);
 byId('cost-title').append(inDollars ? 'cost' : 'tokens');
 if (uncounted.length > 0)
   byId('cost-note').append(
     ` No ${inDollars ? 'cost is known' : 'token counts'} for ${uncounted.join(', ')}.`,
   );
-if (leftOut.length > 0)
-  byId('history-note').append(
-    ` Left out as unfinished, with errors, alone on its questions or not the last at its commit: ${formatList(leftOut)}.`,
-  );
+if (leftOut.length > 0) byId('history-note').append(` Left out: ${formatList(leftOut)}.`);
 byId('history').hidden = timeline.commits.length < 2;
 document.body.style.setProperty('--runs', String(runs.length));
 drawCharts();

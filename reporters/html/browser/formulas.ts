@@ -12,7 +12,7 @@ const braces = (depth: number): string =>
 export const FORMULA: string = [
   raw`\\\[(?:${piece('', raw`[\]`)})+\\\]`,
   raw`\\\((?:${piece('', '()')})+\\\)`,
-  raw`\$\$(?:${piece('$')})+\$\$`,
+  raw`\$\$(?!\s*\$)(?:${piece('$')})+\$\$`,
   raw`(?<![\w$])\$(?!\s)(?:${piece(raw`$\n`)})+(?<!\s)\$(?:(?![\w$({])|(?=th\b))`,
   raw`\\begin\{(?<name>[a-zA-Z]+\*?)\}[^\x60]{1,5000}?\\end\{\k<name>\}`,
   raw`\\boxed${braces(6)}`,

@@ -43,6 +43,7 @@ it.for([
   ['\\[\na\n\n- b\n=\n|c|\n\\]', '⟦\na\n\n- b\n=\n|c|\n⟧'],
   [raw`\begin{align*}a&=1\\[2pt]b&=2\end{align*}`, raw`⟦\begin{align*}a&=1\\[2pt]b&=2\end{align*}⟧`],
   [raw`$5\% \text{ of it}$`, raw`⟦5\% \text{ of it}⟧`],
+  ['a cut one$$\n$$x$$', 'a cut one$$\n⟦x⟧'],
   ['`$x$` and $y$', '$x$ and ⟦y⟧'],
 ])('typesets %j', ([text, shown]) => expect(read(text)).toBe(shown));
 

@@ -72,6 +72,27 @@ function createColumn({ name, cell }: { name: string; cell: CaseView }): HTMLEle
   );
 }
 
+/** A run's answers to the question. With repeats, its name stands once before their numbers. */
+function createTabs({ cells }: QuestionView, run: number, shown: CaseView): HTMLElement {
+  const repeats = cells[run] ?? [];
+  const tabs = repeats.map((cell) => {
+    const name = nameAnswer(cells, run, cell);
+    const properties = {
+      className: `mark ${cell.status}`,
+      ariaLabel: `${name}: ${cell.status}`,
+      ariaCurrent: String(cell === shown),
+      onclick: () => setState({ answer: name }, { replace: true }),
+    };
+    return element('button', properties, `${SIGNS[cell.status]} ${repeats.length > 1 ? cell.repeat : name}`);
+  });
+  return element(
+    'span',
+    { hidden: tabs.length === 0 },
+    repeats.length > 1 ? `${runs[run]?.name} ` : '',
+    ...tabs,
+  );
+}
+
 function drawTranscript(): void {
   const question = questions.find(({ id }) => id === readState('open'));
   const answers = question ? listAnswers(question) : [];
@@ -79,14 +100,7 @@ function drawTranscript(): void {
   if (!question || !shown) return void dialog.close();
   const others = answers.filter((answer) => answer !== shown);
   const second = others.find(({ name }) => name === readState('beside'));
-  const tabs = answers.map(({ name, cell }) => {
-    const properties = {
-      className: `mark ${cell.status}`,
-      ariaCurrent: String(name === shown.name),
-      onclick: () => setState({ answer: name }, { replace: true }),
-    };
-    return element('button', properties, `${SIGNS[cell.status]} ${name}`);
-  });
+  const tabs = question.cells.map((_, run) => createTabs(question, run, shown.cell));
   byId('title').textContent = [question.id, question.domain].filter(Boolean).join(' · ');
   byId('answers').replaceChildren(...tabs);
   beside.replaceChildren(
