@@ -14,13 +14,14 @@ const LOSSES = {
   refused: "refused by the provider's filter",
 };
 
-/** A stored comparison may lack the lists, and the earlier run's repeats. */
+/** A stored comparison may lack the lists, what the lost questions became, and the earlier run's repeats. */
 function withAllFields(comparison: Comparison): Comparison {
   const lacking = {
     added: [],
     removed: [],
     rewritten: [],
     lost_flaky: [],
+    lost_as: { wrong: comparison.lost.length },
     repeats_before: comparison.repeats,
   };
   return { ...lacking, ...(comparison as object) } as unknown as Comparison;

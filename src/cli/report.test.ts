@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { scratch, snapshotFiles } from '../../test/support/fixtures.ts';
-import { printed, writeRun } from '../../test/support/results.ts';
+import { baselineOf, printed, summaryOf, writeRun } from '../../test/support/results.ts';
 import { report } from './report.ts';
 
 it("writes into the run's folder, says that it holds text, and names no path", async () => {
@@ -38,6 +38,16 @@ it.for([
   const before = snapshotFiles(root);
   await expect(report([folder], { out: join(root, name) })).rejects.toThrow(message);
   expect(snapshotFiles(root)).toEqual(before);
+});
+
+it('opens a summary whose comparison with its baseline has only the oldest fields', async () => {
+  const summary = summaryOf(['wrong', 'correct'], { baseline: baselineOf(['correct', 'correct']) });
+  const fields =
+    /^(name|n_(questions|shared|overlap)|repeats|accuracy_|difference|detectable|lost$|won|setup)/;
+  const baseline = Object.fromEntries(Object.entries(summary.baseline).filter(([key]) => fields.test(key)));
+  const folder = scratch({ 'summary.json': JSON.stringify({ ...summary, baseline }) });
+  await printed(() => report([folder], {}));
+  expect(readFileSync(join(folder, 'report.html'), 'utf8')).toContain('"Lost 1: q0","Set-up changes: none."');
 });
 
 it('replaces an earlier report', async () => {

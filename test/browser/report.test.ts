@@ -251,6 +251,14 @@ it('keeps the names and the place side by side, and Back after Close leaves the 
   expect([await rows.count(), await page.locator('#clear').isVisible()]).toEqual([40, false]);
 });
 
+it('closes a dialog that a link opened without leaving the page, and can open it again', async () => {
+  const { page } = await open(twoCommits(), { hash: '#open=q3&answer=after' });
+  await page.keyboard.press('Escape');
+  await expect.poll(() => page.url()).toMatch(/report\.html#$/);
+  await page.getByLabel('q3, after').click();
+  expect(await page.locator('#blocks h2').innerText()).toBe('after on 3');
+});
+
 it('says when a link names what is not there, and opens nothing in its place', async () => {
   const { page, rows } = await open(twoCommits(), { hash: '#open=q3&answer=gone' });
   expect(await page.getByRole('alert').innerText()).toContain('"gone", which this report does not hold');

@@ -397,7 +397,7 @@ test("the verdict's row keeps the model's name in view, and lists each scorer's 
       return range.getBoundingClientRect().width - label.getBoundingClientRect().width;
     }, model);
   expect(overhang).toBeLessThan(0);
-  expect(await ui.read('q1 · wrong', 'Double #1')).toMatch(/judge of "correct"\s+It is curt/);
+  expect(await ui.read('· wrong', 'Double #1')).toMatch(/judge of "correct"\s+It is curt/);
 });
 
 test('a case says when it is redacted, and when it was never asked', async () => {
