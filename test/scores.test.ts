@@ -38,7 +38,7 @@ test('with passWhen all, a case that refunded without checking is wrong, and the
   expect(output).toMatch(/said +1\.0/);
   const miss = parsePrediction(run.predictions()[1], '');
   expect(() => assertCorrect(miss, run.traces()[1].explanations)).toThrow(
-    '(failed verified; said 1, verified 0)\nverified: refund({}) was called in the same reply as verify.',
+    '(failed verified; said 1, verified 0)\nscorer verified: refund({}) was called in the same reply as verify.',
   );
   expect(explainScore({ ...miss, row: {} })).toContain('It failed these scorers: verified.');
 });

@@ -53,7 +53,7 @@ export function assertCorrect(result: CaseResult, explanations: Record<string, s
   const scores = formatScores(result);
   const reasons = Object.entries(explanations)
     .filter(([scorer]) => (result.failed ?? Object.keys(result.scores).slice(0, 1)).includes(scorer))
-    .map(([scorer, text]) => `\n${scorer}: ${printable(excerpt(text, 300))}`);
+    .map(([scorer, text]) => `\nscorer ${scorer}: ${printable(excerpt(text, 300))}`);
   const details = error
     ? { message: printable(error.replace(`${name}: `, '')) }
     : {

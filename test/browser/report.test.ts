@@ -279,7 +279,7 @@ it('shows tool calls, operators, formulas and a long expected answer as they wer
     arguments: JSON.stringify({ text }),
   }));
   const plain = raw`So 2*3*4 = 24, in a \\ b. It is US$15, that is 15$.`;
-  const formulas = raw`Thus \[a^2\] and $$b^2$$ give \begin{align*}x &= 1 \\ y &= 2\end{align*} or \boxed{\frac{1}{2}}`;
+  const formulas = raw`Thus \[0.\overline{03}\] and $$b^2$$ give \begin{align*}x &= 1 \\ y &= 2\end{align*} or \boxed{\frac{1}{2}}`;
   const messages = [
     { role: 'assistant', content: plain, tool_calls },
     { role: 'assistant', content: formulas },
@@ -298,7 +298,8 @@ it('shows tool calls, operators, formulas and a long expected answer as they wer
     expect.not.stringMatching(/[\\$]/),
   ]);
   expect([await page.locator('math').count(), await page.locator('mtr').count()]).toEqual([4, 2]);
-  expect(await page.locator('menclose').evaluate((box) => getComputedStyle(box).borderTopWidth)).toBe('1px');
+  for (const tag of ['menclose', 'mover'])
+    expect(await page.locator(tag).evaluate((box) => getComputedStyle(box).borderTopWidth)).toBe('1px');
   expect(trouble).toEqual([]);
 });
 

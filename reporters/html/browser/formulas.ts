@@ -26,12 +26,14 @@ export function isProse(written: string): boolean {
 /** TeX drops what follows a `%`, and these commands hide or redefine what was written. */
 const HIDES_TEXT = /(?<!\\)(?:\\\\)*%|\\(?:[hv]?phantom|[gex]?def|let|(?:re)?newcommand|(?:text)?color)/;
 
-/** Chromium ignores the attribute that asks for these letters. */
-function spellDoubleStruck(mathml: string): string {
-  return mathml.replace(
-    /(?<=<mi mathvariant="double-struck">)[A-Z]/g,
-    (letter) => [...'ℂ𝔼𝔽ℍℕℙℚℝℤ'].find((sign) => sign.normalize('NFKC') === letter) ?? letter,
-  );
+/** Chromium ignores the attribute that asks for double-struck letters, and does not stretch a bar over several. */
+function adaptToChromium(mathml: string): string {
+  return mathml
+    .replace(
+      /(?<=<mi mathvariant="double-struck">)[A-Z]/g,
+      (letter) => [...'ℂ𝔼𝔽ℍℕℙℚℝℤ'].find((sign) => sign.normalize('NFKC') === letter) ?? letter,
+    )
+    .replaceAll('<mo stretchy="true">‾</mo>', '<mrow class="bar"></mrow>');
 }
 
 /** A match of `FORMULA` as MathML, which needs no fonts. Undefined when that would not show all of it. */
@@ -46,8 +48,9 @@ export function typeset(written: string): string | undefined {
       strict: 'ignore',
       maxSize: 10,
     });
-    // A browser ignores a line break outside a table, and KaTeX draws only the name of a command that it distrusts.
-    return /linebreak="newline"|mathcolor=/.test(mathml) ? undefined : spellDoubleStruck(mathml);
+    // Chromium draws no break outside a table and no rule inside one. Of a command that KaTeX distrusts, only the name shows.
+    const isLossy = /linebreak="newline"|lines="[^"]*(?:solid|dashed)|mathcolor=/.test(mathml);
+    return isLossy ? undefined : adaptToChromium(mathml);
   } catch {
     return undefined;
   }

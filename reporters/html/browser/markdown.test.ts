@@ -31,6 +31,7 @@ it.for([
   raw`\[x = 1 \\ y = 2\]`,
   raw`\(\unknown{a*b*c}\) and \(\phantom{5}\) and \(\href{a}{b}\)`,
   raw`\boxed{no solution}`,
+  raw`\begin{array}{r}5\\-3\\\hline2\end{array}`,
   raw`a cut one \] and \[ 2*3*4 \\`,
 ])('leaves %j as it was written', (text) => {
   expect(read(text)).toBe(text);
