@@ -94,7 +94,11 @@ export function findAsker(
       other.waiting === 0 &&
       other.changedAt <= sentAt &&
       couldSend(other);
-    return { code, match: 'known', listSuspects: () => (isBound && isOpen(code) ? [] : listOpen().filter(isSuspect)) };
+    return {
+      code,
+      match: 'known',
+      listSuspects: () => (isBound && isOpen(code) ? [] : listOpen().filter(isSuspect)),
+    };
   }
 
   const own = senders.find((code) => isOpen(code) && isAsked(code, messages));
