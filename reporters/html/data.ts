@@ -90,6 +90,9 @@ export interface Report {
 /** A browser has to hold all of the page's text. */
 const MAX_CHARACTERS = 25e6;
 const MIN_BLOCK_LENGTH = 200;
+/** The grid holds the questions once more, for its search. They share this much, and each gets at least the second. */
+const MAX_SEARCHED = 5e6;
+const MIN_SEARCHED_EACH = 500;
 
 interface TextTable {
   indexes: Map<string, number>;
@@ -132,10 +135,10 @@ function createTextTable(runs: NamedRun[]): TextTable {
   return table;
 }
 
-/** Errors and replies without token counts would pull the mean down. A summary alone cannot leave them out. */
+/** The mean leaves out errors, and answers with an uncounted reply. A summary alone that has any gives no mean. */
 function averageTokens(rows: CaseResult[], summary: NamedRun['summary']): number | null {
   const counts = rows
-    .filter(({ status }) => status !== 'error')
+    .filter(({ status, tally }) => status !== 'error' && !tally?.withoutUsage)
     .map((row) => totalUsage([row]).total_tokens)
     .filter(Boolean);
   if (counts.length > 0) return mean(counts);
@@ -147,7 +150,7 @@ function buildRun(run: NamedRun, name: string, domains: Map<string, string>): Ru
   const { summary, rows, scores, partial } = run;
   const accuracy = computeAccuracy(scores);
   // The reference records no domain, but another run may know it.
-  const placed = rows.map((row) => ({ ...row, domain: domains.get(row.id) ?? '' }));
+  const placed = rows.map((row) => ({ ...row, domain: row.domain || (domains.get(row.id) ?? '') }));
   const metrics: Partial<Metrics> = rows.length > 0 ? computeMetrics(placed) : (summary ?? {});
   const { by_domain = {} } = metrics;
   const further = listBreakdowns(metrics).flatMap(([key, groups]) =>
@@ -184,8 +187,9 @@ function buildRun(run: NamedRun, name: string, domains: Map<string, string>): Ru
   };
 }
 
-function firstKnown(rows: CaseResult[], field: 'domain' | 'question'): Map<string, string> {
-  return new Map(rows.toReversed().flatMap((row) => (row[field] ? [[row.id, row[field]]] : [])));
+/** By id, from the first row that has it. A redacted run, or one of the reference's, lacks some. */
+function firstKnown(rows: CaseResult[], read: (row: CaseResult) => string): Map<string, string> {
+  return new Map(rows.toReversed().flatMap((row) => (read(row).trim() ? [[row.id, read(row)]] : [])));
 }
 
 export async function buildReport(given: NamedRun[], redact: boolean): Promise<Report> {
@@ -193,19 +197,20 @@ export async function buildReport(given: NamedRun[], redact: boolean): Promise<R
     ? given.map((run) => ({ ...run, rows: run.rows.map(redactResult), tracesPath: undefined }))
     : given;
   const everyRow = runs.flatMap(({ rows }) => rows);
-  const [domains, questionTexts] = [firstKnown(everyRow, 'domain'), firstKnown(everyRow, 'question')];
-  const options = new Map(everyRow.map(({ id, choices }) => [id, choices.join('\n')]));
+  const domains = firstKnown(everyRow, ({ domain }) => domain);
+  const questionTexts = firstKnown(everyRow, ({ question }) => question);
+  const options = firstKnown(everyRow, ({ choices }) => choices.join('\n'));
   const mustPass = new Set(runs.flatMap(({ summary }) => summary?.must_pass ?? []));
-  const questions = [...new Set(runs.flatMap(({ scores }) => [...scores.keys()]))].map((id) => {
-    return {
-      id,
-      domain: domains.get(id) ?? '',
-      text: questionTexts.get(id) ?? '',
-      mustPass: mustPass.has(id),
-      options: options.get(id) ?? '',
-      cells: [] as CaseView[][],
-    };
-  });
+  const ids = [...new Set(runs.flatMap(({ scores }) => [...scores.keys()]))];
+  const searched = Math.max(MIN_SEARCHED_EACH, Math.floor(MAX_SEARCHED / ids.length));
+  const questions = ids.map((id) => ({
+    id,
+    domain: domains.get(id) ?? '',
+    text: clip(questionTexts.get(id) ?? '', searched),
+    mustPass: mustPass.has(id),
+    options: options.get(id) ?? '',
+    cells: [] as CaseView[][],
+  }));
 
   const table = createTextTable(runs);
   const { indexes, store } = table;

@@ -1,8 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { scratch, snapshotFiles } from '../../test/support/fixtures.ts';
-import { baselineOf, printed, summaryOf, writeRun } from '../../test/support/results.ts';
+import { baselineOf, madeUp, printed, summaryOf, writeRun } from '../../test/support/results.ts';
 import { report } from './report.ts';
 
 it("writes into the run's folder, says that it holds text, and names no path", async () => {
@@ -67,4 +67,36 @@ it('calls runs in folders of ours by what differs and by their time, and others 
   await printed(() => report([root], { out }));
   for (const name of ['single · 03-04 05:06', 'single · 03-05 10:20', 'sequential · 03-05 10:20', 'mine'])
     expect(readFileSync(out, 'utf8')).toContain(`"name":"${name}"`);
+});
+
+it('keeps a page of the user that has the default name', async () => {
+  const folder = writeRun(scratch(), ['correct']);
+  writeFileSync(join(folder, 'report.html'), '<title>Shop</title>');
+  await expect(report([join(folder, 'summary.json')], {})).rejects.toThrow('is not a report');
+  expect(readFileSync(join(folder, 'report.html'), 'utf8')).toBe('<title>Shop</title>');
+});
+
+/** What the page is given, for a run of each list of questions. */
+async function reportOn(...runs) {
+  const out = join(scratch(), 'report.html');
+  const folders = runs.map((items) => writeRun(scratch(), items));
+  await printed(() => report(folders, { out }));
+  return JSON.parse(/id="report">(.*?)<\/script>/.exec(readFileSync(out, 'utf8'))[1]);
+}
+
+it('breaks each run down by its own domains, and one without any by those of another', async () => {
+  const inDomain = (domain) => [madeUp(0, 'correct', { prediction: { domain } })];
+  const { runs } = await reportOn(inDomain('billing'), inDomain('refunds'), inDomain(''));
+  expect(runs.map(({ domains }) => domains[0][0])).toEqual(['billing', 'refunds', 'billing']);
+});
+
+it("can search a question's options although a later run is redacted", async () => {
+  const prediction = { question: '', choices: ['', '', '', ''], redacted: true };
+  const { questions } = await reportOn(['correct'], [madeUp(0, 'correct', { prediction })]);
+  expect(questions[0].options).toContain('decoy one');
+});
+
+it('leaves an answer out of the mean tokens if one of its replies has no count', async () => {
+  const short = madeUp(1, 'correct', { prediction: { total_tokens: 5 }, tally: { withoutUsage: 1 } });
+  expect((await reportOn(['correct', short])).runs[0].tokens).toBe(15);
 });

@@ -24,10 +24,10 @@ export async function report(
   paths: string[],
   { out, redact = false }: { out?: string; redact?: boolean },
 ): Promise<number> {
-  if (out !== undefined) checkOut(out);
   const runs = (await readNamedRuns(paths)).map(withOurIds);
   const [first = '.'] = paths;
   const file = out ?? join(statSync(first).isDirectory() ? first : dirname(first), 'report.html');
+  checkOut(file);
   const data = await buildReport(runs, redact);
   writeAtomically(file, renderPage(data));
 

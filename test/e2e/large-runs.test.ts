@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readJson } from '../support/fixtures.ts';
-import { evalFile, quizProject } from '../support/project.ts';
+import { evalFile, project, quizProject } from '../support/project.ts';
 import { answering } from '../support/quiz.ts';
+import { madeUp, writeRun } from '../support/results.ts';
 
 const shard = (run, which) =>
   run.run({}, [`--shard=${which}`, '--reporter=blob', `--outputFile=blobs/${which[0]}.json`]);
@@ -29,6 +30,18 @@ test('large shards carry rows only, the merge says so, and a report shortens its
     Array.from({ length: 8 }, (_, n) => [`q${n}`, true]),
   );
   expect((await run.proctor(['show', 'results/latest', 'q1'])).stdout).toContain('has no traces');
+});
+
+test('a report shortens long questions too', async () => {
+  const run = project();
+  const ask = (n) =>
+    madeUp(n, 'correct', { prediction: { question: `${n} ${'Passage. '.repeat(110_000)}` } });
+  writeRun(
+    run.path('run'),
+    Array.from({ length: 50 }, (_, n) => ask(n)),
+  );
+  expect((await run.proctor(['report', 'run'])).stdout).toContain('are shortened');
+  expect(statSync(run.path('run/report.html')).size).toBeLessThan(45e6);
 });
 
 test('a shard whose blob cannot be written exits 2, and is not paid for again', async () => {
