@@ -13,6 +13,16 @@ function filesIn(folder) {
 }
 
 describe('the protocol', () => {
+  test('has no gates, so it refuses their flags and names their variables', async () => {
+    const shop = await small();
+    expect(await shop.optimize('--method identity --max-cost-increase 5%')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('unknown option'),
+    });
+    const { stderr } = await shop.optimize('--method identity --dry-run', { EVAL_MUST_PASS: 'Physics' });
+    expect(stderr).toContain('does not use EVAL_MUST_PASS');
+  });
+
   test('identity ties, pays once for each question, and needs no reflection model', async () => {
     const shop = await small();
     const { code, stdout } = await shop.optimize(

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { FRAMEWORKS, FULL_BUDGET, HOLM_FAMILIES, PHASES } from '../optimize/grid.ts';
 import { METHODS } from '../optimize/methods/index.ts';
+import { GATES } from '../options/gates.ts';
 import { OPTIONS, type OptionName } from '../options/schema.ts';
 import { addOptionFlags, createDatasetFlag, readFlags } from './flags.ts';
 
@@ -8,7 +9,7 @@ import { addOptionFlags, createDatasetFlag, readFlags } from './flags.ts';
 // biome-ignore format: a list of names reads best on few lines
 const UNUSED: OptionName[] = [
   'split', 'repeats', 'outDir', 'out', 'fresh', 'resume', 'redact', 'sampleSize', 'by',
-  'minAccuracy', 'minPassAll', 'minExtractionRate', 'minScore', 'minQuestions', 'baseline', 'maxDrop', 'earlyStop',
+  'baseRef', 'earlyStop', ...GATES,
 ];
 const LOG_LEVELS = ['DEBUG', 'INFO', 'WARNING', 'ERROR', 'CRITICAL'];
 
