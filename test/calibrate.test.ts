@@ -137,7 +137,7 @@ test('a labeller gets the whole conversation, and a label ends with any change t
     scorers: { polite: () => true },
   });
   await run.evaluate(task, { outDir: 'run', by: 'tier' });
-  expect(await run.exported('run')).toMatchObject([{ meta: '{"tier":"gold"}' }]);
+  expect(await run.exported('run')).toMatchObject([{ 'meta.tier': 'gold' }]);
   expect(await run.exported('run --redact')).toMatchObject([{ input: '', output: '' }]);
   expect(await run.exported('run --sample 1')).toMatchObject([
     {
@@ -163,7 +163,7 @@ describe('export', () => {
   test('writes a line for each case, and no score for an error', async () => {
     const run = stored([['wrong', 'error']]);
     const input = 'Riddle number 0?\n\nA) sound\nB) decoy one\nC) decoy two\nD) decoy three';
-    const same = { id: 'q0', input, expected: 'A', domain: 'Physics', meta: '' };
+    const same = { id: 'q0', input, expected: 'A', domain: 'Physics' };
     expect(await run.exported('run')).toEqual([
       { ...same, repeat: '0', output: 'B', status: 'wrong', 'scores.correct': '0', cost_usd: '', error: '' },
       {
@@ -187,6 +187,39 @@ describe('export', () => {
     expect(Object.keys(small[0])).toEqual(['id', 'repeat', 'input', 'expected', 'output', 'label']);
     expect([all.length, all.slice(0, 20)]).toEqual([100, small]);
     expect(small.filter(({ output }) => output === 'A').length).toBeCloseTo(10, -1);
+  });
+
+  test('has a column for each short value of meta, but for no key, and under redact only for those of by', async () => {
+    const run = withCommands(await taskProject(() => '0'));
+    const env = { SHOP_TOKEN: 'tok-0123456789' };
+    const kept = { tier: 'gold', level: -2.5, urgent: false, sum: '=1+1' };
+    const dropped = { apiKey: 'k', story: 'x'.repeat(101), list: [1], odd: Number.NaN, call() {} };
+    const many = Object.fromEntries(Array.from({ length: 40 }, (_, n) => [`k${n}`, n]));
+    const metas = [{ ...kept, ...dropped, name: `as ${env.SHOP_TOKEN}` }, many];
+    const data = doubles(2).map((question, n) => ({ ...question, meta: metas[n] }));
+    const task = defineTask({ name: 'doubles', data, scorers: { correct: numeric() } });
+    const readMeta = async (flags = '') =>
+      (await run.exported(`run${flags}`)).map((line) =>
+        Object.entries(line).flatMap(([name, cell]) =>
+          name.startsWith('meta.') && cell ? `${name} ${cell}` : [],
+        ),
+      );
+
+    await run.evaluate(task, { outDir: 'run', by: 'tier' }, env);
+    const [first, second] = await readMeta();
+    expect(first).toEqual([
+      'meta.tier gold',
+      'meta.level -2.5',
+      "meta.urgent 'false",
+      "meta.sum '=1+1",
+      'meta.name as [hidden]',
+    ]);
+    expect(second).toHaveLength(30);
+    expect(readFileSync(run.path('run/summary.json'), 'utf8')).not.toContain('urgent');
+    expect(await readMeta(' --redact')).toEqual([['meta.tier gold'], []]);
+
+    await run.evaluate(task, { outDir: 'run', redact: true }, env);
+    expect(readFileSync(run.path('run/predictions.jsonl'), 'utf8')).not.toMatch(/meta"|gold"/);
   });
 
   test('changes no file that exists', async () => {

@@ -316,7 +316,7 @@ describe("a file's other columns", () => {
   const notes = 'long '.repeat(30).trim();
   const files = { 'a.csv': `question,answer,label,notes,level\nDouble #3.,6,six,${notes},easy` };
 
-  test('reach scorers whole, and neither tools nor the stored results', async () => {
+  test('reach scorers whole, and tools and rows only if short and no hint', async () => {
     const seen = {};
     const run = await taskProject(right, { files });
     const task = doubling({
@@ -327,6 +327,9 @@ describe("a file's other columns", () => {
     });
     const { output, summary } = await run.evaluate(task, { by: 'label', outDir: 'out' });
     expect(seen).toEqual({ scorer: { label: 'six', notes, level: 'easy' }, tools: { level: 'easy' } });
+    expect(readFileSync(run.path('out/predictions.jsonl'), 'utf8')).toContain(
+      '"question_meta":{"level":"easy"}',
+    );
     expect(summary.by_label).toMatchObject({ six: { n: 1 } });
     expect(output).toContain(
       'a.csv: Of its other columns, "level" is in meta, for scorers and tools; "label", "notes" are in meta, for scorers only.',

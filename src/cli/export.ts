@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { stringify } from 'csv-stringify/sync';
-import { totalCost } from '../core/case-result.ts';
+import { type CaseResult, NO_GROUP, totalCost } from '../core/case-result.ts';
 import { toCell } from '../results/cells.ts';
 import { orderForLabelling, readRunToLabel, readShownCases, type ShownCase } from '../results/labelling.ts';
 import { readNamedRuns } from '../results/names.ts';
@@ -13,6 +13,17 @@ type Line = Record<string, string | number | null | undefined>;
 
 function startLine({ row, input = row.question, output }: ShownCase): Line {
   return { id: row.id, repeat: row.repeat, input, expected: row.expected, output };
+}
+
+/** The keys of `by` are there even under `redact`, and whatever their length. */
+function toMetaColumns({ groups = {}, meta = {} }: CaseResult): Line {
+  const values = [
+    ...Object.entries(groups).filter(([, value]) => value !== NO_GROUP),
+    ...Object.entries(meta),
+  ];
+  return Object.fromEntries(
+    values.map(([key, value]) => [`meta.${key}`, typeof value === 'boolean' ? String(value) : value]),
+  );
 }
 
 /** It shows no verdict, which a labeller would lean on. */
@@ -31,7 +42,7 @@ async function listAll(path: string, redact: boolean): Promise<Line[]> {
   for (const run of runs) {
     const scorers = [...new Set(run.rows.flatMap(({ scores }) => Object.keys(scores)))];
     for (const item of await readShownCases(redact ? { ...run, rows: run.rows.map(redactResult) } : run)) {
-      const { status, scores, domain, groups, error } = item.row;
+      const { status, scores, domain, error } = item.row;
       lines.push({
         ...startLine(item),
         ...(runs.length > 1 && { run: run.name }),
@@ -39,9 +50,8 @@ async function listAll(path: string, redact: boolean): Promise<Line[]> {
         ...Object.fromEntries(scorers.map((name) => [`scores.${name}`, scores[name]])),
         cost_usd: totalCost([item.row]),
         domain,
-        // Of a question's `meta`, a run stores only the keys of its `by` option.
-        meta: groups && JSON.stringify(groups),
         error,
+        ...toMetaColumns(item.row),
       });
     }
   }

@@ -40,6 +40,9 @@ export interface Extras {
   communication_all_parse_ok?: boolean;
 }
 
+/** Stands in `groups` for a key that the question's `meta` lacks. */
+export const NO_GROUP = '(none)';
+
 /** The whole team on one question, once. `results/codec.ts` turns it into a line of `predictions.jsonl`. */
 export interface CaseResult {
   id: string;
@@ -69,6 +72,8 @@ export interface CaseResult {
   endedBy?: Ending;
   /** Its value for each key of the `by` option. */
   groups?: Record<string, string>;
+  /** The short values of its question's `meta`. */
+  meta?: Record<string, string | number | boolean>;
   toolCalls: number;
   /** The time that answering took, with each reply at its recorded time, and without queues or scorers. */
   seconds: number;

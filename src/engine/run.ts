@@ -16,9 +16,9 @@ import { countSelected, hashCase } from './cases.ts';
 import { connectAll } from './connect.ts';
 import { inAskedOrder } from './early-stopping.ts';
 import { type FinishedRun, finishRun } from './finish.ts';
-import { readGroups } from './groups.ts';
 import { formatDemoNotice } from './model.ts';
 import type { EvalCase, EvalPlan, VariantProgress } from './plan.ts';
+import { recordMeta } from './question-meta.ts';
 import { createRunRequest } from './run-request.ts';
 import { createScheduler, type Scheduler } from './scheduler.ts';
 import { chooseTerms, readBaselines, recordTerms, type Terms } from './terms.ts';
@@ -156,7 +156,7 @@ export async function startRun(
     }
     checkAgent(item, whole.result);
     part.seconds = (performance.now() - start) / 1000;
-    if (by.length > 0) whole.result.groups = readGroups(question, by);
+    Object.assign(whole.result, recordMeta(question, by, variant.secrets));
     const { result, trace } = redact ? redactCase(whole.result, whole.trace) : whole;
     const bytes = writer.add(namePart(part), position, result, trace);
     meter.add(result);

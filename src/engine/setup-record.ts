@@ -6,10 +6,13 @@ import { hashJson } from '../util/hash.ts';
 import { hasSimulatedUser } from './conversation-check.ts';
 import type { ModelSettings } from './model.ts';
 
-/** Some gateways take a key in the body. A hash still shows that the value changed. */
+/** The name of a field that may hold a key. */
+export const SECRET_NAME = /(key|token|secret|password|authorization)$/i;
+
+/** Replaces each key with its hash, which still shows a change. Some gateways take a key in the body. */
 function withoutSecrets(extraBody: Record<string, unknown>): Record<string, unknown> {
   const masked = JSON.stringify(extraBody, (name, value) => {
-    const secret = typeof value === 'string' && /(key|token|secret|password|authorization)$/i.test(name);
+    const secret = typeof value === 'string' && SECRET_NAME.test(name);
     return secret ? `hidden:${hashJson(value).slice(0, 8)}` : value;
   });
   return JSON.parse(masked);

@@ -93,6 +93,10 @@ const prediction = z
     ended_by: z.enum(['script', 'user', 'cap']).optional().catch(undefined),
     by: z.record(z.string(), z.string()).optional(),
     question_hash: z.string().optional(),
+    question_meta: z
+      .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+      .optional()
+      .catch(undefined),
     usage_by_role: z.record(z.string(), spending).optional(),
     notes: notes.optional().catch(undefined),
     raw: text,
@@ -284,6 +288,7 @@ export function encodePrediction(result: CaseResult): Prediction {
     by: result.groups,
     status,
     question_hash: result.questionHash,
+    question_meta: result.meta,
     usage_by_role: Object.hasOwn(result.usage, ALL_ROLES) ? undefined : result.usage,
     notes: result.tally && encodeNotes(result.tally),
     format_version: RESULTS_VERSION,
@@ -343,6 +348,7 @@ export function parsePrediction(value: unknown, where: string): CaseResult {
     userUsage: row.user_usage,
     endedBy: row.ended_by,
     groups: row.by,
+    meta: row.question_meta,
     toolCalls: row.n_tool_calls,
     seconds: row.latency_s,
     error,

@@ -38,6 +38,8 @@ export interface Prediction extends Spending, Extras {
   /** Its value for each key of the `by` option. */
   by?: Record<string, string>;
   question_hash?: string;
+  /** The short values of its question's `meta`. Absent under `redact`. */
+  question_meta?: Record<string, string | number | boolean>;
   /** What else a summary needs. */
   notes?: object;
   format_version: number;

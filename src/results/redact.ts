@@ -39,7 +39,7 @@ function redactError(error: string): string {
 /** Extras that hold no text. Any other, such as a task's `fields` may add, is dropped. */
 const TEXTLESS = /^(winner|n_messages|communication_(format|parse_rate|all_parse_ok))$/;
 
-/** The same result with no question, option, answer or reply text. Letters, scores and counts stay. */
+/** The same result with no `meta`, and no question, option, answer or reply text. Letters, scores and counts stay. */
 export function redactResult(result: CaseResult): CaseResult {
   const { choices, expected, answer, error } = result;
   const { votes, per_agent, per_peer, by_stage, ...rest } = result.extras;
@@ -69,6 +69,7 @@ export function redactResult(result: CaseResult): CaseResult {
     expected: hide(expected),
     answer: hide(answer),
     reply: '',
+    meta: undefined,
   };
   const repaid = result.tally?.repaid;
   const tally = result.tally && {

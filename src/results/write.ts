@@ -40,7 +40,14 @@ function withoutText(result: CaseResult): CaseResult {
     answer: answer && excerpt(answer),
     choices: choices.map(() => ''),
   };
-  return { ...result, ...brief, question: '', reply: '', extras: { communication_parse_rate } };
+  return {
+    ...result,
+    ...brief,
+    question: '',
+    reply: '',
+    meta: undefined,
+    extras: { communication_parse_rate },
+  };
 }
 
 export function openResultWriter(runFolder: string): ResultWriter {

@@ -1,12 +1,11 @@
 import { excerpt, formatList } from '../../util/text.ts';
-import { isObject } from '../../util/values.ts';
+import { isObject, isShortScalar } from '../../util/values.ts';
 import { holdsSomething, PASSAGE_NAMES, plainCells } from './columns.ts';
 import type { Entry, Place } from './entry.ts';
 import { parseKeepingDigits } from './json.ts';
 import { type Header, isBlank, plainName, type Row } from './rows.ts';
 import { USER_NAMES } from './user.ts';
 
-const MAX_OPEN_LENGTH = 100;
 const MAX_NAMES_SHOWN = 30;
 
 // Tools see `openMeta`, so a column that may hint at the answer stays out of it.
@@ -36,11 +35,6 @@ function placeOf(name: string): Place {
 /** pandas saves the numbers of its rows under these names. */
 const isRowNumber = (name: string, index: number): boolean =>
   /^(Unnamed: 0|__index_level_\d+__)$/.test(name) || (!name && index === 0);
-
-function isShortScalar(value: unknown): boolean {
-  if (typeof value !== 'string') return typeof value === 'number' || typeof value === 'boolean';
-  return value.length <= MAX_OPEN_LENGTH && !value.includes('\n');
-}
 
 /** Returns what gives a row's `meta`: the filled cells of the columns not in `used`, then its column of that name. */
 export function planMeta(
