@@ -14,19 +14,6 @@ const LOSSES = {
   refused: "refused by the provider's filter",
 };
 
-/** A stored comparison may lack the lists, what the lost questions became, and the earlier run's repeats. */
-function withAllFields(comparison: Comparison): Comparison {
-  const lacking = {
-    added: [],
-    removed: [],
-    rewritten: [],
-    lost_flaky: [],
-    lost_as: { wrong: comparison.lost.length },
-    repeats_before: comparison.repeats,
-  };
-  return { ...lacking, ...(comparison as object) } as unknown as Comparison;
-}
-
 function formatOverlap({
   n_questions,
   n_shared,
@@ -73,7 +60,7 @@ function formatIds(label: string, ids: string[], most: number): string[] {
 
 function formatMeasures(comparison: Comparison): string[] {
   return MEASURES.flatMap((measure) => {
-    const [before, after] = [comparison[`${measure}_before`] ?? null, comparison[`${measure}_after`] ?? null];
+    const [before, after] = [comparison[`${measure}_before`], comparison[`${measure}_after`]];
     const [subject, format] = MEASURE_WORDS[measure];
     const show = (value: number | null): string => (value === null ? 'unknown' : format(value));
     return before === null && after === null ? [] : `${subject}: ${show(before)} → ${show(after)}.`;
@@ -81,8 +68,7 @@ function formatMeasures(comparison: Comparison): string[] {
 }
 
 /** What was gained and given up, naming at most `most` ids of each kind. */
-export function formatBaselineChange(stored: Comparison, most = 20): string[] {
-  const comparison = withAllFields(stored);
+export function formatBaselineChange(comparison: Comparison, most = 20): string[] {
   const { name, difference, difference_ci95, lost, lost_flaky, won, setup_changes, n_overlap } = comparison;
   const change = `${formatPercent(comparison.accuracy_before)} → ${formatPercent(comparison.accuracy_after)}`;
   const flaky = new Set(lost_flaky);
@@ -109,8 +95,7 @@ export function formatBaselineChange(stored: Comparison, most = 20): string[] {
 }
 
 /** A comparison as a few lines of plain text. */
-export function formatComparison(stored: Comparison, most = 8): string[] {
-  const comparison = withAllFields(stored);
+export function formatComparison(comparison: Comparison, most = 8): string[] {
   const { detectable_drop, questions_checked, n_overlap } = comparison;
   const power =
     detectable_drop === null

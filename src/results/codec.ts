@@ -14,9 +14,11 @@ import { sumCosts, sumUsage } from '../core/chat.ts';
 import type { SetupRecord } from '../core/setup.ts';
 import { SetupError } from '../util/errors.ts';
 import { oneLine } from '../util/text.ts';
+import { isObject } from '../util/values.ts';
+import type { Comparison } from './comparison.ts';
 import type { StatusesById } from './metrics.ts';
 import type { Prediction } from './prediction.ts';
-import type { QuestionFacts } from './question-facts.ts';
+import { MEASURES, type QuestionFacts } from './question-facts.ts';
 import type { ScoresByScorer } from './scorer-metrics.ts';
 import type { Summary } from './summary.ts';
 
@@ -159,7 +161,21 @@ const facts = z
   .object({ cost: figure, tokens: figure, latency: figure, meta: z.string(), requests: z.array(z.string()) })
   .partial();
 
+/** Fills in the fields that a summary's stored comparison with its baseline may lack. */
+export function completeComparison(stored: unknown): Comparison | null {
+  if (!isObject(stored)) return null;
+  const { lost = [], repeats } = stored as Partial<Comparison>;
+  const lists = ['added', 'removed', 'rewritten', 'lost_flaky'].map((field) => [field, []]);
+  const measures = MEASURES.flatMap((name) => [`${name}_before`, `${name}_after`]).map((field) => [
+    field,
+    null,
+  ]);
+  const lacking = Object.fromEntries([...lists, ...measures]);
+  return { ...lacking, lost_as: { wrong: lost.length }, repeats_before: repeats, ...stored };
+}
+
 const summary = z.looseObject({
+  baseline: z.unknown().transform(completeComparison).optional(),
   scores: byId(z.array(status.nullable()).min(1), 'outcomes'),
   scores_by_scorer: z.record(z.string(), byId(z.array(score.nullable()), 'scores')).optional(),
   question_hashes: byId(z.string(), 'hash').optional(),

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CaseResult, Trace } from '../core/case-result.ts';
 import { parseJson } from '../util/files.ts';
+import { completeComparison } from './codec.ts';
 import { caseKey, matchesRows, readRuns, readTraces } from './read.ts';
 import { FILES, type Layout, resultPaths } from './store/layout.ts';
 import type { Summary } from './summary.ts';
@@ -14,10 +15,12 @@ export interface StoredPart {
   readTraces(wanted: Set<string>): Promise<Map<string, Trace>>;
 }
 
-/** Unchecked. Undefined until the run has written it. */
+/** It is not checked, since it is only shown. Undefined until the run has written it. */
 export function readPartSummary(layout: Layout, name: string): Partial<Summary> | undefined {
   const path = join(resultPaths(layout, name).folder, FILES.summary);
-  return existsSync(path) ? Object(parseJson(readFileSync(path, 'utf8'))) : undefined;
+  if (!existsSync(path)) return undefined;
+  const stored = Object(parseJson(readFileSync(path, 'utf8')));
+  return { ...stored, baseline: completeComparison(stored.baseline) };
 }
 
 /** Undefined when the part's files are missing, as after a kill. */
