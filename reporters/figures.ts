@@ -1,6 +1,11 @@
 import type { Spending } from '../src/core/chat.ts';
 import type { SetupRecord } from '../src/core/setup.ts';
-import { formatDollars, formatInterval, formatScore } from '../src/results/format-numbers.ts';
+import {
+  formatDollars,
+  formatInterval,
+  formatScore,
+  formatScoreInterval,
+} from '../src/results/format-numbers.ts';
 import { type Accuracy, listBreakdowns } from '../src/results/metrics.ts';
 import { reaches } from '../src/results/statistics.ts';
 import { listFurtherMetrics, type Summary } from '../src/results/summary.ts';
@@ -83,7 +88,7 @@ export function listFigures(summary: Summary, emphasize: (text: string) => strin
     ...listFurtherMetrics(summary).map(
       ([name, { mean, ci95, n: scored }]): Figure => [
         oneLine(name),
-        `${formatScore(mean)}  mean${formatScored(scored, summary)}, 95% interval ${ci95.map((end) => formatScore(end)).join(' to ')}`,
+        `${formatScore(mean)}  mean${formatScored(scored, summary)}, 95% interval ${formatScoreInterval(ci95)}`,
       ],
     ),
     ['status', statuses.join(', ')],

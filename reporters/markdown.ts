@@ -1,4 +1,9 @@
-import { formatDollars, formatInterval, formatScore } from '../src/results/format-numbers.ts';
+import {
+  formatDollars,
+  formatInterval,
+  formatScore,
+  formatScoreInterval,
+} from '../src/results/format-numbers.ts';
 import { combineVerdicts } from '../src/results/gate.ts';
 import type { Verdict } from '../src/results/gate-evidence.ts';
 import { type Accuracy, listBreakdowns } from '../src/results/metrics.ts';
@@ -66,7 +71,7 @@ function formatDetails(summary: Summary): string {
     ...(baseline ? formatComparison(baseline, 20) : []),
     ...listFurtherMetrics(summary).map(
       ([name, { mean, ci95, n }]) =>
-        `Mean ${name}${formatScored(n, summary)}: ${formatScore(mean)} (95% interval ${ci95.map((end) => formatScore(end)).join(' to ')})`,
+        `Mean ${name}${formatScored(n, summary)}: ${formatScore(mean)} (95% interval ${formatScoreInterval(ci95)})`,
     ),
     ...listReliability(summary).map(([label, value]) => `${label}: ${value}`),
     formatGroups(['domain', by_domain]),

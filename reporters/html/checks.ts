@@ -1,4 +1,4 @@
-import { formatScore } from '../../src/results/format-numbers.ts';
+import { formatScore, formatScoreInterval } from '../../src/results/format-numbers.ts';
 import { type Metrics, toPoint } from '../../src/results/metrics.ts';
 import type { StoredRun } from '../../src/results/read.ts';
 import { computeReliability } from '../../src/results/reliability.ts';
@@ -39,7 +39,7 @@ function checkScorers({ summary, rows }: StoredRun, metrics: Partial<Metrics>): 
   return Object.entries(metrics.metrics ?? {}).map(([name, { mean, ci95, n }]) => ({
     label: `Mean ${name}`,
     figure: formatScore(mean),
-    note: `${ci95.map((end) => formatScore(end)).join(' to ')}, of ${pluralize(n, 'answer')}`,
+    note: `${formatScoreInterval(ci95)}, of ${pluralize(n, 'answer')}`,
     list: { name: `Failed ${name}`, word: 'failed', ids: listFailures(scores[name] ?? [], summary?.setup) },
   }));
 }

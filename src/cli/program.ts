@@ -94,12 +94,10 @@ function declareCommands(): Command {
       process.exitCode = await (await import('./rescore.ts')).rescore(path, options);
     });
 
-  program
-    .command('report')
+  addOptionFlags(program.command('report'), ['redact'])
     .description('write one self-contained HTML report')
     .argument('<runs...>', `each ${RUN}`)
     .option('--out <file>', 'The file to write')
-    .option('--redact', 'Leave out question, option and reply text')
     .action(async (paths, options) => {
       process.exitCode = await (await import('./report.ts')).report(paths, await withRedact(options));
     });

@@ -70,9 +70,9 @@ export function summarizeParts(
   listRows: (part: string) => CaseResult[],
   planned?: Map<string, string>,
 ): Summary[] {
-  const { available, skipped, lastFailed, demo: fallback } = header;
+  const { available, skipped, lastFailed, demo } = header;
   const shard = header.shard && `${header.shard.index}/${header.shard.count}`;
-  const facts = { available, skipped, lastFailed, fallback, shard, commit: readCommit(command.root) };
+  const facts = { available, skipped, lastFailed, demo, shard, commit: readCommit(command.root) };
   const { baseline } = gates;
   const accept = `npx proctor accept ${relative(command.root, run.folder)}`;
   const lackingBaseline =

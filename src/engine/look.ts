@@ -6,7 +6,7 @@ import { redactCase } from '../results/redact.ts';
 import { listSetupChanges } from '../results/setup-changes.ts';
 import { type EarlierRun, isSameSetup, listCases, listRuns, type NewRun } from '../results/store/history.ts';
 import type { RunFolder } from '../results/store/run-folder.ts';
-import { readPartSummary, readStoredPart } from '../results/stored-parts.ts';
+import { readPartSummary, readStoredCases } from '../results/stored-parts.ts';
 import type { Summary } from '../results/summary.ts';
 import { hashJson } from '../util/hash.ts';
 import { shortPath } from '../util/paths.ts';
@@ -39,11 +39,9 @@ async function readCases(
   const toKey = ({ question: { id }, repeat }: EvalCase): string => caseKey({ id, repeat });
   for (const part of plan.header.parts) {
     const own = plan.cases.filter((item) => item.part === part);
-    const stored = own.length > 0 && (await readStoredPart(run, namePart(part)));
-    if (!stored) continue;
-    const traces = await stored.readTraces(new Set(own.map(toKey)));
+    const stored = await readStoredCases(run, namePart(part), new Set(own.map(toKey)));
     for (const item of own) {
-      const [result, trace] = [stored.rows.get(toKey(item)), traces.get(toKey(item))];
+      const { result, trace } = stored.get(toKey(item)) ?? {};
       if (!result || (result.questionHash ?? hashCase(item)) !== hashCase(item)) continue;
       const shown = redact ? redactCase(result, trace) : { result, trace };
       found.set(item, { ...shown, bytes: { row: 0, trace: 0 }, origin: 'files' });

@@ -30,7 +30,11 @@ export interface Shard {
   cases: ShardCase[];
 }
 
-/** Vitest merges whatever blobs it finds, so a missing one would pass as a smaller run. */
+function nameShard({ shard }: EvalHeader): string {
+  return `${shard?.index ?? 1}/${shard?.count ?? 1}`;
+}
+
+/** Refuses blobs that are not each shard of one run, once. Vitest merges whatever it finds. */
 function checkShards(first: EvalHeader, headers: EvalHeader[]): void {
   const { name, fingerprint, shard: { count } = { count: 1 } } = first;
   if (headers.some((header) => header.format_version > BLOB_VERSION)) {
@@ -38,16 +42,15 @@ function checkShards(first: EvalHeader, headers: EvalHeader[]): void {
       `A blob of ${name} was written by a newer vitest-proctor. Merge with the version that ran the shards.`,
     );
   }
-  const label = ({ shard }: EvalHeader): string => `${shard?.index ?? 1}/${shard?.count ?? 1}`;
   const foreign = headers.find(
     (header) => header.fingerprint !== fingerprint || (header.shard?.count ?? 1) !== count,
   );
   if (foreign) {
     throw new SetupError(
-      `Shards ${label(first)} and ${label(foreign)} of ${name} come from different runs: their set-up, questions, gates or shard count differ. Remove the foreign blob.`,
+      `Shards ${nameShard(first)} and ${nameShard(foreign)} of ${name} come from different runs: their set-up, questions, gates or shard count differ. Remove the foreign blob.`,
     );
   }
-  const found = headers.map(label);
+  const found = headers.map(nameShard);
   const doubled = found.find((shard, index) => found.indexOf(shard) !== index);
   if (doubled) throw new SetupError(`Shard ${doubled} of ${name} is among the blobs twice. Remove one.`);
   const missing = Array.from({ length: count }, (_, index) => `${index + 1}/${count}`).filter(
@@ -59,11 +62,11 @@ function checkShards(first: EvalHeader, headers: EvalHeader[]): void {
     );
 }
 
-function formatOmissions({ header: { name, shard, run, options }, cases }: Shard): string | undefined {
+function formatOmissions({ header, cases }: Shard): string | undefined {
+  const { name, run, options } = header;
   if (cases.every(({ trace }) => trace)) return undefined;
   const lostText = !options.redact && cases.some(({ prediction }) => Object(prediction).redacted);
-  const label = `Shard ${shard?.index ?? 1}/${shard?.count ?? 1} of ${name}`;
-  return `${label} is too large for a blob, which carries its rows only${lostText ? ', some without their text' : ''}. Its traces stay in that shard's folder, ${basename(run?.folder ?? '')}.`;
+  return `Shard ${nameShard(header)} of ${name} is too large for a blob, which carries its rows only${lostText ? ', some without their text' : ''}. Its traces stay in that shard's folder, ${basename(run?.folder ?? '')}.`;
 }
 
 /** Joins the shards of one eval into a whole run, under the merge step's own gates where it sets any. */

@@ -92,18 +92,15 @@ function checkNames(topologies: Variant['topology'][]): void {
   const twice = names.find((name, index) => names.indexOf(name) !== index);
   if (twice) throw new SetupError(`Two topologies are named ${twice}. Each needs a name of its own.`);
   for (const topology of topologies) {
-    const stray = topology.answering?.find((role) => !roleNames(topology).includes(role));
-    const strayFeed = Object.entries(topology.feeds ?? {})
-      .flat(2)
-      .find((role) => !roleNames(topology).includes(role));
-    if (strayFeed)
-      throw new SetupError(
-        `The topology ${topology.name} lists ${strayFeed} in feeds, but has no such role.`,
-      );
-    if (stray)
-      throw new SetupError(
-        `The topology ${topology.name} lists ${stray} as answering, but has no such role.`,
-      );
+    const listed = {
+      'in feeds': Object.entries(topology.feeds ?? {}).flat(2),
+      'as answering': topology.answering,
+    };
+    for (const [where, roles] of Object.entries(listed)) {
+      const stray = roles?.find((role) => !roleNames(topology).includes(role));
+      if (stray)
+        throw new SetupError(`The topology ${topology.name} lists ${stray} ${where}, but has no such role.`);
+    }
   }
 }
 

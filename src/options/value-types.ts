@@ -92,16 +92,17 @@ export const hosts = list
   .transform((items) => items.map((item) => item.toLowerCase().replace(/^\w+:\/\/|\/.*/g, '')))
   .refine((items) => items.every((item) => /^(\*|[^\s*]+)$/.test(item)), { error: 'a list of hosts, or *' });
 
+const isHttpUrl = (value: string): boolean => /^https?:\/\//i.test(value) && URL.canParse(value);
+
 export const wikipedia = z
   .string({ error: 'dataset, live, or an http(s) URL' })
-  .refine((value) => /^(dataset|live)$/.test(value) || (/^https?:\/\//i.test(value) && URL.canParse(value)), {
+  .refine((value) => /^(dataset|live)$/.test(value) || isHttpUrl(value), {
     error: 'dataset, live, or an http(s) URL',
   });
 
-export const urls = list.refine(
-  (items) => items.length > 0 && items.every((item) => /^https?:\/\//i.test(item) && URL.canParse(item)),
-  { error: 'an http(s) URL such as http://localhost:8000/v1, or several separated by commas' },
-);
+export const urls = list.refine((items) => items.length > 0 && items.every(isHttpUrl), {
+  error: 'an http(s) URL such as http://localhost:8000/v1, or several separated by commas',
+});
 
 export const jsonObject = z.record(z.string(), z.unknown(), { error: 'a JSON object' });
 

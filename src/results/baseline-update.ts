@@ -33,22 +33,16 @@ export function replaceBaseline(
   for (const measure of MEASURES) {
     const known = pairs.flatMap(({ old: { [measure]: was }, now }) => {
       const is = now[measure];
-      return was === undefined || is === undefined ? [] : { now, was, is };
+      if (was === undefined || is === undefined) return [];
+      return { now, was, is, moved: hasMoved(measure, was, is, tolerances) ? is : was };
     });
-    const average = (read: (pair: (typeof known)[number]) => number): number =>
-      AVERAGES[measure](known.map(read));
-    const moved = (read: (pair: (typeof known)[number]) => number): boolean =>
-      hasMoved(
-        measure,
-        average(read),
-        average(({ is }) => is),
-        tolerances,
-      );
-    const some = ({ was, is }: (typeof known)[number]): number =>
-      hasMoved(measure, was, is, tolerances) ? is : was;
+    const average = (choice: 'was' | 'moved' | 'is'): number =>
+      AVERAGES[measure](known.map((figures) => figures[choice]));
     // It rewrites the fewest lines that bring the average back: none, those that have moved themselves, or all.
-    const choose = [({ was }: (typeof known)[number]): number => was, some].find((read) => !moved(read));
-    for (const pair of choose ? known : []) pair.now[measure] = choose?.(pair);
+    const choice = (['was', 'moved'] as const).find(
+      (name) => !hasMoved(measure, average(name), average('is'), tolerances),
+    );
+    for (const figures of known) figures.now[measure] = figures[choice ?? 'is'];
   }
   for (const { old, now } of pairs)
     if (old.requests?.length && now.requests && compareRequests(old.requests, now.requests).length === 0)

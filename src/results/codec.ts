@@ -10,7 +10,7 @@ import {
   totalCost,
   totalUsage,
 } from '../core/case-result.ts';
-import { sumCosts, sumUsage } from '../core/chat.ts';
+import { sumUsage } from '../core/chat.ts';
 import type { SetupRecord } from '../core/setup.ts';
 import { SetupError } from '../util/errors.ts';
 import { oneLine } from '../util/text.ts';
@@ -20,6 +20,7 @@ import type { StatusesById } from './metrics.ts';
 import type { Prediction } from './prediction.ts';
 import { MEASURES, type QuestionFacts } from './question-facts.ts';
 import type { ScoresByScorer } from './scorer-metrics.ts';
+import { toOwnCost } from './sides.ts';
 import type { Summary } from './summary.ts';
 
 // Result files as they are stored. Predictions keep the Python reference's field names, which are known here alone.
@@ -336,12 +337,6 @@ export function parsePrediction(value: unknown, where: string): CaseResult {
       'INVALID_RESULTS',
     );
   }
-  // A row's cost includes its judge's and its simulated user's, and its tokens do not.
-  const cost_usd = sumCosts([
-    row.cost_usd,
-    -(row.judge_usage?.cost_usd ?? 0),
-    -(row.user_usage?.cost_usd ?? 0),
-  ]);
   const result: CaseResult = {
     id,
     repeat,
@@ -358,7 +353,7 @@ export function parsePrediction(value: unknown, where: string): CaseResult {
     status,
     scores: status === 'error' ? {} : readScores(row, correct),
     ...(row.failed_scorers && { failed: row.failed_scorers }),
-    usage: row.usage_by_role ?? { [ALL_ROLES]: { ...sumUsage([row]), cost_usd } },
+    usage: row.usage_by_role ?? { [ALL_ROLES]: { ...sumUsage([row]), cost_usd: toOwnCost(row) } },
     tally: decodeNotes(row.notes),
     judgeUsage: row.judge_usage,
     userUsage: row.user_usage,

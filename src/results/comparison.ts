@@ -8,7 +8,7 @@ import { compareScorer, isRightOrWrong, type ScorerComparison } from './scorer-m
 import { listSetupChanges } from './setup-changes.ts';
 import type { ComparisonSide } from './sides.ts';
 import { type Interval, mean, reaches } from './statistics.ts';
-import { detectableDrop, pairedDifference } from './statistics-paired.ts';
+import { detectableDrop } from './statistics-paired.ts';
 
 /** What a gate needs of a comparison. */
 export interface Regression {
@@ -239,9 +239,7 @@ export function compareRuns(
     const known = keepScored(question);
     return known ? { ...question, ...known, difference: toDifference(known) } : [];
   });
-  const differences = paired.map(({ difference }) => difference);
-  const { difference, interval } = pairedDifference(differences);
-  const { worse, twoSided } = testAnswers(paired);
+  const { n_questions: n_overlap, mean_before, mean_after, ...change } = compareScorer(paired);
   const lost = paired.filter((question) => question.difference < 0);
   const lost_as: Comparison['lost_as'] = {};
   for (const question of lost) {
@@ -271,7 +269,7 @@ export function compareRuns(
     name: before.name,
     n_questions: after.questions.length,
     n_shared: all.length,
-    n_overlap: paired.length,
+    n_overlap,
     n_pairs: paired.flatMap(({ is }) => is).length,
     n_changed: rewritten.length,
     rewritten,
@@ -284,15 +282,12 @@ export function compareRuns(
     repeats,
     repeats_before: countRepeats(before),
     copy_of: start === undefined ? undefined : start / repeats + 1,
-    accuracy_before: mean(paired.map(({ was }) => mean(was))),
-    accuracy_after: mean(paired.map(({ is }) => mean(is))),
-    difference,
-    difference_ci95: interval,
-    p_regression: worse,
-    p_two_sided: twoSided,
+    accuracy_before: mean_before,
+    accuracy_after: mean_after,
+    ...change,
     worst_case: certain.length > 0 ? bound(certain, 0, Math.max) : bound(readings, 0, Math.min),
     best_case: bound(readings, 1, Math.max),
-    detectable_drop: can_detect ? detectableDrop(differences) : null,
+    detectable_drop: can_detect ? detectableDrop(paired.map(({ difference }) => difference)) : null,
     metrics: scorers.length > 0 ? Object.fromEntries(scorers) : undefined,
     cost_before: increases.cost?.before ?? before.cost ?? null,
     cost_after: increases.cost?.after ?? after.cost ?? null,

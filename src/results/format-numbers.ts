@@ -27,6 +27,10 @@ export function formatScore(score: number, bound = score): string {
   return score.toFixed(digitsApart(score, bound, 3));
 }
 
+export function formatScoreInterval([low, high]: Interval): string {
+  return `${formatScore(low)} to ${formatScore(high)}`;
+}
+
 export function formatPValue(p: number): string {
   return p < 0.001 ? 'p < 0.001' : `p = ${p.toFixed(digitsApart(p, SIGNIFICANCE, 3))}`;
 }

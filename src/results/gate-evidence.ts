@@ -28,21 +28,30 @@ export type Finding = [verdict: Verdict, reason: string];
 /** By gate, what the first answers predict of the whole run. */
 export type EarlyVerdicts = Partial<Record<keyof Gates, 'pass' | 'fail'>>;
 
-/** What the gates judge. `RunFacts` explains the fields. */
-export interface Evidence {
+/** How much of the data a run covers, and why not more. */
+export interface Coverage {
+  /** The n and the N of "n of N questions". */
+  selected: number;
+  available: number;
+  /** The demo ran for lack of configuration. */
+  demo?: boolean;
+  lastFailed?: boolean;
+  /** As in `1/3`. */
+  shard?: string;
+  /** Why `earlyStop` stopped it. */
+  early?: EarlyVerdicts;
+  /** Why `maxCost` stopped it. */
+  overBudget?: string;
+}
+
+/** What the gates judge. */
+export interface Evidence extends Coverage {
   rows: Pick<CaseResult, 'id' | 'domain' | 'status' | 'scores'>[];
   setup?: SetupRecord;
   metrics: Metrics;
   comparison: Comparison | undefined;
-  selected: number;
-  available: number;
   /** Rows that were never finished. */
   missing: number;
-  fallback?: boolean;
-  lastFailed?: boolean;
-  shard?: string;
-  early?: EarlyVerdicts;
-  overBudget?: string;
 }
 
 export function formatScope({ selected, available }: Evidence): string {

@@ -120,11 +120,11 @@ function judgeGates(gates: Gates, evidence: Evidence): Finding[] {
 }
 
 function collectFindings(gates: Gates, evidence: Evidence): Finding[] {
-  const { metrics, missing, fallback, shard, early } = evidence;
+  const { metrics, missing, demo, shard, early } = evidence;
   const gated = listSetGates(gates).length > 0;
   const scope = formatScope(evidence);
 
-  if (gated && fallback) {
+  if (gated && demo) {
     return [
       [
         'inconclusive',

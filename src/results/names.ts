@@ -1,5 +1,4 @@
 import { basename, resolve, sep } from 'node:path';
-import { SetupError } from '../util/errors.ts';
 import { readRuns, type StoredRun } from './read.ts';
 import { FILES } from './store/layout.ts';
 
@@ -12,20 +11,23 @@ export function nameRun({ path }: StoredRun, count = 1): string {
   return parts.slice(-count).join('/');
 }
 
-export function allDiffer(names: unknown[]): boolean {
+function allDiffer(names: unknown[]): boolean {
   return new Set(names).size === names.length;
 }
 
 /** Reads every path, and names each run by as little of its path as tells it from the others. */
-export async function readNamedRuns(paths: string[], options = {}): Promise<[NamedRun, ...NamedRun[]]> {
+export async function readNamedRuns(
+  paths: string[],
+  options?: { detail: boolean },
+): Promise<[NamedRun, ...NamedRun[]]> {
   const runs: StoredRun[] = [];
   for (const path of paths) runs.push(...(await readRuns(path, options)));
   const depth = [1, 2, 3, 4].find((count) => allDiffer(runs.map((run) => nameRun(run, count))));
-  const [first, ...rest] = runs.map((run, index) => {
-    return { ...run, name: depth ? nameRun(run, depth) : `${nameRun(run)} (${index + 1})` };
-  });
-  if (!first) throw new SetupError('Name at least one run.');
-  return [first, ...rest];
+  const named = runs.map((run, index) => ({
+    ...run,
+    name: depth ? nameRun(run, depth) : `${nameRun(run)} (${index + 1})`,
+  }));
+  return named as [NamedRun];
 }
 
 const STAMP = /(?:^|\/)\d{4}-(\d\d-\d\d)T(\d\d)-(\d\d)-(\d\d)-\d{3}Z-/;

@@ -19,6 +19,19 @@ export interface ComparisonSide {
   tokens?: number | null;
 }
 
+/** The cost of a row or a summary without the judge's and the simulated user's, which `cost_usd` includes. */
+export function toOwnCost({
+  cost_usd,
+  judge_usage,
+  user_usage,
+}: {
+  cost_usd?: number | null;
+  judge_usage?: Spending;
+  user_usage?: Spending;
+}): number | null {
+  return sumCosts([cost_usd, -(judge_usage?.cost_usd ?? 0), -(user_usage?.cost_usd ?? 0)]);
+}
+
 export function toComparisonSide(
   name: string,
   {
@@ -55,13 +68,7 @@ export function toComparisonSide(
   });
   const setup = summary?.setup ?? null;
   const stored = summary?.scores_by_scorer ?? groupScores(rows);
-  const total = summary
-    ? sumCosts([
-        summary.cost_usd,
-        -(summary.judge_usage?.cost_usd ?? 0),
-        -(summary.user_usage?.cost_usd ?? 0),
-      ])
-    : totalUsage(rows).cost_usd;
+  const total = summary ? toOwnCost(summary) : totalUsage(rows).cost_usd;
   const tokens = summary?.total_tokens ?? totalUsage(rows).total_tokens;
   const asked = [...scores.values()].flat().filter(Boolean);
   const answers = asked.filter((status) => status !== 'error').length;

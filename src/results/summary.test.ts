@@ -114,8 +114,8 @@ describe('thresholds', () => {
   });
 
   it('never judges the demo, a shard or an unfinished run', () => {
-    expect(codeOf(RUN, { minAccuracy: 0.1 }, { fallback: true })).toBe(2);
-    expect(codeOf(RUN, {}, { fallback: true })).toBe(0);
+    expect(codeOf(RUN, { minAccuracy: 0.1 }, { demo: true })).toBe(2);
+    expect(codeOf(RUN, {}, { demo: true })).toBe(0);
     expect(summaryOf(RUN, { minAccuracy: 0.9 }, { shard: '1/3' }).verdict).toBe('ungated');
     expect(codeOf([...RUN, 'error'], { minAccuracy: 0.1 }, { shard: '1/3' })).toBe(2);
     expect(codeOf(['error'], {}, { shard: '1/3' })).toBe(2);

@@ -4,7 +4,7 @@ import type { SetupRecord } from '../core/setup.ts';
 import { formatList } from '../util/text.ts';
 import { type Comparison, compareRuns } from './comparison.ts';
 import { decideVerdict } from './gate.ts';
-import type { EarlyVerdicts, Gates, Verdict } from './gate-evidence.ts';
+import type { Coverage, Gates, Verdict } from './gate-evidence.ts';
 import { isNamed } from './gate-thresholds.ts';
 import { computeMetrics, groupStatuses, type Metrics, type RepeatStatuses } from './metrics.ts';
 import { namePart, type PartKey } from './parts.ts';
@@ -14,27 +14,15 @@ import { withoutUnsent } from './setup-changes.ts';
 import { type ComparisonSide, toComparisonSide } from './sides.ts';
 import { sum } from './statistics.ts';
 
-export interface RunFacts extends PartKey {
+interface RunFacts extends PartKey, Coverage {
   commit?: string | null;
   baselineChange?: Comparison;
-  /** Why `maxCost` stopped the run. */
-  overBudget?: string;
-  /** One part's finished rows, in dataset order. */
+  /** One part's finished rows, in dataset order. Some are missing if there are fewer than `selected` times the repeats. */
   rows: CaseResult[];
-  /** The n of "n of N". Rows are missing when there are fewer than this times the repeats. */
-  selected: number;
-  /** The N. */
-  available: number;
   /** Dataset rows with a missing option, or with answers that disagree. */
   skipped: number;
   seconds: number;
-  /** The demo ran for lack of configuration. */
-  fallback?: boolean;
-  lastFailed?: boolean;
-  /** As in `1/3`. */
-  shard?: string;
-  /** Why `earlyStop` stopped it, and the hash of each selected question by id, since some have no row. */
-  early?: EarlyVerdicts;
+  /** With `earlyStop`, the hash of each selected question by id, since some have no row. */
   planned?: Map<string, string>;
 }
 
@@ -128,12 +116,12 @@ type Count = keyof {
 };
 
 export function summarize(facts: RunFacts, gates: Gates): Summary {
-  const { setup, rows, selected, available, fallback, shard, early } = facts;
+  const { setup, rows, selected, available, demo, shard, early } = facts;
   const { mustPass } = gates;
   const metrics = computeMetrics(rows);
   const scores = groupStatuses(rows);
   const missing = Math.max(0, selected * setup.repeats - rows.length);
-  const baseline = shard || fallback || typeof gates.baseline === 'string' ? undefined : gates.baseline;
+  const baseline = shard || demo || typeof gates.baseline === 'string' ? undefined : gates.baseline;
   const per_question = collectFacts(rows);
   const total = (field: Count): number => sum(rows.map(({ tally }) => tally?.[field] ?? 0));
   const served = rows.flatMap(({ tally }) => tally?.served ?? []);
@@ -165,7 +153,7 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
     partial: missing > 0,
     stopped_early: missing > 0 && early !== undefined,
     shard: shard ?? null,
-    demo: fallback ?? false,
+    demo: demo ?? false,
     n_selected: selected,
     n_available: available,
     n_skipped: facts.skipped,

@@ -104,9 +104,9 @@ export async function endCommand(
   }: { otherFailure: boolean; interrupted: boolean; blobError: unknown; notify: Notify },
 ): Promise<number> {
   const { evals, setupErrors } = results;
-  const estimates = vitest.config.mergeReports ? [] : results.estimates;
   const refuse = (error: unknown): void => void setupErrors.push({ message: errorMessage(error) });
   const merging = Boolean(vitest.config.mergeReports);
+  const estimates = merging ? [] : results.estimates;
   if (blobError)
     refuse(
       `Cannot write the blob: ${errorMessage(blobError)}. Mend that, then run the same command to resume.`,

@@ -4,10 +4,10 @@ import { formatComparison } from '../../reporters/comparison.ts';
 import { listFailures, listFigures } from '../../reporters/figures.ts';
 import { hasAnswers, nameModels } from '../../reporters/labels.ts';
 import { layOutTable } from '../../reporters/ui-table.ts';
-import { sumCosts } from '../core/chat.ts';
 import type { FinishedRun } from '../engine/finish.ts';
 import { formatDollars } from '../results/format-numbers.ts';
 import { toExitCode } from '../results/gate.ts';
+import { toOwnCost } from '../results/sides.ts';
 import type { Summary } from '../results/summary.ts';
 import { shortPath } from '../util/paths.ts';
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../util/text.ts';
@@ -24,13 +24,10 @@ function toTask(entity: TestCase | TestSuite | TestModule): RunnerTask {
 
 /** As in `PASS 75.0% · single (30–95%) $0.02`. The list of tests cuts a row at about 50 characters, so the name comes early. */
 function nameVerdict(summary: Summary, isTrial = false): string {
-  const { verdict, accuracy, accuracy_ci95, cost_usd, name, n_errors, partial } = summary;
+  const { verdict, accuracy, accuracy_ci95, name, n_errors, partial } = summary;
   const [low, high] = accuracy_ci95.map((end) => Math.round(end * 100));
   // A judge's cost would hide how the models differ.
-  const ownCost = sumCosts([
-    cost_usd,
-    ...[summary.judge_usage, summary.user_usage].map((usage) => -(usage?.cost_usd ?? 0)),
-  ]);
+  const ownCost = toOwnCost(summary);
   const words = [
     isTrial && `Trial of ${formatCount(summary.n_selected)}:`,
     verdict.toUpperCase(),

@@ -72,6 +72,7 @@ function createTooltip(findRun: (item: TooltipItem<'bar'>) => RunView | undefine
   return { callbacks: { title: () => '', label } };
 }
 
+const LEGEND = { position: 'bottom', labels: { usePointStyle: true, boxHeight: 7 } } as const;
 const DOLLAR_TICKS = { callback: (value: number | string) => formatDollars(Number(value)), maxTicksLimit: 6 };
 
 /** A long name is told from the others by its start or its end. */
@@ -164,7 +165,7 @@ function drawHistoryChart(id: string, read: (run: RunView) => number | null, y: 
     options: {
       scales: { x: { offset: true }, y },
       plugins: {
-        legend: { position: 'bottom', labels: { usePointStyle: true, boxHeight: 7 } },
+        legend: LEGEND,
         tooltip: createTooltip(({ datasetIndex, dataIndex }) => findRun(datasetIndex, dataIndex)),
       },
     },
@@ -206,7 +207,7 @@ function drawCostChart(): { destroy(): void } {
         y: accuracyAxis(),
       },
       plugins: {
-        legend: { position: 'bottom', labels: { usePointStyle: true, boxHeight: 7 } },
+        legend: LEGEND,
         tooltip: createTooltip(({ datasetIndex }) => runs[datasetIndex]),
       },
     },

@@ -1,5 +1,5 @@
 import { byId, element, formatWhole, questions, runs } from './shared.ts';
-import { readState, setState, watchState } from './state.ts';
+import { readState, type StateKey, setState, watchState } from './state.ts';
 import { listAnswers } from './transcript.ts';
 
 /** A count that lists its questions in the grid, and moves the focus there. */
@@ -24,15 +24,12 @@ watchState(['against', 'run', 'open', 'answer', 'beside'], () => {
   const names = {
     against: known(runs),
     run: known(runs),
-    open: [question?.id],
-    answer: answers,
-    beside: answers,
+    ...(question ? { answer: answers, beside: answers } : { open: [] }),
   };
-  const missing = (
-    question ? (['against', 'run', 'answer', 'beside'] as const) : (['against', 'run', 'open'] as const)
-  )
-    .filter((key) => readState(key) && !names[key].includes(readState(key)))
-    .map((key) => `"${readState(key)}"`);
+  const missing = Object.entries<string[]>(names).flatMap(([key, held]) => {
+    const named = readState(key as StateKey);
+    return named && !held.includes(named) ? `"${named}"` : [];
+  });
   byId('missing').hidden = missing.length === 0;
   byId('missing').textContent = `The link names ${missing.join(' and ')}, which this report does not hold.`;
 });

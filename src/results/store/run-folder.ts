@@ -106,18 +106,16 @@ function takeFolder(layout: Layout, request: RunRequest, terms: RecordedTerms, n
   }
   const id = randomUUID();
   writeManifest(folder, {
-    ...{
-      id,
-      started: new Date().toISOString(),
-      identity,
-      topologies,
-      parts,
-      owner,
-      caller,
-      eval_name,
-      fresh,
-      servers,
-    },
+    id,
+    started: new Date().toISOString(),
+    identity,
+    topologies,
+    parts,
+    owner,
+    caller,
+    eval_name,
+    fresh,
+    servers,
     execution: request.execution,
     eval_key: request.eval_key,
     shard: request.shard,
