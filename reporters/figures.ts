@@ -10,7 +10,7 @@ import { type Accuracy, listBreakdowns } from '../src/results/metrics.ts';
 import { reaches } from '../src/results/statistics.ts';
 import { listFurtherMetrics, type Summary } from '../src/results/summary.ts';
 import { formatCount, formatList, formatPercent, oneLine, pluralize } from '../src/util/text.ts';
-import { formatCost, isUnmetered } from './labels.ts';
+import { formatCost, isUnmetered } from './phrases.ts';
 import { formatDuration } from './progress.ts';
 
 type Figure = [label: string, value: string];

@@ -22,7 +22,7 @@ import {
   listTaskFacts,
   nameData,
   nameModels,
-} from './labels.ts';
+} from './phrases.ts';
 
 const BADGES: Record<Verdict, string> = {
   fail: '❌ fail',

@@ -3,7 +3,7 @@ import { formatDollars, formatInterval, formatScore } from '../src/results/forma
 import { listFurtherMetrics, type Summary } from '../src/results/summary.ts';
 import { formatCount, formatPercent, oneLine } from '../src/util/text.ts';
 import { alignColumns, formatField } from './columns.ts';
-import { formatCost, hasAnswers, hasSeveralModels, listDifferences } from './labels.ts';
+import { formatCost, hasAnswers, hasSeveralModels, listDifferences } from './phrases.ts';
 import { formatDuration } from './progress.ts';
 
 const hasRequests = (summary: Summary): boolean => summary.n_llm_calls > 0 || hasAnswers(summary);

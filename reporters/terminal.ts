@@ -10,6 +10,8 @@ import { formatCount, formatList, oneLine, pluralize } from '../src/util/text.ts
 import { formatField } from './columns.ts';
 import { formatComparison, formatMovedBaseline } from './comparison.ts';
 import { listFigures } from './figures.ts';
+import { formatMarkdownSummary } from './markdown.ts';
+import { formatAnswers } from './outcome.ts';
 import {
   formatUnmetered,
   hasAnswers,
@@ -18,9 +20,7 @@ import {
   listTaskFacts,
   nameData,
   nameModels,
-} from './labels.ts';
-import { formatMarkdownSummary } from './markdown.ts';
-import { formatAnswers } from './outcome.ts';
+} from './phrases.ts';
 import { getTerminalColumns } from './progress.ts';
 import { formatComparisonTable } from './summary-table.ts';
 

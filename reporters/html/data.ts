@@ -21,8 +21,8 @@ import {
   formatRowReplies,
   formatWholeAnswers,
 } from '../conversation.ts';
-import { listTaskFacts, nameData, nameModels } from '../labels.ts';
 import { formatOutcome } from '../outcome.ts';
+import { listTaskFacts, nameData, nameModels } from '../phrases.ts';
 import { type Check, listChecks } from './checks.ts';
 import { buildHistory, formatSelection, type History } from './history.ts';
 import { listPairs, type PairView } from './pairs.ts';

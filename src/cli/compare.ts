@@ -14,7 +14,7 @@ import { SetupError } from '../util/errors.ts';
 import { oneLine, printable } from '../util/text.ts';
 
 /** Which is the cheapest run that is shown to be no worse than the first? */
-function chooseRun(first: NamedRun, others: NamedRun[], margin: number): { figures: object; text: string } {
+function judgeMargin(first: NamedRun, others: NamedRun[], margin: number): { figures: object; text: string } {
   const reference = toComparisonSide(first.name, first);
   const fit = others
     .filter(({ partial }) => !partial && !first.partial)
@@ -68,7 +68,7 @@ export async function compare(
     const p_holm = adjusted[index] ?? 1;
     return { ...pair, p_holm, significant: reaches(SIGNIFICANCE, p_holm) };
   });
-  const choice = margin === undefined ? undefined : chooseRun(first, others, margin);
+  const choice = margin === undefined ? undefined : judgeMargin(first, others, margin);
   if (json) {
     console.log(
       printable(

@@ -9,7 +9,7 @@ import {
   measureAgreement,
   type VerdictCounts,
 } from './agreement.ts';
-import { fromCell, holdsText, toCell } from './cells.ts';
+import { fromCell, matchesCell, toCell } from './cells.ts';
 import { hasAnswer, orderForLabelling, type ShownCase } from './labelling.ts';
 import { caseKey, type StoredRun } from './read.ts';
 import { reaches } from './statistics.ts';
@@ -25,7 +25,7 @@ export interface Label {
   passes: boolean | undefined;
 }
 
-type Verdict = keyof AgreementTable;
+type ScorerVerdict = keyof AgreementTable;
 
 /** Why a line of the labels file does not count, each with the words that follow the count. */
 const LEFT_OUT = {
@@ -41,8 +41,8 @@ type LeftOut = keyof typeof LEFT_OUT;
 export interface Disagreement {
   id: string;
   repeat: number;
-  verdict: Verdict;
-  label: Verdict;
+  verdict: ScorerVerdict;
+  label: ScorerVerdict;
   /** These two are absent under `redact`. */
   output?: string;
   explanation?: string;
@@ -75,7 +75,7 @@ function matchLabels(
     if (!named) return 'unknown';
     const item = named.find(
       ({ input = '', output }) =>
-        holdsText(label.output, output) && (label.input === undefined || holdsText(label.input, input)),
+        matchesCell(label.output, output) && (label.input === undefined || matchesCell(label.input, input)),
     );
     if (!item) return named.every(({ row }) => row.status === 'error') ? 'error' : 'changed';
     const earlier = matched.get(item) ?? label;
@@ -93,7 +93,7 @@ function matchLabels(
 function openScorer(
   { path, rows, summary }: StoredRun,
   wanted: string | undefined,
-): { scorer: string; decides: boolean; readVerdict(row: CaseResult): Verdict | undefined } {
+): { scorer: string; decides: boolean; readVerdict(row: CaseResult): ScorerVerdict | undefined } {
   const names = [...new Set(rows.flatMap(({ scores }) => Object.keys(scores)))];
   const scorer = wanted ?? names[0];
   if (names.length === 0) throw new SetupError(`${path} holds only errors. Resume it, then calibrate.`);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { holdsText, toCell } from './cells.ts';
+import { matchesCell, toCell } from './cells.ts';
 
 test.for([
   ...['=1+1', '+44 20', '- a list', '@SUM(A1)', '＝1', '007', '1e5', '1E+5', '1.50', '1/2', '12:30', '5 PM'],
@@ -18,7 +18,7 @@ test.for(['0', '42', 'q1', 'e2', '30 days', '5 marbles', 'May', 'a=b', 'Café\na
 test('a long text fits a cell, and is still told from one that differs only where it was cut', () => {
   const [one, other] = ['a', 'b'].map((middle) => `=${'😀'.repeat(20_000)}${middle}${'z'.repeat(40_000)}`);
   expect(toCell(one).length).toBeLessThanOrEqual(32_767);
-  expect([one, other].map((text) => holdsText(toCell(one), text))).toEqual([true, false]);
+  expect([one, other].map((text) => matchesCell(toCell(one), text))).toEqual([true, false]);
 });
 
 test('any cell starts no formula, and is known again after a spreadsheet has saved it', () => {
@@ -37,8 +37,8 @@ test('any cell starts no formula, and is known again after a spreadsheet has sav
   const property = fc.property(fc.string({ unit }), save, (text, change) => {
     const cell = Buffer.from(toCell(text)).toString();
     expect(cell).not.toMatch(/^\s*[=+@-]|[^\P{Cc}\n\t]/u);
-    expect(holdsText(change(cell), text)).toBe(true);
-    expect(holdsText(change(cell), `${text}x`)).toBe(false);
+    expect(matchesCell(change(cell), text)).toBe(true);
+    expect(matchesCell(change(cell), `${text}x`)).toBe(false);
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });

@@ -40,6 +40,6 @@ export function toCell(written: string): string {
 }
 
 /** Whether a cell that came back from a spreadsheet holds this text. A script may have copied the text itself. */
-export function holdsText(cell: string, text: string): boolean {
+export function matchesCell(cell: string, text: string): boolean {
   return fromCell(cell) === fromCell(toCell(text)) || fromCell(cell) === fromCell(text);
 }

@@ -145,10 +145,10 @@ export function listShared(
 }
 
 /**
- * The ways to read the baseline that errors leave open: whole, or as the one of its runs that the later run replays.
+ * The ways to pair a run with its baseline that errors leave open: with all of it, or with the one of its runs that the later run replays.
  * `isCertain` is for those of which one must hold.
  */
-export function listReadings(
+export function listPairings(
   shared: SharedQuestion[],
   repeats: number,
 ): { shared: SharedQuestion[]; start?: number; isCertain: boolean }[] {
@@ -224,14 +224,14 @@ export function compareRuns(
   const repeats = countRepeats(after);
   // A run that stopped early has not asked them all.
   const asked = all.filter(({ was, is }) => was.length > 0 && is.length > 0);
-  const readings: ReturnType<typeof listReadings> = asBaseline
-    ? listReadings(asked, repeats)
+  const pairings: ReturnType<typeof listPairings> = asBaseline
+    ? listPairings(asked, repeats)
     : [{ shared: asked, isCertain: true }];
-  const certain = readings.filter(({ isCertain }) => isCertain);
+  const certain = pairings.filter(({ isCertain }) => isCertain);
   const { shared = asked, start } = certain[0] ?? {};
-  const bound = (some: typeof readings, point: 0 | 1, choose: typeof Math.min): Extreme =>
+  const bound = (some: typeof pairings, point: 0 | 1, choose: typeof Math.min): Extreme =>
     combineExtremes(
-      some.map((reading) => computeExtreme(reading.shared, point)),
+      some.map((pairing) => computeExtreme(pairing.shared, point)),
       choose,
     );
 
@@ -285,8 +285,8 @@ export function compareRuns(
     accuracy_before: mean_before,
     accuracy_after: mean_after,
     ...change,
-    worst_case: certain.length > 0 ? bound(certain, 0, Math.max) : bound(readings, 0, Math.min),
-    best_case: bound(readings, 1, Math.max),
+    worst_case: certain.length > 0 ? bound(certain, 0, Math.max) : bound(pairings, 0, Math.min),
+    best_case: bound(pairings, 1, Math.max),
     detectable_drop: can_detect ? detectableDrop(paired.map(({ difference }) => difference)) : null,
     metrics: scorers.length > 0 ? Object.fromEntries(scorers) : undefined,
     cost_before: increases.cost?.before ?? before.cost ?? null,

@@ -49,7 +49,7 @@ function computeRisk({ total, hits }: Urn, boundary: Int32Array): number {
 }
 
 /** The boldest boundary that keeps the risk of a look after every row within `RISK`. */
-function calibrate(urn: Urn): Int32Array {
+function findBoldestBoundary(urn: Urn): Int32Array {
   // Splitting the risk evenly over the looks is always safe.
   let [safe, bold] = [RISK / urn.total, RISK];
   for (let step = 0; step < BISECTIONS; step++) {
@@ -74,8 +74,8 @@ export function createEarlyStopTest(
 
   // Only one verdict can be the wrong one for a given run, so each may take the whole risk.
   const logChoose = logChooser(total);
-  const toPass = calibrate({ total, hits: needed - 1, logChoose });
-  const toFail = calibrate({ total, hits: total - needed, logChoose });
+  const toPass = findBoldestBoundary({ total, hits: needed - 1, logChoose });
+  const toFail = findBoldestBoundary({ total, hits: total - needed, logChoose });
   let [seen, right, wrong] = [0, 0, 0];
   let verdict: 'pass' | 'fail' | undefined;
   return (status) => {

@@ -1,6 +1,6 @@
 import type { CaseResult } from '../core/case-result.ts';
 import { type Answers, fillErrors } from './answers.ts';
-import { listReadings, listShared, type SharedQuestion } from './comparison.ts';
+import { listPairings, listShared, type SharedQuestion } from './comparison.ts';
 import { createEarlyStopTest } from './early-stop.ts';
 import { SIGNIFICANCE } from './format-numbers.ts';
 import { listSetGates } from './gate.ts';
@@ -102,11 +102,11 @@ function predictAgainstBaseline(
     });
   const testAt = (answers: Answers[], at: number): Outcome =>
     test(answers, (filled) => toRegressionBound(filled, all.length, at));
-  // The run may yet prove to be a copy of one of the baseline's, so each reading must agree.
+  // The run may yet prove to be a copy of one of the baseline's, so each pairing must agree.
   const asked = all.filter(({ is }) => is.length > 0);
-  const readings = listReadings(asked, course.repeats).map(({ shared }) => shared);
+  const pairings = listPairings(asked, course.repeats).map(({ shared }) => shared);
   function agree(judge: (shared: SharedQuestion[]) => Outcome): Outcome {
-    const [outcome, ...others] = new Set(readings.map(judge));
+    const [outcome, ...others] = new Set(pairings.map(judge));
     return others.length === 0 ? outcome : undefined;
   }
   return {

@@ -2,7 +2,7 @@ import type { RunnerTask } from 'vitest';
 import type { Reporter, TestCase, TestModule, TestSuite, Vitest } from 'vitest/node';
 import { formatComparison } from '../../reporters/comparison.ts';
 import { listFailures, listFigures } from '../../reporters/figures.ts';
-import { hasAnswers, nameModels } from '../../reporters/labels.ts';
+import { hasAnswers, nameModels } from '../../reporters/phrases.ts';
 import { layOutTable } from '../../reporters/ui-table.ts';
 import type { FinishedRun } from '../engine/finish.ts';
 import { formatDollars } from '../results/format-numbers.ts';
