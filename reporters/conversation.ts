@@ -66,7 +66,7 @@ export function nameSpeaker({ role, seat, round }: TurnTrace, turns: TurnTrace[]
   return sameRole.some((turn) => turn.round > 0) ? `${agent}, round ${round}` : agent;
 }
 
-/** A debater's prompt numbers its peers from 1, in the order of their seats, and leaves its own out. */
+/** Says which seat each peer is, since a debater's prompt numbers its peers from 1 and leaves its own seat out. */
 function identifyPeers({ role, seat, round }: TurnTrace, { topology, turns, agent }: Trace): string {
   if (agent || !/^decentralized(_openai_agents)?$/.test(topology)) return '';
   const seats = turns

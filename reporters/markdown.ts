@@ -31,7 +31,7 @@ const BADGES: Record<Verdict, string> = {
   ungated: '➖ ungated',
 };
 
-/** Ids, domains and names are foreign text. An underscore inside a word is no markup, and stays searchable. */
+/** Keeps ids, domains and names from being read as markup. An underscore inside a word is none, and stays searchable. */
 function escapeMarkdown(text: string): string {
   return oneLine(text).replace(/[\\`*[\]<>|~&$@#]|(?<![a-z\d])_|_(?![a-z\d])|:(?=\S)|(?<=www)\./gi, '\\$&');
 }

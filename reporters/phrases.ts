@@ -61,7 +61,7 @@ export function listDifferences(summaries: Summary[]): string[] {
   return ['', ...differences];
 }
 
-/** The baseline's model may have been replaced behind its name. */
+/** Warns when one name has stood for several models, within the run or since its baseline. */
 export function listServedWarnings({ served_changes, baseline }: Summary): string[] {
   const replaced = baseline?.setup_changes?.filter((change) => change.startsWith('served model')) ?? [];
   return [...served_changes, ...replaced.map((change) => `The baseline differs in its ${change}.`)].map(

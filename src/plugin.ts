@@ -18,7 +18,7 @@ import { LOADING_KEY, PLUGIN_NAME } from './vitest/plugin-list.ts';
 import { findStrayFilter } from './vitest/stray-filter.ts';
 import { EVAL_FILES } from './vitest/worker-protocol.ts';
 
-/** An error thrown from a plugin exits with 1, which would say that the gate had failed. */
+/** Prints the message and exits with 2. A thrown error would exit with 1, which says that a gate failed. */
 async function refuseCommand(message: string, root: string, options: EvalOptions): Promise<never> {
   const { findOutDir } = await import('./options/resolve.ts');
   const { archiveOldPass } = await import('./results/store/run-folder.ts');

@@ -27,7 +27,7 @@ export interface EvalResult {
   estimate?: PartEstimate[];
 }
 
-/** For a command that ends without a verdict: an earlier `pass` in its `outDir` would be read as its own. */
+/** Calls `archiveOldPass` on the `outDir` of a command that ends without a verdict. */
 export function archiveCommandPass(flags: OptionLayer, own: OptionLayer = {}): void {
   const outDir = findOutDir(process.cwd(), flags, own);
   if (outDir) archiveOldPass(outDir, console.error);
@@ -36,7 +36,7 @@ export function archiveCommandPass(flags: OptionLayer, own: OptionLayer = {}): v
 /** By project and task, the number of each unnamed agent that this process has run on it. */
 const agentNumbers = new Map<string, { count: number; of: WeakMap<object, number> }>();
 
-/** Nothing in a set-up tells two unnamed agents apart, so each is known by its script and its turn there. */
+/** Names an unnamed agent by its script and its place among that script's agents, since no set-up tells them apart. */
 function nameCaller(root: string, task: Task, agent: unknown): string | undefined {
   if (typeof agent !== 'function') return undefined;
   const key = `${root} ${task?.name}`;

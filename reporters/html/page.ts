@@ -6,7 +6,7 @@ import type { Report } from './data.ts';
 /** Also tells a report from other pages. */
 export const TITLE = '<title>Eval report</title>';
 
-/** A browser hashes a script after turning its line ends into LF. */
+/** With LF line ends, since that is how a browser hashes a script. */
 function readBuilt(name: string): string {
   return readFileSync(shippedPath('dist', 'report', name), 'utf8').replaceAll('\r\n', '\n');
 }

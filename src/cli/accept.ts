@@ -28,7 +28,7 @@ interface Acceptance {
   folder: string;
   target: string;
   files: Map<string, string>;
-  /** Baselines of models or topologies that the run lacks would stay in force, so a folder is replaced whole. */
+  /** The folder's earlier baselines. They all go, or those of parts that the run lacks would stay in force. */
   replaced: string[];
   lines: string[];
 }
@@ -44,7 +44,7 @@ function checkRun(run: StoredRun): void {
   );
 }
 
-/** A run's own folder holds paid work, and a baseline from elsewhere would contradict it. */
+/** Refuses a target among a run's own files, which hold paid work. */
 function checkTarget(folder: string, target: string): void {
   const held =
     existsSync(target) && statSync(target).isDirectory() ? [target, ...findRunFolders(target)] : [];
@@ -59,7 +59,7 @@ function checkTarget(folder: string, target: string): void {
   );
 }
 
-/** A filter would drop the other questions from the gate for good, and another task's baseline is another eval's. */
+/** Refuses to replace another task's baseline, or to shrink one by a filter, which would ungate the other questions. */
 function checkReplaced({ summary, scores }: StoredRun, held: StoredRun): void {
   const { n_selected = 0, n_available = 0, setup } = summary ?? {};
   const path = shortPath(held.path);
@@ -73,7 +73,7 @@ function checkReplaced({ summary, scores }: StoredRun, held: StoredRun): void {
     );
 }
 
-/** Further repeats must be new samples of the same thing. Seeds may differ, since some servers repeat themselves. */
+/** Refuses a run that is no new sample of the same set-up. Seeds may differ, since some servers repeat themselves. */
 function checkAddition(
   { summary, path }: StoredRun,
   manifest: Manifest | undefined,

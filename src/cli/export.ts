@@ -26,7 +26,7 @@ function toMetaColumns({ groups = {}, meta = {} }: CaseResult): Line {
   );
 }
 
-/** It shows no verdict, which a labeller would lean on. */
+/** The lines to label. They show no score or status, which a labeller would lean on. */
 async function listSample(path: string, size: number, redact: boolean): Promise<Line[]> {
   if (size === 0) throw new SetupError('--sample must be at least 1.');
   if (redact)

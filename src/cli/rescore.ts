@@ -38,7 +38,7 @@ function guessTask({ rows }: StoredRun): Task | undefined {
   return BUILT_IN_TASKS[rows.some(({ extras }) => 'problem' in extras) ? 'math' : 'hotpotqa']();
 }
 
-/** A task of the user's is code that we do not have, even when it has a built-in one's name. */
+/** The built-in task with the run's scorers. A user's task is refused, even under a built-in name, as we lack its code. */
 function findTask(run: StoredRun): BuiltTask {
   const setup = run.summary?.setup;
   const candidates = [

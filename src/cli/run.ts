@@ -20,7 +20,7 @@ import { oneLine, printable } from '../util/text.ts';
 import { INTERRUPTED } from '../vitest/abrupt-end.ts';
 import { printConversation } from './show.ts';
 
-/** Without `--batch` these would do nothing. So would a gate, which must not exit 0 unjudged. */
+/** These are refused without `--batch`, where they would do nothing, and a gate would exit 0 unjudged. */
 const BATCH_ONLY: OptionName[] = [
   'data',
   'split',

@@ -57,7 +57,7 @@ function readCommit(cwd: string): string | null {
   }
 }
 
-/** One model's failure is no verdict on another. */
+/** Each model's summaries. Whether a run is over is asked model by model, since one's failure settles no other. */
 function splitByModel(summaries: Summary[]): Summary[][] {
   return listModelNames(summaries).map((name) => summaries.filter(({ model_name }) => model_name === name));
 }
@@ -95,7 +95,7 @@ export function summarizeParts(
     );
 }
 
-/** The run as one that was only shown. */
+/** What a run reports of itself. `written` is false until `finishRun` has written its files. */
 export function toFinishedRun(
   { header, command }: JudgedPlan,
   run: RunFolder,

@@ -167,7 +167,7 @@ function checkGates(
   if (problem) throw new SetupError(problem, 'INVALID_OPTION');
 }
 
-/** A misspelt key of `byField` would skip every case, and so check nothing. */
+/** Refuses a scorer that would skip every case, as a misspelt key of `byField` does. */
 function checkScorersApply({ scorers }: BuiltTask, questions: Question[]): void {
   const idle = Object.keys(scorers).find((name) =>
     questions.every(({ given }) => scorers[name]?.appliesTo?.(given?.expected) === false),
@@ -200,7 +200,7 @@ function listPortableOptions({ options, root }: Settings, { outDir, out }: Optio
   return { ...gates, baseline, redact: options.redact, outDir, out };
 }
 
-/** Several models have much the same to say. */
+/** Drops a message that has been said before, as happens with several models. */
 function onceEach(notify: Notify): Notify {
   const said = new Set<string>();
   return (message) => {

@@ -59,7 +59,7 @@ export function drawSample(questions: Question[], size: number, seed: number): Q
   return questions.filter((question) => drawn.has(question));
 }
 
-/** A file that is sorted by subject gives its first subject's score under `limit`. */
+/** Warns when `limit` leaves out whole domains, as it does in a file that is sorted by subject. */
 function warnOfMissingDomains(pool: Question[], chosen: Question[], notify: Notify): void {
   const asked = new Set(chosen.map(({ domain }) => domain));
   const missing = [...new Set(pool.map(({ domain }) => domain))].filter((domain) => !asked.has(domain));

@@ -70,7 +70,7 @@ function watchForEarlyStop(
   });
 }
 
-/** A bug in a user's topology may quote a reply, as `JSON.parse` does. Where it happened is still shown. */
+/** Keeps only an error's stack, for `redact`. Its message may quote a reply, as that of `JSON.parse` does. */
 function withoutMessage(error: unknown): unknown {
   if (error instanceof SetupError) return error;
   const frames = String(Object(error).stack)

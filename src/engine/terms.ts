@@ -104,7 +104,7 @@ function followRolling(
   const holder = folder && readManifest(folder);
   const path = folder && inLatest !== undefined ? join(folder, inLatest) : baseline;
   if (!holder || shown) return path;
-  // While the last run is unfinished, it stands for the baseline that it had.
+  // While the last run is unfinished, use the baseline that it had.
   if (holder.compared_with !== undefined && (isOpen(holder, next) || holder.open_command))
     return resolveFromRun(folder, holder.compared_with);
   if (!attempts.some(({ id }) => id === holder.id || holder.took?.includes(id))) return path;

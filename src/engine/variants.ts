@@ -72,7 +72,7 @@ function loadPrompts(
   return prompts;
 }
 
-/** A prompt folder that changes nothing is nearly always a wrong path, and would be scored as if it had. */
+/** Refuses a folder with no prompts for the task. That is nearly always a wrong path, and the defaults would be scored. */
 function checkPromptFolder(folder: string, task: BuiltTask, choices: Choice[], notify: Notify): void {
   const holds = (name: string): boolean => existsSync(join(folder, name, task.name));
   const used = choices.flatMap((choice) =>
@@ -123,7 +123,7 @@ function planRoleModels({ options, roles }: ModelSettings): Variant['byRole'] {
   return new Map(entries);
 }
 
-/** A mistyped role would leave its work to the other model, unnoticed. */
+/** Refuses a role that nobody plays. A mistyped one would leave its work to the run's model, unnoticed. */
 function checkRoleModels({ roles, setBy }: ModelSettings, played: string[]): void {
   const known = [...new Set([...played, ...SIDE_ROLES])];
   const stray = [...roles.keys()].find((role) => !known.includes(role));

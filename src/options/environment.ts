@@ -27,7 +27,7 @@ export function readVariables(root: string, restored: Variables = {}): Variables
   return Object.fromEntries([...listNonEmpty(fromFile), ...listNonEmpty({ ...process.env, ...restored })]);
 }
 
-/** A line that the parser passes over would drop a gate, or `redact`, without a word. */
+/** Refuses a `.env` in which the parser passes over one of our variables, which could drop a gate or `redact`. */
 export function checkEnvFile(root: string): void {
   const text = readEnvFile(root);
   if (text.includes('\0'))
@@ -56,7 +56,7 @@ export function findUnusedProxy(variables: Variables): string | undefined {
   });
 }
 
-/** No shell expands `~` in `.env` or in a CI file. */
+/** Expands a leading `~`, which no shell does in `.env` or in a CI file. */
 function expandHome(path: string): string {
   return /^~($|[\\/])/.test(path) ? join(homedir(), path.slice(1)) : path;
 }

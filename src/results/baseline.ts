@@ -54,7 +54,7 @@ export function isRollingBaseline(
   return baseline === out || holds(latestPath(root)) || holds(outDir);
 }
 
-/** The gate reads `scores` alone, and a reviewer reads the counts, so a bad merge or edit would mislead one of them. */
+/** Refuses a summary whose counts contradict its `scores`, as after a bad merge. Reviewers read one, and gates the other. */
 function checkCounts({ summary, scores }: StoredRun, path: string): void {
   const { n, n_correct, n_errors, accuracy } = computeAccuracy(scores);
   const figures = { n, n_questions: scores.size, n_correct, n_errors, accuracy, ...countStatuses(scores) };

@@ -77,7 +77,7 @@ async function holdsPredictions(path: string): Promise<boolean> {
   return true;
 }
 
-/** Files that share a folder may still come from different runs. */
+/** Whether the summary is of these rows. Files that share a folder may still come from different runs. */
 export function matchesRows(summary: StoredSummary, rows: CaseResult[]): boolean {
   return (
     summary.n === rows.length &&
@@ -170,7 +170,7 @@ export async function readRuns(path: string, { detail = true } = {}): Promise<[S
   }
 }
 
-/** The reference gives a question that holds CRLF another id than we do. Under ours, its runs pair with ours. */
+/** Gives our ids to the reference's questions that hold CRLF, for which it makes others, so that the runs pair. */
 export function withOurIds<T extends Pick<StoredRun, 'rows' | 'scores'>>(run: T): T {
   const differs = ({ id, question }: CaseResult): boolean =>
     question.includes('\r') && id === generateId(question.trim());

@@ -1,7 +1,7 @@
 import type { CaseResult, ConversationEntry, Extras, Trace, TurnTrace } from '../core/case-result.ts';
 import type { Message } from '../core/chat.ts';
 
-/** A model chooses the names in its tool calls, and may put anything there. */
+/** Empties a name that is no identifier, since a model may put any text in a tool call's name or id. */
 function keepIfIdentifier(name: string): string {
   return /^[\w.:-]{1,64}$/.test(name) ? name : '';
 }

@@ -98,7 +98,7 @@ function sumByRole(
   return Object.fromEntries(totals);
 }
 
-/** A provider may move a name to another model at any time, and a cache keeps the replies of the one before. */
+/** A sentence for each model that was served as several, as when a provider moves a name and a cache keeps old replies. */
 function formatServedChanges(served: Served[]): string[] {
   const byAsked = new Map(served.map(([asked]) => [asked, new Map<string, boolean>()]));
   for (const [asked, name, cached] of served)

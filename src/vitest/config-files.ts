@@ -27,7 +27,7 @@ export async function loadConfigFile(
   return loaded?.config ?? {};
 }
 
-/** Vitest wraps what a project's config threw in an error that says nothing. */
+/** The message of what a project's config threw, which Vitest wraps in an error that says nothing. */
 export function innermostMessage(error: unknown): string {
   return error instanceof AggregateError ? innermostMessage(error.errors[0]) : errorMessage(error);
 }

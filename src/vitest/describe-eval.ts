@@ -32,7 +32,7 @@ const calls = { made: 0, collected: 0, accepted: true, kinds: [] as string[] };
 /** Undefined outside the evals project: see worker-setup.ts. */
 const vitest = Reflect.get(globalThis, Symbol.for('vitest-proctor.vitest')) as typeof import('vitest');
 
-/** Vitest starts the hooks of concurrent tests all at once, which would reset a store under a running case. */
+/** Runs the cases one at a time if they have hooks. Vitest would start those all at once, under running cases. */
 function takeTurnsForHooks(suite: RunnerTestSuite, { notify }: StatusLine): void {
   const hasHooks = (holder: RunnerTestSuite | undefined): boolean => {
     if (!holder) return false;

@@ -25,7 +25,7 @@ const NOTHING_SELECTED =
 const NOTHING_MERGED =
   'The blobs hold no question to judge. Check that the shards name the eval, as in vitest run evals/gpqa.';
 
-/** A filter or a skip must not let an eval slip past its gates, or a topology past `minQuestions`. */
+/** A message for each part that a filter or a skip has emptied, and so would take past a gate unjudged. */
 function listEmptiedGates({ name, parts, options, shard }: EvalHeader): string[] {
   const emptied = shard ? [] : parts.filter(({ selected }) => selected === 0);
   const gate = options.minQuestions
@@ -37,7 +37,7 @@ function listEmptiedGates({ name, parts, options, shard }: EvalHeader): string[]
   );
 }
 
-/** As when `--changed` drops a file that the command names. */
+/** With a gate, a message for each file that the command names and did not run, as under `--changed`. */
 function listSkippedFiles({ root, files, flags, pluginOptions }: Context, ran: string[]): string[] {
   const gate = findGate(readVariables(root), { ...pluginOptions, ...flags });
   return files

@@ -75,7 +75,7 @@ function createTooltip(findRun: (item: TooltipItem<'bar'>) => RunView | undefine
 const LEGEND = { position: 'bottom', labels: { usePointStyle: true, boxHeight: 7 } } as const;
 const DOLLAR_TICKS = { callback: (value: number | string) => formatDollars(Number(value)), maxTicksLimit: 6 };
 
-/** A long name is told from the others by its start or its end. */
+/** Cuts the middle out of a long name, since names differ at their start or their end. */
 function shorten(name: string): string {
   return name.length > 48 ? `${name.slice(0, 23)}…${name.slice(-23)}` : name;
 }

@@ -41,7 +41,7 @@ function isLive(path: string, host: string | undefined, pid: number): boolean {
   return claimed && actual ? claimed === actual : Date.now() - touched < SILENCE_MS;
 }
 
-/** A claim older than this process is a dead one's: in a container, each run may get the same process id. */
+/** Ignores a claim that is older than this process, since in a container each run may get the same process id. */
 export function isLockedByUs(folder: string): boolean {
   const claim = join(folder, OWN_CLAIM);
   return existsSync(claim) && statSync(claim).mtimeMs > Date.now() - process.uptime() * 1000;

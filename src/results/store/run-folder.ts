@@ -176,7 +176,7 @@ export function openRun(request: RunRequest, terms: RecordedTerms, notify: Notif
   }
 }
 
-/** After a command that gave no verdict, an earlier `pass` in its `outDir` would be read as this command's. */
+/** Moves a passing run's results to `previous/`. After a command with no verdict, they would be read as its own. */
 export function archiveOldPass(folder: string, notify: Notify): void {
   try {
     const topologies = readManifest(folder)?.topologies ?? [];
