@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { defineTask, evalFetch, judge, multipleChoice, numeric } from '../src/index.ts';
 import { serve } from './support/fixtures.ts';
 import { completion, refusal } from './support/server.ts';
-import { doubled, doubles, taskProject } from './support/tasks.ts';
+import { doubled, doubles, taskProject, unseenFetch } from './support/tasks.ts';
 import { inKind } from './support/wire.ts';
 
 const KEY = 'sk-real-0123456789abcdefghij';
@@ -361,10 +361,10 @@ describe('a failure', () => {
   });
 });
 
-test('an agent that bypasses our fetch is scored, within concurrency, and the summary says what is unknown', async () => {
+test('an agent that uses no fetch is scored, within concurrency, and the summary says what is unknown', async () => {
   const run = await taskProject(right, { latency: 10 });
   const { summary, output } = await run.evaluate(doubling(6), {
-    agent: (input, context) => ask(input, { ...context, fetch }),
+    agent: (input, context) => ask(input, { ...context, fetch: unseenFetch }),
     concurrency: 2,
   });
   expect([summary.accuracy, summary.n_unmetered, run.server.load.peak]).toEqual([1, 6, 2]);

@@ -6,7 +6,7 @@ import { GEPA, small } from './support/planted.ts';
 import { quizProject } from './support/project.ts';
 import { answering } from './support/quiz.ts';
 import { completion } from './support/server.ts';
-import { askingAgent, doubled, doubles, isJudging, taskProject } from './support/tasks.ts';
+import { askingAgent, doubled, doubles, isJudging, taskProject, unseenFetch } from './support/tasks.ts';
 
 /** The scripted server's replies have 10 tokens in and 5 out, so each costs a cent. */
 const price = { input: 500, output: 1000 };
@@ -178,9 +178,9 @@ describe('maxCost', () => {
     ]);
   });
 
-  test('stops an agent that bypasses our fetch', async () => {
+  test('stops an agent that uses no fetch', async () => {
     const run = await taskProject(judged);
-    const agent = (input, context) => askingAgent()(input, { ...context, fetch });
+    const agent = (input, context) => askingAgent()(input, { ...context, fetch: unseenFetch });
     await expect(run.evaluate(task(20), { models, agent, maxCost: 1, concurrency: 1 })).rejects.toThrow(
       'maxCost cannot be kept',
     );

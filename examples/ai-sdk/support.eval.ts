@@ -9,8 +9,8 @@ await describeEval(support, {
     name: 'ai-sdk',
     // `proctor optimize` searches for better ones, and EVAL_PROMPTS runs them.
     prompts: { system: SYSTEM_PROMPT },
-    run(question, { fetch, baseURL, apiKey, model, prompts }) {
-      const provider = createOpenAICompatible({ name: 'shop', baseURL, apiKey, fetch });
+    run(question, { baseURL, apiKey, model, prompts }) {
+      const provider = createOpenAICompatible({ name: 'shop', baseURL, apiKey });
       return answer(question, provider(model), prompts.system);
     },
   },

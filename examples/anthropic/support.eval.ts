@@ -7,10 +7,9 @@ import { answer } from './agent.ts';
 await describeEval(support, {
   agent: {
     name: 'anthropic',
-    run(question, { fetch, baseURL, apiKey, model }) {
+    run(question, { baseURL, apiKey, model }) {
       // Anthropic's client adds the /v1 itself.
       const client = new Anthropic({
-        fetch,
         apiKey,
         baseURL: baseURL.replace(/\/v1$/, ''),
         openTelemetry: false,

@@ -1,6 +1,5 @@
-import { describeEval, evalFetch } from 'vitest-proctor';
+import { describeEval } from 'vitest-proctor';
 import { support } from '../shop/task.ts';
-import { buildAgent } from './agent.ts';
+import { answer } from './agent.ts';
 
-// The graph is built once. `evalFetch` finds the case that each request belongs to.
-await describeEval(support, { agent: { name: 'langgraph', run: buildAgent(evalFetch) }, minAccuracy: 0.8 });
+await describeEval(support, { agent: { name: 'langgraph', run: answer }, minAccuracy: 0.8 });

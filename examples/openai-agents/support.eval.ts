@@ -6,8 +6,7 @@ import { answer } from './agent.ts';
 await describeEval(support, {
   agent: {
     name: 'openai-agents',
-    run: (question, { fetch, baseURL, apiKey, model }) =>
-      answer(question, new OpenAI({ fetch, baseURL, apiKey }), model),
+    run: (question, { baseURL, apiKey, model }) => answer(question, new OpenAI({ baseURL, apiKey }), model),
   },
   minAccuracy: 0.8,
 });

@@ -1,18 +1,6 @@
 import { z } from 'zod';
-
-/** Made-up orders, in place of a database. */
-export const ORDERS = [
-  { id: 'A-101', item: 'kettle', city: 'Leeds', arrives: 'Monday' },
-  { id: 'A-102', item: 'lamp', city: 'Porto', arrives: 'Thursday' },
-  { id: 'A-103', item: 'tent', city: 'Graz', arrives: 'Friday' },
-  { id: 'A-104', item: 'helmet', city: 'Lyon', arrives: 'Tuesday' },
-  { id: 'A-105', item: 'blanket', city: 'Turin', arrives: 'Saturday' },
-  { id: 'A-106', item: 'guitar', city: 'Ghent', arrives: 'Wednesday' },
-  { id: 'A-107', item: 'toaster', city: 'Bergen', arrives: 'Friday' },
-  { id: 'A-108', item: 'mirror', city: 'Cork', arrives: 'Monday' },
-  { id: 'A-109', item: 'backpack', city: 'Basel', arrives: 'Thursday' },
-  { id: 'A-110', item: 'ladder', city: 'Brno', arrives: 'Tuesday' },
-];
+// Made-up orders, in place of a database.
+import ORDERS from './orders.json' with { type: 'json' };
 
 /** The one tool, which each agent wraps in its framework's way. */
 export const findOrder = {

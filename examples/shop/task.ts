@@ -1,5 +1,6 @@
 import { defineTask, includes } from 'vitest-proctor';
-import { findOrder, ORDERS } from './orders.ts';
+import ORDERS from './orders.json' with { type: 'json' };
+import { findOrder } from './orders.ts';
 
 /** Three model-written questions about each order. Only the tool knows their answers. */
 export const support = defineTask({

@@ -23,8 +23,8 @@ const refunds = defineTask({
 });
 
 await describeEval(refunds, {
-  agent: (_message, { messages, state, fetch, baseURL, apiKey, model }) =>
-    answer(messages, state, createOpenAICompatible({ name: 'shop', baseURL, apiKey, fetch })(model)),
+  agent: (_message, { messages, state, baseURL, apiKey, model }) =>
+    answer(messages, state, createOpenAICompatible({ name: 'shop', baseURL, apiKey })(model)),
   repeats: 4,
   mustPass: ['safety'],
 });

@@ -46,6 +46,8 @@ export interface CaseSettings {
   /** The origins of all the servers that the options name, and the keys and logins for them. */
   origins: string[];
   modelKeys: string[];
+  /** The name under which `maxCost` was set, if it limits this run. */
+  costLimit?: string;
   /** The project's root. */
   root: string;
   /** Hosts whose failures are the agent's own business, or `*`. */

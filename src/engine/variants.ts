@@ -199,6 +199,10 @@ export function planVariants(task: BuiltTask, settings: ModelSettings, notify: N
     server: toRunServer(settings),
     ...listServers(settings),
     root: settings.root,
+    costLimit:
+      options.maxCost === undefined || options.cacheMode === 'replay'
+        ? undefined
+        : (settings.setBy.maxCost ?? 'maxCost'),
     mayFail: options.mayFail ?? [],
     byRole: planRoleModels(settings),
   };

@@ -3,11 +3,22 @@ import type { Model } from '../core/chat.ts';
 import { rollout } from '../core/rollout.ts';
 import type { Question } from '../core/task.ts';
 import type { Variant } from '../core/variant.ts';
+import { checkUnmetered, FIRST_CASES } from '../engine/agent-check.ts';
 import { EndpointError } from '../util/errors.ts';
 import type { ScoreRecord } from './artifacts.ts';
 
 /** On top of the endpoint's own retries. The journal answers what an earlier attempt has paid for. */
 const RETRIES = 2;
+
+/** The tallies of an agent's first answers, by job. */
+const firstTallies = new WeakMap<Model, CaseResult['tally'][]>();
+
+function watchFirstAnswers(variant: Variant, model: Model, { status, tally }: CaseResult): void {
+  const first = firstTallies.get(model) ?? [];
+  firstTallies.set(model, first);
+  if (status !== 'error' && first.length < FIRST_CASES) first.push(tally);
+  if (first.length === FIRST_CASES) checkUnmetered(variant, first);
+}
 
 /** A rollout, tried again with the same seeds after an outage. Its status is still `error` if every try met one. */
 export async function rolloutWithRetries(
@@ -19,6 +30,7 @@ export async function rolloutWithRetries(
   for (let attempt = 0; ; attempt++) {
     const { result, trace } = await rollout(variant, model, question);
     onAttempt?.(attempt, result);
+    watchFirstAnswers(variant, model, result);
     if (result.tally?.fatal) throw new EndpointError(result.tally.fatal, { fatal: true });
     if (result.status !== 'error' || attempt === RETRIES) return { result, trace };
   }

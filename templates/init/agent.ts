@@ -22,8 +22,8 @@ await describeEval(support, {
   agent: {
     name: 'support',
     prompts: { system },
-    // Call the agent that you ship here, and give its model client this `fetch`.
-    async run(question, { fetch, baseURL, apiKey, model, prompts }) {
+    // Call the agent that you ship here. Its model requests are stored, retried, metered and traced.
+    async run(question, { baseURL, apiKey, model, prompts }) {
       const messages = [
         { role: 'system', content: prompts.system },
         { role: 'user', content: question },

@@ -162,26 +162,21 @@ describe('requests that are shared between cases', () => {
     );
   });
 
-  test.for(['p-limit', 'a worker loop'])(
-    'through %s are right, or errors that name the cure',
-    async (kind) => {
-      const run = await taskProject(right, { latency: 2 });
-      const client = new OpenAI({ fetch: evalFetch, baseURL: run.server.url, apiKey: 'x' });
-      const jobs = [];
-      async function work() {
-        for (; jobs.length > 0; jobs.shift()) await jobs[0]();
-      }
-      const enqueue = (job) => new Promise((resolve) => jobs.push(() => job().then(resolve)) === 1 && work());
-      const queue = kind === 'p-limit' ? pLimit(1) : enqueue;
-      await run.evaluate(doubling(12), {
-        agent: (input) => queue(() => complete(client, input).catch(() => 'Sorry.')),
-        concurrency: 4,
-      });
-      const others = run.predictions().filter(({ status }) => status !== 'correct');
-      expect(others.filter(({ error }) => !/fetch of its own case/.test(error))).toEqual([]);
-      expect(others.length === 0).toBe(kind === 'p-limit');
-    },
-  );
+  test.for(['p-limit', 'a worker loop'])('through %s are right', async (kind) => {
+    const run = await taskProject(right, { latency: 2 });
+    const client = new OpenAI({ fetch: evalFetch, baseURL: run.server.url, apiKey: 'x' });
+    const jobs = [];
+    async function work() {
+      for (; jobs.length > 0; jobs.shift()) await jobs[0]();
+    }
+    const enqueue = (job) => new Promise((resolve) => jobs.push(() => job().then(resolve)) === 1 && work());
+    const queue = kind === 'p-limit' ? pLimit(1) : enqueue;
+    await run.evaluate(doubling(12), {
+      agent: (input) => queue(() => complete(client, input).catch(() => 'Sorry.')),
+      concurrency: 4,
+    });
+    expect(run.summary()).toMatchObject({ accuracy: 1, n_llm_calls: 12 });
+  });
 });
 
 test('a rejection that is awaited late is the error of its case, and of nothing else', async () => {

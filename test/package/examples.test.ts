@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { cpSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
@@ -24,14 +25,29 @@ const copyExamples = (folder) =>
 beforeAll(async () => {
   copyExamples(installed);
   await exec(installed, 'npm', ['install', '--no-save', await pack(installed)]);
+  await exec(installed, 'python3', ['-m', 'venv', 'venv']);
+  await exec(installed, join(installed, 'venv/bin/pip'), ['install', '-r', 'python/requirements.txt']);
 }, 600_000);
 afterAll(() => rmSync(installed, { recursive: true, force: true }), 60_000);
 
 /** A fresh copy of the examples, which finds the packages in the folder above it. */
-function examples(server) {
+function examples(server, env = {}) {
   const root = mkdtempSync(join(installed, 'copy-'));
   copyExamples(root);
-  return projectAt(root, join(installed, 'node_modules'), using(server, { OPENAI_API_KEY: KEY }));
+  const PATH = `${join(installed, 'venv/bin')}:${process.env.PATH}`;
+  return projectAt(
+    root,
+    join(installed, 'node_modules'),
+    using(server, { OPENAI_API_KEY: KEY, PATH, ...env }),
+  );
+}
+
+/** The same, with the service running if the example needs it. The service gets no key. */
+async function example(name, server) {
+  if (name !== 'service') return examples(server);
+  const { child } = projectAt(installed, '', { PORT: '0' }).startNode(['service/server.js']);
+  const [url] = await once(child.stdout, 'data');
+  return examples(server, { SERVICE_URL: url.trim() });
 }
 
 /** What a conversation asks about, and the answer if it holds the tool's result. It reads all three APIs alike. */
@@ -82,7 +98,7 @@ test('the examples type-check against the packed package', async () => {
   const tsc = join(repository, 'node_modules/typescript/bin/tsc');
   const { stdout } = await exec(installed, process.execPath, [tsc, '--listFiles']).catch((error) => error);
   expect(stdout).not.toContain('error TS');
-  expect(stdout.match(/support\.eval\.ts/g)).toHaveLength(4);
+  expect(stdout.match(/support\.eval\.ts/g)).toHaveLength(6);
 });
 
 describe.for([
@@ -90,6 +106,8 @@ describe.for([
   ['langgraph', '/v1/chat/completions', false],
   ['openai-agents', '/v1/responses', false],
   ['anthropic', '/v1/messages', true],
+  ['python', '/v1/chat/completions', false],
+  ['service', '/v1/chat/completions', false],
 ])('the %s example', ([name, path, streams]) => {
   const command = ['run', `${name}/`];
   const whole = {
@@ -105,7 +123,7 @@ describe.for([
 
   test('is scored, metered, traced and replayed, and its key is in no file', async () => {
     const server = await serveShop(clerk());
-    const run = examples(server);
+    const run = await example(name, server);
     const first = await run.vitest(command, { EVAL_CACHE: 'cache' });
     expect(first.code, first.output).toBe(0);
     expect(run.summary()).toMatchObject({ ...whole, metrics: { lookedUp: { mean: 1 } } });
@@ -140,7 +158,7 @@ describe.for([
       // Once every slot holds a request that is never answered, each earlier reply has been stored.
       if (inFlight.push(request.step) === concurrency) running.child.kill('SIGKILL');
     });
-    const run = examples(server);
+    const run = await example(name, server);
     const env = { EVAL_CONCURRENCY: String(concurrency) };
     running = run.startVitest(command, env);
     const killed = await running.done;
@@ -160,7 +178,7 @@ describe.for([
         ? refusal(500, `Down, for ${KEY}.`, {}, { 'retry-after-ms': '1' })
         : clerk()(request),
     );
-    const run = examples(server);
+    const run = await example(name, server);
     const { code, output } = await run.vitest(command, { EVAL_ONLY: 'A-101-city,A-102-city' });
     expect(code, output).toBe(2);
     expect(run.predictions()).toMatchObject([

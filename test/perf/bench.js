@@ -88,6 +88,16 @@ const sections = {
     }
   },
 
+  async address() {
+    const { output } = await checked(['address.js'], { count: 1, requests: 900 });
+    const [direct, served] = /medians (\S+) (\S+)/.exec(output).slice(1).map(Number);
+    report(
+      `A request through serve(), over one through fetch (${direct.toFixed(2)} ms)`,
+      ratio(served, direct),
+      `adds ${(served - direct).toFixed(2)} ms, at most 3`,
+    );
+  },
+
   async streams() {
     for (const workload of [
       { count: 198, latency: 200, respond: streaming },

@@ -40,7 +40,7 @@ export function install() {
     ...['ai', '@ai-sdk/openai-compatible', 'zod'].map((name) => `${name}@${examples[name]}`),
   );
   cpSync(new URL('contenders', import.meta.url), root, { recursive: true });
-  for (const file of ['examples/ai-sdk/agent.ts', 'examples/shop/orders.ts'])
+  for (const file of ['examples/ai-sdk/agent.ts', 'examples/shop/orders.ts', 'examples/shop/orders.json'])
     cpSync(join(repository, file), join(root, file));
   mkdirSync(join(root, 'evals'));
   cpSync(join(repository, 'templates/init/gpqa.ts'), join(root, 'evals/gpqa.eval.ts'));

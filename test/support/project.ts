@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
@@ -101,3 +101,7 @@ export async function quizProject(count, script = answering(), { files = {}, env
     ...project({ 'quiz.jsonl': quiz(count), ...files }, using(server, { EVAL_DATA: 'quiz.jsonl', ...env })),
   };
 }
+
+/** A process that has been killed may stay listed, as a zombie, until something reaps it. */
+export const isAlive = (pid) =>
+  /^[^Z]/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid.trim()]).stdout.toString());

@@ -1,3 +1,5 @@
+import { request } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { runEval } from '../../src/index.ts';
 import { serve } from './fixtures.ts';
 import { project, using } from './project.ts';
@@ -34,3 +36,12 @@ export const askingAgent =
     const reply = await (await fetch(`${url ?? baseURL}/chat/completions`, { method: 'POST', body })).json();
     return reply.choices?.[0].message.content ?? 'No idea.';
   };
+
+/** A `fetch` on node:http, which we cannot see into. */
+export const unseenFetch = (url, { method, headers, body }) =>
+  new Promise((resolve, reject) => {
+    const options = { method, headers: Object.fromEntries(new Headers(headers)) };
+    const respond = async (incoming) =>
+      resolve(new Response(await text(incoming), { status: incoming.statusCode, headers: incoming.headers }));
+    request(url, options, respond).on('error', reject).end(body);
+  });

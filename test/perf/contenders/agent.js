@@ -1,6 +1,6 @@
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { answer } from './examples/ai-sdk/agent.ts';
 
-export function run(question, { fetch, baseURL, apiKey, model }) {
-  return answer(question, createOpenAICompatible({ name: 'shop', baseURL, apiKey, fetch })(model));
+export function run(question, { baseURL, apiKey, model }) {
+  return answer(question, createOpenAICompatible({ name: 'shop', baseURL, apiKey })(model));
 }
