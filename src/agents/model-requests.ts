@@ -1,13 +1,33 @@
 import { hash } from 'node:crypto';
-import type { Message, RelayRequest, ToolCall } from '../core/chat.ts';
-import { asObject, asObjects, asText, type Json } from '../models/openai/wire.ts';
+import { unescape as decode } from 'node:querystring';
+import type { ApiName, Received, RelayRequest } from '../core/chat.ts';
+import { APIS } from '../models/openai/apis.ts';
+import { asObject, asText, type Json } from '../models/openai/wire.ts';
+import { isKnownProvider } from '../models/providers.ts';
 import { parseJson } from '../util/files.ts';
 import { isObject } from '../util/values.ts';
 import type { FetchRequest } from './fetch-request.ts';
 
+const OLLAMA_PORT = '11434';
+
+/** Bedrock, Vertex, Gemini and the AI SDK's gateway name their model outside the body. */
+const MODEL_PATH =
+  /\/model\/.+\/(invoke|converse)[\w-]*$|\/models\/[^/]+:\w*(predict|generate|embed)\w*$|\/ai\/\w+-model$/i;
+/** These name a model, and cost nothing. */
+const FREE_PATH = /(count.?tokens|input_tokens|tokenize|\/moderations|\/api\/(show|pull))$/i;
+/** A car has a `model` too, but none of these. */
+const MODEL_INPUTS = ['messages', 'prompt', 'input', 'inputs', 'documents', 'texts'];
+
+/** Addresses that have answered as a model does, although an app might have been there. */
+const provenAddresses = new Set<string>();
+
 /** A request that the user's code wrote for a model. `content` is equal for equal requests, and is part of their key. */
 export interface ModelRequest extends Omit<RelayRequest, 'key'> {
   content: string;
+  /** What stands for `content` in the keys of a journal's `value` entries. Those do not tell a header's models apart. */
+  formerContent: string | undefined;
+  /** It may be for a team's own app. Only its reply can tell: see `readIfFromModel`. */
+  isDoubtful: boolean;
 }
 
 /** What follows `baseURL` in the URL's path. Undefined for a URL of another server. */
@@ -16,96 +36,89 @@ export function findPathUnder(baseURL: string, { origin, pathname }: URL): strin
   return `${address}/`.startsWith(`${baseURL}/`) ? address.slice(baseURL.length) : undefined;
 }
 
-/** Undefined for a request to no model. `baseURL` is the run's server. */
+function findApi({ pathname }: URL): [name: ApiName, model: string | undefined] | undefined {
+  for (const [name, { path }] of Object.entries(APIS)) {
+    const found = path.exec(pathname.replace(/\/$/, ''));
+    if (found) return [name as ApiName, found[1] && decode(found[1])];
+  }
+  return undefined;
+}
+
+/** Undefined for a request to none of `APIS`. `baseURL` is the run's server. */
 export function readModelRequest(
   { url, method, headers, body }: FetchRequest,
   baseURL: string,
 ): ModelRequest | undefined {
+  const [api, modelInPath] = (method === 'POST' && findApi(url)) || [];
+  const json = api && parseJson(String(body));
+  if (!api || !isObject(json)) return undefined;
+  const { fits, lookalikes, keyed = [], modelHeader = '', readMessages } = APIS[api];
+  const model = modelInPath ?? headers[modelHeader] ?? (typeof json.model === 'string' ? json.model : undefined);
+  if (!fits(json, model)) return undefined;
+
   const ownPath = findPathUnder(baseURL, url);
-  const path = ownPath ?? url.pathname;
-  const mayBeForModel = method === 'POST' && /\/(completions|responses|messages)\/?$/.test(path);
-  const json = (mayBeForModel ? parseJson(String(body)) : undefined) as Json;
-  const api = detectApi(path, json);
-  if (!api) return undefined;
+  const [place, digest] = [ownPath ?? url.hostname + url.pathname, hash('sha256', body ?? '')];
+  const choices = keyed.flatMap((name) => headers[name] ?? url.searchParams.get(name) ?? []);
+  const isCertain =
+    !lookalikes ||
+    ownPath !== undefined ||
+    lookalikes.client.test(headers['user-agent'] ?? '') ||
+    url.port === OLLAMA_PORT ||
+    isKnownProvider(url) ||
+    provenAddresses.has(url.origin + url.pathname);
   return {
     api,
+    model,
     server: ownPath === undefined ? url.origin : undefined,
-    path: path + url.search,
+    path: (ownPath ?? url.pathname) + url.search,
     headers,
     body: String(body),
     json,
     messages: readMessages(json),
-    content: `${ownPath ?? url.hostname + path} ${hash('sha256', body ?? '')}`,
+    content: [place, digest, ...choices].join(' '),
+    formerContent: modelHeader in headers ? undefined : `POST ${place}${url.search} ${digest}`,
+    isDoubtful: !isCertain,
   };
 }
 
-/** Which model API a POST is for, by its path and its body. Undefined for any other request. */
-function detectApi(path: string, json: unknown): RelayRequest['api'] | undefined {
-  if (!isObject(json)) return undefined;
-  const hasMessages = Array.isArray(json.messages);
-  if (/\/chat\/completions\/?$/.test(path)) return hasMessages ? 'chat' : undefined;
-  // Many other APIs have paths like these two.
-  if (typeof json.model !== 'string') return undefined;
-  if (/\/responses\/?$/.test(path)) return 'responses';
-  return /\/messages\/?$/.test(path) && hasMessages ? 'messages' : undefined;
+/**
+ * The response to a doubtful request, if it is a model's. `response` itself stays unread, and an app's stream is waited
+ * for no further than its first line.
+ */
+export async function readIfFromModel(
+  { api, server, path }: ModelRequest,
+  response: Response,
+): Promise<Omit<Received, 'seconds'> | undefined> {
+  const type = response.headers.get('content-type') ?? '';
+  const reader = response.ok && type.includes('json') ? response.clone().body?.getReader() : undefined;
+  const decoder = new TextDecoder();
+  let [text, first]: [string, unknown] = ['', undefined];
+  const isModels = (): boolean => Boolean(APIS[api].lookalikes?.isReply(asObject(first)));
+  for (;;) {
+    const { value } = (await reader?.read().catch(() => {})) ?? {};
+    if (!value) break;
+    text += decoder.decode(value, { stream: true });
+    first ??= value.includes(10) ? parseJson(text.slice(0, text.indexOf('\n'))) : undefined;
+    if (first !== undefined && !isModels()) return void reader?.cancel().catch(() => {});
+  }
+  first ??= parseJson(text);
+  if (!isModels()) return undefined;
+  provenAddresses.add(server + path.replace(/\?.*/, ''));
+  return { type, text };
+}
+
+/** Whether a request that is to none of `APIS` is for a model all the same, so that its cost is unknown. */
+export function isForModel({ url, method, body }: FetchRequest, toModelServer: boolean): boolean {
+  if (method !== 'POST' || FREE_PATH.test(url.pathname)) return false;
+  if (MODEL_PATH.test(url.pathname)) return true;
+  // A form names its fields as JSON does.
+  if (toModelServer || isKnownProvider(url)) return Boolean(body?.includes('"model"'));
+  const json = asObject(body?.includes('"model"') && parseJson(String(body)));
+  // At the path of one of `APIS`, it is a team's own app.
+  return !findApi(url) && typeof json.model === 'string' && MODEL_INPUTS.some((name) => name in json);
 }
 
 /** The id of the reply that a request goes on from, where the server holds the conversation up to that reply. */
 export function readPreviousId({ previous_response_id, thread }: Json): string {
   return asText(previous_response_id ?? asObject(thread).previous_message_id);
-}
-
-/** An image or a file is shown by its kind. */
-function readContent(content: unknown): string {
-  if (!Array.isArray(content)) return isObject(content) ? JSON.stringify(content) : asText(content);
-  const texts = content.map((part) =>
-    isObject(part) ? asText(part.text) || `[${asText(part.type)}]` : asText(part),
-  );
-  return texts.join('\n');
-}
-
-/** The calls that a reply which is sent back restates, in any of the three APIs. */
-function readCalls(item: Json): ToolCall[] {
-  const calls = [
-    ...asObjects(item.tool_calls).map((call): Json => ({ ...asObject(call.function), id: call.id })),
-    ...[item, ...asObjects(item.content)].filter(
-      ({ type }) => type === 'function_call' || type === 'tool_use',
-    ),
-  ];
-  return calls.map(({ id, call_id, name, input, arguments: written }) => ({
-    id: asText(call_id ?? id),
-    name: asText(name),
-    arguments: asText(written) || JSON.stringify(input ?? {}),
-  }));
-}
-
-function readItem(item: Json): Message[] {
-  const { role, type, content } = item;
-  if (type === 'function_call_output')
-    return [{ role: 'tool', tool_call_id: asText(item.call_id), content: readContent(item.output) }];
-  if (role === 'tool')
-    return [{ role, tool_call_id: asText(item.tool_call_id), content: readContent(content) }];
-  if (role === 'system' || role === 'developer') return [{ role: 'system', content: readContent(content) }];
-  if (role !== 'user') return [{ role: 'assistant', content: asText(content), tool_calls: readCalls(item) }];
-
-  // Anthropic's API puts tool results among the parts of a user's message.
-  const results = asObjects(content).filter((part) => part.type === 'tool_result');
-  const rest = results.length > 0 ? asObjects(content).filter((part) => !results.includes(part)) : content;
-  return [
-    ...results.map(
-      (part): Message => ({
-        role: 'tool',
-        tool_call_id: asText(part.tool_use_id),
-        content: readContent(part.content),
-      }),
-    ),
-    ...(Array.isArray(rest) && rest.length === 0 ? [] : [{ role, content: readContent(rest) } as const]),
-  ];
-}
-
-/** The conversation in a request's body, for any of the three APIs. */
-export function readMessages({ system, instructions, messages, input }: Json): Message[] {
-  const opening = readContent(system ?? instructions);
-  const items = typeof input === 'string' ? [{ role: 'user', content: input }] : asObjects(messages ?? input);
-  return [...(opening ? [{ role: 'system', content: opening } as const] : []), ...items.flatMap(readItem)];
 }

@@ -96,10 +96,11 @@ export function countRequests(result: CaseResult): number {
   return sumUsage(listSpendings(result)).n_llm_calls;
 }
 
-/** The whole bill. An answer that took no request of ours was paid for somewhere else. */
+/** The whole bill. An answer that took no request of ours was paid for somewhere else, as was an uncounted request. */
 export function totalCost(results: CaseResult[]): number | null {
-  if (results.some((result) => result.status !== 'error' && totalUsage([result]).n_llm_calls === 0))
-    return null;
+  const isUnknown = (result: CaseResult): unknown =>
+    result.tally?.uncounted || (result.status !== 'error' && totalUsage([result]).n_llm_calls === 0);
+  if (results.some(isUnknown)) return null;
   return sumUsage(results.flatMap(listSpendings)).cost_usd;
 }
 

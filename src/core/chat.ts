@@ -88,11 +88,15 @@ export interface Usage {
   total_tokens: number;
 }
 
-/** Dollars a million tokens. Cached input costs as much as any other, unless it has a price. */
+/**
+ * Dollars a million tokens. Cached input costs as much as any other, unless it has a price. Without `cacheWrite`, the
+ * cost of a reply that wrote to the provider's cache is unknown.
+ */
 export interface Price {
   input: number;
   output: number;
   cachedInput?: number;
+  cacheWrite?: number;
 }
 
 /** What some requests cost. */
@@ -167,6 +171,8 @@ export interface Bill {
   cached_tokens?: number;
   cache_write_tokens?: number;
   service_tier?: string;
+  /** What else it is billed for, such as `web_searches`, by the price table's units. */
+  fees?: Record<string, number>;
   /** The provider's own figure. */
   cost_usd?: number;
 }
@@ -215,9 +221,20 @@ export class UnusableReplyError extends EndpointError {
 /** What an agent is given as its key. The real one takes its place, on the way to the run's own server only. */
 export const STAND_IN_KEY = 'vitest-proctor-stand-in-key';
 
+export type ApiName = 'chat' | 'responses' | 'messages' | 'gemini' | 'gateway' | 'ollama' | 'converse' | 'embeddings';
+
+/** A successful response that came by another way than the endpoint. */
+export interface Received {
+  type: string;
+  text: string;
+  seconds: number;
+}
+
 /** A request that an agent wrote for a model. */
 export interface RelayRequest {
-  api: 'chat' | 'responses' | 'messages';
+  api: ApiName;
+  /** Undefined where only the reply names it, as with a stored prompt. */
+  model: string | undefined;
   /** The origin of the agent's own provider. Undefined for the run's server. */
   server: string | undefined;
   /** What follows that origin or the run's base URL, with the query. */
@@ -229,6 +246,10 @@ export interface RelayRequest {
   messages: Message[];
   /** Its reply is stored under this. */
   key: string;
+  /** The key of each such request of the case in a journal's `value` entries, and which of them this one is. */
+  former?: { keyOf(occurrence: number): string; occurrence: number };
+  /** The server's answer, where the request had to be sent to learn that it is for a model. */
+  received?: Received;
 }
 
 /** What the journal keeps of a request: the case that made it, and checksums of its new text. */
@@ -250,6 +271,10 @@ export interface Model {
   relay(request: RelayRequest, signal: AbortSignal, hints?: StoreHints): Promise<Reply>;
   /** Where an agent's other request to the run's server goes, and its headers with the real key. */
   authorize?(path: string, headers: Record<string, string>): { url: URL; headers: Record<string, string> };
+  /** Whether `relay` would answer without sending anything. */
+  isStored?(request: RelayRequest): Promise<boolean>;
+  /** Tells it that a request which it cannot count has gone to a model at this host. */
+  noteUncounted?(host: string): void;
   /** Those of the replies that the last attempt at a case left in its journal. */
   listLabels?(name: string): Label[];
 }

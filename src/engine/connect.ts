@@ -1,7 +1,8 @@
 import pLimit from 'p-limit';
-import type { Endpoint, RelayRequest, StatusLine } from '../core/chat.ts';
+import type { Endpoint, RelayRequest, Reply, StatusLine } from '../core/chat.ts';
 import {
   checkLimit,
+  type FindPriced,
   formatMissingPrice,
   type Ledger,
   withCosts,
@@ -69,17 +70,21 @@ function findServer(settings: ModelSettings): string {
 }
 
 /** A model that was asked for by its id takes the price of an entry in `models` for that id and server. */
-export function findPriced(settings: ModelSettings, relayed?: RelayRequest): Priced {
+export function findPriced(settings: ModelSettings, relayed?: RelayRequest, reply?: Reply): Priced {
   const { modelId, modelName, own, base } = settings;
-  const model = relayed ? String(relayed.json.model) : modelName;
-  const url = relayed?.server ? relayed.server + relayed.path : toRunServer(settings).baseURL;
-  if (!relayed?.server && modelId === LOCAL) return { model, url, price: FREE };
-  if (!relayed?.server && model === modelName && own?.price) return { model, url, price: own.price };
+  const { api, server, path = '' } = relayed ?? {};
+  const model = relayed ? (relayed.model ?? reply?.bill?.model ?? '') : modelName;
+  const url = server ? server + path.replace(/\?.*/, '') : toRunServer(settings).baseURL;
+  if (!server && modelId === LOCAL) return { model, url, price: FREE };
+  if (!server && model === modelName && own?.price) return { model, url, price: own.price };
+  // A provider's own API lies beside its OpenAI-compatible one, which is what an entry names.
+  const isBeside = api && !['chat', 'responses', 'messages'].includes(api);
+  const isAt = (baseUrl: string): boolean => `${url}/`.startsWith(`${isBeside ? new URL(baseUrl).origin : baseUrl}/`);
   const entry = Object.entries(base.options.models ?? {}).find(
     ([name, { model: id = name, baseUrl = base.options.baseUrl, price }]) =>
-      price && id === model && `${url}/`.startsWith(`${toBaseUrl(baseUrl)}/`),
+      price && id === model && isAt(toBaseUrl(baseUrl)),
   );
-  return { model, url, price: entry?.[1].price };
+  return { model, url, api, price: entry?.[1].price };
 }
 
 /** Refuses a limit that could not be kept. The models that an agent asks are known only once it asks them. */
@@ -165,7 +170,7 @@ export async function connectAll(
   for (const model of used) {
     const { name, modelName, options } = model;
     const ownPrice = findPriced(model);
-    const price = (relayed?: RelayRequest): Priced => (relayed ? findPriced(model, relayed) : ownPrice);
+    const price: FindPriced = (relayed, reply) => (relayed ? findPriced(model, relayed, reply) : ownPrice);
     const server = withOwnCures(await openEndpoint(model, status, admits.get(model)), model);
     const limited = withLimit(server, price, ledger, options.concurrency);
     // One id may be served by several providers.

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Notify, type Spending, sumCosts } from '../core/chat.ts';
 import { countJudges } from '../core/score.ts';
-import { SIDE_ROLES, SIMULATED_USER } from '../core/side-roles.ts';
+import { EMBEDDINGS, SIDE_ROLES, SIMULATED_USER } from '../core/side-roles.ts';
 import { roleNames } from '../core/topology.ts';
 import { priceUsage } from '../models/prices.ts';
 import { findGate } from '../options/gates.ts';
@@ -104,7 +104,8 @@ function measureUsage(
     const fields = ['n_llm_calls', 'prompt_tokens', 'completion_tokens'] as const;
     const isSame =
       setup?.model === model.modelName && setup.role_models?.[role] === share.part.setup.role_models?.[role];
-    const cost_usd = isSame && typeof used.cost_usd === 'number' ? each('cost_usd') : undefined;
+    // Embeddings have a model of their own, whichever is chosen.
+    const cost_usd = (isSame || role === EMBEDDINGS) && typeof used.cost_usd === 'number' ? each('cost_usd') : undefined;
     return [role, { ...Object.fromEntries(fields.map((field) => [field, each(field)])), cost_usd }];
   });
   const other = setup?.model === model.modelName ? '' : `, although that asked ${setup?.model}`;
@@ -149,6 +150,7 @@ async function estimatePart(share: Share, earlier: StoredRun[][]): Promise<PartE
     async ([role, { n_llm_calls: calls, prompt_tokens, completion_tokens, cost_usd }]) => {
       // That figure knows of the provider's own bill, its prompt cache, and the models that an agent really asks.
       if (typeof cost_usd === 'number') return cost_usd * questions.length;
+      if (role === EMBEDDINGS) return null;
       if (share.variant.agent && !SIDE_ROLES.includes(role) && !model.modelId) return null;
       // Request by request, since some models charge more for a long prompt.
       const each = {

@@ -3,8 +3,8 @@ import { type Endpoint, type RelayRequest, type Reply, UnusableReplyError } from
 import { BudgetError } from '../util/errors.ts';
 import { hasPrice, type Priced, priceReply } from './prices.ts';
 
-/** What answers a request. An agent's names its own model, and perhaps its own server. */
-export type FindPriced = (request?: RelayRequest) => Priced;
+/** What answers a request. An agent's names its own model, or else its reply does, and perhaps its own server. */
+export type FindPriced = (request?: RelayRequest, reply?: Reply) => Priced;
 
 /** What one command has paid, over all its models. */
 export interface Ledger {
@@ -32,14 +32,18 @@ export function formatMissingPrice(label: string, model: string): string {
 }
 
 function enter(ledger: Ledger, { model }: Priced, cost: number | null): void {
-  if (cost === null) ledger.blind = `a reply of ${model} came without token counts.`;
+  if (cost === null) ledger.blind = `the cost of a reply of ${model} is unknown.`;
   ledger.spent += cost ?? 0;
 }
 
 /** Prices every reply, the stored ones too, and then rejects one that cannot be used. Without a limit, it also keeps the ledger. */
 export function withCosts(inner: Endpoint, findPriced: FindPriced, ledger: Ledger): Endpoint {
-  return wrapRequests(inner, async (send, relayed) => {
-    const [priced, reply] = [findPriced(relayed), await send()];
+  function noteUncounted(host: string): void {
+    ledger.blind = `a request went to a model API at ${host} whose replies cannot be counted.`;
+  }
+  return wrapRequests({ ...inner, noteUncounted }, async (send, relayed) => {
+    const reply = await send();
+    const priced = findPriced(relayed, reply);
     const cost = await priceReply(priced, reply);
     if (!ledger.limit && !reply.source) enter(ledger, priced, cost);
     const metered = { ...reply, metered: { model: priced.model, cost } };
@@ -75,7 +79,8 @@ export function withLimit(
       if (!(await hasPrice(priced))) throw new BudgetError(formatMissingPrice(limit.label, priced.model));
       checkLimit(ledger);
       const reply = await send();
-      enter(ledger, priced, await priceReply(priced, reply));
+      const served = findPriced(relayed, reply);
+      enter(ledger, served, await priceReply(served, reply));
       return reply;
     }),
   );

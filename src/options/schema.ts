@@ -49,10 +49,10 @@ function option<T extends z.ZodType>(
   return schema;
 }
 
-const PRICE = 'dollars a million tokens, as { input, output, cachedInput? }';
+const PRICE = 'dollars a million tokens, as { input, output, cachedInput?, cacheWrite? }';
 
 const price = z.strictObject(
-  { input: dollars, output: dollars, cachedInput: dollars.optional() },
+  { input: dollars, output: dollars, cachedInput: dollars.optional(), cacheWrite: dollars.optional() },
   { error: PRICE },
 );
 

@@ -175,7 +175,7 @@ export function summarize(facts: RunFacts, gates: Gates): Summary {
     n_lenient_differs: total('lenientDiffers'),
     n_unmetered: total('unmetered'),
     n_uncounted_requests: total('uncounted'),
-    paid_usd: rows.some(({ tally }) => tally?.unmetered)
+    paid_usd: rows.some(({ tally }) => tally?.unmetered || tally?.uncounted)
       ? null
       : sumCosts(rows.map(({ tally }) => tally?.paid)),
     served_models,

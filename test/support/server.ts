@@ -35,7 +35,7 @@ function send(response: ServerResponse, answer, asked) {
   const whole = typeof answer === 'string' ? { body: completion({ content: answer }) } : answer;
   const { status = 200, headers = {}, body } = asked?.stream ? asStream(whole, asked) : whole;
   response.writeHead(status, { 'content-type': 'application/json', ...headers });
-  response.end(typeof body === 'string' ? body : JSON.stringify(body));
+  response.end(typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body));
 }
 
 /**

@@ -17,6 +17,7 @@ interface Counts {
   reasoning?: unknown;
   cached?: unknown;
   written?: unknown;
+  fees?: Record<string, unknown>;
 }
 
 function asAmount(value: unknown, most: number): number | undefined {
@@ -36,6 +37,12 @@ function readCost({ cost, cost_details, is_byok, cost_in_usd_ticks: ticks }: Jso
   return upstream === undefined ? undefined : charged + upstream;
 }
 
+/** The AI SDK's gateway charges nothing for a request on the user's own provider key, which pays the market's price. */
+export function readGatewayCost({ providerMetadata }: Json): number | undefined {
+  const { cost, marketCost } = asObject(asObject(providerMetadata).gateway);
+  return cost == null ? undefined : Math.max(Number(cost), Number(marketCost ?? 0));
+}
+
 /** The token counts and the bill in a reply's body. */
 export function readBill(body: Json, counts: Counts): Billed {
   const given = asObject(body.usage);
@@ -48,6 +55,8 @@ export function readBill(body: Json, counts: Counts): Billed {
     bill.cached_tokens = asAmount(counts.cached, usage.prompt_tokens);
     bill.cache_write_tokens = asAmount(counts.written, usage.prompt_tokens - (bill.cached_tokens ?? 0));
   }
+  const fees = Object.entries(counts.fees ?? {}).filter(([, count]) => Number(count) > 0);
+  if (fees.length > 0) bill.fees = Object.fromEntries(fees.map(([unit, count]) => [unit, Number(count)]));
   bill.service_tier = asName(body.service_tier ?? given.service_tier);
   bill.cost_usd = readCost(given);
   const known = Object.entries(bill).filter(([, value]) => value !== undefined);

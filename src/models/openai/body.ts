@@ -1,11 +1,14 @@
 import type { IncomingMessage } from 'node:http';
 import { pipeline, type Readable, type Transform } from 'node:stream';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
-import { isEventStream } from './stream.ts';
+import { isBinary, isEventStream } from './stream.ts';
 import { asObject } from './wire.ts';
 
-/** A reply of 128,000 tokens is under 1 MB. As a stream it is some 50 MB, since each token has an envelope. */
-const MAX_MEGABYTES = { whole: 32, streamed: 256 };
+/**
+ * A reply of 128,000 tokens is under 1 MB. As a stream it is some 50 MB, since each token has an envelope. The largest
+ * batch of embeddings is over 100 MB.
+ */
+const MAX_MEGABYTES = { whole: 32, bulky: 256 };
 /** After `[DONE]`, a server has this long to end its response, so that the connection can be used again. */
 const CLOSING_SECONDS = 1;
 
@@ -16,7 +19,7 @@ const DECODERS = new Map<string | undefined, () => Transform>([
   ['br', createBrotliDecompress],
 ]);
 
-/** A piece of what the model wrote, in any of the three APIs. */
+/** A piece of what the model wrote, in any API. */
 const OUTPUT = /"(?:content|reasoning|reasoning_content|arguments|delta|text|thinking|partial_json)": ?"[^"]/;
 const DONE = /\ndata: ?\[DONE\]\s*$/;
 
@@ -40,7 +43,7 @@ export function formatDrop(error: unknown): string {
  * The idle limit starts with the model's first output, since a queue or hidden reasoning may rightly take long.
  * Keep-alive comments do not renew it: they show a live socket, not progress.
  */
-export async function readBody(incoming: IncomingMessage, idleSeconds: number): Promise<Body> {
+export async function readBody(incoming: IncomingMessage, idleSeconds: number, isBulky = false): Promise<Body> {
   const chunks: Buffer[] = [];
   let [head, recent, bytes] = ['', '', 0];
   let [streamed, writing] = [false, false];
@@ -65,7 +68,7 @@ export async function readBody(incoming: IncomingMessage, idleSeconds: number): 
         streamed = isEventStream(head);
       }
       bytes += chunk.length;
-      const limit = MAX_MEGABYTES[streamed ? 'streamed' : 'whole'];
+      const limit = MAX_MEGABYTES[streamed || isBulky ? 'bulky' : 'whole'];
       if (bytes > limit * 1e6) {
         stop('rejected', `the reply is over the limit of ${limit} MB`);
         return { text: '', cut };
@@ -82,7 +85,8 @@ export async function readBody(incoming: IncomingMessage, idleSeconds: number): 
   } finally {
     clearTimeout(timer);
   }
-  const text = new TextDecoder().decode(Buffer.concat(chunks));
+  const whole = Buffer.concat(chunks);
+  const text = isBinary(incoming.headers['content-type']) ? whole.toString('latin1') : new TextDecoder().decode(whole);
   if (!cut) return { text };
   return { text: streamed ? text.slice(0, text.lastIndexOf('\n') + 1) : '', cut };
 }

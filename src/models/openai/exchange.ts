@@ -8,7 +8,7 @@ import { classifyFault, type Fault, isFiltered, type RequestFacts } from './faul
 import { isFilterCode } from './finish-reasons.ts';
 import type { SecretMask } from './secrets.ts';
 import { parseServerError, type ServerError } from './server-error.ts';
-import { isEventStream, readEvents } from './stream.ts';
+import { assembleStream } from './stream.ts';
 import { asObject, asText, emptyReply, malformedCallReply, type ReplyFormat } from './wire.ts';
 import { says } from './wordings.ts';
 
@@ -35,10 +35,10 @@ function readResult(
 export function readHttpResult(answer: HttpResult, { wire, messages, mask, about }: Asked): Reply | Fault {
   if ('failure' in answer) return { kind: answer.failure, reason: answer.reason };
   let { status, headers, text, seconds, cut } = answer;
-  const streamed = status < 300 && isEventStream(text);
+  const assembled = status < 300 ? assembleStream(wire, text) : undefined;
+  const streamed = assembled !== undefined;
   let unusable = '';
   if (status < 300) {
-    const assembled = streamed ? wire.assemble(readEvents(text)) : undefined;
     if (typeof assembled === 'string' && cut)
       return { kind: cut.failure, reason: cut.reason, seconds, streamed };
     // Masked only once it is whole, since a key may be split between events.

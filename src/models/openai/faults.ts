@@ -1,3 +1,4 @@
+import type { ApiName } from '../../core/chat.ts';
 import type { ServerError } from './server-error.ts';
 import { BAD_REQUEST, findFigure, type Meaning, says } from './wordings.ts';
 
@@ -31,7 +32,7 @@ export interface Fault {
 export interface RequestFacts {
   server: string;
   model: string;
-  api: 'chat' | 'responses' | 'messages';
+  api: ApiName;
   /** In place of cures that name our own options, which do not shape an agent's request. */
   cure?: string;
   hasKey: boolean;

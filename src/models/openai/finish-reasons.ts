@@ -1,5 +1,5 @@
-import type { Reply } from '../../core/chat.ts';
-import { emptyReply } from './wire.ts';
+import type { AssistantMessage, Reply } from '../../core/chat.ts';
+import { emptyReply, malformedCallReply } from './wire.ts';
 
 // Only a reply that is known to be whole, capped or filtered may be scored and stored. Any reason that is not
 // listed here is an error.
@@ -13,8 +13,9 @@ const WHOLE = [
   'eos_token',
   'end_turn',
   'stop_sequence',
-  // The model's own mistake, and three pauses that an agent goes on from.
+  // The model's own mistakes, and three pauses that an agent goes on from.
   'schema_enforcement_failed',
+  'malformed_model_output',
   'pause_turn',
   'compaction',
   'server_timeout',
@@ -32,6 +33,7 @@ const CAPPED = [
   'model_context_window_exceeded',
   'reasoning_deadline_exceeded',
   'max_messages',
+  'too_many_tool_calls',
   // vLLM ends a reply that has started to loop.
   'repetition',
 ];
@@ -39,19 +41,26 @@ const CAPPED = [
 /** As a finish reason, or as the code of an error. */
 const FILTERED = [
   'bio_policy',
+  'blocklist',
   'cyber_policy',
   'misalignment_policy_violation',
   'content_filter',
   'content_filtered',
   'content_policy_violation',
+  'image_prohibited_content',
+  'image_recitation',
+  'image_safety',
   'invalid_prompt',
   'data_inspection_failed',
   'guardrail_intervened',
+  'language',
+  'model_armor',
   'prohibited_content',
   'recitation',
   'refusal',
   'responsibleaipolicyviolation',
   'safety',
+  'spii',
 ];
 
 /** Gemini adds its cause after a colon, as in `content_filter: RECITATION`. */
@@ -59,9 +68,9 @@ export function isFilterCode(code: string): boolean {
   return FILTERED.includes(code.toLowerCase().split(':', 1)[0] ?? '');
 }
 
-/** Gemini's reason, as in `function_call_filter: MALFORMED_FUNCTION_CALL`. */
+/** Gemini's and Bedrock's reasons, also as in `function_call_filter: MALFORMED_FUNCTION_CALL`. */
 export function isMalformedCall(reason: string): boolean {
-  return /\bmalformed_function_call$/i.test(reason);
+  return /\b(malformed_function_call|unexpected_tool_call|malformed_tool_use)$/i.test(reason);
 }
 
 /** Undefined for a reason that does not show the reply to be usable. */
@@ -78,4 +87,16 @@ export function readOtherEnding(
 ): Omit<Reply, 'seconds'> | string {
   const fault = `the reply ended with "${reason || 'no reason'}"`;
   return BROKEN.test(reason) ? fault : { ...emptyReply('stop'), ...billed, fault };
+}
+
+/** The reply that ended for this reason, or why the attempt is broken. */
+export function concludeReply(
+  reason: string,
+  message: AssistantMessage,
+  billed: Pick<Reply, 'usage' | 'bill'>,
+): Omit<Reply, 'seconds'> | string {
+  const finish = readFinishReason(reason);
+  if (finish === 'refused') return { ...emptyReply(finish), ...billed };
+  if (isMalformedCall(reason)) return { ...malformedCallReply(), ...billed };
+  return finish ? { message, finish, ...billed } : readOtherEnding(reason, billed);
 }

@@ -1,5 +1,6 @@
 import type { Message, Notify, Reply } from '../../core/chat.ts';
 import { withoutThinking } from '../../util/text.ts';
+import type { Json } from './wire.ts';
 
 /** How Qwen, Hermes, Mistral, Llama, DeepSeek, Kimi and gpt-oss write a call. */
 const CALL_MARKUP =
@@ -12,6 +13,8 @@ interface Exchange {
   reply: Reply;
   messages: Message[];
   hasTools: boolean;
+  /** The stored prompt that the request names. */
+  prompt?: Json;
 }
 
 function endsTurn({ finish, message, malformedCall }: Reply): boolean {
@@ -61,6 +64,10 @@ export function createHints(notify: Notify): (exchange: Exchange) => string[] {
     [
       ({ reply }) => endsTurn(reply) && !reply.message.content.trim() && reply.message.reasoning?.trim(),
       "Some replies have reasoning but no text, and reasoning is never scored. If the answers are in it, correct the server's reasoning parser (--reasoning-parser on vLLM and SGLang).",
+    ],
+    [
+      ({ prompt }) => prompt?.id && !prompt.version,
+      'The agent names a stored prompt without its version, so stored replies are reused after that prompt changes. Name the version.',
     ],
     [
       watchPromptGrowth(),

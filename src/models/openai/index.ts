@@ -11,7 +11,7 @@ import type { EndpointOptions } from './options.ts';
 import { createRelayJob } from './relay.ts';
 import { responsesApi } from './responses-api.ts';
 import { createStreaming } from './streaming.ts';
-import { emptyReply, type Json } from './wire.ts';
+import { asObject, emptyReply, type Json } from './wire.ts';
 
 const PROBE = {
   messages: [{ role: 'user', content: 'Say OK.' }],
@@ -120,10 +120,8 @@ export function openaiEndpoint(options: EndpointOptions): Endpoint {
     },
     async relay(request, signal) {
       const reply = await findDispatcher(request.server).run(createRelayJob(request), signal);
-      return withNotes(
-        reply,
-        findHints({ reply, messages: request.messages, hasTools: 'tools' in request.json }),
-      );
+      const { messages, json } = request;
+      return withNotes(reply, findHints({ reply, messages, hasTools: 'tools' in json, prompt: asObject(json.prompt) }));
     },
     authorize: readCredentials(options.baseUrls[0] ?? '', apiKey?.trim()).authorize,
     vacancy: dispatcher.vacancy,

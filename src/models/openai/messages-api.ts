@@ -1,15 +1,20 @@
+import type { AssistantMessage } from '../../core/chat.ts';
 import { readBill } from './bill.ts';
-import { readFinishReason, readOtherEnding } from './finish-reasons.ts';
+import { concludeReply } from './finish-reasons.ts';
 import { UNFINISHED } from './stream.ts';
 import {
   asObject,
   asObjects,
   asText,
-  emptyReply,
   type Json,
   type ReplyFormat,
   readToolCalls,
 } from './wire.ts';
+
+/** The calls of a model that went into one reply. Its own counts leave out compactions and advisors. */
+function listIterations({ usage }: Json, types: RegExp): Json[] {
+  return asObjects(asObject(usage).iterations).filter(({ type }) => types.test(asText(type)));
+}
 
 /** Anthropic's Messages API. Only agents send to it, so we only read its replies. */
 export const messagesApi: ReplyFormat = {
@@ -34,33 +39,37 @@ export const messagesApi: ReplyFormat = {
   },
 
   read(body, request) {
-    const reason = asText(body.stop_reason);
-    const finish = readFinishReason(reason);
     const counts = asObject(body.usage);
-    const { cache_read_input_tokens: cached, cache_creation_input_tokens: written } = counts;
-    const billed = readBill(body, {
-      // Its `input_tokens` leaves out what was read from the cache, or written to it.
-      prompt: Number(counts.input_tokens) + Number(cached ?? 0) + Number(written ?? 0),
-      completion: counts.output_tokens,
-      cached,
-      written,
-    });
-    if (finish === 'refused') return { ...emptyReply(finish), ...billed };
-    if (!finish) return readOtherEnding(reason, billed);
+    const calls = [counts, ...listIterations(body, /^(compaction|advisor_message)$/)];
+    const total = (name: string): number => calls.reduce((sum, call) => sum + Number(call[name] ?? 0), 0);
+    const [cached, written] = [total('cache_read_input_tokens'), total('cache_creation_input_tokens')];
+    const billed = readBill(
+      { ...body, service_tier: counts.inference_geo === 'us' ? 'us_only' : counts.speed === 'fast' ? 'fast' : undefined },
+      {
+        // Its `input_tokens` leaves out what was read from the cache, or written to it.
+        prompt: counts.input_tokens == null ? undefined : total('input_tokens') + cached + written,
+        completion: counts.output_tokens == null ? undefined : total('output_tokens'),
+        cached: cached || undefined,
+        written: written || undefined,
+        fees: {
+          web_searches: asObject(counts.server_tool_use).web_search_requests,
+          other_models: listIterations(body, /^(?!message$|compaction$)/).length,
+        },
+      },
+    );
     const blocks = asObjects(body.content);
-    const calls = blocks
+    const uses = blocks
       .filter(({ type }) => type === 'tool_use')
       .map((block) => ({ ...block, arguments: block.partial_json || block.input }));
     const reasoning = asText(blocks.map(({ thinking }) => thinking));
-    return {
-      message: {
-        role: 'assistant',
-        content: asText(blocks),
-        ...(calls.length > 0 && { tool_calls: readToolCalls(calls, request) }),
-        ...(reasoning && { reasoning }),
-      },
-      finish,
-      ...billed,
+    const message: AssistantMessage = {
+      role: 'assistant',
+      content: asText(blocks),
+      ...(uses.length > 0 && { tool_calls: readToolCalls(uses, request) }),
+      ...(reasoning && { reasoning }),
     };
+    return concludeReply(asText(body.stop_reason), message, billed);
   },
+
+  listBilled: (body) => [body, ...listIterations(body, /^compaction$/).map((usage) => ({ usage }))],
 };

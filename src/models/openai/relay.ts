@@ -1,16 +1,14 @@
-import type { RelayRequest, Reply } from '../../core/chat.ts';
-import { chatApi } from './chat-api.ts';
+import type { Received, RelayRequest, Reply } from '../../core/chat.ts';
+import { APIS } from './apis.ts';
+import type { HttpResult } from './connection.ts';
 import type { Attempt, RequestJob } from './dispatcher.ts';
 import { readHttpResult } from './exchange.ts';
 import type { Fault } from './faults.ts';
-import { messagesApi } from './messages-api.ts';
-import { responsesApi } from './responses-api.ts';
 import { findSecrets, maskSecrets, type SecretMask } from './secrets.ts';
-import { isEventStream, readEvents } from './stream.ts';
-import { asObject, asText, emptyReply, type Json, type ReplyFormat } from './wire.ts';
+import { assembleStream, isBinary } from './stream.ts';
+import { asObject, emptyReply, type ReplyFormat } from './wire.ts';
 import { says } from './wordings.ts';
 
-const FORMATS = { chat: chatApi, responses: responsesApi, messages: messagesApi };
 /** The server cannot go on from a reply that it was to hold, as is likely once that reply is a stored one. */
 const LOST_THREAD =
   /"(error_code"\s*:\s*"thread_\w+|code"\s*:\s*"previous_response_not_found)"|\bItems? with id '[^']+' not found/;
@@ -24,66 +22,73 @@ function askForUsage({ api, body, json }: RelayRequest): string {
   return `${body.trimEnd().slice(0, -1)},"stream_options":{"include_usage":true}}`;
 }
 
-function writeProbe({ api, json: { model } }: RelayRequest): Json {
-  const messages = [{ role: 'user', content: 'Say OK.' }];
-  return api === 'responses'
-    ? { model, input: messages, max_output_tokens: 16 }
-    : { model, messages, max_tokens: 16 };
-}
-
 /** The agent reads a stream's own bytes, where a key that is split between events cannot be masked. */
 function holdsSplitKey(body: string, wire: ReplyFormat, mask: SecretMask): boolean {
-  const whole = isEventStream(body) ? JSON.stringify(wire.assemble(readEvents(body))) : '';
+  const whole = JSON.stringify(assembleStream(wire, body) ?? '');
   return mask.inReply(whole) !== whole;
+}
+
+/** What to make of the server's answer to an agent's request. `response` is what the agent may be given. */
+export function readRelayed(
+  { api, model = '', server, path, headers, json, messages }: RelayRequest,
+  answer: HttpResult,
+  { name, secrets, proven }: { name: string; secrets: string[]; proven: boolean },
+): [result: Reply | Fault, response?: Reply['response']] {
+  const mask = maskSecrets([...secrets, ...findSecrets(path, headers)]);
+  const cure = `Check the model, URL and key ${server ? 'that the agent uses' : '(MODEL_ID, OPENAI_BASE_URL, OPENAI_API_KEY), and what the agent asks for'}.`;
+  const about = { server: name, model, api, hasKey: true, hasTools: 'tools' in json, proven, cure };
+  const wire = APIS[api].format;
+  const result = readHttpResult(answer, { wire, messages, mask, about });
+  if ('failure' in answer) return [result];
+  const type = answer.headers.get('content-type') ?? 'application/json';
+  const response = {
+    // Frameworks retry a 500, which would sample the model again.
+    status: 'malformedCall' in result && answer.status >= 500 ? 400 : answer.status,
+    type,
+    body: mask[answer.status < 300 ? 'inReply' : 'inError'](answer.text),
+  };
+  // A masked reply is rare, so few streams are read a second time. Masking would break a binary stream's checksums.
+  if (
+    'message' in result &&
+    ((isBinary(type) && response.body !== answer.text) ||
+      (JSON.stringify(result.message).includes('***') && holdsSplitKey(response.body, wire, mask)))
+  )
+    return [{ kind: 'rejected', reason: 'its stream holds your key, so it cannot be stored' }];
+  // Anthropic's client then sends the whole conversation, so the agent gets to see this refusal.
+  if (answer.status >= 400 && answer.status < 500 && LOST_THREAD.test(answer.text))
+    return [{ ...emptyReply('stop'), seconds: 0, response }];
+  return ['kind' in result ? result : { ...result, response }, response];
+}
+
+export function toHttpResult({ type, text, seconds }: Received): HttpResult {
+  return { status: 200, headers: new Headers({ 'content-type': type }), text, seconds };
 }
 
 /** An agent's request, sent as it was written. Its reply keeps the server's bytes for the agent to read. */
 export function createRelayJob(request: RelayRequest): RequestJob {
-  const { api, server, path, headers, json, messages } = request;
+  const { api, path, headers, json } = request;
+  let { received } = request;
   let body = askForUsage(request);
   let response: Reply['response'];
 
-  async function post({ replica, seconds, signal }: Attempt, text: string): Promise<Reply | Fault> {
+  async function post(
+    { replica, seconds, signal }: Attempt,
+    text: string,
+    known?: Received,
+  ): Promise<ReturnType<typeof readRelayed>> {
     const { name, secrets, forward } = replica.connection;
-    const mask = maskSecrets([...secrets, ...findSecrets(path, headers)]);
-    const answer = await forward(path, headers, text, seconds, signal);
-    const cure = `Check the model, URL and key ${server ? 'that the agent uses' : '(MODEL_ID, OPENAI_BASE_URL, OPENAI_API_KEY), and what the agent asks for'}.`;
-    const about = {
-      server: name,
-      model: asText(json.model),
-      api,
-      hasKey: true,
-      hasTools: 'tools' in json,
-      proven: replica.proven,
-      cure,
-    };
-    const result = readHttpResult(answer, { wire: FORMATS[api], messages, mask, about });
-    if ('failure' in answer || text !== body) return result;
-    const type = answer.headers.get('content-type') ?? 'application/json';
-    response = {
-      // Frameworks retry a 500, which would sample the model again.
-      status: 'malformedCall' in result && answer.status >= 500 ? 400 : answer.status,
-      type,
-      body: mask[answer.status < 300 ? 'inReply' : 'inError'](answer.text),
-    };
-    // A masked reply is rare, so few streams are read a second time.
-    if (
-      'message' in result &&
-      JSON.stringify(result.message).includes('***') &&
-      holdsSplitKey(response.body, FORMATS[api], mask)
-    ) {
-      response = undefined;
-      return { kind: 'rejected', reason: 'its stream holds your key, so it cannot be stored' };
-    }
-    // Anthropic's client then sends the whole conversation, so the agent gets to see this refusal.
-    if (answer.status >= 400 && answer.status < 500 && LOST_THREAD.test(answer.text))
-      return { ...emptyReply('stop'), seconds: 0, response };
-    return 'kind' in result ? result : { ...result, response };
+    const answer = known ? toHttpResult(known) : await forward(path, headers, text, seconds, signal);
+    return readRelayed(request, answer, { name, secrets, proven: replica.proven || Boolean(request.received) });
   }
 
   return {
-    send: (attempt) => post(attempt, body),
-    probe: (attempt) => post(attempt, JSON.stringify(writeProbe(request))),
+    async send(attempt) {
+      const [result, given] = await post(attempt, body, received);
+      [received, response] = [undefined, given];
+      return result;
+    },
+    // A signature does not fit another body, but a server that says so is at least up.
+    probe: async (attempt) => (await post(attempt, JSON.stringify(APIS[api].writeProbe(json))))[0],
     remedy(serverError) {
       if (body !== request.body && says(serverError, 'streamOptionsRefused')) {
         body = request.body;

@@ -106,6 +106,7 @@ export const responsesApi: WireFormat = {
     const finish = status === '' || status === 'completed' ? 'stop' : ended;
     const counts = asObject(body.usage);
     const details = asObject(counts.input_tokens_details);
+    const output = asObjects(body.output);
     const billed = readBill(body, {
       prompt: counts.input_tokens,
       completion: counts.output_tokens,
@@ -113,10 +114,16 @@ export const responsesApi: WireFormat = {
       reasoning: asObject(counts.output_tokens_details).reasoning_tokens,
       cached: details.cached_tokens,
       written: details.cache_write_tokens,
+      fees: {
+        // Opening a page that a search has found is free.
+        web_searches: ofType(output, 'web_search_call').filter(({ action }) => !/page/.test(asText(asObject(action).type))).length,
+        storage_searches: ofType(output, 'file_search_call').length,
+        code_executions: ofType(output, 'code_interpreter_call').length,
+        images: ofType(output, 'image_generation_call').length,
+      },
     });
     if (finish === 'refused') return { ...emptyReply(finish), ...billed };
     if (!finish) return readOtherEnding(reason || status, billed);
-    const output = asObjects(body.output);
     const answers = listAnswers(output);
     if (output.length === 0 && finish === 'stop') return 'the reply has no output';
     if (!status && !joinTexts(answers).trim()) return NO_FINISH_REASON;

@@ -25,12 +25,15 @@ export interface SecretMask {
 
 const SECRET_NAME = /auth|key|token|secret|password|cookie|credential|^sig(nature)?$|^code$/i;
 
+/** The key's id and the signature, in the `authorization` of a request to AWS. */
+const SIGNED = /(?<=\b(?:Credential|Signature)=)\w+/g;
+
 /** The credentials among a request's headers and query. */
 export function findSecrets(url: string, headers: Record<string, string>): string[] {
   const query = new URLSearchParams(url.split('?').slice(1).join('?'));
   return [...Object.entries(headers), ...query]
     .filter(([name, value]) => SECRET_NAME.test(name) && value)
-    .map(([, value]) => value.replace(/^(Bearer|Basic|Token) +/i, ''));
+    .flatMap(([, value]) => value.match(SIGNED) ?? value.replace(/^(Bearer|Basic|Token) +/i, ''));
 }
 
 /** An agent sends the same key with every request, and its patterns are slow to build. */

@@ -1,7 +1,7 @@
 import { createParser } from 'eventsource-parser';
 import { parseJson } from '../../util/files.ts';
 import { isObject } from '../../util/values.ts';
-import type { Json } from './wire.ts';
+import type { Json, ReplyFormat } from './wire.ts';
 
 export const UNFINISHED = 'the stream ended without a finish reason';
 
@@ -10,8 +10,13 @@ export function isEventStream(text: string): boolean {
   return /^\s*(?:(?:data|event|id|retry)?:|error: \{)/.test(text.slice(0, 200));
 }
 
+/** Whether a body of this content type is AWS's binary stream. We hold that as text, with a character for each byte. */
+export function isBinary(type: string | undefined): boolean {
+  return Boolean(type?.startsWith('application/vnd.amazon.eventstream'));
+}
+
 /** Whichever way a server marks an error, it is given as `{ error }`. */
-function toEvent(data: string, name: string | undefined): Json {
+export function toEvent(data: string, name?: string): Json {
   const event = parseJson(data);
   if (isObject(event) && event.error) return event;
   if (name === 'error') return { error: event ?? data };
@@ -20,7 +25,9 @@ function toEvent(data: string, name: string | undefined): Json {
   return event.object === 'error' || event.type === 'error' ? { error: event } : event;
 }
 
-export function readEvents(text: string): Json[] {
+/** The events of a stream. Undefined for any other text. */
+export function readStream(text: string): Json[] | undefined {
+  if (!isEventStream(text)) return undefined;
   const events: Json[] = [];
   const parser = createParser({
     onEvent({ data, event: name }) {
@@ -38,4 +45,10 @@ export function readEvents(text: string): Json[] {
   // The last event may lack its blank line.
   parser.feed('\n\n');
   return events;
+}
+
+/** The body that a stream makes, or why it makes none. Undefined for a reply that came whole. */
+export function assembleStream({ split = readStream, assemble }: ReplyFormat, text: string): Json | string | undefined {
+  const events = split(text);
+  return events && assemble(events);
 }

@@ -68,7 +68,7 @@ export function openTransport(url: URL, idleSeconds: number, useProxy = false): 
     try {
       const [incoming] = (await once(outgoing.end(init.body), 'response')) as [IncomingMessage];
       // Read here, so that the client's time-out covers the body too.
-      const received = await readBody(incoming, idleSeconds);
+      const received = await readBody(incoming, idleSeconds, /embed|stream|api\/chat/i.test(outgoing.path));
       const { text, cut } = received;
       if (cut) init.signal?.throwIfAborted();
       if (cut && (!text || Number(incoming.statusCode) >= 300))

@@ -6,10 +6,14 @@ export type Json = Record<string, unknown>;
 
 /** How the replies of one HTTP API are read. */
 export interface ReplyFormat {
+  /** The events of a stream, where they need not be server-sent events. Undefined for a reply that came whole. */
+  split?(text: string): Json[] | undefined;
   /** The body that a stream's events make. Gives a reason instead, when they are not a whole reply. */
   assemble(events: Json[]): Json | string;
   /** Gives a reason instead, when the body holds no usable reply. */
   read(body: Json, request: Pick<ChatRequest, 'messages'>): Omit<Reply, 'seconds'> | string;
+  /** A body for each of the model's calls that a reply is billed for, where there can be several. */
+  listBilled?(body: Json): Json[];
 }
 
 /** One of the two HTTP APIs that we write requests for. */

@@ -1,12 +1,16 @@
 import { appendFileSync, closeSync, existsSync, openSync } from 'node:fs';
 import type { Label, Reply } from '../../core/chat.ts';
-import { type Extent, readExtent, readLines } from '../../util/files.ts';
+import { type Extent, parseJson, readExtent, readLines } from '../../util/files.ts';
 import type { Entry, EntryCodec } from './entries.ts';
+
+const VALUE_ENTRY = /^\{"format_version":1,"key":"(\w+)","value":/;
 
 /** One run's replies, a line each. Only their places in the files are held in memory. */
 export interface Journal {
   path: string;
   read(key: string): Reply | undefined;
+  /** What an entry holds in place of a reply. Undefined if there are no such entries: we write none. */
+  readValue: ((key: string) => unknown) | undefined;
   /** Whether a reply that was read has yet to be written to this run's own file. */
   lacks(key: string): boolean;
   /** Returns once the operating system has the bytes, so that no signal can lose them. */
@@ -31,6 +35,7 @@ export async function openJournal(
   codec: EntryCodec,
 ): Promise<Journal> {
   const places = new Map<string, Extent & { file: string }>();
+  const values: typeof places = new Map();
   const labels = new Map<string, Label[]>();
   let size = 0;
   let endsInTornLine = false;
@@ -40,28 +45,37 @@ export async function openJournal(
     [size, endsInTornLine] = [0, false];
     for await (const line of existsSync(file) ? readLines(file) : []) {
       const { key, label } = codec.parse(line.toString(), file) ?? {};
-      if (key) places.set(key, { file, offset: size, length: line.length });
+      const place = { file, offset: size, length: line.length };
+      const valueKey = key ? undefined : VALUE_ENTRY.exec(line.toString('latin1', 0, 200))?.[1];
+      if (key) places.set(key, place);
+      if (valueKey) values.set(valueKey, place);
       if (label) attempted.set(label.case, [...(attempted.get(label.case) ?? []), label]);
       size += line.length;
       endsInTornLine = !line.includes('\n');
     }
     for (const [name, own] of attempted) labels.set(name, own);
   }
+
+  function readLine(place: (Extent & { file: string }) | undefined): string {
+    if (!place || !existsSync(place.file)) return '';
+    taken?.add(place.file);
+    const file = openSync(place.file, 'r');
+    try {
+      return readExtent(file, place).toString();
+    } finally {
+      closeSync(file);
+    }
+  }
+
   return {
     path,
+    readValue: values.size > 0 ? (key) => Object(parseJson(readLine(values.get(key)))).value : undefined,
     lacks: (key) => copies && places.get(key)?.file !== path,
     listLabels: (name) => labels.get(name) ?? [],
     read(key) {
       const place = places.get(key);
-      if (!place || !existsSync(place.file)) return undefined;
-      taken?.add(place.file);
-      const file = openSync(place.file, 'r');
-      try {
-        const entry = codec.parse(readExtent(file, place).toString(), place.file);
-        return entry?.key === key ? entry.reply : undefined;
-      } finally {
-        closeSync(file);
-      }
+      const entry = place && codec.parse(readLine(place), place.file);
+      return entry?.key === key ? entry.reply : undefined;
     },
     write(entry) {
       const line = Buffer.from((endsInTornLine ? '\n' : '') + codec.serialize(entry));

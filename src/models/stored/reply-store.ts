@@ -1,9 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Endpoint, Reply, StoreHints } from '../../core/chat.ts';
+import type { Endpoint, RelayRequest, Reply, StoreHints } from '../../core/chat.ts';
 import { EndpointError } from '../../util/errors.ts';
 import { toWriteError } from '../../util/files.ts';
 import { hashJson } from '../../util/hash.ts';
 import type { Cache } from './cache.ts';
+import { findFormerReply } from './former-replies.ts';
 import type { Journal } from './journal.ts';
 
 function isSame(a: Reply, b: Reply | undefined): boolean {
@@ -72,6 +73,10 @@ export function withReplyStore(
     return asking.finally(() => inFlight.delete(key));
   }
 
+  function toKey({ server, key }: RelayRequest): string {
+    return server ? key : hashJson([identity.model, identity.name, key]);
+  }
+
   return {
     ...inner,
     listLabels: journal?.listLabels,
@@ -85,9 +90,11 @@ export function withReplyStore(
       askOnce(hashJson({ ...identity, request }), hints, () => inner.chat(request, signal)),
     relay: (request, signal, hints = {}) =>
       askOnce(
-        request.server ? request.key : hashJson([identity.model, identity.name, request.key]),
+        toKey(request),
         hints,
-        () => inner.relay(request, signal),
+        async () => (!hints.renew && (await findFormerReply(journal, request))) || inner.relay(request, signal),
       ),
+    isStored: async (request) =>
+      Boolean(journal?.read(toKey(request)) ?? cache?.read(toKey(request)) ?? (await findFormerReply(journal, request))),
   };
 }
