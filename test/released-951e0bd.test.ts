@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { version } from 'vitest/package.json' with { type: 'json' };
 import { readJson, readJsonLines } from './support/fixtures.ts';
 import { repository } from './support/project.ts';
+import { releasedApis } from './support/released-apis.ts';
 import { OPTIMIZE, releasedShop } from './support/released-shop.ts';
 import { timeless } from './support/scenarios.ts';
 
@@ -57,6 +58,18 @@ test('a run of two models with a judge opens in every command, and resumes witho
   expect(shop.server.requests).toEqual([]);
   for (const model of ['small', 'big'])
     expect(timeless(shop.predictions(`judged/${model}`))).toMatchObject(releasedRows(`judged/${model}`));
+});
+
+test('replies of Gemini, Ollama and Bedrock are found again, and only an app is asked', async () => {
+  const run = await releasedApis();
+  cpSync(join(RELEASED, 'apis'), run.path('apis'), { recursive: true });
+  // The second run reads what the first has stored in today's form.
+  for (const _ of [1, 2]) {
+    await succeeds(run.vitest(['run', 'evals/apis'], { EVAL_OUT_DIR: 'apis', EVAL_RESUME: '1' }));
+    expect(run.server.requests.splice(0).map(({ path }) => path)).toEqual(['/shop/api/chat']);
+    expect(run.predictions('apis')).toMatchObject([{ raw: releasedRows('apis')[0].raw, total_tokens: 90 }]);
+    expect(run.summary('apis')).toMatchObject({ n_resumed: 6 });
+  }
 });
 
 // Vitest itself merges only blobs of its own version.

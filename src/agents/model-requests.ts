@@ -52,8 +52,9 @@ export function readModelRequest(
   const [api, modelInPath] = (method === 'POST' && findApi(url)) || [];
   const json = api && parseJson(String(body));
   if (!api || !isObject(json)) return undefined;
-  const { fits, lookalikes, keyed = [], modelHeader = '', readMessages } = APIS[api];
-  const model = modelInPath ?? headers[modelHeader] ?? (typeof json.model === 'string' ? json.model : undefined);
+  const { fits, lookalikes, keyed = [], modelHeader = '', callIds, readMessages } = APIS[api];
+  const model =
+    modelInPath ?? headers[modelHeader] ?? (typeof json.model === 'string' ? json.model : undefined);
   if (!fits(json, model)) return undefined;
 
   const ownPath = findPathUnder(baseURL, url);
@@ -75,7 +76,9 @@ export function readModelRequest(
     body: String(body),
     json,
     messages: readMessages(json),
-    content: [place, digest, ...choices].join(' '),
+    content: [place, callIds ? hash('sha256', String(body).replace(callIds, '')) : digest, ...choices].join(
+      ' ',
+    ),
     formerContent: modelHeader in headers ? undefined : `POST ${place}${url.search} ${digest}`,
     isDoubtful: !isCertain,
   };

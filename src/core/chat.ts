@@ -221,7 +221,8 @@ export class UnusableReplyError extends EndpointError {
 /** What an agent is given as its key. The real one takes its place, on the way to the run's own server only. */
 export const STAND_IN_KEY = 'vitest-proctor-stand-in-key';
 
-export type ApiName = 'chat' | 'responses' | 'messages' | 'gemini' | 'gateway' | 'ollama' | 'converse' | 'embeddings';
+export type ApiName =
+  'chat' | 'responses' | 'messages' | 'gemini' | 'gateway' | 'ollama' | 'converse' | 'embeddings';
 
 /** A successful response that came by another way than the endpoint. */
 export interface Received {

@@ -37,7 +37,8 @@ export async function askSideRole(
   for (const message of messages) events.push({ type: 'message', speaker, message });
   const request = { ...sampling, maxTokens, seed, messages, origin };
   const [asked, key] = [askedByCase.get(context) ?? new Map<string, Promise<Reply>>(), hashJson(request)];
-  const sending = asked.get(key) ?? askModel(context, { speaker, messages }, (hints) => model.chat(request, signal, hints));
+  const sending =
+    asked.get(key) ?? askModel(context, { speaker, messages }, (hints) => model.chat(request, signal, hints));
   askedByCase.set(context, asked.set(key, sending));
   const asking = sending.catch((error) => {
     if (!(error instanceof EndpointError) || error.fatal) throw error;

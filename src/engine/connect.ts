@@ -79,7 +79,8 @@ export function findPriced(settings: ModelSettings, relayed?: RelayRequest, repl
   if (!server && model === modelName && own?.price) return { model, url, price: own.price };
   // A provider's own API lies beside its OpenAI-compatible one, which is what an entry names.
   const isBeside = api && !['chat', 'responses', 'messages'].includes(api);
-  const isAt = (baseUrl: string): boolean => `${url}/`.startsWith(`${isBeside ? new URL(baseUrl).origin : baseUrl}/`);
+  const isAt = (baseUrl: string): boolean =>
+    `${url}/`.startsWith(`${isBeside ? new URL(baseUrl).origin : baseUrl}/`);
   const entry = Object.entries(base.options.models ?? {}).find(
     ([name, { model: id = name, baseUrl = base.options.baseUrl, price }]) =>
       price && id === model && isAt(toBaseUrl(baseUrl)),

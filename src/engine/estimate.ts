@@ -105,7 +105,8 @@ function measureUsage(
     const isSame =
       setup?.model === model.modelName && setup.role_models?.[role] === share.part.setup.role_models?.[role];
     // Embeddings have a model of their own, whichever is chosen.
-    const cost_usd = (isSame || role === EMBEDDINGS) && typeof used.cost_usd === 'number' ? each('cost_usd') : undefined;
+    const cost_usd =
+      (isSame || role === EMBEDDINGS) && typeof used.cost_usd === 'number' ? each('cost_usd') : undefined;
     return [role, { ...Object.fromEntries(fields.map((field) => [field, each(field)])), cost_usd }];
   });
   const other = setup?.model === model.modelName ? '' : `, although that asked ${setup?.model}`;

@@ -26,7 +26,10 @@ const SNAPSHOT = /^[-@]\d[\d-]{2,}$/;
 /** Its replies hold their own cost. */
 const GATEWAY = 'https://ai-gateway.vercel.sh/';
 
-function toCounts({ prompt_tokens: input, completion_tokens: output }: Usage, bill: Bill): Record<`${'input' | 'output' | 'cache_read' | 'cache_write'}_tokens`, number> {
+function toCounts(
+  { prompt_tokens: input, completion_tokens: output }: Usage,
+  bill: Bill,
+): Record<`${'input' | 'output' | 'cache_read' | 'cache_write'}_tokens`, number> {
   const cached = Math.min(bill.cached_tokens ?? 0, input);
   return {
     input_tokens: input,
@@ -36,8 +39,17 @@ function toCounts({ prompt_tokens: input, completion_tokens: output }: Usage, bi
   };
 }
 
-function applyPrice({ input, output, cachedInput = input, cacheWrite }: Price, usage: Usage, bill: Bill): number | null {
-  const { input_tokens, output_tokens, cache_read_tokens: read, cache_write_tokens: written } = toCounts(usage, bill);
+function applyPrice(
+  { input, output, cachedInput = input, cacheWrite }: Price,
+  usage: Usage,
+  bill: Bill,
+): number | null {
+  const {
+    input_tokens,
+    output_tokens,
+    cache_read_tokens: read,
+    cache_write_tokens: written,
+  } = toCounts(usage, bill);
   if (bill.fees || (written > 0 && cacheWrite === undefined)) return null;
   const fresh = input_tokens - read - written;
   return (fresh * input + read * cachedInput + written * (cacheWrite ?? 0) + output_tokens * output) / 1e6;
@@ -48,7 +60,8 @@ function lookUp({ calcPrice }: Table, { model, url }: Priced, counts: Counts, bi
   const { model: served = model, service_tier: tier = 'default', fees = {} } = bill;
   const options = { providerApiUrl: url };
   // A request to Azure may name any model, so its name counts only for a snapshot of that model.
-  const names = served.startsWith(model) && SNAPSHOT.test(served.slice(model.length)) ? [served, model] : [served];
+  const names =
+    served.startsWith(model) && SNAPSHOT.test(served.slice(model.length)) ? [served, model] : [served];
   const name = names.find((each) => calcPrice({}, each, options));
   const listed = name && calcPrice({}, name, options)?.model_price;
   const needed = Object.keys(fees).map((unit) => `${unit}_kcount`);
@@ -64,10 +77,16 @@ function lookUp({ calcPrice }: Table, { model, url }: Priced, counts: Counts, bi
 }
 
 /** The table's own reader finds the finer counts in the server's answer, such as audio and one-hour cache writes. */
-function applyTable(table: Table, priced: Priced, usage: Usage, { bill = {}, response, source }: Billed): number | null {
+function applyTable(
+  table: Table,
+  priced: Priced,
+  usage: Usage,
+  { bill = {}, response, source }: Billed,
+): number | null {
   const { format, extractor } = priced.api ? APIS[priced.api] : {};
   const provider = extractor && table.findProvider({ providerId: extractor[0] });
-  if (!format || !provider || !response) return lookUp(table, priced, { ...toCounts(usage, bill), ...bill.fees }, bill);
+  if (!format || !provider || !response)
+    return lookUp(table, priced, { ...toCounts(usage, bill), ...bill.fees }, bill);
 
   const body = asObject(assembleStream(format, response.body) ?? parseJson(response.body));
   // A stored bill may lack what we read today.

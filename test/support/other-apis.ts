@@ -19,7 +19,10 @@ const ENDINGS = {
 function gemini({ path }, reply, finishReason) {
   const chunk = (part, more) => ({
     candidates: [{ content: { role: 'model', parts: [part] }, ...more }],
-    usageMetadata: { promptTokenCount: 10, ...(more && { candidatesTokenCount: 3, thoughtsTokenCount: 2, totalTokenCount: 15 }) },
+    usageMetadata: {
+      promptTokenCount: 10,
+      ...(more && { candidatesTokenCount: 3, thoughtsTokenCount: 2, totalTokenCount: 15 }),
+    },
     modelVersion: /models\/(.+):/.exec(path)[1],
   });
   const call = reply.name && chunk({ functionCall: reply }, { finishReason });
@@ -43,7 +46,11 @@ function gateway({ headers, index }, reply, unified) {
     return { body: { content: [call || { type: 'text', text: reply }], ...end } };
   const parts = call
     ? [call]
-    : [{ type: 'text-start' }, ...halves(reply).map((delta) => ({ type: 'text-delta', delta })), { type: 'text-end' }];
+    : [
+        { type: 'text-start' },
+        ...halves(reply).map((delta) => ({ type: 'text-delta', delta })),
+        { type: 'text-end' },
+      ];
   return events([...parts.map((part) => ({ id: 't', ...part })), { type: 'finish', ...end }]);
 }
 
@@ -57,7 +64,10 @@ function ollama({ body: { model, stream } }, reply, done_reason) {
   });
   const call = reply.name && { tool_calls: [{ function: { name: reply.name, arguments: reply.args } }] };
   if (stream === false) return { body: line(call || { content: reply }, true) };
-  const lines = [...(call ? [line(call)] : halves(reply).map((content) => line({ content }))), line({}, true)];
+  const lines = [
+    ...(call ? [line(call)] : halves(reply).map((content) => line({ content }))),
+    line({}, true),
+  ];
   return {
     headers: { 'content-type': 'application/x-ndjson' },
     body: lines.map((each) => `${JSON.stringify(each)}\n`).join(''),
@@ -76,7 +86,9 @@ export function frames(all) {
     const kind = type.endsWith('Exception') ? 'exception' : 'event';
     const fields = { [`:${kind}-type`]: type, ':content-type': 'application/json', ':message-type': kind };
     const head = Buffer.concat(
-      Object.entries(fields).flatMap(([name, value]) => [[name.length], name, [7, 0, value.length], value].map((part) => Buffer.from(part))),
+      Object.entries(fields).flatMap(([name, value]) =>
+        [[name.length], name, [7, 0, value.length], value].map((part) => Buffer.from(part)),
+      ),
     );
     const [body, lengths] = [Buffer.from(JSON.stringify(payload)), Buffer.alloc(8)];
     lengths.writeUInt32BE(16 + head.length + body.length);
@@ -115,7 +127,8 @@ function embeddings({ path, body: { model, encoding_format } }) {
   if (path.includes(':batch')) return { body: { embeddings: [{ values }], usageMetadata } };
   if (path.endsWith('-model')) return { body: { embeddings: [values], usage: { tokens: 10 } } };
   if (path.endsWith('/api/embed')) return { body: { model, embeddings: [values], prompt_eval_count: 10 } };
-  const embedding = encoding_format === 'base64' ? Buffer.from(Float32Array.from(values).buffer).toString('base64') : values;
+  const embedding =
+    encoding_format === 'base64' ? Buffer.from(Float32Array.from(values).buffer).toString('base64') : values;
   return { body: { model, data: [{ index: 0, embedding }], usage: { prompt_tokens: 10, total_tokens: 10 } } };
 }
 
@@ -123,6 +136,11 @@ function embeddings({ path, body: { model, encoding_format } }) {
 export function inOwnApi(request, reply, ending = 'whole') {
   const { path } = request;
   if (/embed/i.test(path)) return embeddings(request);
-  const [write] = [[gemini, 'Content'], [gateway, 'language-model'], [ollama, '/api/chat'], [converse, '/converse']].find(([, mark]) => path.includes(mark));
+  const [write] = [
+    [gemini, 'Content'],
+    [gateway, 'language-model'],
+    [ollama, '/api/chat'],
+    [converse, '/converse'],
+  ].find(([, mark]) => path.includes(mark));
   return write(request, reply, ENDINGS[write.name][ending]);
 }

@@ -11,7 +11,9 @@ const USAGE = { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 };
 
 /** The reply or error for one request, and how often the server was asked. */
 async function relay(script, api, path = '/any', { headers = {}, ...fields } = {}) {
-  const { endpoint, server } = await provider((request) => (typeof script === 'function' ? script(request) : script));
+  const { endpoint, server } = await provider((request) =>
+    typeof script === 'function' ? script(request) : script,
+  );
   const json = { model: 'm', ...fields };
   const request = { api, path, headers, json, body: JSON.stringify(json), messages: [] };
   const reply = await endpoint.relay(request, new AbortController().signal).catch((error) => error);
@@ -41,7 +43,10 @@ describe.each([
     ],
     ...(api === 'ollama' ? [] : [['It is', 'filtered', { finish: 'refused', message: { content: '' } }]]),
   ])('reads %j that is %s', async (said, ending, read) => {
-    expect(await ask((request) => inOwnApi(request, said, ending))).toMatchObject([{ ...read, usage: USAGE }, 1]);
+    expect(await ask((request) => inOwnApi(request, said, ending))).toMatchObject([
+      { ...read, usage: USAGE },
+      1,
+    ]);
   });
 
   test('asks again after a reply that ends early', async () => {
@@ -61,22 +66,54 @@ const failed = (code) => ({ body: { status: 'failed', error: { code, message: 'N
 const POLICIES = ['bio_policy', 'cyber_policy', 'misalignment_policy_violation'];
 
 test.each([
-  ...['schema_enforcement_failed', 'compaction', 'server_timeout', 'pause_turn'].map((reason) => ['messages', stopped(reason), { finish: 'stop' }]),
-  ...POLICIES.flatMap((code) => [failed(code), refusal(400, 'No.', { code })]).map((answer) => ['responses', answer, { finish: 'refused' }]),
-  ...['reasoning_deadline_exceeded', 'max_messages'].map((reason) => ['responses', unfinished(reason), { finish: 'length' }]),
-  ...['RECITATION', 'BLOCKLIST', 'PROHIBITED_CONTENT', 'SPII'].map((reason) => ['gemini', candidate(reason), { finish: 'refused' }]),
+  ...['schema_enforcement_failed', 'compaction', 'server_timeout', 'pause_turn'].map((reason) => [
+    'messages',
+    stopped(reason),
+    { finish: 'stop' },
+  ]),
+  ...POLICIES.flatMap((code) => [failed(code), refusal(400, 'No.', { code })]).map((answer) => [
+    'responses',
+    answer,
+    { finish: 'refused' },
+  ]),
+  ...['reasoning_deadline_exceeded', 'max_messages'].map((reason) => [
+    'responses',
+    unfinished(reason),
+    { finish: 'length' },
+  ]),
+  ...['RECITATION', 'BLOCKLIST', 'PROHIBITED_CONTENT', 'SPII'].map((reason) => [
+    'gemini',
+    candidate(reason),
+    { finish: 'refused' },
+  ]),
   ['gemini', { body: { promptFeedback: { blockReason: 'OTHER' } } }, { finish: 'refused' }],
   ['gemini', stream([{ promptFeedback: { blockReason: 'SAFETY' } }]), { finish: 'refused' }],
   ['gemini', candidate('MALFORMED_FUNCTION_CALL'), { malformedCall: true }],
   ['gemini', candidate('OTHER'), { fault: expect.stringContaining('"OTHER"') }],
-  ['gemini', refusal(400, 'The input token count (9) exceeds the maximum number of tokens allowed (8).'), { finish: 'context' }],
+  [
+    'gemini',
+    refusal(400, 'The input token count (9) exceeds the maximum number of tokens allowed (8).'),
+    { finish: 'context' },
+  ],
   ['gateway', { body: { finishReason: { unified: 'other', raw: 'pause_turn' } } }, { finish: 'stop' }],
-  ['gateway', { body: { finishReason: { unified: 'error', raw: 'MALFORMED_FUNCTION_CALL' } } }, { malformedCall: true }],
-  ['gateway', { body: { finishReason: 'length', usage: { inputTokens: 10, outputTokens: 5 } } }, { finish: 'length', usage: USAGE }],
+  [
+    'gateway',
+    { body: { finishReason: { unified: 'error', raw: 'MALFORMED_FUNCTION_CALL' } } },
+    { malformedCall: true },
+  ],
+  [
+    'gateway',
+    { body: { finishReason: 'length', usage: { inputTokens: 10, outputTokens: 5 } } },
+    { finish: 'length', usage: USAGE },
+  ],
   ['ollama', { status: 500, body: { error: 'error parsing tool call: raw=' } }, { malformedCall: true }],
   ['converse', { body: { stopReason: 'content_filtered' } }, { finish: 'refused' }],
   ['converse', { body: { stopReason: 'malformed_tool_use' } }, { malformedCall: true }],
-  ['converse', { status: 400, body: { message: 'Input is too long for requested model.' } }, { finish: 'context' }],
+  [
+    'converse',
+    { status: 400, body: { message: 'Input is too long for requested model.' } },
+    { finish: 'context' },
+  ],
 ])('a final outcome of %s is not sampled again (%#)', async (api, answer, read) => {
   const [reply, count] = await relay(answer, api);
   expect(reply).toMatchObject(read);
@@ -84,10 +121,32 @@ test.each([
 });
 
 test.each([
-  ['gemini', '/models/m:streamGenerateContent?alt=sse', stream([{ error: { code: 503, message: 'Overloaded.' } }])],
-  ['gateway', '/language-model', stream([{ type: 'error', error: 'Overloaded.' }, { type: 'finish', finishReason: 'stop' }])],
-  ['ollama', '/api/chat', { body: '{"message":{"content":"9"},"done":false}\n{"error":"The runner has stopped."}\n' }],
-  ['converse', '/model/m/converse-stream', frames([['messageStop', { stopReason: 'end_turn' }], ['throttlingException', { message: 'Wait.' }]])],
+  [
+    'gemini',
+    '/models/m:streamGenerateContent?alt=sse',
+    stream([{ error: { code: 503, message: 'Overloaded.' } }]),
+  ],
+  [
+    'gateway',
+    '/language-model',
+    stream([
+      { type: 'error', error: 'Overloaded.' },
+      { type: 'finish', finishReason: 'stop' },
+    ]),
+  ],
+  [
+    'ollama',
+    '/api/chat',
+    { body: '{"message":{"content":"9"},"done":false}\n{"error":"The runner has stopped."}\n' },
+  ],
+  [
+    'converse',
+    '/model/m/converse-stream',
+    frames([
+      ['messageStop', { stopReason: 'end_turn' }],
+      ['throttlingException', { message: 'Wait.' }],
+    ]),
+  ],
 ])('an error inside a stream of %s is retried', async (api, path, failure) => {
   const script = (request) => (request.index === 0 ? failure : inOwnApi(request, 'It is 8.'));
   expect(await relay(script, api, path)).toMatchObject([{ message: { content: 'It is 8.' } }, 2]);
@@ -103,13 +162,17 @@ test('a binary stream with any byte changed is no reply', () => {
   fc.assert(property, { seed: 1 });
 });
 
-test.each([`Key ${KEY}.`, `${KEY} and as much text after it`])('a binary stream that holds the key is refused: %s', async (said) => {
-  const [error] = await relay((request) => inOwnApi(request, said), 'converse', '/model/m/converse-stream');
-  expect(error.message).toContain('holds your key');
-});
+test.each([`Key ${KEY}.`, `${KEY} and as much text after it`])(
+  'a binary stream that holds the key is refused: %s',
+  async (said) => {
+    const [error] = await relay((request) => inOwnApi(request, said), 'converse', '/model/m/converse-stream');
+    expect(error.message).toContain('holds your key');
+  },
+);
 
 test('an error that echoes a signature or a key in the query shows neither', async () => {
-  const authorization = 'AWS4-HMAC-SHA256 Credential=AKIDDUMMY0123/20260101/x, SignedHeaders=host, Signature=0a1b2c3d4e5f';
+  const authorization =
+    'AWS4-HMAC-SHA256 Credential=AKIDDUMMY0123/20260101/x, SignedHeaders=host, Signature=0a1b2c3d4e5f';
   const answer = refusal(400, 'Bad AKIDDUMMY0123, 0a1b2c3d4e5f or AIzaDummy0123');
   const [error] = await relay(answer, 'converse', '/any?key=AIzaDummy0123', { headers: { authorization } });
   expect(error.message).toContain('Bad ***, *** or ***');
@@ -126,7 +189,12 @@ test.each([
       contents: [
         { parts: [text('Hi'), { inlineData: {} }] },
         { role: 'model', parts: [1, 2].map((n) => ({ functionCall: { ...look, args: { n } } })) },
-        { role: 'user', parts: ['one', 'two'].map((content) => ({ functionResponse: { ...look, response: { ...look, content } } })) },
+        {
+          role: 'user',
+          parts: ['one', 'two'].map((content) => ({
+            functionResponse: { ...look, response: { ...look, content } },
+          })),
+        },
       ],
     },
     'Hi\n[inlineData]',
@@ -137,8 +205,16 @@ test.each([
       prompt: [
         { role: 'system', content: 'Help.' },
         { role: 'user', content: [{ type: 'text', text: 'Hi' }, { type: 'file' }] },
-        { role: 'assistant', content: [1, 2].map((n) => ({ type: 'tool-call', toolCallId: n, toolName: 'look', input: { n } })) },
-        { role: 'tool', content: ['one', 'two'].map((value, n) => ({ type: 'tool-result', toolCallId: n + 1, output: { value } })).reverse() },
+        {
+          role: 'assistant',
+          content: [1, 2].map((n) => ({ type: 'tool-call', toolCallId: n, toolName: 'look', input: { n } })),
+        },
+        {
+          role: 'tool',
+          content: ['one', 'two']
+            .map((value, n) => ({ type: 'tool-result', toolCallId: n + 1, output: { value } }))
+            .reverse(),
+        },
       ],
     },
     'Hi\n[file]',
@@ -161,8 +237,16 @@ test.each([
       system: [text('Help.'), { cachePoint: {} }],
       messages: [
         { role: 'user', content: [text('Hi'), { image: {} }] },
-        { role: 'assistant', content: [1, 2].map((n) => ({ toolUse: { ...look, toolUseId: n, input: { n } } })) },
-        { role: 'user', content: ['one', 'two'].map((said, n) => ({ toolResult: { toolUseId: n + 1, content: [text(said)] } })).reverse() },
+        {
+          role: 'assistant',
+          content: [1, 2].map((n) => ({ toolUse: { ...look, toolUseId: n, input: { n } } })),
+        },
+        {
+          role: 'user',
+          content: ['one', 'two']
+            .map((said, n) => ({ toolResult: { toolUseId: n + 1, content: [text(said)] } }))
+            .reverse(),
+        },
       ],
     },
     'Hi\n[image]',
@@ -181,9 +265,17 @@ test.each([
 });
 
 test('no JSON makes a reader throw', () => {
-  const names = 'candidates content parts contents functionCall functionResponse usage usageMetadata message messages prompt output type role text toolUse toolResult guardContent tool_calls finishReason stopReason iterations data contentBlockDelta delta'.split(' ');
+  const names =
+    'candidates content parts contents functionCall functionResponse usage usageMetadata message messages prompt output type role text toolUse toolResult guardContent tool_calls finishReason stopReason iterations data contentBlockDelta delta'.split(
+      ' ',
+    );
   const { value, object } = fc.letrec((tie) => ({
-    value: fc.oneof({ maxDepth: 4 }, fc.constantFrom(null, 0, '', 'stop', 'tool', true), fc.array(tie('value'), { maxLength: 2 }), tie('object')),
+    value: fc.oneof(
+      { maxDepth: 4 },
+      fc.constantFrom(null, 0, '', 'stop', 'tool', true),
+      fc.array(tie('value'), { maxLength: 2 }),
+      tie('object'),
+    ),
     object: fc.dictionary(fc.constantFrom(...names), tie('value'), { maxKeys: 6 }),
   }));
   const property = fc.property(object, value, (json, inner) => {

@@ -23,6 +23,8 @@ export interface Api {
   /** Headers and query fields that choose the model or the form of the reply, and so belong in the key. */
   keyed?: string[];
   modelHeader?: string;
+  /** The ids of tool calls in a body, which clients make up at random where the server gave none. Keys leave them out. */
+  callIds?: RegExp;
   readMessages(json: Json): Message[];
   /** Reads a reply's usage, end and message. */
   format: ReplyFormat;
@@ -65,10 +67,14 @@ export const APIS: Record<ApiName, Api> = {
     path: /\/([^/]+):(?:generateContent|streamGenerateContent)$/,
     fits: (json) => 'contents' in json,
     keyed: ['alt'],
+    callIds: /(?<="function(?:Call|Response)":\{)"id":"[^"]*",/g,
     readMessages: readGeminiMessages,
     format: geminiApi,
     extractor: ['google', 'default'],
-    writeProbe: () => ({ contents: [{ role: 'user', parts: [{ text }] }], generationConfig: { maxOutputTokens: CAP } }),
+    writeProbe: () => ({
+      contents: [{ role: 'user', parts: [{ text }] }],
+      generationConfig: { maxOutputTokens: CAP },
+    }),
   },
   gateway: {
     path: /\/language-model$/,
@@ -77,13 +83,17 @@ export const APIS: Record<ApiName, Api> = {
     modelHeader: 'ai-language-model-id',
     readMessages: readGatewayMessages,
     format: gatewayApi,
-    writeProbe: () => ({ prompt: [{ role: 'user', content: [{ type: 'text', text }] }], maxOutputTokens: CAP }),
+    writeProbe: () => ({
+      prompt: [{ role: 'user', content: [{ type: 'text', text }] }],
+      maxOutputTokens: CAP,
+    }),
   },
   ollama: {
     path: /\/api\/chat$/,
     // Without messages, it only loads the model.
     fits: (json, model) => model !== undefined && asObjects(json.messages).length > 0,
-    lookalikes: { client: /ollama/i, isReply: isOllamaReply },
+    lookalikes: { client: /ollama|ai-sdk\/provider-utils/i, isReply: isOllamaReply },
+    callIds: /"tool_call_id":"[^"]*"|"id":"[^"]*"(?=,"type":"function")/g,
     readMessages: readOllamaMessages,
     format: ollamaApi,
     writeProbe: ({ model }) => ({ model, messages, options: { num_predict: CAP } }),
@@ -94,12 +104,16 @@ export const APIS: Record<ApiName, Api> = {
     readMessages: readConverseMessages,
     format: converseApi,
     extractor: ['aws', 'default'],
-    writeProbe: () => ({ messages: [{ role: 'user', content: [{ text }] }], inferenceConfig: { maxTokens: CAP } }),
+    writeProbe: () => ({
+      messages: [{ role: 'user', content: [{ text }] }],
+      inferenceConfig: { maxTokens: CAP },
+    }),
   },
   embeddings: {
     path: /(?:\/embeddings|\/api\/embed|\/embedding-model|\/([^/]+):(?:embedContent|batchEmbedContents))$/,
     fits: (json, model) =>
-      model !== undefined && ['input', 'prompt', 'values', 'content', 'requests'].some((name) => name in json),
+      model !== undefined &&
+      ['input', 'prompt', 'values', 'content', 'requests'].some((name) => name in json),
     lookalikes: { client: /openai|ai-sdk|ollama|google-genai/i, isReply: hasVectors },
     keyed: ['ai-model-id'],
     modelHeader: 'ai-model-id',

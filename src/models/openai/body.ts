@@ -43,7 +43,11 @@ export function formatDrop(error: unknown): string {
  * The idle limit starts with the model's first output, since a queue or hidden reasoning may rightly take long.
  * Keep-alive comments do not renew it: they show a live socket, not progress.
  */
-export async function readBody(incoming: IncomingMessage, idleSeconds: number, isBulky = false): Promise<Body> {
+export async function readBody(
+  incoming: IncomingMessage,
+  idleSeconds: number,
+  isBulky = false,
+): Promise<Body> {
   const chunks: Buffer[] = [];
   let [head, recent, bytes] = ['', '', 0];
   let [streamed, writing] = [false, false];
@@ -86,7 +90,9 @@ export async function readBody(incoming: IncomingMessage, idleSeconds: number, i
     clearTimeout(timer);
   }
   const whole = Buffer.concat(chunks);
-  const text = isBinary(incoming.headers['content-type']) ? whole.toString('latin1') : new TextDecoder().decode(whole);
+  const text = isBinary(incoming.headers['content-type'])
+    ? whole.toString('latin1')
+    : new TextDecoder().decode(whole);
   if (!cut) return { text };
   return { text: streamed ? text.slice(0, text.lastIndexOf('\n') + 1) : '', cut };
 }

@@ -19,13 +19,19 @@ function readFrames(text: string): Json[] {
   const events: Json[] = [];
   for (let rest = Buffer.from(text, 'latin1'); rest.length > 0; ) {
     const end = rest.length < PRELUDE ? 0 : rest.readUInt32BE(0) - CHECKSUM;
-    if (end < PRELUDE || end + CHECKSUM > rest.length || crc32(rest.subarray(0, end)) !== rest.readUInt32BE(end))
+    if (
+      end < PRELUDE ||
+      end + CHECKSUM > rest.length ||
+      crc32(rest.subarray(0, end)) !== rest.readUInt32BE(end)
+    )
       return [...events, { error: { message: 'a frame of the stream is damaged' } }];
     const start = PRELUDE + rest.readUInt32BE(4);
     const [, header, type = ''] = FRAME_TYPE.exec(rest.toString('latin1', PRELUDE, start)) ?? [];
     const payload = asObject(parseJson(rest.toString('utf8', start, end)));
     events.push(
-      header === 'event-type' ? { [type]: payload } : { error: { message: type, ...payload, code: STATUSES[type] } },
+      header === 'event-type'
+        ? { [type]: payload }
+        : { error: { message: type, ...payload, code: STATUSES[type] } },
     );
     rest = rest.subarray(end + CHECKSUM);
   }

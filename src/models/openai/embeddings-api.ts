@@ -13,8 +13,15 @@ export const embeddingsApi: ReplyFormat = {
     if (!hasVectors(body)) return 'the reply has no embeddings';
     const usage = asObject(body.usage ?? body.usageMetadata);
     const prompt =
-      usage.prompt_tokens ?? usage.total_tokens ?? usage.tokens ?? usage.promptTokenCount ?? body.prompt_eval_count;
+      usage.prompt_tokens ??
+      usage.total_tokens ??
+      usage.tokens ??
+      usage.promptTokenCount ??
+      body.prompt_eval_count;
     const cost = readGatewayCost(body) ?? usage.cost;
-    return { ...emptyReply('stop'), ...readBill({ ...body, usage: { ...usage, cost } }, { prompt, completion: 0 }) };
+    return {
+      ...emptyReply('stop'),
+      ...readBill({ ...body, usage: { ...usage, cost } }, { prompt, completion: 0 }),
+    };
   },
 };

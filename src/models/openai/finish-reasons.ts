@@ -34,6 +34,7 @@ const CAPPED = [
   'reasoning_deadline_exceeded',
   'max_messages',
   'too_many_tool_calls',
+  'continuation',
   // vLLM ends a reply that has started to loop.
   'repetition',
 ];

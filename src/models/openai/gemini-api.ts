@@ -61,7 +61,7 @@ export const geminiApi: ReplyFormat = {
     const model = asText(body.modelVersion).replace(/^models\//, '');
     const queries = [asObject(candidate.groundingMetadata).webSearchQueries ?? []].flat().length;
     const billed = readBill(
-      { model, service_tier: counts.serviceTier ?? counts.trafficType },
+      { model, service_tier: asText(counts.serviceTier ?? counts.trafficType).replace('ON_DEMAND_', '') },
       {
         prompt: Number(counts.promptTokenCount) + count('toolUsePromptTokenCount'),
         completion: count('candidatesTokenCount') + count('thoughtsTokenCount'),
@@ -73,6 +73,10 @@ export const geminiApi: ReplyFormat = {
       },
     );
     if (asObject(body.promptFeedback).blockReason) return { ...emptyReply('refused'), ...billed };
-    return concludeReply(asText(candidate.finishReason), toAssistantMessage(readParts(candidate.content)), billed);
+    return concludeReply(
+      asText(candidate.finishReason),
+      toAssistantMessage(readParts(candidate.content)),
+      billed,
+    );
   },
 };

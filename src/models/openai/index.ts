@@ -121,7 +121,10 @@ export function openaiEndpoint(options: EndpointOptions): Endpoint {
     async relay(request, signal) {
       const reply = await findDispatcher(request.server).run(createRelayJob(request), signal);
       const { messages, json } = request;
-      return withNotes(reply, findHints({ reply, messages, hasTools: 'tools' in json, prompt: asObject(json.prompt) }));
+      return withNotes(
+        reply,
+        findHints({ reply, messages, hasTools: 'tools' in json, prompt: asObject(json.prompt) }),
+      );
     },
     authorize: readCredentials(options.baseUrls[0] ?? '', apiKey?.trim()).authorize,
     vacancy: dispatcher.vacancy,

@@ -2,14 +2,7 @@ import type { AssistantMessage } from '../../core/chat.ts';
 import { readBill } from './bill.ts';
 import { concludeReply } from './finish-reasons.ts';
 import { UNFINISHED } from './stream.ts';
-import {
-  asObject,
-  asObjects,
-  asText,
-  type Json,
-  type ReplyFormat,
-  readToolCalls,
-} from './wire.ts';
+import { asObject, asObjects, asText, type Json, type ReplyFormat, readToolCalls } from './wire.ts';
 
 /** The calls of a model that went into one reply. Its own counts leave out compactions and advisors. */
 function listIterations({ usage }: Json, types: RegExp): Json[] {
@@ -44,7 +37,11 @@ export const messagesApi: ReplyFormat = {
     const total = (name: string): number => calls.reduce((sum, call) => sum + Number(call[name] ?? 0), 0);
     const [cached, written] = [total('cache_read_input_tokens'), total('cache_creation_input_tokens')];
     const billed = readBill(
-      { ...body, service_tier: counts.inference_geo === 'us' ? 'us_only' : counts.speed === 'fast' ? 'fast' : undefined },
+      {
+        ...body,
+        service_tier:
+          counts.inference_geo === 'us' ? 'us_only' : counts.speed === 'fast' ? 'fast' : undefined,
+      },
       {
         // Its `input_tokens` leaves out what was read from the cache, or written to it.
         prompt: counts.input_tokens == null ? undefined : total('input_tokens') + cached + written,

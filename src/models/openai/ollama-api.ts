@@ -29,7 +29,7 @@ export function isOllamaReply({ model, message, done }: Json): boolean {
 export const ollamaApi: ReplyFormat = {
   split(text) {
     if (!text.startsWith('{') || asObject(parseJson(text)).done) return undefined;
-    return text.split('\n').flatMap((line) => (line.trim() ? toEvent(line) : []));
+    return text.split('\n').flatMap((line) => (line.trim() ? [toEvent(line)] : []));
   },
 
   assemble(events) {
@@ -47,6 +47,10 @@ export const ollamaApi: ReplyFormat = {
   read(body) {
     if (!isObject(body.message)) return 'the reply has no message';
     const billed = readBill(body, { prompt: body.prompt_eval_count, completion: body.eval_count });
-    return concludeReply(asText(body.done_reason) || 'stop', toAssistantMessage(readParts(body.message)), billed);
+    return concludeReply(
+      asText(body.done_reason) || 'stop',
+      toAssistantMessage(readParts(body.message)),
+      billed,
+    );
   },
 };

@@ -22,10 +22,25 @@ function askForUsage({ api, body, json }: RelayRequest): string {
   return `${body.trimEnd().slice(0, -1)},"stream_options":{"include_usage":true}}`;
 }
 
-/** The agent reads a stream's own bytes, where a key that is split between events cannot be masked. */
-function holdsSplitKey(body: string, wire: ReplyFormat, mask: SecretMask): boolean {
-  const whole = JSON.stringify(assembleStream(wire, body) ?? '');
-  return mask.inReply(whole) !== whole;
+/**
+ * The agent reads a stream's own bytes, where a key that is split between events cannot be masked. Nor can one in a
+ * binary stream, which has checksums.
+ */
+function keepsKey(
+  { message }: Reply,
+  { type, body }: NonNullable<Reply['response']>,
+  wire: ReplyFormat,
+  mask: SecretMask,
+): boolean {
+  const holdsKey = (value: unknown): boolean => {
+    const text = JSON.stringify(value ?? '');
+    return mask.inReply(text) !== text;
+  };
+  if (holdsKey(message)) return true;
+  // A masked reply is rare, so few streams are read a second time.
+  if (!JSON.stringify(message).includes('***')) return false;
+  const whole = assembleStream(wire, body);
+  return holdsKey(whole) || (isBinary(type) && 'error' in Object(whole));
 }
 
 /** What to make of the server's answer to an agent's request. `response` is what the agent may be given. */
@@ -47,12 +62,7 @@ export function readRelayed(
     type,
     body: mask[answer.status < 300 ? 'inReply' : 'inError'](answer.text),
   };
-  // A masked reply is rare, so few streams are read a second time. Masking would break a binary stream's checksums.
-  if (
-    'message' in result &&
-    ((isBinary(type) && response.body !== answer.text) ||
-      (JSON.stringify(result.message).includes('***') && holdsSplitKey(response.body, wire, mask)))
-  )
+  if ('message' in result && keepsKey(result, response, wire, mask))
     return [{ kind: 'rejected', reason: 'its stream holds your key, so it cannot be stored' }];
   // Anthropic's client then sends the whole conversation, so the agent gets to see this refusal.
   if (answer.status >= 400 && answer.status < 500 && LOST_THREAD.test(answer.text))
@@ -78,7 +88,11 @@ export function createRelayJob(request: RelayRequest): RequestJob {
   ): Promise<ReturnType<typeof readRelayed>> {
     const { name, secrets, forward } = replica.connection;
     const answer = known ? toHttpResult(known) : await forward(path, headers, text, seconds, signal);
-    return readRelayed(request, answer, { name, secrets, proven: replica.proven || Boolean(request.received) });
+    return readRelayed(request, answer, {
+      name,
+      secrets,
+      proven: replica.proven || Boolean(request.received),
+    });
   }
 
   return {

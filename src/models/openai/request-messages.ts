@@ -53,7 +53,9 @@ function readItem(item: Json): Message[] {
 /** The server holds a stored prompt's text, so its id stands for that. Its variables may hold the question. */
 function readStoredPrompt({ id, version, variables }: Json): Message[] {
   if (!id) return [];
-  const values = Object.entries(asObject(variables)).map(([name, value]) => `${name}: ${readContent([value])}`);
+  const values = Object.entries(asObject(variables)).map(
+    ([name, value]) => `${name}: ${readContent([value])}`,
+  );
   return [
     { role: 'system', content: `[stored prompt ${id}${version ? `, version ${version}` : ''}]` },
     ...(values.length > 0 ? [{ role: 'user', content: values.join('\n') } as const] : []),

@@ -116,7 +116,9 @@ export const responsesApi: WireFormat = {
       written: details.cache_write_tokens,
       fees: {
         // Opening a page that a search has found is free.
-        web_searches: ofType(output, 'web_search_call').filter(({ action }) => !/page/.test(asText(asObject(action).type))).length,
+        web_searches: ofType(output, 'web_search_call').filter(
+          ({ action }) => !/page/.test(asText(asObject(action).type)),
+        ).length,
         storage_searches: ofType(output, 'file_search_call').length,
         code_executions: ofType(output, 'code_interpreter_call').length,
         images: ofType(output, 'image_generation_call').length,

@@ -48,7 +48,10 @@ export function readStream(text: string): Json[] | undefined {
 }
 
 /** The body that a stream makes, or why it makes none. Undefined for a reply that came whole. */
-export function assembleStream({ split = readStream, assemble }: ReplyFormat, text: string): Json | string | undefined {
+export function assembleStream(
+  { split = readStream, assemble }: ReplyFormat,
+  text: string,
+): Json | string | undefined {
   const events = split(text);
   return events && assemble(events);
 }

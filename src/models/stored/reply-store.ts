@@ -92,9 +92,14 @@ export function withReplyStore(
       askOnce(
         toKey(request),
         hints,
-        async () => (!hints.renew && (await findFormerReply(journal, request))) || inner.relay(request, signal),
+        async () =>
+          (!hints.renew && (await findFormerReply(journal, request))) || inner.relay(request, signal),
       ),
     isStored: async (request) =>
-      Boolean(journal?.read(toKey(request)) ?? cache?.read(toKey(request)) ?? (await findFormerReply(journal, request))),
+      Boolean(
+        journal?.read(toKey(request)) ??
+          cache?.read(toKey(request)) ??
+          (await findFormerReply(journal, request)),
+      ),
   };
 }
