@@ -247,6 +247,8 @@ export interface RelayRequest {
   messages: Message[];
   /** Its reply is stored under this. */
   key: string;
+  /** Its server may be the thing under test, so it is asked every time. */
+  unstored?: boolean;
   /** The key of each such request of the case in a journal's `value` entries, and which of them this one is. */
   former?: { keyOf(occurrence: number): string; occurrence: number };
   /** The server's answer, where the request had to be sent to learn that it is for a model. */
