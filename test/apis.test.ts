@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { defineTask, judge, numeric } from '../src/index.ts';
 import { serve } from './support/fixtures.ts';
@@ -53,6 +54,17 @@ describe.for([
       });
       expect([heard.splice(0), run.asked()]).toEqual([[[status, 'open', body]], 1]);
     }
+  });
+
+  test("passes on an app's compressed reply, and takes a broken one for an outage", async () => {
+    const { run, heard, agent } = await chatting(({ index }, response) => {
+      const headers = { 'content-type': 'application/json', 'content-encoding': 'gzip' };
+      if (index === 0) return { headers, body: gzipSync('{"reply":"0"}') };
+      response.writeHead(200, { 'content-type': 'application/json' }).write('{"re', () => response.destroy());
+    });
+    await run.evaluate(task(2), { agent: (...given) => agent(...given).catch(() => '2'), concurrency: 1 });
+    expect(heard).toEqual([[200, null, '{"reply":"0"}']]);
+    expect(run.predictions().map(({ status }) => status)).toEqual(['correct', 'error']);
   });
 
   test("does not hold back an app's stream", async () => {
@@ -209,6 +221,7 @@ test.for([
   });
   expect(run.predictions()[0].cost_usd).toBe(cost && 0.01);
   const { output } = await run.evaluate(task(3), { ...options, maxCost: 1, fresh: true });
+  expect(output.includes('went to other model APIs')).toBe(cost === null);
   expect(output.includes('maxCost cannot be kept')).toBe(cost === null);
 });
 

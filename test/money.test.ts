@@ -84,22 +84,6 @@ describe('cost', () => {
     ]);
   });
 
-  test("says that it leaves out an agent's requests to other model APIs", async () => {
-    const run = await taskProject((request) =>
-      request.path.endsWith('embeddings') ? { body: {} } : judged(request),
-    );
-    async function agent(input, context) {
-      await context.fetch(`${context.baseURL}/embeddings`, {
-        method: 'POST',
-        body: JSON.stringify({ model: 'e', input }),
-      });
-      return askingAgent()(input, context);
-    }
-    expect((await run.evaluate(task(2), { models, agent })).output).toContain(
-      '2 requests went to other model APIs',
-    );
-  });
-
   test("comes from the table for a known provider's replies", async () => {
     const run = await taskProject(
       using(() => ({ prompt_tokens: 1e5, completion_tokens: 1e4 })),

@@ -3,6 +3,7 @@ import type { UserCode } from '../core/case-scope.ts';
 import type { RunServer } from '../core/case-settings.ts';
 import { type RelayRequest, type Reply, STAND_IN_KEY } from '../core/chat.ts';
 import type { Speaker } from '../core/events.ts';
+import { EMBEDDINGS } from '../core/side-roles.ts';
 import { nameCode } from '../core/user-code.ts';
 import { EndpointError, LostThreadError, RefusalError, TaskError } from '../util/errors.ts';
 import { type Asker, findMark } from './askers.ts';
@@ -36,7 +37,7 @@ function checkRequest({ headers, json, server: elsewhere }: RelayRequest, server
 function noteSetup(context: CaseContext, request: RelayRequest): void {
   const { model } = context.variant.server;
   const { messages, json } = request;
-  if (json.model === model && context.askedOwnModel !== 'there')
+  if (request.model === model && context.askedOwnModel !== 'there')
     context.askedOwnModel = request.server ? 'elsewhere' : 'there';
   const { size } = context.requestShapes;
   const goesOn = readPreviousId(json) || messages.some(({ role }) => role === 'assistant' || role === 'tool');
@@ -46,15 +47,21 @@ function noteSetup(context: CaseContext, request: RelayRequest): void {
 }
 
 /** The events of a request that is no part of the case's conversation. Its tool calls are not the case's. */
-function transcribeAside({ context: { events }, kind, name }: UserCode, isKnown: boolean): Transcribe {
+function transcribeAside(
+  { context: { events }, kind, name }: UserCode,
+  isKnown: boolean,
+  isEmbedding: boolean,
+): Transcribe {
   const scorer = kind === 'scorer' ? name : undefined;
-  const role = scorer ? 'judge' : !isKnown ? 'case_unknown' : name ? `${kind} ${name}` : kind;
+  const sender = !isKnown ? 'case_unknown' : name ? `${kind} ${name}` : kind;
+  const role = scorer ? 'judge' : isEmbedding ? EMBEDDINGS : sender;
   const speaker: Speaker = { role, scorer, seat: 0, round: 0, seed: 0, isAside: true };
   return async (messages, _previousId, send) => {
     for (const message of messages) events.push({ type: 'message', speaker, message });
     const reply = await send(speaker, (same) => same);
     const { echo: _, ...message } = reply.message;
-    events.push({ type: 'message', speaker, message }, { type: 'finish', speaker, finish: reply.finish });
+    if (!isEmbedding)
+      events.push({ type: 'message', speaker, message }, { type: 'finish', speaker, finish: reply.finish });
     // Code that then fails to parse this reply has not failed on the answer of the model under test.
     events.push({ type: 'request' });
     return reply;
@@ -74,10 +81,11 @@ export async function askForCode(
   const { messages, json } = request;
   const isKnown = match === 'known';
   checkRequest(request, context.variant.server);
-  if (kind === 'agent') noteSetup(context, request);
-  const isTurn = kind === 'agent' && isKnown;
+  const isEmbedding = request.api === 'embeddings';
+  if (kind === 'agent' && !isEmbedding) noteSetup(context, request);
+  const isTurn = kind === 'agent' && isKnown && !isEmbedding;
   if (isTurn && !transcribers.has(context)) transcribers.set(context, createTranscriber(context));
-  const transcribe = (isTurn && transcribers.get(context)) || transcribeAside(code, isKnown);
+  const transcribe = (isTurn && transcribers.get(context)) || transcribeAside(code, isKnown, isEmbedding);
   const notes = listNotes(request, isKnown);
   const withNotes = (reply: Reply): Reply =>
     notes.length > 0 ? { ...reply, adaptations: [...(reply.adaptations ?? []), ...notes] } : reply;
@@ -93,7 +101,7 @@ export async function askForCode(
   else if (reply.message.tool_calls?.length)
     for (const other of listSuspects()) if (other.kind === 'agent') other.context.mayLackCalls = true;
   if (isLostThread(reply)) context.outages.set(LOST, new LostThreadError(LOST));
-  else context.outages.delete(LOST);
+  else if (!isEmbedding) context.outages.delete(LOST);
   if (reply.finish !== 'refused') return reply;
   // Only the refusal of the agent's own request tells of the model under test.
   throw isTurn ? new RefusalError(FILTERED) : new TaskError(`${nameCode(code)} got no reply. ${FILTERED}`);

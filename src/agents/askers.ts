@@ -70,9 +70,9 @@ export function listWaitingCases(senders: UserCode[]): CaseContext[] {
 }
 
 /** Lower for the likelier: it was given this server and model, and has had the fewest replies. */
-function rank({ context }: UserCode, url: URL, { json }: ModelRequest): number {
+function rank({ context }: UserCode, url: URL, asked: ModelRequest): number {
   const { baseURL, model } = context.variant.server;
-  const misfits = Number(findPathUnder(baseURL, url) === undefined) + Number(json.model !== model);
+  const misfits = Number(findPathUnder(baseURL, url) === undefined) + Number(asked.model !== model);
   return misfits * 1e6 + listReplies(context.events).length;
 }
 
@@ -94,7 +94,11 @@ export function findAsker(
       other.waiting === 0 &&
       other.changedAt <= sentAt &&
       couldSend(other);
-    return { code, match: 'known', listSuspects: () => (isBound && isOpen(code) ? [] : listOpen().filter(isSuspect)) };
+    return {
+      code,
+      match: 'known',
+      listSuspects: () => (isBound && isOpen(code) ? [] : listOpen().filter(isSuspect)),
+    };
   }
 
   const own = senders.find((code) => isOpen(code) && isAsked(code, messages));

@@ -4,7 +4,7 @@ import { type Asker, findAsker, listSenders, listWaitingCases } from './askers.t
 import { type FetchRequest, readFetchRequest } from './fetch-request.ts';
 import { findPathUnder, type ModelRequest, readModelRequest } from './model-requests.ts';
 import { sendOther } from './other-requests.ts';
-import { refuse, relay } from './relay.ts';
+import { refuse, relayIfToModel } from './relay.ts';
 
 const original = globalThis.fetch;
 
@@ -43,9 +43,14 @@ export async function caseFetch(
   signal?.throwIfAborted();
   const senders = listSenders(bound);
   const routed = routeToModel(request, senders, bound !== undefined);
-  if (routed) return routed.asker ? relay(routed.asker, routed.asked, signal) : refuse(CASE_OVER);
-  const authorized = authorize(request, senders[0]);
-  return sendOther(authorized ?? request, listWaitingCases(senders), authorized !== undefined);
+
+  function send(): Promise<Response> {
+    const authorized = authorize(request, senders[0]);
+    return sendOther(authorized ?? request, listWaitingCases(senders), authorized !== undefined);
+  }
+
+  if (routed?.asker) return relayIfToModel(routed.asker, routed.asked, signal, send);
+  return routed && !routed.asked.isDoubtful ? refuse(CASE_OVER) : send();
 }
 
 /**

@@ -32,6 +32,24 @@ export async function answerHandler(
   }
 }
 
+/** A response of `fetch` for `answerHandler`, whose body must not be decoded again. Calls `onBreak` if that breaks off. */
+export function asDecoded({ status, headers, body }: Response, onBreak: () => void): Response {
+  async function* read(): AsyncIterable<Uint8Array> {
+    try {
+      yield* body ?? [];
+    } catch (error) {
+      if (Object(error).message === 'terminated') onBreak();
+      throw error;
+    }
+  }
+  const isStale = (name: string): boolean =>
+    headers.has('content-encoding') && /^content-(encoding|length)$/.test(name);
+  return new Response(body && (read() as unknown as BodyInit), {
+    status,
+    headers: [...headers].filter(([name]) => !isStale(name)),
+  });
+}
+
 /** A handler that does all that `handler` does, and tells `watch` how the request fares. */
 export function watchHandler(handler: Handler, watch: Watch): Handler {
   let hasEnded = false;

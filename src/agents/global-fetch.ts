@@ -4,10 +4,10 @@ import { STAND_IN_KEY } from '../core/chat.ts';
 import { isKnownProvider } from '../models/providers.ts';
 import { listSenders, listWaitingCases } from './askers.ts';
 import { authorize, routeToModel } from './case-fetch.ts';
-import { answerHandler, type Handler, watchHandler } from './dispatch-handler.ts';
+import { answerHandler, asDecoded, type Handler, watchHandler } from './dispatch-handler.ts';
 import { type FetchRequest, MAX_REQUEST_BYTES, withoutHopHeaders } from './fetch-request.ts';
-import { watchRequest } from './other-requests.ts';
-import { relay } from './relay.ts';
+import { sendOther, watchRequest } from './other-requests.ts';
+import { relayIfToModel } from './relay.ts';
 
 // Node's `fetch` sends through a global dispatcher. We stand in there, and not in `globalThis.fetch`, since a client
 // keeps the `fetch` that it found when it was built, and since a mock of `fetch` must still come first.
@@ -57,7 +57,17 @@ async function send(inner: Dispatcher, sent: Sent, handler: Handler, senders: Us
   if (asked && asker && isEvals) {
     const { origins } = asker.code.context.variant;
     const unstored = Boolean(asked.server) && !origins.includes(url.origin) && !isKnownProvider(url);
-    return answerHandler(handler, (signal) => relay(asker, { ...asked, unstored }, signal));
+    return answerHandler(handler, (signal) =>
+      relayIfToModel(asker, { ...asked, unstored }, signal, () =>
+        // The `fetch` that has called us follows a redirect itself.
+        sendOther(
+          { ...request, init: { signal, redirect: 'manual' } },
+          listWaitingCases(senders),
+          false,
+          asDecoded,
+        ),
+      ),
+    );
   }
 
   const passed = { ...sent, body: (request.body as Buffer | undefined) ?? sent.body };

@@ -5,9 +5,7 @@ import { STAND_IN_KEY } from '../core/chat.ts';
 import { EndpointError } from '../util/errors.ts';
 import { parseJson } from '../util/files.ts';
 import type { FetchRequest } from './fetch-request.ts';
-
-/** Gemini's own API, the AI SDK's gateway and Bedrock name their model outside the body. */
-const MODEL_PATH = /:(stream)?generateContent$|\/(language|embedding)-model$|\/model\/.+\/(converse|invoke)/i;
+import { isForModel } from './model-requests.ts';
 
 /** Equal for a request and its retry. Each form has a random boundary of its own, and each JSON-RPC call an id. */
 function identify({ method, url, headers, body = '' }: FetchRequest): string {
@@ -53,9 +51,8 @@ export interface Watch {
 
 /** Until the same request succeeds, an outage voids each of `cases`. */
 export function watchRequest(request: FetchRequest, cases: CaseContext[], toModelServer: boolean): Watch {
-  const { url, method, headers, body } = request;
-  const forModel =
-    method === 'POST' && (MODEL_PATH.test(url.pathname) || Boolean(body?.includes('"model":')));
+  const { url, method, headers } = request;
+  const forModel = isForModel(request, toModelServer);
   const hasStandIn = Object.values(headers).some((value) => value.includes(STAND_IN_KEY));
   // A request that only listens for events is rightly left open, and ended by its sender.
   const listens = method === 'GET' && headers.accept === 'text/event-stream';
@@ -65,6 +62,7 @@ export function watchRequest(request: FetchRequest, cases: CaseContext[], toMode
     resolve = done;
   });
   for (const { events } of cases) events.push({ type: 'request', forModel });
+  if (forModel) for (const { model } of cases) model.noteUncounted?.(url.host);
   if (!listens) for (const { awaited } of counting) awaited.add(ended);
 
   function note(failure: string | false): void {
@@ -97,6 +95,7 @@ export async function sendOther(
   request: FetchRequest,
   cases: CaseContext[],
   toModelServer: boolean,
+  watched = watchBody,
 ): Promise<Response> {
   const { url, method, headers, body, init } = request;
   const watch = watchRequest(request, cases, toModelServer);
@@ -104,7 +103,7 @@ export async function sendOther(
     const sent = { ...init, method, headers, body: body as BodyInit };
     const response = await caseScope.run({ isPlain: true }, globalThis.fetch, url.href, sent);
     watch.end(response.status);
-    return watchBody(response, watch.break);
+    return watched(response, watch.break);
   } catch (error) {
     watch.end(init.signal?.aborted ? 'no response' : 'no connection');
     throw error;

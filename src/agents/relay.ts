@@ -1,16 +1,19 @@
 import type { UserCode } from '../core/case-scope.ts';
-import type { Reply } from '../core/chat.ts';
+import type { RelayRequest, Reply } from '../core/chat.ts';
 import { nameCode } from '../core/user-code.ts';
+import { isBinary } from '../models/openai/stream.ts';
 import { runAbortable } from '../util/abort.ts';
 import { EndpointError, errorMessage, TaskError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
 import { formatCount } from '../util/text.ts';
 import { askForCode } from './ask-model.ts';
 import type { Asker } from './askers.ts';
-import type { ModelRequest } from './model-requests.ts';
+import { type ModelRequest, readIfFromModel } from './model-requests.ts';
 
 /** Far above any real agent's. It stops a loop that would never end. */
 const MAX_REQUESTS = 1000;
+/** An index may be built one text at a time, so an embedding counts as only a part of a request. */
+const EMBEDDING_SHARE = 0.01;
 const MAX_REFUSALS = 100;
 
 /** What is kept of the model requests of one call of the user's code. */
@@ -32,21 +35,38 @@ export function refuse(error: unknown, status = 400): Response {
 }
 
 function toResponse({ response }: Reply): Response {
-  return new Response(response?.body, {
-    status: response?.status,
-    headers: { 'content-type': response?.type ?? '' },
+  const { status, type = '', body = '' } = response ?? {};
+  return new Response(isBinary(type) ? Buffer.from(body, 'latin1') : body, {
+    status,
+    headers: { 'content-type': type },
   });
 }
 
-/** No framework sends a seed, so the case and the count of such requests keep their replies apart. */
-function createKey({ code: { context, kind, name }, match }: Asker, content: string): string {
+/**
+ * No framework sends a seed, so the case and the count of such requests keep their replies apart. `step` is 0 for a
+ * request that is only being looked up.
+ */
+function withKeys(
+  { code: { context, kind, name }, match }: Asker,
+  request: ModelRequest,
+  step = 1,
+): RelayRequest {
   const { variant, question, repeat } = context;
   const [owner, place] = match === 'none' ? [variant, []] : [context, [question.id, repeat]];
   const sender = name === undefined ? kind : `${kind} ${name}`;
   const counts = occurrences.get(owner) ?? new Map<string, number>();
-  const occurrence = counts.get(sender + content) ?? 0;
-  occurrences.set(owner, counts.set(sender + content, occurrence + 1));
-  return hashJson([sender, variant.topology.name, variant.sampling.seed, ...place, content, occurrence]);
+
+  function count(content: string): NonNullable<RelayRequest['former']> {
+    const occurrence = counts.get(sender + content) ?? 0;
+    occurrences.set(owner, counts.set(sender + content, occurrence + step));
+    const keyOf = (nth: number): string =>
+      hashJson([sender, variant.topology.name, variant.sampling.seed, ...place, content, nth]);
+    return { keyOf, occurrence };
+  }
+
+  const { content, formerContent } = request;
+  const { keyOf, occurrence } = count(content);
+  return { ...request, key: keyOf(occurrence), former: formerContent ? count(formerContent) : undefined };
 }
 
 function fail({ context, stop }: UserCode, error: unknown): void {
@@ -71,16 +91,14 @@ function failAll(asker: Asker, error: unknown): void {
 }
 
 /** Answers a model request of the user's code. Rejects only when `signal` aborts: a failure is a 400, and voids the case. */
-export async function relay(
-  asker: Asker,
-  { content, ...request }: ModelRequest,
-  signal: RequestInit['signal'],
-): Promise<Response> {
+async function relay(asker: Asker, request: ModelRequest, signal: RequestInit['signal']): Promise<Response> {
   const { code, match } = asker;
   const { context, stop } = code;
+  const { api, content } = request;
   const asked: Asked = askedByCode.get(code) ?? { requests: 0, refusals: 0, abandoned: new Map() };
   askedByCode.set(code, asked);
-  if (++asked.requests > MAX_REQUESTS && !stop.signal.aborted) {
+  asked.requests += api === 'embeddings' ? EMBEDDING_SHARE : 1;
+  if (asked.requests > MAX_REQUESTS && !stop.signal.aborted) {
     const limit = formatCount(MAX_REQUESTS);
     failAll(asker, new TaskError(`${nameCode(code)} made over ${limit} model requests for one question.`));
   }
@@ -95,7 +113,7 @@ export async function relay(
   if (asking) {
     if (abandoned.length === 0) context.outages.delete(content);
   } else {
-    asking = askForCode(asker, { ...request, key: createKey(asker, content) });
+    asking = askForCode(asker, withKeys(asker, request));
     if (match === 'known') asking = code.hold(asking);
     context.pending.push(asking.catch((error) => failAll(asker, error)));
   }
@@ -111,4 +129,24 @@ export async function relay(
     else if (!stop.signal.aborted) context.outages.set(content, gaveUp);
     throw error;
   }
+}
+
+/** The same for a request that may be for a team's own app. Unless a model's reply to it is stored, `send` finds out. */
+export async function relayIfToModel(
+  asker: Asker,
+  request: ModelRequest,
+  signal: RequestInit['signal'],
+  send: () => Promise<Response>,
+): Promise<Response> {
+  if (!request.isDoubtful || (await asker.code.context.model.isStored?.(withKeys(asker, request, 0))))
+    return relay(asker, request, signal);
+  const sentAt = performance.now();
+  const response = await send();
+  const read = await readIfFromModel(request, response);
+  if (!read) return response;
+  return relay(
+    asker,
+    { ...request, received: { ...read, seconds: (performance.now() - sentAt) / 1000 } },
+    signal,
+  );
 }

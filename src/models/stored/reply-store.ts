@@ -89,14 +89,17 @@ export function withReplyStore(
     chat: (request, signal, hints = {}) =>
       askOnce(hashJson({ ...identity, request }), hints, () => inner.chat(request, signal)),
     relay: (request, signal, hints = {}) =>
-      request.unstored ? inner.relay(request, signal) : askOnce(
-        toKey(request),
-        hints,
-        async () =>
-          (!hints.renew && (await findFormerReply(journal, request))) || inner.relay(request, signal),
-      ),
+      request.unstored
+        ? inner.relay(request, signal)
+        : askOnce(
+            toKey(request),
+            hints,
+            async () =>
+              (!hints.renew && (await findFormerReply(journal, request))) || inner.relay(request, signal),
+          ),
     isStored: async (request) =>
-      !request.unstored && Boolean(
+      !request.unstored &&
+      Boolean(
         journal?.read(toKey(request)) ??
           cache?.read(toKey(request)) ??
           (await findFormerReply(journal, request)),
