@@ -214,14 +214,15 @@ test.for([
   const agent = (input, context) =>
     post(context.fetch, originOf(run.server) + path, body).then(() => askingAgent()(input, context));
   const options = { agent, models: { scripted: { price } } };
-  expect((await run.evaluate(task(3), options)).summary).toMatchObject({
+  const first = await run.evaluate(task(3), options);
+  expect(first.output.includes('3 requests went to other model APIs')).toBe(cost === null);
+  expect(first.summary).toMatchObject({
     cost_usd: cost,
     paid_usd: cost,
     n_uncounted_requests: cost ? 0 : 3,
   });
   expect(run.predictions()[0].cost_usd).toBe(cost && 0.01);
   const { output } = await run.evaluate(task(3), { ...options, maxCost: 1, fresh: true });
-  expect(output.includes('went to other model APIs')).toBe(cost === null);
   expect(output.includes('maxCost cannot be kept')).toBe(cost === null);
 });
 

@@ -83,7 +83,9 @@ describe.for([
     expect(snapshotFiles(run.root).join()).not.toMatch(/dummy-0|AKIDDUMMY|Signature=/);
   });
 
-  test.runIf(env.CLIENT !== '@openai/agents')('is truncated by a cap, and refused by a filter', async () => {
+  // The endings of Responses are tested beside its reader.
+  if (env.CLIENT === '@openai/agents') return;
+  test('is truncated by a cap, and refused by a filter', async () => {
     const hasFilter = !env.CLIENT.startsWith('ollama');
     const run = await start(env, (request) =>
       clerk(request, { 1: 'capped', 2: hasFilter ? 'filtered' : 'whole' }),

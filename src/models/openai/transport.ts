@@ -7,6 +7,9 @@ import { asObject } from './wire.ts';
 /** Short enough to report a server that never accepts a connection within five seconds. */
 const CONNECT_TIMEOUT_MS = 3500;
 
+/** Embeddings, and the streams that are not server-sent events. */
+const BULKY_PATH = /embed|stream|api\/chat/i;
+
 /** Has no `cause`, since the client takes any cause that mentions a time-out for its own. */
 export class TransportError extends Error {
   readonly code: 'unreachable' | 'broken' | 'timeout' | 'rejected';
@@ -68,7 +71,7 @@ export function openTransport(url: URL, idleSeconds: number, useProxy = false): 
     try {
       const [incoming] = (await once(outgoing.end(init.body), 'response')) as [IncomingMessage];
       // Read here, so that the client's time-out covers the body too.
-      const received = await readBody(incoming, idleSeconds, /embed|stream|api\/chat/i.test(outgoing.path));
+      const received = await readBody(incoming, idleSeconds, BULKY_PATH.test(outgoing.path));
       const { text, cut } = received;
       if (cut) init.signal?.throwIfAborted();
       if (cut && (!text || Number(incoming.statusCode) >= 300))
