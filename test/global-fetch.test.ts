@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { calledTools, defineTask, defineTool, evalFetch, numeric } from '../src/index.ts';
 import { serve } from './support/fixtures.ts';
 import { calling, refusal } from './support/server.ts';
-import { doubled, doubles, taskProject } from './support/tasks.ts';
+import { doubled, doubles, taskProject, unseenFetch } from './support/tasks.ts';
 
 const KEY = 'sk-real-0123456789abcdefghij';
 /** A cent a request. */
@@ -213,6 +213,30 @@ describe('any other request on the global fetch', () => {
     expect(
       [run.server, other].map(({ requests }) => requests[0].headers.authorization.includes(KEY)),
     ).toEqual([true, false]);
+  });
+});
+
+describe('a model request that goes past every fetch', () => {
+  const mixing = (run, other = run.server) => {
+    const [seen, unseen] = [connect(run.server), connect(other, { fetch: unseenFetch, maxRetries: 0 })];
+    return async (input) => (await unseen('Think about #1.').catch(() => 'Sorry.')) && seen(input);
+  };
+
+  test('makes the cost unknown, and stops a run under maxCost', async () => {
+    const run = await taskProject(right);
+    const options = { agent: mixing(run), models, concurrency: 1 };
+    const { summary } = await run.evaluate(doubling(3), options);
+    expect(summary).toMatchObject({ accuracy: 1, cost_usd: null, n_uncounted_requests: 3 });
+    run.asked();
+    const { output } = await run.evaluate(doubling(3), { ...options, maxCost: 1 });
+    expect([output, run.asked()]).toEqual([expect.stringContaining('maxCost cannot be kept'), 1]);
+  });
+
+  test.for(['HTTP 503', 'no connection'])('is an error row when it ends in %s', async (ending) => {
+    const [run, other] = [await taskProject(right), await serve(() => refusal(503, 'Down.'))];
+    if (ending === 'no connection') await other.close();
+    await run.evaluate(doubling(1), { agent: mixing(run, other) });
+    expect(run.predictions()[0].error).toContain(`ended in ${ending}`);
   });
 });
 

@@ -162,9 +162,10 @@ describe('maxCost', () => {
     ]);
   });
 
-  test('stops an agent that uses no fetch', async () => {
+  test('stops an agent whose requests we cannot see', async () => {
     const run = await taskProject(judged);
-    const agent = (input, context) => askingAgent()(input, { ...context, fetch: unseenFetch });
+    const agent = (input, context) =>
+      askingAgent()(input, { ...context, fetch: (_, init) => unseenFetch(`${context.baseURL}/own`, init) });
     await expect(run.evaluate(task(20), { models, agent, maxCost: 1, concurrency: 1 })).rejects.toThrow(
       'maxCost cannot be kept',
     );

@@ -3,7 +3,7 @@ import { request } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import OpenAI from 'openai';
 import { describe, expect, test } from 'vitest';
-import { command, defineTask, exact, numeric } from '../src/index.ts';
+import { command, defineTask, evalFetch, exact, numeric } from '../src/index.ts';
 import { serve } from './support/fixtures.ts';
 import { isAlive } from './support/project.ts';
 import { refusal } from './support/server.ts';
@@ -52,6 +52,24 @@ describe('the address of a case', () => {
       ).toBe(false);
     expect(run.asked()).toBe(3);
   });
+
+  test.for([fetch, evalFetch, unseenFetch])(
+    'counts a request from our own process once (%o)',
+    async (fetch) => {
+      const run = await taskProject(right);
+      async function agent(input, { serve }) {
+        const client = new OpenAI({ ...(await serve()), fetch });
+        return (await client.chat.completions.create(chat(input))).choices[0].message.content;
+      }
+      const { summary } = await run.evaluate(doubling(2), { agent });
+      expect(summary).toMatchObject({
+        accuracy: 1,
+        n_llm_calls: 2,
+        n_uncounted_requests: 0,
+        adaptations: [],
+      });
+    },
+  );
 
   test('passes on nothing without its token, and nothing to another server or path', async () => {
     const other = await serve(() => '0');
@@ -112,7 +130,7 @@ describe('the address of a case', () => {
     }
     await run.evaluate(doubling(2), { agent });
     expect(run.predictions().map(({ status }) => status)).toEqual(['correct', 'error']);
-    await expect.poll(() => thrown).toEqual([expect.stringContaining('Not now.')]);
+    await expect.poll(() => thrown).toEqual([expect.stringContaining('HTTP 400: Not now')]);
     expect(bodies.map((body) => body.slice(0, 8))).toEqual([': ping\n\n', ': ping\n\n']);
   });
 });

@@ -1,9 +1,10 @@
 import { caseScope, runningCode, type UserCode } from '../core/case-scope.ts';
 import { CASE_OVER } from '../core/user-code.ts';
+import { isCaseAddress } from './addresses.ts';
 import { type Asker, findAsker, listSenders, listWaitingCases } from './askers.ts';
 import { type FetchRequest, readFetchRequest } from './fetch-request.ts';
 import { findPathUnder, type ModelRequest, readModelRequest } from './model-requests.ts';
-import { sendOther } from './other-requests.ts';
+import { sendOther, sendPlain } from './other-requests.ts';
 import { refuse, relayIfToModel } from './relay.ts';
 
 const original = globalThis.fetch;
@@ -39,6 +40,7 @@ export async function caseFetch(
   init?: RequestInit,
 ): Promise<Response> {
   const request = await readFetchRequest(input, init);
+  if (isCaseAddress(request.url)) return sendPlain(request);
   const { signal } = request.init;
   signal?.throwIfAborted();
   const senders = listSenders(bound);

@@ -2,12 +2,14 @@ import { buffer } from 'node:stream/consumers';
 import { caseScope, runningCode, type UserCode } from '../core/case-scope.ts';
 import { STAND_IN_KEY } from '../core/chat.ts';
 import { isKnownProvider } from '../models/providers.ts';
+import { isCaseAddress } from './addresses.ts';
 import { listSenders, listWaitingCases } from './askers.ts';
 import { authorize, routeToModel } from './case-fetch.ts';
 import { answerHandler, asDecoded, type Handler, watchHandler } from './dispatch-handler.ts';
 import { type FetchRequest, MAX_REQUEST_BYTES, withoutHopHeaders } from './fetch-request.ts';
 import { sendOther, watchRequest } from './other-requests.ts';
 import { relayIfToModel } from './relay.ts';
+import { watchUnseenRequests } from './unseen-requests.ts';
 
 // Node's `fetch` sends through a global dispatcher. We stand in there, and not in `globalThis.fetch`, since a client
 // keeps the `fetch` that it found when it was built, and since a mock of `fetch` must still come first.
@@ -87,12 +89,12 @@ function intercept(inner: Dispatcher): Dispatcher {
     const { code, isPlain } = caseScope.getStore() ?? {};
     const mayBeOurs = runningCode.size > 0 && !isPlain && !sent.upgrade && (code || sent.method === 'POST');
     if (!mayBeOurs || inner.isMockActive) return inner.dispatch(sent, handler);
-    const senders = listSenders();
     // The inner dispatcher may have been built on an earlier one of ours.
     const passing = {
       dispatch: (...given) => caseScope.run({ isPlain: true }, () => inner.dispatch(...given)),
     } as Dispatcher;
-    send(passing, sent, handler, senders).catch((error) =>
+    if (isCaseAddress(new URL(sent.origin + sent.path))) return passing.dispatch(sent, handler);
+    send(passing, sent, handler, listSenders()).catch((error) =>
       answerHandler(handler, () => Promise.reject(error)),
     );
     return true;
@@ -107,6 +109,7 @@ function intercept(inner: Dispatcher): Dispatcher {
 
 /** From now on, a request on the global `fetch` inside a case is handled as one on ours. Any other passes untouched. */
 export function interceptGlobalFetch(): void {
+  watchUnseenRequests();
   // Node makes its dispatcher when one of these classes is first used.
   new Headers();
   const globals = globalThis as unknown as Record<symbol, Dispatcher | undefined>;

@@ -50,9 +50,13 @@ export interface Watch {
 }
 
 /** Until the same request succeeds, an outage voids each of `cases`. */
-export function watchRequest(request: FetchRequest, cases: CaseContext[], toModelServer: boolean): Watch {
+export function watchRequest(
+  request: FetchRequest,
+  cases: CaseContext[],
+  toModelServer: boolean,
+  forModel = isForModel(request, toModelServer),
+): Watch {
   const { url, method, headers } = request;
-  const forModel = isForModel(request, toModelServer);
   const hasStandIn = Object.values(headers).some((value) => value.includes(STAND_IN_KEY));
   // A request that only listens for events is rightly left open, and ended by its sender.
   const listens = method === 'GET' && headers.accept === 'text/event-stream';
@@ -90,6 +94,12 @@ export function watchRequest(request: FetchRequest, cases: CaseContext[], toMode
   };
 }
 
+/** Sends a request on the global `fetch`, where we then leave it alone. */
+export function sendPlain({ url, method, headers, body, init }: FetchRequest): Promise<Response> {
+  const sent = { ...init, method, headers, body: body as BodyInit };
+  return caseScope.run({ isPlain: true }, globalThis.fetch, url.href, sent);
+}
+
 /** Sends a request that is not ours to store, and hands back its response untouched. */
 export async function sendOther(
   request: FetchRequest,
@@ -97,15 +107,13 @@ export async function sendOther(
   toModelServer: boolean,
   watched = watchBody,
 ): Promise<Response> {
-  const { url, method, headers, body, init } = request;
   const watch = watchRequest(request, cases, toModelServer);
   try {
-    const sent = { ...init, method, headers, body: body as BodyInit };
-    const response = await caseScope.run({ isPlain: true }, globalThis.fetch, url.href, sent);
+    const response = await sendPlain(request);
     watch.end(response.status);
     return watched(response, watch.break);
   } catch (error) {
-    watch.end(init.signal?.aborted ? 'no response' : 'no connection');
+    watch.end(request.init.signal?.aborted ? 'no response' : 'no connection');
     throw error;
   }
 }

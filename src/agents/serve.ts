@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -7,6 +6,7 @@ import type { UserCode } from '../core/case-scope.ts';
 import { STAND_IN_KEY } from '../core/chat.ts';
 import { hideSecrets } from '../core/mask.ts';
 import { parseJson } from '../util/files.ts';
+import { createToken, openOrigins } from './addresses.ts';
 import { caseFetch } from './case-fetch.ts';
 import { MAX_REQUEST_BYTES } from './fetch-request.ts';
 import { findPathUnder } from './model-requests.ts';
@@ -89,7 +89,7 @@ async function send(response: Response, outgoing: ServerResponse, keys: string[]
 export async function serveCase(code: UserCode): Promise<Address> {
   const { server, modelKeys } = code.context.variant;
   const { signal } = code.stop;
-  const token = randomBytes(18).toString('hex');
+  const token = createToken();
   const listener = createServer({ keepAliveTimeout: 0 }, (incoming, outgoing) =>
     answer(code, baseURL, incoming, outgoing)
       .catch((error) => refuse(error, 502))
@@ -97,11 +97,14 @@ export async function serveCase(code: UserCode): Promise<Address> {
       .catch(() => outgoing.destroy()),
   );
   await once(listener.listen(0, '127.0.0.1').unref(), 'listening');
-  const root = `http://127.0.0.1:${(listener.address() as AddressInfo).port}/${token}`;
+  const origin = `http://127.0.0.1:${(listener.address() as AddressInfo).port}`;
+  const root = `${origin}/${token}`;
+  openOrigins.add(origin);
   const baseURL = `${root}/v1`;
 
   /** Waits a moment before it cuts the connections, so that the failure which ended the case still reaches the process. */
   function close(): void {
+    openOrigins.delete(origin);
     listener.close();
     setTimeout(() => listener.closeAllConnections(), 100).unref();
   }

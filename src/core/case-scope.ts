@@ -1,5 +1,4 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { subscribe } from 'node:diagnostics_channel';
 import type { CaseContext } from './case-context.ts';
 
 /** Stops the clocks until `waiting` settles. Returns `waiting`. */
@@ -37,6 +36,7 @@ let watching = false;
  * even where the code awaits that promise a moment later. A listener could not pass the others on untouched.
  */
 function watchRejections(): void {
+  watching = true;
   const emit = process.emit as (...event: unknown[]) => boolean;
   process.emit = function (this: unknown, ...event: [string, object, object]) {
     const [name, first, promise] = event;
@@ -60,13 +60,6 @@ function watchRejections(): void {
 
 /** Runs the user's code, so that what it starts can be traced back to its case. */
 export function enterScope<T>(code: UserCode, work: () => T): T {
-  if (!watching) {
-    watching = true;
-    watchRejections();
-    // A request with a dispatcher of its own is an event too, so that a service's garbage is never taken for the model's.
-    subscribe('undici:request:create', () =>
-      caseScope.getStore()?.code?.context.events.push({ type: 'request' }),
-    );
-  }
+  if (!watching) watchRejections();
   return caseScope.run({ code }, work);
 }

@@ -33,8 +33,12 @@ export async function createAgent(url: URL, proxy: URL | undefined): Promise<htt
   return new (await import('http-proxy-agent')).HttpProxyAgent(proxy, options);
 }
 
+/** Tells our own requests from those of the user's code. */
+export const ownRequests = new WeakSet<object>();
+
 export function startRequest(url: URL, options: RequestOptions): ClientRequest {
   const request = (url.protocol === 'https:' ? https : http).request(url, options);
+  ownRequests.add(request);
   // A proxy's refusal would otherwise be taken for the server's reply.
   request.on('proxyConnect', ({ statusCode }) => {
     if (statusCode !== 200)

@@ -9,6 +9,7 @@ import { isPlayingUser } from './tasks.ts';
 
 const CONCURRENCY = 3;
 const INTERRUPTIONS = ['kill', 'model outage', 'service outage', 'maxCost'];
+const WAYS = ['our fetch', 'the global fetch', 'an address'];
 
 /** A clerk whose tool writes to a store that the scorer reads. It may ask a service, and hand over to a sub-agent. */
 const writeShop = (converses) => `import { defineTask } from 'vitest-proctor';
@@ -22,7 +23,10 @@ export const task = defineTask({
     calls: ({ toolCalls }) => toolCalls.filter(({ result }) => result?.startsWith('done')).length / 36,
   },
 });
-export const clerk = ({ system, service, delegates }) => async (input, { fetch, baseURL, model, state, messages: said }) => {
+export const clerk = ({ system, service, delegates, way }) => async (input, context) => {
+  const { model, state, messages: said } = context;
+  const { fetch } = way === 'our fetch' ? context : globalThis;
+  const { baseURL } = way === 'an address' ? await context.serve() : context;
   const post = (url, body) => fetch(url, { method: 'POST', body: JSON.stringify(body) });
   async function converse(system, mayDelegate) {
     const messages = [{ role: 'system', content: system }, ...said];
@@ -73,6 +77,7 @@ export async function checkInterruptedRun(seed, { converses = false } = {}) {
       system: `Clerk ${name}.`,
       service: asksService && service.url,
       delegates: random() < 0.5,
+      way: WAYS[seed % WAYS.length],
     };
     const text = `import { describeEval } from 'vitest-proctor';
       import { clerk, task } from '../shop.ts';
