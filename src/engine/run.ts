@@ -142,7 +142,8 @@ export async function startRun(
 
   async function runCase(item: EvalCase, signal?: AbortSignal): Promise<StoredCase | undefined> {
     const { variant, part, question, repeat, position } = item;
-    if (part.early) return undefined;
+    // Where we cannot count an agent's requests we cannot refuse them either, so no further case may start.
+    if (part.early || (part.overBudget && ledger.blind)) return undefined;
     const model = endpoints[models.indexOf(item.model)] as Endpoint;
     const start = started.get(part) ?? performance.now();
     started.set(part, start);
