@@ -6,7 +6,7 @@ import { GEPA, small } from './support/planted.ts';
 import { quizProject } from './support/project.ts';
 import { answering } from './support/quiz.ts';
 import { completion } from './support/server.ts';
-import { askingAgent, doubled, doubles, isJudging, taskProject } from './support/tasks.ts';
+import { askingAgent, doubled, doubles, isJudging, taskProject, unseenFetch } from './support/tasks.ts';
 
 /** The scripted server's replies have 10 tokens in and 5 out, so each costs a cent. */
 const price = { input: 500, output: 1000 };
@@ -82,22 +82,6 @@ describe('cost', () => {
       null,
       0.01,
     ]);
-  });
-
-  test("says that it leaves out an agent's requests to other model APIs", async () => {
-    const run = await taskProject((request) =>
-      request.path.endsWith('embeddings') ? { body: {} } : judged(request),
-    );
-    async function agent(input, context) {
-      await context.fetch(`${context.baseURL}/embeddings`, {
-        method: 'POST',
-        body: JSON.stringify({ model: 'e', input }),
-      });
-      return askingAgent()(input, context);
-    }
-    expect((await run.evaluate(task(2), { models, agent })).output).toContain(
-      '2 requests went to other model APIs',
-    );
   });
 
   test("comes from the table for a known provider's replies", async () => {
@@ -178,9 +162,10 @@ describe('maxCost', () => {
     ]);
   });
 
-  test('stops an agent that bypasses our fetch', async () => {
+  test('stops an agent whose requests we cannot see', async () => {
     const run = await taskProject(judged);
-    const agent = (input, context) => askingAgent()(input, { ...context, fetch });
+    const agent = (input, context) =>
+      askingAgent()(input, { ...context, fetch: (_, init) => unseenFetch(`${context.baseURL}/own`, init) });
     await expect(run.evaluate(task(20), { models, agent, maxCost: 1, concurrency: 1 })).rejects.toThrow(
       'maxCost cannot be kept',
     );

@@ -1,10 +1,11 @@
 import { caseScope, runningCode, type UserCode } from '../core/case-scope.ts';
 import { CASE_OVER } from '../core/user-code.ts';
+import { isCaseAddress } from './addresses.ts';
 import { type Asker, findAsker, listSenders, listWaitingCases } from './askers.ts';
 import { type FetchRequest, readFetchRequest } from './fetch-request.ts';
 import { findPathUnder, type ModelRequest, readModelRequest } from './model-requests.ts';
-import { sendOther } from './other-requests.ts';
-import { refuse, relay } from './relay.ts';
+import { sendOther, sendPlain } from './other-requests.ts';
+import { refuse, relayIfToModel } from './relay.ts';
 
 const original = globalThis.fetch;
 
@@ -39,13 +40,19 @@ export async function caseFetch(
   init?: RequestInit,
 ): Promise<Response> {
   const request = await readFetchRequest(input, init);
+  if (isCaseAddress(request.url)) return sendPlain(request);
   const { signal } = request.init;
   signal?.throwIfAborted();
   const senders = listSenders(bound);
   const routed = routeToModel(request, senders, bound !== undefined);
-  if (routed) return routed.asker ? relay(routed.asker, routed.asked, signal) : refuse(CASE_OVER);
-  const authorized = authorize(request, senders[0]);
-  return sendOther(authorized ?? request, listWaitingCases(senders), authorized !== undefined);
+
+  function send(): Promise<Response> {
+    const authorized = authorize(request, senders[0]);
+    return sendOther(authorized ?? request, listWaitingCases(senders), authorized !== undefined);
+  }
+
+  if (routed?.asker) return relayIfToModel(routed.asker, routed.asked, signal, send);
+  return routed && !routed.asked.isDoubtful ? refuse(CASE_OVER) : send();
 }
 
 /**
