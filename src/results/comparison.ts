@@ -145,8 +145,8 @@ export function listShared(
 }
 
 /**
- * The ways to pair a run with its baseline that errors leave open: with all of it, or with the one of its runs that the later run replays.
- * `isCertain` is for those of which one must hold.
+ * The ways to pair a run with its baseline that errors leave open: with all of it, or with the one of its runs that
+ * the later run replays. `isCertain` is for those of which one must hold.
  */
 export function listPairings(
   shared: SharedQuestion[],
