@@ -44,7 +44,7 @@ function formatScorers({ metrics = {}, difference: accuracyChange }: Comparison)
     });
 }
 
-/** What the lost questions became, unless all are plainly wrong. An unreadable answer needs another cure than a wrong one. */
+/** What the lost questions became, unless all are plainly wrong. Each kind of miss has its own cure. */
 function formatLosses({ lost, lost_as }: Comparison): string[] {
   if ((lost_as.wrong ?? 0) === lost.length) return [];
   const parts = Object.entries(LOSSES).flatMap(([status, words]) => {

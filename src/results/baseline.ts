@@ -54,7 +54,7 @@ export function isRollingBaseline(
   return baseline === out || holds(latestPath(root)) || holds(outDir);
 }
 
-/** Refuses a summary whose counts contradict its `scores`, as after a bad merge. Reviewers read one, and gates the other. */
+/** Refuses a summary whose counts contradict its `scores`. People read the first, and gates the second. */
 function checkCounts({ summary, scores }: StoredRun, path: string): void {
   const { n, n_correct, n_errors, accuracy } = computeAccuracy(scores);
   const figures = { n, n_questions: scores.size, n_correct, n_errors, accuracy, ...countStatuses(scores) };

@@ -15,7 +15,7 @@ export interface Scope {
   findFiles?(filters: string[], options: { project: string[]; watch: boolean }): string[];
 }
 
-/** The config's folder, if it is above Vitest's root. Run from a subfolder, Vitest makes that its root, which has no `.env`. */
+/** The config's folder, if it is above Vitest's root. Vitest's is the subfolder that it is run from, with no `.env`. */
 export function projectRoot(root: string, configFile: string | false | undefined): string {
   const folder = configFile ? dirname(resolve(configFile)) : root;
   return root.startsWith(`${folder}/`) ? folder : root;

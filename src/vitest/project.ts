@@ -61,7 +61,7 @@ function fixRunSettings({ config }: TestProject, shard: Context['shard']): void 
   config.name = `${config.name} ${shard.index}/${shard.count}`;
 }
 
-/** Takes over the projects' search for files, since a script gives its filters only then. Without any, it finds no eval. */
+/** Takes over the search for files, since a script gives its filters only then. Without any, it finds no eval. */
 function findFilesLater(
   vitest: Vitest,
   projects: TestProject[],
