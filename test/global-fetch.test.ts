@@ -116,6 +116,13 @@ describe('a model request on the global fetch', () => {
     );
   });
 
+  test('of setup does not pass for the whole cost of an agent that we cannot see', async () => {
+    const run = await taskProject(right);
+    const [definition] = senders.setup(connect(run.server));
+    const { summary } = await run.evaluate(doubling(1, definition), { agent: () => '0', models });
+    expect(summary).toMatchObject({ n_llm_calls: 1, n_unmetered: 1, cost_usd: null });
+  });
+
   test("of an autoevals scorer counts with the judge's, and its tool call is not the case's", async () => {
     const run = await taskProject((request) =>
       request.body.tools ? calling([['select_choice', { choice: 'C', reasons: 'Same.' }]]) : right(request),

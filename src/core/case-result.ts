@@ -99,7 +99,9 @@ export function countRequests(result: CaseResult): number {
 /** The whole bill. An answer that took no request of ours was paid for somewhere else, as was an uncounted request. */
 export function totalCost(results: CaseResult[]): number | null {
   const isUnknown = (result: CaseResult): unknown =>
-    result.tally?.uncounted || (result.status !== 'error' && totalUsage([result]).n_llm_calls === 0);
+    result.tally?.uncounted ||
+    result.tally?.unmetered ||
+    (result.status !== 'error' && totalUsage([result]).n_llm_calls === 0);
   if (results.some(isUnknown)) return null;
   return sumUsage(results.flatMap(listSpendings)).cost_usd;
 }
@@ -165,7 +167,7 @@ export interface Tally {
   cutReplies: number;
   /** Scored replies that `lenient` extraction reads differently. */
   lenientDiffers: number;
-  /** 1 when an agent answered without a model request through our `fetch`. */
+  /** 1 when an agent answered without a model request that we saw. */
   unmetered?: number;
   /** Where an agent asked for the model that it was given: at the server that it was given, or only elsewhere. */
   askedOwnModel?: 'there' | 'elsewhere';

@@ -23,6 +23,7 @@ import {
   listSaid,
   listToolCalls,
   listTurns,
+  type ReplyEvent,
   sumByRole,
 } from './events.ts';
 import { runScorer } from './judging.ts';
@@ -203,6 +204,11 @@ function hashMeta({ meta = {} }: Question): string | undefined {
   }
 }
 
+/** False for a reply to the task's `setup` or `teardown`. */
+function isAgents({ speaker }: ReplyEvent): boolean {
+  return !(speaker.isAside && ['setup', 'teardown'].includes(speaker.role));
+}
+
 function toRollout(context: CaseContext, answered: Answered | Error, ended: Scoring | Error): Rollout {
   const { variant, events, question, posed, repeat } = context;
   const { task } = variant;
@@ -226,11 +232,7 @@ function toRollout(context: CaseContext, answered: Answered | Error, ended: Scor
   const tally: Tally = {
     ...countReplies(events),
     lenientDiffers: scored.filter(differs).length,
-    unmetered: Number(
-      Boolean(variant.agent) &&
-        own.every(({ speaker }) => /^(setup|teardown)$/.test(speaker.role) && speaker.isAside) &&
-        !(answered instanceof Error),
-    ),
+    unmetered: Number(Boolean(variant.agent) && !own.some(isAgents) && !(answered instanceof Error)),
     latencyVersion: 2,
     metaHash: readsMeta ? hashMeta(question) : undefined,
     requests: context.requestShapes.size > 0 ? [...context.requestShapes] : undefined,
