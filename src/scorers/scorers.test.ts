@@ -195,6 +195,13 @@ test.for([exact(), includes(), tokenF1(), numeric(), mathEquivalent()])(
   },
 );
 
+test.for([exact, includes])('a misspelt option is refused, and not ignored (%#)', (create) => {
+  expect(() => create({ casesensitive: true })).toThrow(
+    `${create.name}: casesensitive is not one of its fields`,
+  );
+  expect(() => create({ caseSensitive: 'false' })).toThrow('caseSensitive must be true or false');
+});
+
 test.for(['many', '3 or 4', ['x', 'y']])('numeric refuses to expect %j', async (expected) => {
   expect(numeric().checkExpected(expected)).toContain('not one number');
   await expect(score(numeric(), '3', expected)).rejects.toThrow('not one number');

@@ -1,4 +1,6 @@
+import { z } from 'zod';
 import type { Scorer } from '../core/score.ts';
+import { checkShape } from '../util/check-shape.ts';
 import { parseJson } from '../util/files.ts';
 import { hashJson } from '../util/hash.ts';
 import { withoutFence } from '../util/text.ts';
@@ -12,6 +14,8 @@ interface TextOptions {
   /** Default: `false`. */
   caseSensitive?: boolean;
 }
+
+const optionsSchema = z.strictObject({ caseSensitive: z.boolean({ error: 'true or false' }).optional() });
 
 const ARTICLES = new Set(['a', 'an', 'the']);
 
@@ -28,7 +32,9 @@ function foldText(text: string, caseSensitive = false): string {
  * @example
  * defineTask({ name: 'capitals', data: 'capitals.csv', scorers: { correct: exact() } });
  */
-export function exact({ caseSensitive = false }: TextOptions = {}): Scorer {
+export function exact(options: TextOptions = {}): Scorer {
+  checkShape('exact', optionsSchema, options);
+  const { caseSensitive = false } = options;
   function same(a: string, b: string): boolean {
     const [one, other] = [a, b].map((text) => {
       // A long integer would lose digits.
@@ -59,7 +65,9 @@ export function exact({ caseSensitive = false }: TextOptions = {}): Scorer {
  * @example
  * defineTask({ name: 'support', data: 'support.csv', scorers: { correct: includes() } });
  */
-export function includes({ caseSensitive = false }: TextOptions = {}): Scorer {
+export function includes(options: TextOptions = {}): Scorer {
+  checkShape('includes', optionsSchema, options);
+  const { caseSensitive = false } = options;
   const scorer: Scorer = ({ output, expected }) => {
     const text = foldText(output, caseSensitive);
     return listAccepted(expected).some((accepted) => holdsPhrase(text, foldText(accepted, caseSensitive)));
