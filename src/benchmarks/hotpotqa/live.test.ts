@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openLiveWikipedia } from './live.ts';
+import { chooseTools } from './tools.ts';
 
 const found = (pages) => ({ batchcomplete: true, query: { pages } });
 const refused = (code) => ({ error: { code, info: 'Not so.' } });
@@ -24,7 +25,7 @@ async function startWiki(replies, patience = {}) {
     server.close().closeAllConnections();
   });
   const url = `http://127.0.0.1:${server.address().port}/w/api.php`;
-  return { requests, ...openLiveWikipedia(url, { timeoutMs: 20_000, backOffMs: 1, ...patience }) };
+  return { requests, url, ...openLiveWikipedia(url, { timeoutMs: 20_000, backOffMs: 1, ...patience }) };
 }
 
 const HITS = [
@@ -165,6 +166,18 @@ test('three requests are in flight at most, and a waiting call can be aborted', 
   expect(wiki.requests).toHaveLength(8);
 });
 
-test('an address that is no URL is a set-up error', () => {
-  expect(() => openLiveWikipedia('wiki')).toThrow('must be an http or https URL');
+test.each([
+  [0, { query: 'Nile' }],
+  [1, { title: 'Nile' }],
+])('tool %i gives up its request when its case ends', async (index, args) => {
+  const wiki = await startWiki([() => {}]);
+  const controller = new AbortController();
+  const result = chooseTools(wiki.url).tools[index].run(args, { signal: controller.signal });
+  await vi.waitUntil(() => wiki.requests.length === 1, 20_000);
+  controller.abort(new Error('stopped'));
+  await expect(result).rejects.toThrow('stopped');
+});
+
+test('an address that is no URL is a set-up error, before any tool is called', () => {
+  expect(() => chooseTools('wiki')).toThrow('must be an http or https URL');
 });

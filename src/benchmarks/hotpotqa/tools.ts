@@ -25,7 +25,7 @@ function defineTools(open: () => Wikipedia): Tool[] {
         query: z.string().describe('the words to search for'),
         top_k: z.coerce.number().describe('how many pages to give, from 1 to 10').default(3),
       }),
-      run: ({ query, top_k }) => source().search(query, top_k),
+      run: ({ query, top_k }, { signal }) => source().search(query, top_k, signal),
     }),
     defineTool({
       name: 'wikipedia_page',
@@ -34,7 +34,7 @@ function defineTools(open: () => Wikipedia): Tool[] {
         title: z.string().describe('the exact title'),
         offset: z.coerce.number().describe('the character to start at').default(0),
       }),
-      run: ({ title, offset }) => source().page(title, offset),
+      run: ({ title, offset }, { signal }) => source().page(title, offset, signal),
     }),
   ];
 }
@@ -61,6 +61,7 @@ function listParagraphTools(question: OpenQuestion, all: readonly OpenQuestion[]
 /** `source` is the `wikipedia` option. */
 export function chooseTools(source = 'dataset'): Pick<TaskDefinition, 'tools' | 'about'> {
   if (source === 'dataset') return { tools: listParagraphTools, about: { wikipedia: 'dataset' } };
-  const tools = defineTools(() => openLiveWikipedia(source === 'live' ? LIVE_API : source));
-  return { tools, about: { wikipedia: 'live' } };
+  // Opened now, so that a bad address is refused before any request is paid for.
+  const wikipedia = openLiveWikipedia(source === 'live' ? LIVE_API : source);
+  return { tools: defineTools(() => wikipedia), about: { wikipedia: 'live' } };
 }
