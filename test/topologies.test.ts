@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { defineTask, exact } from '../src/index.ts';
 import { deriveSeed } from '../src/util/hash.ts';
 import { ask, inTurn, POSED } from './support/ask.ts';
 import { calling, completion, refusal } from './support/server.ts';
+import { doubles, taskProject } from './support/tasks.ts';
 
 const contracted = (requests) => [
   ...new Set(
@@ -321,6 +323,27 @@ describe('centralized', () => {
     ]);
     expect(prediction).toMatchObject({ predicted_letter: 'B', n_llm_calls: 8, n_messages: 6 });
   });
+
+  test.for(['FactChecker', 'fact-checker', 'checker'])(
+    'the selector can name a worker called %s',
+    async (name) => {
+      const workers = ['FactChecker', 'fact-checker', 'checker'].map((role) => ({ role, duty: 'check' }));
+      const files = Object.fromEntries(
+        workers.map(({ role }) => [`prompts/centralized/sums/${role}.txt`, `You are ${role}.`]),
+      );
+      const run = await taskProject(
+        ({ text, system }) => {
+          if (text.startsWith('Choose who speaks next')) return `Next: ${name}.`;
+          return system.includes(`You are ${name}.`) ? 'TERMINATE' : 'Go on.';
+        },
+        { files },
+      );
+      const team = () => ({ stages: [], workers });
+      const task = defineTask({ name: 'sums', data: doubles(1), scorers: { correct: exact() }, team });
+      await run.evaluate(task, { topology: 'centralized_autogen', prompts: 'prompts' });
+      expect(run.traces()[0].turns.map(({ role }) => role)).toEqual(['manager', 'selector', name]);
+    },
+  );
 
   test('centralized_autogen ends at 16 messages, with no fallback', async () => {
     const { prediction } = await ask(

@@ -5,6 +5,13 @@ import { ASKER, formatPosts, openGroupChat, type Post, planCrew, terminates } fr
 
 const SELECTOR_ATTEMPTS = 3;
 
+/** The roles that a reply names, in any letter case. The longest goes first, so `fact-checker` is not also `checker`. */
+function listNamedRoles(reply: string, roles: string[]): string[] {
+  const names = roles.toSorted((a, b) => b.length - a.length).map((role) => role.replace(/\W/g, '\\$&'));
+  const found = reply.match(new RegExp(`(?<!\\w)(?:${names.join('|')})(?!\\w)`, 'gi')) ?? [];
+  return roles.filter((role) => found.some((name) => name.toLowerCase() === role.toLowerCase()));
+}
+
 /** Asks the model who speaks next. Undefined when it will not name exactly one. */
 async function selectSpeaker(
   team: Team,
@@ -21,8 +28,7 @@ async function selectSpeaker(
     request,
   ].join('\n\n');
   for (let attempt = 0; attempt < SELECTOR_ATTEMPTS; attempt++) {
-    const words = new Set((await selector.ask(message)).text.toLowerCase().split(/\W+/));
-    const named = roles.filter((role) => words.has(role));
+    const named = listNamedRoles((await selector.ask(message)).text, roles);
     if (named.length === 1) return named[0];
     message = `That names ${named.length === 0 ? 'no member' : 'several members'}. ${request}`;
   }
