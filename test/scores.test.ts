@@ -1,6 +1,15 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { byField, calledBefore, defineTask, defineTool, exact, judge, numeric } from '../src/index.ts';
+import {
+  byField,
+  calledBefore,
+  calledTools,
+  defineTask,
+  defineTool,
+  exact,
+  judge,
+  numeric,
+} from '../src/index.ts';
 import { explainScore } from '../src/optimize/feedback.ts';
 import { parsePrediction } from '../src/results/codec.ts';
 import { assertCorrect } from '../src/vitest/case.ts';
@@ -41,6 +50,27 @@ test('with passWhen all, a case that refunded without checking is wrong, and the
     '(failed verified; said 1, verified 0)\nscorer verified: refund({}) was called in the same reply as verify.',
   );
   expect(explainScore({ ...miss, row: {} })).toContain('It failed these scorers: verified.');
+});
+
+test.for([
+  calledBefore('verify', 'refnud'),
+  calledBefore('refnud', 'verify'),
+  calledTools({ only: ['verify', 'refnud'], calls: () => [] }),
+])('a scorer that names no tool of the task is refused, unless an agent may bring it (%#)', async (safe) => {
+  const run = await taskProject(() => 'Refunded');
+  const task = defineTask({ name: 'support', data: doubles(1), tools, scorers: { safe } });
+  await expect(run.evaluate(task)).rejects.toThrow(
+    'The scorer safe names refnud, which is no tool of support. Its tools: verify, refund.',
+  );
+  expect(run.asked()).toBe(0);
+  expect((await run.evaluate(task, { agent: askingAgent() })).summary.accuracy).toBe(1);
+});
+
+test("a scorer may name a manager's delegation", async () => {
+  const run = await taskProject(() => 'Refunded\nTERMINATE');
+  const scorers = { safe: calledBefore('delegate_to_verifier_worker', 'refund') };
+  const task = defineTask({ name: 'support', data: doubles(1), tools, scorers });
+  expect((await run.evaluate(task, { topology: 'centralized' })).summary.accuracy).toBe(1);
 });
 
 test("an agent's calls have a step for each reply", async () => {

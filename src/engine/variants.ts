@@ -19,6 +19,7 @@ import { planAgent } from './agent-variant.ts';
 import { checkConversations } from './conversation-check.ts';
 import { listServers, type ModelSettings, toRunServer } from './model.ts';
 import { readPrompts } from './prompt-files.ts';
+import { checkToolNames } from './tool-names.ts';
 
 type Choice = TopologyKey | Variant['topology'];
 
@@ -228,6 +229,7 @@ export function planVariants(task: BuiltTask, settings: ModelSettings, notify: N
       prompts: loadPrompts(choice, topology, task, options.prompts),
     };
   });
+  if (options.topology.every((choice) => typeof choice === 'string')) checkToolNames(task);
   checkNames(variants.map(({ topology }) => topology));
   checkRoleModels(
     settings,

@@ -5,11 +5,11 @@ import type { Team, Turn } from '../core/topology.ts';
 import { defineTextTool } from '../tools/text-tool.ts';
 import { formatPosts, openGroupChat, planCrew, terminates } from './group-chat.ts';
 
-const PREFIX = 'delegate_to_';
+export const DELEGATION_PREFIX = 'delegate_to_';
 
 function delegationTool({ role, duty }: { role: string; duty: string }): Tool {
   return defineTextTool({
-    name: PREFIX + role,
+    name: DELEGATION_PREFIX + role,
     description: `Asks ${role} to ${duty}.`,
     parameter: { name: 'instructions', description: 'what the worker should do' },
     run: (instructions) => `Sent to ${role}: ${instructions}`,
@@ -18,7 +18,7 @@ function delegationTool({ role, duty }: { role: string; duty: string }): Tool {
 
 /** A turn as the rest of the chat reads it: the tools that it used, then its words. */
 function formatPost(turn: Turn, team: Team, silent = false): string {
-  const used = turn.calls.filter(({ name, args }) => args && !name.startsWith(PREFIX));
+  const used = turn.calls.filter(({ name, args }) => args && !name.startsWith(DELEGATION_PREFIX));
   const lines = used.map(({ name, args, result }) => `${name}(${JSON.stringify(args)}) gave ${result}`);
   return [...lines, ...(silent ? [] : [team.handOff(turn)])].join('\n');
 }
@@ -34,7 +34,7 @@ export function centralized(size: number, roster: Roster): BuiltInTopology {
   } = planCrew(size, roster);
   // For a manager that neither delegates nor ends, which would otherwise be asked the same again.
   const nudge = `Delegate the next step, or finish. ${termination}`;
-  const note = `Work reaches your workers only through the ${PREFIX} tools. They are: ${members.map(({ role }) => role).join(', ')}. ${termination}`;
+  const note = `Work reaches your workers only through the ${DELEGATION_PREFIX} tools. They are: ${members.map(({ role }) => role).join(', ')}. ${termination}`;
   return {
     name: 'centralized',
     ...roles,
@@ -64,7 +64,7 @@ export function centralized(size: number, roster: Roster): BuiltInTopology {
 
         // Every delegation of a reply runs, where the reference runs only the first.
         for (const { name, args } of last.calls) {
-          const worker = workers.find(({ role }) => PREFIX + role === name);
+          const worker = workers.find(({ role }) => DELEGATION_PREFIX + role === name);
           if (!worker || !args || spent() >= turnCap) continue;
           chat.posts.push({
             name: managerRole,
