@@ -11,7 +11,7 @@ import { estimateShares } from '../engine/estimate.ts';
 import { chooseModel, formatDemoNotice } from '../engine/model.ts';
 import { loadDataset } from '../engine/questions.ts';
 import { checkExpected, checkQuestions, configureTask, planVariants } from '../engine/variants.ts';
-import { FULL_BUDGET, type Phase } from '../optimize/grid.ts';
+import { FULL_BUDGET, MAX_BUDGET, type Phase } from '../optimize/grid.ts';
 import { createJob, findGridViolations, selectSplits } from '../optimize/job.ts';
 import { openJobFolder } from '../optimize/job-folder.ts';
 import type { Family, TeamShape } from '../optimize/method.ts';
@@ -41,8 +41,6 @@ interface OptimizeFlags {
   exclude?: string;
   logLevel?: string;
 }
-
-const MAX_BUDGET = 1_000_000;
 
 /** What a job optimizes. */
 interface Subject {

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { FRAMEWORKS, FULL_BUDGET, HOLM_FAMILIES, PHASES } from '../optimize/grid.ts';
+import { FRAMEWORKS, FULL_BUDGET, HOLM_FAMILIES, MAX_BUDGET, PHASES } from '../optimize/grid.ts';
 import { METHODS } from '../optimize/methods/index.ts';
 import { OPTIONS, type OptionName } from '../options/schema.ts';
 import { addOptionFlags, createDatasetFlag, readFlags } from './flags.ts';
@@ -29,7 +29,7 @@ export function declareOptimizerCommands(program: Command): void {
     .requiredOption('--out <folder>', "The job's folder; the same command resumes it")
     .addOption(createDatasetFlag())
     .addOption(choice('--framework <name>', 'Whose message flow the topology follows', FRAMEWORKS))
-    .option('--budget <n>', `Rollouts for the search, from 1 up (default: ${FULL_BUDGET})`)
+    .option('--budget <n>', `Rollouts for the search, from 1 to ${MAX_BUDGET} (default: ${FULL_BUDGET})`)
     .option('--margin <rate>', 'Deploy only if validation gains more than this: 0 to 1, or 4% (default: 0)')
     .addOption(choice('--phase <name>', 'The phase to run', PHASES).default('all'))
     .option('--task-endpoints <urls>', 'vLLM servers, separated by commas; also TASK_ENDPOINTS')
