@@ -30,6 +30,7 @@ test.for([
   ['includes', includes(), 'It is -5, or 1/5', 5, 0],
   ['includes', includes(), 'I don’t', "don't", 1],
   ['exact', exact(), '{"id": 12345678901234567890}', '{"id":12345678901234567891}', 0],
+  ['exact', exact(), '{"note": "card: 4111111111111111, new"}', { note: 'card: 4111111111111111, new' }, 1],
   ['includes', includes(), 'Use C++17', 'c++', 1],
   ['exact', exact(), '5²', '52', 0],
   ['exact', exact(), '2*3*4', '234', 0],

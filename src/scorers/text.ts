@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Scorer } from '../core/score.ts';
 import { checkShape } from '../util/check-shape.ts';
-import { parseJson } from '../util/files.ts';
 import { hashJson } from '../util/hash.ts';
+import { parseWithNumbersAsText } from '../util/json-numbers.ts';
 import { withoutFence } from '../util/text.ts';
 import { checkFilled, listAccepted } from './expected.ts';
 import { normalizeText } from './normalize.ts';
@@ -37,8 +37,8 @@ export function exact(options: TextOptions = {}): Scorer {
   const { caseSensitive = false } = options;
   function same(a: string, b: string): boolean {
     const [one, other] = [a, b].map((text) => {
-      // A long integer would lose digits.
-      const value = parseJson(withoutFence(text).replace(/([:[,]\s*)(-?\d{16,})(?=\s*[,\]}])/g, '$1"$2"'));
+      // A long integer stays text, since as a number it would lose digits.
+      const value = parseWithNumbersAsText(withoutFence(text), (number) => /^-?\d{16,}$/.test(number));
       return value instanceof Object ? hashJson(value) : foldText(text, caseSensitive).replaceAll('\n', ' ');
     });
     return one === other;

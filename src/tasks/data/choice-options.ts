@@ -1,7 +1,7 @@
+import { parseKeepingNumbers } from '../../util/json-numbers.ts';
 import { isObject } from '../../util/values.ts';
 import { LETTERS } from '../multiple-choice/letters.ts';
 import { readText } from './entry.ts';
-import { parseKeepingNumbers } from './json.ts';
 import { parsePythonList } from './python-list.ts';
 import { FileFault, isBlank, plainName } from './rows.ts';
 

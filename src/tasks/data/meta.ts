@@ -1,8 +1,8 @@
+import { parseKeepingDigits } from '../../util/json-numbers.ts';
 import { excerpt, formatList } from '../../util/text.ts';
 import { isObject } from '../../util/values.ts';
 import { holdsSomething, PASSAGE_NAMES, plainCells } from './columns.ts';
 import type { Entry, Place } from './entry.ts';
-import { parseKeepingDigits } from './json.ts';
 import { type Header, isBlank, plainName, type Row } from './rows.ts';
 import { USER_NAMES } from './user.ts';
 
