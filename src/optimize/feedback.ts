@@ -1,6 +1,6 @@
 import type { Message } from '../core/chat.ts';
 import { clip, withoutThinking } from '../util/text.ts';
-import type { ScoredRollout, TeamShape } from './method.ts';
+import type { Example, ScoredRollout, TeamShape } from './method.ts';
 import { formatTeam } from './team-graph.ts';
 
 /** Joins the parts that are there. */
@@ -10,6 +10,10 @@ export function paragraphs(...parts: (string | false | undefined)[]): string {
 
 export function tagged(tag: string, text: string): string {
   return `<${tag}>\n${text}\n</${tag}>`;
+}
+
+export function formatQuestion({ question }: Example): string {
+  return `Question:\n${clip(question, 3000)}`;
 }
 
 function listMessages({ turns }: ScoredRollout, role: string): Message[] {
@@ -57,7 +61,7 @@ export function formatCase(run: ScoredRollout, role: string): string {
   return tagged(
     'case',
     paragraphs(
-      `Question:\n${clip(run.row.question, 3000)}`,
+      formatQuestion(run.row),
       context && `What ${role} was also told:\n${context}`,
       `What ${role} wrote:\n${clip(said, 3000) || '(nothing)'}`,
       !said.endsWith(run.output) && `The team's final reply:\n${clip(run.output, 2000)}`,

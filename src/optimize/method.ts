@@ -6,6 +6,10 @@ export type Prompts = Readonly<Record<string, string>>;
 
 export const FAMILIES = ['single', 'independent', 'sequential', 'centralized', 'decentralized'] as const;
 export type Family = (typeof FAMILIES)[number];
+export const TEAM_FAMILIES = FAMILIES.filter((family) => family !== 'single');
+
+/** A method stops with `no_proposals` after this many steps in a row whose replies held no prompt. */
+export const MAX_EMPTY_PROPOSALS = 5;
 
 export interface TeamShape {
   /** `custom` is a user's topology, and `agent` a user's agent, whose prompts stand for roles. */

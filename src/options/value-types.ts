@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { EvalAgent } from '../agents/types.ts';
 import type { Topology } from '../core/topology.ts';
+import { isHttpUrl } from '../util/values.ts';
 
 // The kinds of value that options take. Each `error` completes "NAME must be ...".
 
@@ -94,14 +95,13 @@ export const hosts = list
 
 export const wikipedia = z
   .string({ error: 'dataset, live, or an http(s) URL' })
-  .refine((value) => /^(dataset|live)$/.test(value) || (/^https?:\/\//i.test(value) && URL.canParse(value)), {
+  .refine((value) => /^(dataset|live)$/.test(value) || isHttpUrl(value), {
     error: 'dataset, live, or an http(s) URL',
   });
 
-export const urls = list.refine(
-  (items) => items.length > 0 && items.every((item) => /^https?:\/\//i.test(item) && URL.canParse(item)),
-  { error: 'an http(s) URL such as http://localhost:8000/v1, or several separated by commas' },
-);
+export const urls = list.refine((items) => items.length > 0 && items.every(isHttpUrl), {
+  error: 'an http(s) URL such as http://localhost:8000/v1, or several separated by commas',
+});
 
 export const jsonObject = z.record(z.string(), z.unknown(), { error: 'a JSON object' });
 

@@ -1,24 +1,13 @@
 import type { Scorer } from '../core/score.ts';
 import { SetupError } from '../util/errors.ts';
-import { parseJson } from '../util/files.ts';
-import { clip } from '../util/text.ts';
 import { isObject } from '../util/values.ts';
 import { checkCalled } from './check-called.ts';
+import { readStructured, show } from './values.ts';
 import { builtInSettings } from './versions.ts';
 
-/** Also reads the object as JSON text, which is how a table holds it. */
-function readObject(value: unknown): Record<string, unknown> | undefined {
-  const read = typeof value === 'string' ? parseJson(value) : value;
-  return isObject(read) ? read : undefined;
-}
-
 function readField(holder: unknown, field: string): unknown {
-  const object = readObject(holder);
-  return object && Object.hasOwn(object, field) ? object[field] : undefined;
-}
-
-function show(value: unknown): string {
-  return clip(JSON.stringify(value) ?? 'missing', 300);
+  const object = readStructured(holder);
+  return isObject(object) && Object.hasOwn(object, field) ? object[field] : undefined;
 }
 
 function scoreField(field: string, inner: Scorer): Scorer {
@@ -46,7 +35,8 @@ function scoreField(field: string, inner: Scorer): Scorer {
     return { ...scored, score, explanation: reasons.filter(Boolean).join(' ') };
   };
   function checkExpected(expected: unknown): string | undefined {
-    if (!readObject(expected)) return 'The expected answer must be an object, with the fields to compare.';
+    if (!isObject(readStructured(expected)))
+      return 'The expected answer must be an object, with the fields to compare.';
     const part = readField(expected, field) ?? null;
     return part === null ? undefined : inner.checkExpected?.(asOneAnswer(part));
   }

@@ -3,7 +3,7 @@ import type { Message, Reply } from '../core/chat.ts';
 import { judgeAccess } from '../core/judging.ts';
 import type { Scorer, ScorerInput } from '../core/score.ts';
 import { MAX_NEW_ATTEMPTS } from '../core/side-roles.ts';
-import { checkShape } from '../util/check-shape.ts';
+import { checkShape, functionSchema } from '../util/check-shape.ts';
 import { TaskError } from '../util/errors.ts';
 import type { Loose } from '../util/loose.ts';
 import { readVerdict } from './verdict.ts';
@@ -51,7 +51,7 @@ function buildRequest(
 
 const optionsSchema = z.strictObject({
   rubric: z.string({ error: 'some text' }).trim().min(1),
-  evidence: z.custom((value) => typeof value === 'function', { error: 'a function' }).optional(),
+  evidence: functionSchema.optional(),
 });
 
 /**

@@ -34,7 +34,8 @@ function withPlainPunctuation(text: string): string {
     .replaceAll('⁄', '/');
 }
 
-function withSingleSpaces(text: string): string {
+/** Each run of white space becomes one space, or one line break if it has any. */
+export function withSingleSpaces(text: string): string {
   return text.replace(/\s{2,}|[^\S \n]/g, (run) => (run.includes('\n') ? '\n' : ' ')).trim();
 }
 

@@ -1,11 +1,10 @@
 import { z } from 'zod';
 import type { ScoredToolCall, Scorer, ScorerInput } from '../core/score.ts';
-import { checkShape } from '../util/check-shape.ts';
+import { checkShape, functionSchema } from '../util/check-shape.ts';
 import { TaskError } from '../util/errors.ts';
-import { parseJson } from '../util/files.ts';
 import type { Loose } from '../util/loose.ts';
-import { clip } from '../util/text.ts';
 import { isObject } from '../util/values.ts';
+import { readStructured, show } from './values.ts';
 import { builtInSettings } from './versions.ts';
 
 /**
@@ -26,13 +25,8 @@ const callsSchema = z.array(
   z.strictObject({ name: z.string(), args: z.record(z.string(), z.unknown()).optional() }),
 );
 
-/** Also reads the list as JSON text, which is how a table holds it. */
 function readCalls(calls: unknown): ExpectedCall[] | undefined {
-  return callsSchema.safeParse(typeof calls === 'string' ? parseJson(calls) : calls).data;
-}
-
-function show(value: unknown): string {
-  return clip(JSON.stringify(value) ?? 'missing', 300);
+  return callsSchema.safeParse(readStructured(calls)).data;
 }
 
 /** Where `made` departs from `wanted`. An object may have further keys, at any depth, and a list no further items. */
@@ -102,13 +96,12 @@ function listOrderFaults(wanted: ExpectedCall[], made: ScoredToolCall[]): string
     : [];
 }
 
-const optionalFunction = z.custom((value) => typeof value === 'function', { error: 'a function' }).optional();
 const toolName = z.string({ error: "a tool's name" }).min(1);
 const optionsSchema = z.strictObject({
   only: z.array(toolName, { error: "a list of one or more tools' names" }).min(1).optional(),
-  ignore: optionalFunction,
+  ignore: functionSchema.optional(),
   ordered: z.boolean({ error: 'true or false' }).optional(),
-  calls: optionalFunction,
+  calls: functionSchema.optional(),
 });
 
 /**

@@ -4,7 +4,7 @@ import type { Roster } from '../core/roster.ts';
 import type { Scorer } from '../core/score.ts';
 import type { TaskOptions, TeamWork } from '../core/task.ts';
 import { checkCalled } from '../scorers/check-called.ts';
-import { checkShape } from '../util/check-shape.ts';
+import { checkShape, functionSchema } from '../util/check-shape.ts';
 import type { Loose } from '../util/loose.ts';
 import type { DataSpec, TaskQuestion } from './data/load.ts';
 import type { ExpectedOf, InputOf, MetaOf, QuestionOf } from './inferred.ts';
@@ -82,7 +82,7 @@ export interface TaskDefinition<
 }
 
 const isFunction = (value: unknown): boolean => typeof value === 'function';
-const optionalFunction = z.custom(isFunction, { error: 'a function' }).optional();
+const optionalFunction = functionSchema.optional();
 const optionalText = z.string({ error: 'some text' }).optional();
 
 export function isToolList(value: unknown): value is Tool[] {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Tool, ToolContext, ToolSpec } from '../core/chat.ts';
-import { checkShape } from '../util/check-shape.ts';
+import { checkShape, functionSchema } from '../util/check-shape.ts';
 import { errorMessage, SetupError, TaskError } from '../util/errors.ts';
 import type { Loose } from '../util/loose.ts';
 import { formatCount } from '../util/text.ts';
@@ -27,7 +27,7 @@ const definitionSchema = z.strictObject({
   parameters: z.custom((value) => Object(value)._zod?.def.type === 'object', {
     error: 'an object schema of zod 4, such as z.object({ query: z.string() })',
   }),
-  run: z.custom((value) => typeof value === 'function', { error: 'a function' }),
+  run: functionSchema,
 });
 
 /** Asks each schema for its own description. A copy of zod before 4.1.13 keeps those where ours cannot look. */

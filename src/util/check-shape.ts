@@ -1,6 +1,8 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { SetupError } from './errors.ts';
 import { oneLine } from './text.ts';
+
+export const functionSchema = z.custom((value) => typeof value === 'function', { error: 'a function' });
 
 /** Refuses the argument of a function such as `defineTask`. Each message of the schema completes "NAME must be ...". */
 export function checkShape(caller: string, schema: z.ZodObject, value: unknown): void {

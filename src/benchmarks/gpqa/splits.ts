@@ -1,10 +1,13 @@
-import type { Dataset } from '../../core/task.ts';
 import { type Aliases, diamondIds, diamondSplits, readIdManifest } from '../../tasks/data/gpqa-ids.ts';
-import { keepFixedSplits, splitById, TRAIN_SHARE, VALIDATION_SHARE } from '../../tasks/data/splits.ts';
+import {
+  keepFixedSplits,
+  type Splits,
+  splitById,
+  TRAIN_SHARE,
+  VALIDATION_SHARE,
+} from '../../tasks/data/splits.ts';
 import { createRandom, shuffled } from '../../util/random.ts';
 import { formatList, pluralize } from '../../util/text.ts';
-
-type Splits = Dataset['splits'];
 
 /** In GPQA-Diamond's proportions. The order of the rows plays no part. */
 function seededSplits(ids: string[]): Splits {

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { runAbortable } from '../../util/abort.ts';
 import { SetupError } from '../../util/errors.ts';
+import { isHttpUrl } from '../../util/values.ts';
 import { type Page, type Patience, type QueryResult, queryPages } from './mediawiki.ts';
 import {
   clampTopK,
@@ -33,7 +34,7 @@ function listMeanings(text: string): string[] {
 
 /** A wiki behind a MediaWiki action API, such as `https://en.wikipedia.org/w/api.php`. A call costs one request. */
 export function openLiveWikipedia(apiUrl: string, patience: Patience = PATIENCE): Wikipedia {
-  if (!/^https?:\/\//i.test(apiUrl) || !URL.canParse(apiUrl))
+  if (!isHttpUrl(apiUrl))
     throw new SetupError("Wikipedia's API address must be an http or https URL.", 'INVALID_OPTION');
   // A call keeps its place while it backs off, so a busy server gets fewer requests from all of them.
   const limit = pLimit(MAX_IN_FLIGHT);

@@ -1,9 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
-import { errorMessage, SetupError } from '../../util/errors.ts';
-import { oneLine } from '../../util/text.ts';
+import { errorMessage } from '../../util/errors.ts';
 import { readJsonRows } from './json.ts';
-import { FileFault, type Header, type RowReader } from './rows.ts';
+import { dataError, FileFault, type Header, type RowReader } from './rows.ts';
 
 export const MAX_MEGABYTES = 200;
 
@@ -30,11 +29,7 @@ export function readBytes(path: string, content = 'questions'): Uint8Array {
       throw new Error(`it is over the limit of ${MAX_MEGABYTES} MB. Split it`);
     return readFileSync(path);
   } catch (error) {
-    throw new SetupError(
-      oneLine(`Cannot read ${content} from ${path}: ${errorMessage(error)}.`),
-      'INVALID_DATA',
-      error,
-    );
+    throw dataError(`Cannot read ${content} from ${path}: ${errorMessage(error)}.`, error);
   }
 }
 

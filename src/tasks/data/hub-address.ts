@@ -1,6 +1,5 @@
-import { SetupError } from '../../util/errors.ts';
-import { oneLine } from '../../util/text.ts';
 import { formatOf } from './file.ts';
+import { dataError } from './rows.ts';
 
 /** A file of a dataset on the Hugging Face hub. */
 export interface HubFile {
@@ -22,8 +21,7 @@ export const isSafePath = (path: string): boolean =>
   !path.split('/').some((part) => /^\.{0,2}$|[\\\p{Cc}\p{Cs}]/u.test(part));
 
 export function parseHubAddress(address: string): HubFile {
-  const refuse = (cure: string): SetupError =>
-    new SetupError(oneLine(`data: cannot use ${address}. ${cure}`), 'INVALID_DATA');
+  const refuse = (cure: string): Error => dataError(`data: cannot use ${address}. ${cure}`);
   const [, repository, written = 'main', path] = ADDRESS.exec(address) ?? [];
   if (!repository || !path) throw refuse('Write hf://datasets/<owner>/<name>[@<revision>]/<path>.');
   // The hub's own pages write its Parquet conversions in both of these ways.

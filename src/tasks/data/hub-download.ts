@@ -4,6 +4,7 @@ import type { DataSource } from '../../core/task.ts';
 import { errorMessage } from '../../util/errors.ts';
 import { download, HttpStatusError, TooLargeError } from '../../util/http.ts';
 import { retry } from '../../util/retry.ts';
+import { isHttpUrl } from '../../util/values.ts';
 import { MAX_MEGABYTES } from './file.ts';
 import type { HubFile } from './hub-address.ts';
 
@@ -57,7 +58,7 @@ export async function askHub(
   token: string | undefined,
   { hub, notify }: DataSource,
 ): Promise<{ bytes: Buffer; nextQuery?: string }> {
-  if (!/^https?:\/\//i.test(hub.endpoint) || !URL.canParse(hub.endpoint)) {
+  if (!isHttpUrl(hub.endpoint)) {
     throw new HubFault('HF_ENDPOINT is not an http or https URL');
   }
   const { host } = new URL(hub.endpoint);

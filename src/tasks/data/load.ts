@@ -1,10 +1,11 @@
 import type { DataSource, Dataset, Split } from '../../core/task.ts';
-import { errorMessage, SetupError } from '../../util/errors.ts';
+import { errorMessage } from '../../util/errors.ts';
 import { oneLine } from '../../util/text.ts';
 import type { ReadOptions } from './entry.ts';
 import { holdsGpqa } from './gpqa-ids.ts';
 import { nameOfData, openData } from './open.ts';
 import { listQuestions, type QuestionFile } from './read.ts';
+import { dataError } from './rows.ts';
 import { keepFixedSplits, splitById } from './splits.ts';
 
 /**
@@ -51,10 +52,6 @@ export interface DataSpec {
   keepsExpectedWhole?: boolean;
 }
 
-function refusal(message: string, cause?: unknown): SetupError {
-  return new SetupError(oneLine(message), 'INVALID_DATA', cause);
-}
-
 async function resolveList(
   data: Exclude<DataSpec['data'], string>,
   name: string,
@@ -63,17 +60,17 @@ async function resolveList(
   try {
     list = typeof data === 'function' ? await data() : data;
   } catch (error) {
-    throw refusal(`${name}: the data function threw "${errorMessage(error)}".`, error);
+    throw dataError(`${name}: the data function threw "${errorMessage(error)}".`, error);
   }
   if (Array.isArray(list)) return list;
-  throw refusal(`${name}: data must be a list, a function that returns one, a file or an hf:// address.`);
+  throw dataError(`${name}: data must be a list, a function that returns one, a file or an hf:// address.`);
 }
 
 async function open(spec: DataSpec, source: DataSource): Promise<QuestionFile & { name: string }> {
   const chosen = source.data ?? spec.data;
   const isSample = chosen === 'sample';
   if (isSample && !spec.sample) {
-    throw refusal(
+    throw dataError(
       `data: the task ${spec.name} has no sample. Unset data (EVAL_DATA, --data), or give a file.`,
     );
   }

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import type { DataSource } from '../../core/task.ts';
-import { SetupError } from '../../util/errors.ts';
 import { oneLine } from '../../util/text.ts';
 import type { ReadOptions } from './entry.ts';
 import { formatOf, readBytes } from './file.ts';
 import { readFromHub } from './hub.ts';
 import { isHubAddress, parseHubAddress } from './hub-address.ts';
 import { collectFile, type FileRows, joinFiles, type QuestionFile } from './read.ts';
+import { dataError } from './rows.ts';
 
 /** What results call the data. It never holds a local folder. */
 export function nameOfData(data: string): string {
@@ -46,10 +46,7 @@ export async function openData(
   if (paths.length > 0) return joinFiles(readFiles(paths, reading), path, reading);
   const cause = isUrl ? 'a web address cannot be read' : `there is no file ${path}`;
   const others = builtIn.length > 0 ? `, or ${builtIn.length > 1 ? 'one of ' : ''}${builtIn.join(', ')}` : '';
-  throw new SetupError(
-    oneLine(
-      `data: ${cause}. Give a CSV, TSV, JSONL, JSON or Parquet file, or hf://datasets/<owner>/<name>/<path>${others}.`,
-    ),
-    'INVALID_DATA',
+  throw dataError(
+    `data: ${cause}. Give a CSV, TSV, JSONL, JSON or Parquet file, or hf://datasets/<owner>/<name>/<path>${others}.`,
   );
 }

@@ -37,14 +37,16 @@ export interface RowReader {
 /** A fault in a file. Whoever opened the file adds its name. It never quotes a question, an option or an answer. */
 export class FileFault extends Error {}
 
+export function dataError(message: string, cause?: unknown): SetupError {
+  return new SetupError(oneLine(message), 'INVALID_DATA', cause);
+}
+
 /** Starts the message of any fault in `work` with the data's name. */
 export async function namingFaults<T>(name: string, work: () => T | Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
-    throw error instanceof FileFault
-      ? new SetupError(oneLine(`${name}: ${error.message}`), 'INVALID_DATA', error.cause ?? error)
-      : error;
+    throw error instanceof FileFault ? dataError(`${name}: ${error.message}`, error.cause ?? error) : error;
   }
 }
 

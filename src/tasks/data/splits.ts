@@ -1,7 +1,7 @@
 import type { Dataset, Split } from '../../core/task.ts';
 import { hashJson } from '../../util/hash.ts';
 
-type Splits = Dataset['splits'];
+export type Splits = Dataset['splits'];
 
 /** The shares of GPQA-Diamond's 198 questions. The rest are the test split. */
 export const TRAIN_SHARE = 48 / 198;

@@ -1,4 +1,5 @@
 import type { Extraction } from '../../core/task.ts';
+import { withSingleSpaces } from '../../scorers/normalize.ts';
 import { afterThinking } from '../../util/text.ts';
 import { withoutAnyThinking } from '../../util/thinking.ts';
 import { LETTERS } from './letters.ts';
@@ -11,10 +12,7 @@ const RETRACTS = /\b(?:wait|actually|correction|on second thought|I was wrong)\b
 const SUPPOSES = /\b(?:if|unless|were|without|otherwise|might|may|some|many|students)\b/i;
 
 function normalize(text: string): string {
-  return text
-    .replace(/[*_`]+/g, '')
-    .replace(/\s{2,}|[^\S \n]/g, (run) => (run.includes('\n') ? '\n' : ' '))
-    .trim();
+  return withSingleSpaces(text.replace(/[*_`]+/g, ''));
 }
 
 const referencePatterns = new Map<string, RegExp[]>();

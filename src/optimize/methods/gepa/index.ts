@@ -1,7 +1,14 @@
 import { mean } from '../../../results/statistics.ts';
 import { hashJson } from '../../../util/hash.ts';
 import { formatCase, introduceRole, paragraphs } from '../../feedback.ts';
-import { type Example, FAMILIES, type Method, type Prompts, type Search } from '../../method.ts';
+import {
+  type Example,
+  FAMILIES,
+  MAX_EMPTY_PROPOSALS,
+  type Method,
+  type Prompts,
+  type Search,
+} from '../../method.ts';
 import { batchSampler, meanScore, sample } from '../../sampling.ts';
 import { type Candidate, findMerge, mergeRows } from './merge.ts';
 import { drawParent, findNonDominated } from './pareto.ts';
@@ -9,7 +16,6 @@ import { drawParent, findNonDominated } from './pareto.ts';
 /** All candidates are validated under this step, so they are paired, and a merge's audition is not paid twice. */
 const STEP = 'validation';
 const MOST_MERGES = 5;
-const MAX_EMPTY_PROPOSALS = 5;
 
 const TASK =
   'Work out why the team succeeded or failed in these cases. Then write a better prompt for this role: keep what works, and add the subject knowledge and the reusable strategies that would have prevented the failures.';

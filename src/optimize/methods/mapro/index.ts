@@ -1,4 +1,4 @@
-import { FAMILIES, type Method, type ScoredRollout, type Search } from '../../method.ts';
+import { type Method, type ScoredRollout, type Search, TEAM_FAMILIES } from '../../method.ts';
 import { batchSampler, meanScore, sample } from '../../sampling.ts';
 import { findFlowLack } from '../../team-graph.ts';
 import { type JudgeExample, selectPrompts } from './judge.ts';
@@ -53,7 +53,7 @@ async function optimize(search: Search): Promise<string> {
  * that it probes change from round to round, where the reference always probes the same three.
  */
 export const method: Method = {
-  grid: FAMILIES.filter((family) => family !== 'single'),
+  grid: TEAM_FAMILIES,
   findLack: findFlowLack,
   reflects: true,
   optimize,

@@ -1,6 +1,6 @@
 import { mean } from '../../../results/statistics.ts';
 import { clip } from '../../../util/text.ts';
-import { formatContext, paragraphs, tagged } from '../../feedback.ts';
+import { formatContext, formatQuestion, paragraphs, tagged } from '../../feedback.ts';
 import type { Prompts, ScoredRollout, Search } from '../../method.ts';
 import { clamp, maxBy } from '../../sampling.ts';
 import { listEdges, listReaders, nameQuestions } from '../../team-graph.ts';
@@ -49,7 +49,7 @@ export async function selectPrompts(
   }: { pools: Record<string, string[]>; runs: ScoredRollout[]; examples: JudgeExample[]; step: string },
 ): Promise<{ prompts: Prompts; examplesAt(accuracy: number): JudgeExample[] }> {
   const { team } = search;
-  const questions = runs.map(({ row }) => `Question:\n${clip(row.question, 3000)}`);
+  const questions = runs.map(({ row }) => formatQuestion(row));
 
   async function judge(role: string, outputs: string[], ask: string): Promise<number> {
     const replies = outputs.map((output, index) => {

@@ -1,10 +1,11 @@
 import { formatCase, introduceRole, paragraphs } from '../../feedback.ts';
 import {
   type Example,
-  FAMILIES,
+  MAX_EMPTY_PROPOSALS,
   type Method,
   type ScoredRollout,
   type Search,
+  TEAM_FAMILIES,
   type TeamShape,
 } from '../../method.ts';
 import { clamp, maxBy, meanScore, sample } from '../../sampling.ts';
@@ -14,7 +15,6 @@ import { compareRollouts, computeReward, findMisaligned } from './reward.ts';
 const BEAM_WIDTH = 2;
 /** A node's step runs the node and two rewrites of it. */
 const BATCHES_PER_NODE = 3;
-const MAX_EMPTY_PROPOSALS = 5;
 
 const TASK =
   'Write a better prompt for this role. Keep its place in the team and what its teammates expect of it, and mend the faults that these cases show.';
@@ -196,7 +196,7 @@ async function optimize(search: Search): Promise<string> {
 
 /** A beam search for each role in turn, rewarding a prompt for its own output, its successor's and the team's. */
 export const method: Method = {
-  grid: FAMILIES.filter((family) => family !== 'single'),
+  grid: TEAM_FAMILIES,
   findLack: findFlowLack,
   reflects: true,
   optimize,

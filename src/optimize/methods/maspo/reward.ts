@@ -1,7 +1,7 @@
 import { mean } from '../../../results/statistics.ts';
 import { shuffled } from '../../../util/random.ts';
 import { clip } from '../../../util/text.ts';
-import { listReplies, paragraphs, tagged } from '../../feedback.ts';
+import { formatQuestion, listReplies, paragraphs, tagged } from '../../feedback.ts';
 import type { Example, ScoredRollout, Search } from '../../method.ts';
 import { nameQuestions } from '../../team-graph.ts';
 
@@ -108,7 +108,7 @@ async function judgeOutputs(
       const [a, b, child] = leading.includes(pair) ? [ours, theirs, 'A'] : [theirs, ours, 'B'];
       const request = paragraphs(
         `Compare two outputs of the role "${role}" in a team that answers ${questions}.`,
-        `Question:\n${clip(row.question, 3000)}`,
+        formatQuestion(row),
         tagged('output_A', a),
         tagged('output_B', b),
         `Which does more to bring the team to the right answer? Weigh whether ${criteria}. Length and style count for nothing.`,
