@@ -12,6 +12,11 @@ import type { Prompts } from './method.ts';
 /** The version of every file in a job folder. Raise it only together with a migration. */
 export const JOB_VERSION = 1;
 
+/** The id of a condition, a cell, an evaluation or a selection. */
+export function createId(identity: unknown): string {
+  return hashJson(identity).slice(0, 24);
+}
+
 /** Demos are rendered into `roles`, which alone decides the hash. */
 export interface Bundle {
   roles: Prompts;

@@ -3,8 +3,8 @@ import { type Endpoint, type StatusLine, sumUsage } from '../core/chat.ts';
 import { EXTRACTOR_VERSIONS, type Question, type Split } from '../core/task.ts';
 import type { Variant } from '../core/variant.ts';
 import { createScheduler } from '../engine/scheduler.ts';
-import { deriveSeed, hashJson } from '../util/hash.ts';
-import { type Bundle, type Job, readArtifact, writeArtifact } from './artifacts.ts';
+import { deriveSeed } from '../util/hash.ts';
+import { type Bundle, createId, type Job, readArtifact, writeArtifact } from './artifacts.ts';
 import { formatOutage, rolloutWithRetries, toScoreRecord } from './rollouts.ts';
 
 interface EvaluationInputs {
@@ -44,7 +44,7 @@ export async function evaluatePair(
 
   async function scoreBundle({ roles, metadata }: Bundle): Promise<(number | null)[]> {
     const identity = { condition_id, split, optimizer_seed, bundle: metadata.hash };
-    const path = join(folder, `${hashJson(identity).slice(0, 24)}.json`);
+    const path = join(folder, `${createId(identity)}.json`);
     const stored = readArtifact(path, 'evaluation');
     // Scores from two extractors would differ even where the prompts do not.
     if (!ownCode && stored && (stored.extractor_version ?? 1) === extractor_version) {

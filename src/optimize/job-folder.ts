@@ -38,23 +38,16 @@ export function openJobFolder(root: string): JobFolder {
   };
 }
 
-function findDifferences(stored: Job, wanted: Job, searched: boolean): string[] {
-  const listFacts = ({
-    cell,
-    setup,
-    optimizer_seed,
-    budget,
-    margin,
-    reflection,
-  }: Job): Record<string, unknown> => ({
-    ...setup,
-    ...cell,
+function findDifferences(stored: Job, wanted: Job, phase: Phase): string[] {
+  const listFacts = (job: Job): Record<string, unknown> => ({
+    ...job.setup,
+    ...job.cell,
     extractor_version: null,
-    seed: optimizer_seed,
-    budget,
-    margin,
+    seed: job.optimizer_seed,
+    budget: job.budget,
+    margin: job.margin,
     // The later phases do not need the reflection model, so they need not name it.
-    reflection: searched ? null : reflection,
+    reflection: phase === 'validate' || phase === 'test' ? null : job.reflection,
   });
   const [before, now] = [listFacts(stored), listFacts(wanted)];
   const changed = Object.keys(now).filter(
@@ -85,7 +78,7 @@ export function checkFolder(folder: JobFolder, job: Job, phase: Phase): Job {
   const searched = folder.read('optimization') !== undefined;
   // A job that never got a reply, as after a mistyped model, gives way to its correction.
   const begun = stored && (searched || existsSync(folder.taskJournal));
-  const changed = begun ? findDifferences(stored, job, phase === 'validate' || phase === 'test') : [];
+  const changed = begun ? findDifferences(stored, job, phase) : [];
   if (changed.length > 0) {
     throw new SetupError(
       `${root} holds another job (${formatList(changed, 3)}). Give --out a new folder, or repeat that job's options.`,

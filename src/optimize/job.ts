@@ -5,9 +5,8 @@ import { select } from '../engine/questions.ts';
 import { recordSetup, recordTask, withoutBuiltInVersions } from '../engine/setup-record.ts';
 import { DEFAULTS, type OptionName, type Options } from '../options/schema.ts';
 import { SetupError } from '../util/errors.ts';
-import { hashJson } from '../util/hash.ts';
 import { pluralize } from '../util/text.ts';
-import { type Cell, createBundle, type Job } from './artifacts.ts';
+import { type Cell, createBundle, createId, type Job } from './artifacts.ts';
 import { FULL_BUDGET, GRID_SEEDS, MODEL_ALIASES } from './grid.ts';
 import type { Family, Method } from './method.ts';
 import { REFERENCE_REFLECTOR, type ReflectionSettings } from './reflection-settings.ts';
@@ -87,17 +86,8 @@ interface JobInputs {
   splits: Splits;
 }
 
-export function createJob({
-  cell,
-  outside,
-  budget,
-  margin,
-  variant,
-  settings,
-  reflection,
-  data,
-  splits,
-}: JobInputs): Job {
+export function createJob(inputs: JobInputs): Job {
+  const { cell, outside, budget, margin, variant, settings, reflection, data, splits } = inputs;
   const { options, setBy } = settings;
   const { task } = variant;
   const taskRecord = recordTask(task, Object.values(splits).flat());
@@ -109,7 +99,7 @@ export function createJob({
     extractor_version: _version,
     ...evaluation
   } = recordSetup(evaluationVariant(variant, settings), settings, data, taskRecord);
-  const condition_id = hashJson([evaluation, questions]).slice(0, 24);
+  const condition_id = createId([evaluation, questions]);
   const reflector = reflection
     ? { model: reflection.modelName, context_limit: reflection.contextLimit }
     : null;
@@ -137,10 +127,7 @@ export function createJob({
   ].filter((reason) => reason !== false);
   return {
     cell,
-    cell_id: hashJson([cell, condition_id, variant.sampling.temperature, budget, margin, reflector]).slice(
-      0,
-      24,
-    ),
+    cell_id: createId([cell, condition_id, variant.sampling.temperature, budget, margin, reflector]),
     optimizer_seed: options.seed,
     in_grid: outside.length === 0,
     nonconformities,

@@ -72,7 +72,7 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
     return Object.fromEntries(team.roles.map((role) => [role, (prompts[role] as string).trim()]));
   }
 
-  function run(candidate: Prompts, rows: readonly Example[], step: string): Promise<ScoredRollout[]> {
+  async function run(candidate: Prompts, rows: readonly Example[], step: string): Promise<ScoredRollout[]> {
     const prompts = checkPrompts(candidate);
     const bundle = createBundle(prompts).metadata.hash;
     const keyOf = ({ id }: Example): string => JSON.stringify([step, bundle, id]);
@@ -136,7 +136,7 @@ export async function runSearch(inputs: SearchInputs): Promise<Optimization> {
     budget,
     remaining: () => budget - granted.size,
     random: (name) => createRandom('optimize', seed, name),
-    run: async (...batch) => run(...batch),
+    run,
     ...requests,
     log: note,
     adopt(prompts, score) {

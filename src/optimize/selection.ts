@@ -1,8 +1,8 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { type Interval, mean } from '../results/statistics.ts';
 import { mcnemar, pairedDifference } from '../results/statistics-paired.ts';
-import { hashJson } from '../util/hash.ts';
 import type { Bundle, Job, Optimization, Result, Selection, Test, TestSummary } from './artifacts.ts';
+import { createId } from './artifacts.ts';
 import type { PairedScores } from './evaluation.ts';
 
 /** `0.07` as `7`, without the noise of floating point. */
@@ -48,7 +48,7 @@ export function selectPrompts(job: Job, incumbent: Bundle, scores: PairedScores)
     validation_delta: difference,
     validation_delta_ci95: interval,
   };
-  return { ...decision, selection_id: hashJson([job.cell_id, job.optimizer_seed, decision]).slice(0, 24) };
+  return { ...decision, selection_id: createId([job.cell_id, job.optimizer_seed, decision]) };
 }
 
 /** A unified diff for each prompt that changed. */
@@ -57,15 +57,8 @@ export function diffPrompts(seed: Bundle, deployed: Bundle): string[] {
   const options = { headerOptions: FILE_HEADERS_ONLY };
   return changed.map(([role, prompt]) => {
     const [before, after] = [`${seed.roles[role]}\n`, `${prompt}\n`];
-    return createTwoFilesPatch(
-      `seed/${role}.txt`,
-      `deployed/${role}.txt`,
-      before,
-      after,
-      undefined,
-      undefined,
-      options,
-    );
+    const [from, to] = [`seed/${role}.txt`, `deployed/${role}.txt`];
+    return createTwoFilesPatch(from, to, before, after, undefined, undefined, options);
   });
 }
 

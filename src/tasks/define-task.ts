@@ -44,6 +44,16 @@ function guard<T>(subject: string, work: () => T): T {
   }
 }
 
+function guardSame(same: NonNullable<BuiltTask['same']>): BuiltTask['same'] {
+  return async (a, b) => {
+    try {
+      return await same(a, b);
+    } catch (error) {
+      throw toTaskError('same', error);
+    }
+  };
+}
+
 /** A reply that `extract` cannot parse holds no answer. */
 function extractOrNull(reply: string, extract: NonNullable<TaskDefinition['extract']>): unknown {
   try {
@@ -144,10 +154,7 @@ function buildTask(definition: TaskDefinition, multipleChoice: boolean): BuiltTa
         ? extractLetter(reply, mode, optionCount)
         : readAnswer(reply, extract),
     readsWholeReply: !extract && !multipleChoice,
-    same:
-      same &&
-      (async (a, b) =>
-        (async () => same(a, b))().catch((error) => Promise.reject(toTaskError('same', error)))),
+    same: same && guardSame(same),
     scorers,
     passScore: definition.passScore ?? 1,
     passWhen: definition.passWhen,

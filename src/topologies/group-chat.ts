@@ -9,7 +9,7 @@ export interface Post {
 }
 
 /** One transcript that a manager and its workers share. Each of them already holds its own words. */
-export interface GroupChat {
+interface GroupChat {
   posts: Post[];
   /** What others have posted since `name` last asked. */
   takeUnread(name: string): Post[];

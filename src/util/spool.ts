@@ -6,7 +6,7 @@ import { type Extent, readExtent, toWriteError } from './files.ts';
 const BLOCK_BYTES = 256 * 1024;
 
 /** A scratch file for text that is too much to hold in memory. */
-export interface Spool {
+interface Spool {
   append(text: string): Extent;
   read(extent: Extent): Buffer;
   close(): void;

@@ -1,12 +1,7 @@
-import { areSame, type ParsedAnswer } from './answer.ts';
+import { areSame } from './answer.ts';
 import { LIMITS } from './limits.ts';
 import { compact, normalize } from './normalize.ts';
 import { readAnswer } from './read.ts';
-
-function read(text: string): ParsedAnswer {
-  const budget = { items: LIMITS.items, work: LIMITS.work };
-  return readAnswer(text, budget);
-}
 
 /**
  * Whether two answers, in LaTeX or plain text, have the same value. The order of the two does not matter. It never
@@ -21,7 +16,7 @@ export function areEquivalent(answer: string, expected: string): boolean {
   if (!left || !right) return false;
   if (compact(left) === compact(right)) return true;
   try {
-    const [a, b] = [read(left), read(right)];
+    const [a, b] = [readAnswer(left), readAnswer(right)];
     // Items are paired greedily, which could otherwise make the order of the two matter.
     return areSame(a, b) && areSame(b, a);
   } catch {

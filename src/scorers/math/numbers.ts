@@ -47,7 +47,7 @@ export function inexact(re: BigNumber, im: BigNumber = ZERO): Complex {
   return fits(value.re) && fits(value.im) ? value : refuse();
 }
 
-export function toComplex(value: Value): Complex {
+function toComplex(value: Value): Complex {
   if (!isExact(value)) return value;
   if (value.d > LONGEST_DENOMINATOR) refuse();
   return inexact(decimal(String(value.s * value.n)).div(String(value.d)));

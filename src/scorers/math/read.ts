@@ -1,6 +1,6 @@
 import { areSame, type ParsedAnswer } from './answer.ts';
 import { parseExpression } from './expression.ts';
-import { spend, type WorkLimit } from './limits.ts';
+import { LIMITS, spend, type WorkLimit } from './limits.ts';
 import { compact } from './normalize.ts';
 import { isConstant, type Samples, sample, withoutScale } from './samples.ts';
 import { expandSigns, readBrackets, splitOutside, withoutThousands } from './split.ts';
@@ -148,7 +148,8 @@ function readList(text: string, budget: WorkLimit): ParsedAnswer {
   return parts.every((part) => /[<>≤≥]/.test(part)) ? { kind: 'union', items: answer.items } : answer;
 }
 
-/** Reads normalized text, and throws once it is past the budget. */
-export function readAnswer(text: string, budget: WorkLimit): ParsedAnswer {
+/** Reads normalized text, and throws once it is past a limit. */
+export function readAnswer(text: string): ParsedAnswer {
+  const budget = { items: LIMITS.items, work: LIMITS.work };
   return readList(text.replace(ARRAY, '\\begin{pmatrix}$1\\end{pmatrix}'), budget);
 }

@@ -8,7 +8,7 @@ import { FileFault, isBlank, plainName } from './rows.ts';
 const PREFIX = /^(?:[(（]([a-z])[)）][.:]?|([a-z])[).:．、：）])\s*(?=\S)/i;
 
 /** The position that a column or key such as `B` or `option_b` stands for, or -1. */
-export function letterPosition(name: string): number {
+function letterPosition(name: string): number {
   const letter = /^(?:option|choice|answer)?([a-z])$/.exec(plainName(name))?.[1];
   return letter ? LETTERS.indexOf(letter.toUpperCase()) : -1;
 }

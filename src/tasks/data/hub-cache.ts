@@ -3,7 +3,7 @@ import { ignoreInGit, writeAtomically } from '../../util/files.ts';
 import { oneLine } from '../../util/text.ts';
 
 /** Where a download is kept. */
-export interface CachedFile {
+interface CachedFile {
   /** Starts every notice. */
   label: string;
   /** The folder to keep out of git. */

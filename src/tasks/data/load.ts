@@ -1,5 +1,6 @@
 import type { DataSource, Dataset, Split } from '../../core/task.ts';
 import { errorMessage } from '../../util/errors.ts';
+import type { Loose } from '../../util/loose.ts';
 import { oneLine } from '../../util/text.ts';
 import type { ReadOptions } from './entry.ts';
 import { holdsGpqa } from './gpqa-ids.ts';
@@ -33,15 +34,11 @@ export interface TaskQuestion {
   meta?: Record<string, unknown>;
 }
 
-/** Where a task's questions come from, and how they are read. */
+/** Where a task's questions come from, and how they are read. `TaskDefinition` explains the first three fields. */
 export interface DataSpec {
-  /** The task's name, which starts generated ids. */
   name: string;
-  /** A file (relative to the project's root), an `hf://` address, a list, or a function that gives a list. A `*` names several files. */
   data: string | readonly unknown[] | (() => readonly unknown[] | Promise<readonly unknown[]>);
-  /** Turns a row of any layout into a question. Null leaves the row out. */
-  // biome-ignore lint/suspicious/noExplicitAny: Only the caller knows the shape of its rows.
-  map?: (row: any) => TaskQuestion | null;
+  map?: (row: Loose) => TaskQuestion | null;
   /** What `data: 'sample'` means: a file or a list of questions, to which `map` is not applied. */
   sample?: string | readonly TaskQuestion[];
   /** Used when the data holds more than half of these ids. Any other question is then in no split. */
@@ -90,12 +87,7 @@ async function open(spec: DataSpec, source: DataSource): Promise<QuestionFile & 
   return { ...file, name: typeof chosen === 'string' ? nameOfData(chosen) : spec.name };
 }
 
-/**
- * Loads and checks a task's questions. `source.data`, when defined, replaces `spec.data`, and `map` still applies.
- *
- * @example
- * const load = (source: DataSource) => loadQuestions({ name: 'support', data: 'support.csv' }, source);
- */
+/** Loads and checks a task's questions. `source.data`, when defined, replaces `spec.data`, and `map` still applies. */
 export async function loadQuestions(spec: DataSpec, source: DataSource): Promise<Dataset> {
   const { name, questions, skipped, warnings, hasCanary } = await open(spec, source);
   for (const warning of warnings) source.notify(oneLine(`${name}: ${warning}`));

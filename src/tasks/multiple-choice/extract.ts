@@ -15,12 +15,10 @@ function normalize(text: string): string {
   return withSingleSpaces(text.replace(/[*_`]+/g, ''));
 }
 
-const referencePatterns = new Map<string, RegExp[]>();
-
-/** Nothing has to follow the letter, so "this answer depends" reads as D. The fault is kept on purpose. */
+/** The Python reference's patterns. Nothing has to follow the letter, so "this answer depends" reads as D. The fault is kept on purpose. */
 function referencePatternsFor(letters: string): RegExp[] {
   const { raw } = String;
-  const patterns = referencePatterns.get(letters) ?? [
+  return [
     new RegExp(raw`(?<![\p{L}\p{N}])answer(?![\p{L}\p{N}])[\s:]{0,1000}\(?([${letters}])`, 'giu'),
     new RegExp(
       raw`(?<![\p{L}\p{N}])(?:option|choice)(?![\p{L}\p{N}])(?:\sis)?[\s:]{0,1000}\(?([${letters}])`,
@@ -28,8 +26,6 @@ function referencePatternsFor(letters: string): RegExp[] {
     ),
     new RegExp(raw`^\(?([${letters}])\)? ?(?:\.|$)`, 'gm'),
   ];
-  referencePatterns.set(letters, patterns);
-  return patterns;
 }
 
 function readAsReference(reply: string, letters: string): string | null {

@@ -6,8 +6,9 @@ import { pick, sample, times } from '../../sampling.ts';
 import { formatTeam } from '../../team-graph.ts';
 
 const MOST_DEMOS = 4;
-const ROWS_PER_READING = 10;
-const MOST_READINGS = 5;
+/** The reflection model takes notes on the train questions in batches. */
+const ROWS_PER_BATCH = 10;
+const MAX_BATCHES = 5;
 
 const TIPS = [
   '',
@@ -55,12 +56,9 @@ export function renderDemos(runs: ScoredRollout[], role: string): string {
 
 async function summarizeData(search: Search): Promise<string> {
   const notes: string[] = [];
-  for (
-    let reading = 0;
-    reading < Math.min(MOST_READINGS, search.train.length / ROWS_PER_READING);
-    reading++
-  ) {
-    const rows = search.train.slice(reading * ROWS_PER_READING, (reading + 1) * ROWS_PER_READING);
+  const unread = [...search.train];
+  for (let batch = 0; batch < MAX_BATCHES && unread.length > 0; batch++) {
+    const rows = unread.splice(0, ROWS_PER_BATCH);
     const request = paragraphs(
       'Here are some questions from a data set.',
       ...rows.map(({ question }) => tagged('question', clip(question, 1400))),
@@ -68,7 +66,7 @@ async function summarizeData(search: Search): Promise<string> {
       'Note what they have in common: subjects, difficulty, style and the skills that they call for.',
       notes.length > 0 && 'Write only what is new. If nothing is, reply COMPLETE.',
     );
-    const note = await search.reflect(request, { step: `reading/${reading}` });
+    const note = await search.reflect(request, { step: `reading/${batch}` });
     if (/^\W*complete\b/i.test(note)) break;
     notes.push(clip(note, 2000));
   }
