@@ -3,7 +3,7 @@ import { realpath } from 'node:fs/promises';
 import { glob } from 'tinyglobby';
 import { aggregateResults, type CellSummary } from '../optimize/aggregate.ts';
 import { JOB_VERSION, type Result, readArtifact } from '../optimize/artifacts.ts';
-import type { HolmFamily } from '../optimize/grid.ts';
+import type { HolmScope } from '../optimize/grid.ts';
 import { checkValue } from '../options/resolve.ts';
 import { whole } from '../options/value-types.ts';
 import { errorMessage, SetupError } from '../util/errors.ts';
@@ -13,7 +13,7 @@ import { oneLine, pluralize } from '../util/text.ts';
 interface AggregateFlags {
   out?: string;
   bootstrap: string;
-  family: HolmFamily;
+  family: HolmScope;
   includeNonconformant?: boolean;
 }
 

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { FRAMEWORKS, FULL_BUDGET, HOLM_FAMILIES, MAX_BUDGET, PHASES } from '../optimize/grid.ts';
+import { FRAMEWORKS, FULL_BUDGET, HOLM_SCOPES, MAX_BUDGET, PHASES } from '../optimize/grid.ts';
 import { METHODS } from '../optimize/methods/index.ts';
 import { OPTIONS, type OptionName } from '../options/schema.ts';
 import { addOptionFlags, createDatasetFlag, readFlags } from './flags.ts';
@@ -60,7 +60,7 @@ export function declareOptimizerCommands(program: Command): void {
     .option('--out <file>', 'Also write the figures as JSON')
     .option('--bootstrap <n>', 'Replicates for the interval, at least 100', '10000')
     .addOption(
-      choice('--family <name>', "The tests that Holm's correction covers together", HOLM_FAMILIES).default(
+      choice('--family <name>', "The tests that Holm's correction covers together", HOLM_SCOPES).default(
         'task',
       ),
     )

@@ -3,7 +3,7 @@ import { holm } from '../results/statistics-paired.ts';
 import { createRandom } from '../util/random.ts';
 import { groupBy } from '../util/values.ts';
 import type { Cell, Result } from './artifacts.ts';
-import { GRID_SEEDS, type HolmFamily } from './grid.ts';
+import { GRID_SEEDS, type HolmScope } from './grid.ts';
 import { pick, times } from './sampling.ts';
 import { countFlips, inPoints, subtractScores } from './selection.ts';
 
@@ -93,21 +93,21 @@ function summarize(jobs: Result[], replicates: number): CellSummary {
   };
 }
 
-const FAMILY_KEYS: Record<HolmFamily, (cell: CellSummary, seed: SeedSummary) => unknown[]> = {
+const SCOPE_KEYS: Record<HolmScope, (cell: CellSummary, seed: SeedSummary) => unknown[]> = {
   task: ({ grid_cell, data }) => [data, grid_cell.model],
   method: ({ grid_cell }) => [grid_cell.method],
   none: ({ cell_id }, { optimizer_seed }) => [cell_id, optimizer_seed],
 };
 
-/** Pools each cell's seeds, and corrects the per-seed McNemar tests within each family. */
-export function aggregateResults(results: Result[], replicates: number, family: HolmFamily): CellSummary[] {
+/** Pools each cell's seeds, and corrects the per-seed McNemar tests within each scope. */
+export function aggregateResults(results: Result[], replicates: number, scope: HolmScope): CellSummary[] {
   const cells = [...groupBy(results, ({ cell_id }) => cell_id).values()].map((jobs) =>
     summarize(jobs, replicates),
   );
   const tests = cells
     .filter(({ status }) => status === 'complete')
     .flatMap((cell) =>
-      cell.seeds.map((seed) => ({ seed, key: JSON.stringify(FAMILY_KEYS[family](cell, seed)) })),
+      cell.seeds.map((seed) => ({ seed, key: JSON.stringify(SCOPE_KEYS[scope](cell, seed)) })),
     );
   for (const members of groupBy(tests, ({ key }) => key).values()) {
     const adjusted = holm(members.map(({ seed }) => seed.mcnemar_p));

@@ -12,7 +12,7 @@ import type { Scheduler } from '../engine/scheduler.ts';
 import { BudgetError, EndpointError, SetupError } from '../util/errors.ts';
 import { deriveSeed } from '../util/hash.ts';
 import { clip } from '../util/text.ts';
-import { withoutLeadingThinking } from '../util/thinking.ts';
+import { withoutFirstThinking } from '../util/thinking.ts';
 import type { ReadingCounts } from './artifacts.ts';
 import { paragraphs } from './feedback.ts';
 import type { Search } from './method.ts';
@@ -106,7 +106,7 @@ export function createAuxiliaryModels(
     const reply = await scheduler.start(send);
     const { message, finish, declined } = reply;
     spent[kind].push(toSpending(reply));
-    return { text: declined ? '' : withoutLeadingThinking(message.content), cut: finish === 'length' };
+    return { text: declined ? '' : withoutFirstThinking(message.content), cut: finish === 'length' };
   }
 
   function counting<T>(kind: keyof ReadingCounts, reading: T | undefined): T | undefined {

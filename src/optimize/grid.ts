@@ -6,7 +6,8 @@ export const GRID_SEEDS = [0, 1, 2];
 export const MODEL_ALIASES = { qwen: 'Qwen/Qwen3.5-9B', llama: 'meta-llama/Llama-3.1-8B-Instruct' };
 export const FRAMEWORKS = ['langgraph', 'crewai', 'autogen', 'openai_agents'] as const;
 export const PHASES = ['all', 'optimize', 'validate', 'test'] as const;
-export const HOLM_FAMILIES = ['task', 'method', 'none'] as const;
+/** The values of `--family`: which tests Holm's correction covers together. */
+export const HOLM_SCOPES = ['task', 'method', 'none'] as const;
 
 export type Phase = (typeof PHASES)[number];
-export type HolmFamily = (typeof HOLM_FAMILIES)[number];
+export type HolmScope = (typeof HOLM_SCOPES)[number];

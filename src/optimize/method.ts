@@ -4,6 +4,7 @@ import type { Random } from '../util/random.ts';
 /** Each role's editable text. The output contract is added inside `rollout`. */
 export type Prompts = Readonly<Record<string, string>>;
 
+/** A family is a built-in topology with its variants, such as `sequential` with `sequential_crewai`. */
 export const FAMILIES = ['single', 'independent', 'sequential', 'centralized', 'decentralized'] as const;
 export type Family = (typeof FAMILIES)[number];
 export const TEAM_FAMILIES = FAMILIES.filter((family) => family !== 'single');

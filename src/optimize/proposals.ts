@@ -1,4 +1,4 @@
-import { withoutLeadingThinking } from '../util/thinking.ts';
+import { withoutFirstThinking } from '../util/thinking.ts';
 
 /** Far above any useful prompt, and far below what a prompt file may hold. */
 const MAX_PROMPT_LENGTH = 50_000;
@@ -53,7 +53,7 @@ function stripFence(text: string): string {
  * Each is in the form in which a prompt file reads back, so that what was scored is what gets deployed.
  */
 export function readProposals(reply: string, count: number, cut = false): string[] {
-  const text = withoutLeadingThinking(reply)
+  const text = withoutFirstThinking(reply)
     .replace(/\r\n?/g, '\n')
     .replace(/[^\P{Cc}\n\t]|\p{Cs}/gu, '');
   const found = cut

@@ -7,7 +7,7 @@ const ARTICLE = /(?<![\p{L}\p{N}])(?:a|an|the)(?![\p{L}\p{N}])/gu;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: Python counts these as whitespace.
 const WHITESPACE = /[\p{White_Space}\x1c-\x1f]/u;
 /** These are right or wrong as a whole: "no" earns nothing against "No Doubt". */
-const VERDICTS = new Set(['yes', 'no', 'noanswer']);
+const YES_OR_NO = new Set(['yes', 'no', 'noanswer']);
 
 export interface TokenOverlap {
   f1: number;
@@ -41,8 +41,8 @@ function countShared(given: string[], wanted: string[]): number {
 /** How far two lists of words overlap. A repeated word counts as often as both have it. */
 export function compareWords(given: string[], wanted: string[]): TokenOverlap {
   const [givenText, wantedText] = [given.join(' '), wanted.join(' ')];
-  const isWrongVerdict = givenText !== wantedText && (VERDICTS.has(givenText) || VERDICTS.has(wantedText));
-  const shared = isWrongVerdict ? 0 : countShared(given, wanted);
+  const isWrongYesOrNo = givenText !== wantedText && (YES_OR_NO.has(givenText) || YES_OR_NO.has(wantedText));
+  const shared = isWrongYesOrNo ? 0 : countShared(given, wanted);
   if (shared === 0) return { f1: 0, precision: 0, recall: 0 };
   const precision = shared / given.length;
   const recall = shared / wanted.length;

@@ -66,15 +66,15 @@ export function centralizedAutogen(size: number, roster: Roster): BuiltInTopolog
         return turn;
       }
 
-      let verdict = await speak(manager);
-      let latest = verdict;
+      let managersLast = await speak(manager);
+      let latest = managersLast;
       let pick = manager;
       while (!terminates(latest.text) && chat.posts.length < turnCap) {
         if (latest.role === manager) pick = (await selectSpeaker(team, members, chat.posts)) ?? pick;
         latest = await speak(latest.role === manager ? pick : manager);
-        if (latest.role === manager) verdict = latest;
+        if (latest.role === manager) managersLast = latest;
       }
-      return { ...team.decide(toScored(verdict)), capped: !terminates(latest.text) };
+      return { ...team.decide(toScored(managersLast)), capped: !terminates(latest.text) };
     },
     listRowFields: ({ turns }) => ({
       n_messages: 1 + turns.filter(({ role }) => role !== 'selector').length,

@@ -45,7 +45,7 @@ export function withoutAnyThinking(reply: string): string {
 }
 
 /** For a reply that may itself speak of such tags, as a prompt does: only thinking that opens it is dropped. */
-export function withoutLeadingThinking(reply: string): string {
+export function withoutFirstThinking(reply: string): string {
   const text = withoutThinking(reply);
   const markers = [...text.matchAll(MARKER)];
   if (markers[0]?.index !== 0 || !markers[0][1]) return text;

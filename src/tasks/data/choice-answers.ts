@@ -1,5 +1,5 @@
 import { LETTERS } from '../multiple-choice/letters.ts';
-import type { Entry, ReadOptions } from './entry.ts';
+import type { Entry, TaskKind } from './entry.ts';
 import { FileFault } from './rows.ts';
 
 /** The position that an answer names, or -1. */
@@ -92,13 +92,13 @@ function chooseReader(entries: Entry[]): (entry: Entry) => Entry {
 /** Turns each answer into its option's letter. `unanswered` says where the rows are that lack the right option. */
 export function resolveAnswers(
   entries: Entry[],
-  task: ReadOptions['kind'],
+  kind: TaskKind,
 ): { answered: Entry[]; unanswered: string[] } {
   try {
     return { answered: entries.map(chooseReader(entries)), unanswered: [] };
   } catch (error) {
     const full = entries.filter(({ choices }) => choices.length >= 4);
-    if (task !== 'gpqa' || full.length === 0) throw error;
+    if (kind !== 'gpqa' || full.length === 0) throw error;
     // Among rows of four options, a shorter one whose answer fits nothing has lost an option.
     const read = chooseReader(full);
     const unanswered: string[] = [];

@@ -1,6 +1,6 @@
 import { LETTERS } from '../multiple-choice/letters.ts';
 import { type Columns, EXPECTED_NAMES, INPUT_NAMES, missingColumns } from './columns.ts';
-import type { ReadOptions } from './entry.ts';
+import type { TaskKind } from './entry.ts';
 import { plainName } from './rows.ts';
 
 /** The names that the column of each option goes by. GPQA's layout has the right answer before these. */
@@ -24,7 +24,7 @@ const KNOWN_NAMES = new Set([
 /** Where a file keeps each part of a question, as indexes of columns. */
 export interface Layout {
   /** `nested` has the stem and the options inside the question's cell. */
-  kind: Series | 'list' | 'nested';
+  form: Series | 'list' | 'nested';
   question: number;
   /** One for each option, or the one that holds them all. Undefined for a key that an object leaves out. */
   options: (number | undefined)[];
@@ -32,10 +32,10 @@ export interface Layout {
   answers: number[];
 }
 
-const questionNames = (kind: ReadOptions['kind']): string[] => (kind === 'gpqa' ? ['question'] : INPUT_NAMES);
+const questionNames = (kind: TaskKind): string[] => (kind === 'gpqa' ? ['question'] : INPUT_NAMES);
 
 /** How many known names a line has. Options can be "A" to "D" themselves, so a line without the question's has none. */
-export function rateHeader(names: string[], kind: ReadOptions['kind']): number {
+export function rateHeader(names: string[], kind: TaskKind): number {
   const plain = new Set(names.map(plainName));
   if (!questionNames(kind).some((name) => plain.has(name))) return 0;
   return [...plain].filter((name) => KNOWN_NAMES.has(name)).length;
@@ -58,7 +58,7 @@ export function hasOptions(columns: Columns): boolean {
   return LIST_NAMES.some(columns.has) || hasTwo('lettered') || hasTwo('numbered') || hasTwo('correct-first');
 }
 
-function detectKind(columns: Columns): Layout['kind'] {
+function detectForm(columns: Columns): Layout['form'] {
   const hasAny = (series: Series, count: number): boolean =>
     [0, 1, 2, 3].slice(0, count).some((position) => hasOption(columns, series, position));
   if (hasAny('correct-first', 3)) return 'correct-first';
@@ -87,27 +87,27 @@ function titleOf(series: Series, position: number): string {
 }
 
 /** Refuses columns that fit no layout, naming those that are missing. */
-export function detectLayout(columns: Columns, task: ReadOptions['kind']): Layout {
-  const kind = detectKind(columns);
+export function detectLayout(columns: Columns, kind: TaskKind): Layout {
+  const form = detectForm(columns);
   const question =
-    columns.find(...questionNames(task)) ?? (task === 'gpqa' ? undefined : columns.find('problem'));
-  const plainAnswer = task === 'gpqa' ? columns.find('answer') : columns.find(...EXPECTED_NAMES);
+    columns.find(...questionNames(kind)) ?? (kind === 'gpqa' ? undefined : columns.find('problem'));
+  const plainAnswer = kind === 'gpqa' ? columns.find('answer') : columns.find(...EXPECTED_NAMES);
   const correct = columns.find('correctanswer');
   const answers = [plainAnswer, correct].filter((index) => index !== undefined);
   const missing = question === undefined ? ['question'] : [];
 
-  let options = [kind === 'nested' ? question : columns.find(...LIST_NAMES)];
-  if (kind === 'list' && options[0] === undefined) missing.push('choices');
-  if (kind !== 'list' && kind !== 'nested') {
-    options = findSeries(columns, kind);
+  let options = [form === 'nested' ? question : columns.find(...LIST_NAMES)];
+  if (form === 'list' && options[0] === undefined) missing.push('choices');
+  if (form !== 'list' && form !== 'nested') {
+    options = findSeries(columns, form);
     // JSON has no header, so an option's key that is left out is an empty cell, not a missing column.
-    const gaps = options.flatMap((index, position) => (index === undefined ? [titleOf(kind, position)] : []));
+    const gaps = options.flatMap((index, position) => (index === undefined ? [titleOf(form, position)] : []));
     if (columns.format !== 'json') missing.push(...gaps);
   }
-  if (kind === 'correct-first') options.unshift(correct ?? plainAnswer);
+  if (form === 'correct-first') options.unshift(correct ?? plainAnswer);
   else answers.push(...columns.findEach('answerkey', 'label'));
-  if (answers.length === 0) missing.push(kind === 'correct-first' ? 'Correct Answer' : 'answer');
+  if (answers.length === 0) missing.push(form === 'correct-first' ? 'Correct Answer' : 'answer');
 
-  if (question === undefined || missing.length > 0) throw missingColumns(columns, missing, task);
-  return { kind, question, options, answers };
+  if (question === undefined || missing.length > 0) throw missingColumns(columns, missing, kind);
+  return { form, question, options, answers };
 }

@@ -2,20 +2,20 @@ import { isObject } from '../../util/values.ts';
 import { detectLayout, ID_NAMES, type Layout, SUBJECT_NAMES } from './choice-columns.ts';
 import { parseOptionCell, readOptions } from './choice-options.ts';
 import { type Columns, cellAt, firstFilled, listColumns, planPassage, suggestMap } from './columns.ts';
-import { type AnswerClues, type Entry, type ReadOptions, readDomain, readId, readText } from './entry.ts';
+import { type AnswerClues, type Entry, readDomain, readId, readText, type TaskKind } from './entry.ts';
 import { planMeta } from './meta.ts';
 import { FileFault, type Row } from './rows.ts';
 
 /** The question and the options as a row has them. Undefined when the options are in no known form. */
 function findParts(
   row: Row,
-  { kind, question, options }: Layout,
+  { form, question, options }: Layout,
 ): { stem: unknown; options: unknown[]; labels?: string[] } | undefined {
   let stem = cellAt(row, question);
   const cells = options.map((index) => cellAt(row, index));
-  if (kind !== 'list' && kind !== 'nested') return { stem, options: cells };
+  if (form !== 'list' && form !== 'nested') return { stem, options: cells };
   let [list] = cells;
-  if (kind === 'nested') {
+  if (form === 'nested') {
     if (!isObject(stem) || !('choices' in stem)) return undefined;
     [stem, list] = [stem.stem, stem.choices];
   }
@@ -24,7 +24,7 @@ function findParts(
 }
 
 /** A number beside options that are all strings is not one of them. In JSON, though, a person may have typed it. */
-function judgeNumbers(
+function ratePositions(
   columns: Columns,
   layout: Layout,
   answer: unknown,
@@ -32,18 +32,15 @@ function judgeNumbers(
 ): AnswerClues['numbered'] {
   const typed = typeof answer === 'number' && options.every((option) => typeof (option ?? '') === 'string');
   if (typed && columns.format === 'parquet') return 'surely';
-  return typed || layout.kind === 'numbered' ? 'likely' : 'maybe';
+  return typed || layout.form === 'numbered' ? 'likely' : 'maybe';
 }
 
 /** Returns what reads the rows under these columns. That gives undefined when an option is missing. */
-export function planMultipleChoice(
-  columns: Columns,
-  task: ReadOptions['kind'],
-): (row: Row) => Entry | undefined {
-  const layout = detectLayout(columns, task);
-  const correctFirst = layout.kind === 'correct-first';
+export function planMultipleChoice(columns: Columns, kind: TaskKind): (row: Row) => Entry | undefined {
+  const layout = detectLayout(columns, kind);
+  const correctFirst = layout.form === 'correct-first';
   const [ids, subjects] = [columns.findEach(...ID_NAMES), columns.findEach(...SUBJECT_NAMES)];
-  const withPassage = planPassage(columns, task);
+  const withPassage = planPassage(columns, kind);
   const metaOf = planMeta(columns, [
     layout.question,
     ...layout.options,
@@ -52,17 +49,17 @@ export function planMultipleChoice(
     subjects[0],
   ]);
   // As in code, `expected` is never a position.
-  const takesPositions = task === 'gpqa' || !columns.has('expected');
+  const takesPositions = kind === 'gpqa' || !columns.has('expected');
   // Each of GPQA's rows has three incorrect answers, so one with fewer has lost some.
   const usual = columns.format === 'json' ? 4 : Math.min(4, layout.options.length);
-  const fewest = task === 'gpqa' && correctFirst ? usual : 2;
+  const fewest = kind === 'gpqa' && correctFirst ? usual : 2;
 
   return (row) => {
     const { where } = row;
     const parts = findParts(row, layout);
     if (!parts) {
       throw new FileFault(
-        `${where}: choices must be a list such as ["1 m", "2 m", "3 m"]. ${listColumns(columns.names)} Use columns A, B and so on, or ${suggestMap(columns.names, task)}.`,
+        `${where}: choices must be a list such as ["1 m", "2 m", "3 m"]. ${listColumns(columns.names)} Use columns A, B and so on, or ${suggestMap(columns.names, kind)}.`,
       );
     }
     const options = readOptions(parts.options, where, fewest);
@@ -76,7 +73,7 @@ export function planMultipleChoice(
     const answer = correctFirst ? 'A' : readText(given, 'the answer', where);
     const stem = readText(parts.stem, 'the question', where);
     if (!stem || !answer) {
-      if (task === 'gpqa' && options.choices.length < 4) return undefined;
+      if (kind === 'gpqa' && options.choices.length < 4) return undefined;
       throw new FileFault(`${where}: the ${stem ? 'answer' : 'question'} is empty.`);
     }
     const position = correctFirst ? 0 : (parts.labels?.indexOf(answer) ?? -1);
@@ -92,8 +89,8 @@ export function planMultipleChoice(
         written: options.written,
         position: position < 0 ? undefined : position,
         correctFirst,
-        numbered: takesPositions ? judgeNumbers(columns, layout, given, parts.options) : undefined,
-        countsFromZero: layout.kind === 'numbered',
+        numbered: takesPositions ? ratePositions(columns, layout, given, parts.options) : undefined,
+        countsFromZero: layout.form === 'numbered',
       },
       ...metaOf(row),
     };

@@ -1,6 +1,6 @@
 import { formatList } from '../../util/text.ts';
 import { isObject } from '../../util/values.ts';
-import { checkLength, type ReadOptions, readText } from './entry.ts';
+import { checkLength, readText, type TaskKind } from './entry.ts';
 import { FileFault, type Header, isBlank, plainName, type Row } from './rows.ts';
 
 export const INPUT_NAMES = ['input', 'question', 'prompt'];
@@ -69,7 +69,7 @@ export function writeCell(name: string): string {
 }
 
 /** A `map` with the likeliest columns filled in, for the user to correct. */
-export function suggestMap(names: string[], kind: ReadOptions['kind']): string {
+export function suggestMap(names: string[], kind: TaskKind): string {
   const usable = isProse(names[0] ?? '') ? [] : names.filter((name) => name && !isProse(name));
   const cell = (like: RegExp, otherwise: string): string => {
     const name = usable.find((candidate) => like.test(candidate) && !/id$/i.test(candidate));
@@ -83,11 +83,7 @@ export function suggestMap(names: string[], kind: ReadOptions['kind']): string {
   return `${kind === 'gpqa' ? 'use multipleChoice({ name, data, map }) and ' : ''}start from ${map}`;
 }
 
-export function missingColumns(
-  { names, where }: Header,
-  missing: string[],
-  kind: ReadOptions['kind'],
-): FileFault {
+export function missingColumns({ names, where }: Header, missing: string[], kind: TaskKind): FileFault {
   const quoted = missing.map((name) => `"${name}"`).join(', ');
   return new FileFault(
     `${where}: no column ${quoted}. ${listColumns(names)} Rename the columns, or ${suggestMap(names, kind)}.`,
@@ -100,10 +96,7 @@ export function holdsSomething(value: unknown): boolean {
 }
 
 /** Returns what puts a row's passage before its question. That refuses a row with more than text to show. */
-export function planPassage(
-  columns: Columns,
-  kind: ReadOptions['kind'],
-): (row: Row, question: string) => string {
+export function planPassage(columns: Columns, kind: TaskKind): (row: Row, question: string) => string {
   const passages = columns.findEach(...PASSAGE_NAMES);
   const images = columns.names.flatMap((name, index) => (IMAGE.test(plainName(name)) ? [index] : []));
   return ({ values, where }, question) => {

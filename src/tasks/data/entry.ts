@@ -5,12 +5,14 @@ import { FileFault } from './rows.ts';
 const MAX_NAME_LENGTH = 200;
 const MAX_TEXT_LENGTH = 1_000_000;
 
+/** `gpqa` is multiple choice under the Python reference's ids. `any` needs no options. */
+export type TaskKind = 'gpqa' | 'multiple-choice' | 'any';
+
 /** How a task wants its rows read. */
 export interface ReadOptions {
   /** The task's name, which starts generated ids. */
   name: string;
-  /** `gpqa` is multiple choice under the Python reference's ids. `any` needs no options. */
-  kind: 'gpqa' | 'multiple-choice' | 'any';
+  kind: TaskKind;
   map?: (row: unknown) => unknown;
   shuffle: Shuffle;
   forAgent?: boolean;

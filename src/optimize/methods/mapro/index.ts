@@ -1,7 +1,7 @@
 import { type Method, type ScoredRollout, type Search, TEAM_FAMILIES } from '../../method.ts';
 import { batchSampler, meanScore, sample } from '../../sampling.ts';
 import { findFlowLack } from '../../team-graph.ts';
-import { type JudgeExample, selectPrompts } from './judge.ts';
+import { assignPrompts, type JudgeExample } from './judge.ts';
 import { firstPools, nextPools } from './pools.ts';
 
 /** Every assignment is scored under this step, so they are paired, and one that comes up again is free. */
@@ -29,7 +29,7 @@ async function optimize(search: Search): Promise<string> {
       ? firstPools(search)
       : nextPools(search, best, sample(failures, CONTEXTS, random), round));
     const contexts = nextBatch(CONTEXTS).map((index) => best.runs[index] as ScoredRollout);
-    const { prompts, examplesAt } = await selectPrompts(search, {
+    const { prompts, examplesAt } = await assignPrompts(search, {
       pools,
       runs: contexts,
       examples,

@@ -39,7 +39,7 @@ function formatExamples(examples: JudgeExample[], role: string): string[] {
  * Probes and judges every candidate on the contexts of `runs`, and picks the best joint assignment.
  * `examplesAt` gives what the round teaches the judge, once the pick's accuracy is known.
  */
-export async function selectPrompts(
+export async function assignPrompts(
   search: Search,
   {
     pools,

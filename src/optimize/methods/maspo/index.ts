@@ -81,7 +81,9 @@ async function optimize(search: Search): Promise<string> {
   function drawRows({ role }: RoleState, step: string): Example[] {
     const random = search.random(step);
     const sources = listSources(team, role);
-    const hard = new Set(roleStates.flatMap((seat) => (sources.includes(seat.role) ? seat.misaligned : [])));
+    const hard = new Set(
+      roleStates.flatMap((state) => (sources.includes(state.role) ? state.misaligned : [])),
+    );
     const others = train.filter((row) => !hard.has(row));
     const rows = [
       ...sample([...hard], Math.floor(batch / 2), random),
@@ -112,14 +114,14 @@ async function optimize(search: Search): Promise<string> {
     return texts.length > 0 ? [...new Set(texts)].filter((text) => text !== prompt) : undefined;
   }
 
-  async function advance(seat: RoleState, name: string): Promise<void> {
-    const { role, successor } = seat;
+  async function advance(state: RoleState, name: string): Promise<void> {
+    const { role, successor } = state;
     const parents = await Promise.all(
-      seat.beam.slice(0, affordableNodes()).map(async (node, index) => {
+      state.beam.slice(0, affordableNodes()).map(async (node, index) => {
         const step = `${name}/${index}`;
-        const rows = drawRows(seat, step);
-        const runs = await runWith(seat, node.prompt, rows, step);
-        return { node, step, rows, runs, rewrites: await rewrite(seat, node.prompt, runs, step) };
+        const rows = drawRows(state, step);
+        const runs = await runWith(state, node.prompt, rows, step);
+        return { node, step, rows, runs, rewrites: await rewrite(state, node.prompt, runs, step) };
       }),
     );
     emptyProposals = parents.some(({ rewrites }) => rewrites) ? 0 : emptyProposals + 1;
@@ -129,66 +131,66 @@ async function optimize(search: Search): Promise<string> {
     const offspring = await Promise.all(
       parents.flatMap(({ node, step, rows, runs: parent, rewrites = [] }) =>
         rewrites.map(async (prompt) => {
-          const runs = await runWith(seat, prompt, rows, step);
-          const outcomes = await compareRollouts(search, {
+          const runs = await runWith(state, prompt, rows, step);
+          const matchups = await compareRollouts(search, {
             child: runs,
             parent,
             role: successor && role,
             successor,
             step,
           });
-          const reward = computeReward(outcomes);
-          return { prompt, total: node.total + reward, reward, runs, misaligned: findMisaligned(outcomes) };
+          const reward = computeReward(matchups);
+          return { prompt, total: node.total + reward, reward, runs, misaligned: findMisaligned(matchups) };
         }),
       ),
     );
     for (const { prompt, runs } of offspring) search.log({ ...installed, [role]: prompt }, meanScore(runs));
 
     const children = offspring.filter(({ reward }) => reward > 0);
-    const ranked = [...seat.beam, ...children].sort((a, b) => b.total - a.total);
-    seat.beam = ranked
+    const ranked = [...state.beam, ...children].sort((a, b) => b.total - a.total);
+    state.beam = ranked
       .filter((node, index) => ranked.findIndex(({ prompt }) => prompt === node.prompt) === index)
       .slice(0, BEAM_WIDTH);
-    const top = children.find((child) => child === seat.beam[0]);
-    if (!top || top.total <= seat.record) return;
-    seat.record = top.total;
-    if (top.misaligned.length > 0) seat.misaligned = top.misaligned;
-    install(seat, top);
+    const top = children.find((child) => child === state.beam[0]);
+    if (!top || top.total <= state.record) return;
+    state.record = top.total;
+    if (top.misaligned.length > 0) state.misaligned = top.misaligned;
+    install(state, top);
   }
 
   /** The other roles have changed since this beam was scored, so it is scored again against the installed prompt. */
-  async function refresh(seat: RoleState, step: string): Promise<void> {
-    const { role, successor } = seat;
+  async function refresh(state: RoleState, step: string): Promise<void> {
+    const { role, successor } = state;
     const standing = installed[role] as string;
-    const rivals = seat.beam.map(({ prompt }) => prompt).filter((prompt) => prompt !== standing);
+    const rivals = state.beam.map(({ prompt }) => prompt).filter((prompt) => prompt !== standing);
     if (rivals.length === 0 || search.remaining() < (rivals.length + 1) * batch) return;
     const rows = sample(train, batch, search.random(step));
     const prompts = [standing, ...rivals];
-    const all = await Promise.all(prompts.map((prompt) => runWith(seat, prompt, rows, step)));
+    const all = await Promise.all(prompts.map((prompt) => runWith(state, prompt, rows, step)));
     const rescored = await Promise.all(
       all.map(async (runs, index): Promise<Offspring> => {
-        const outcomes = await compareRollouts(search, {
+        const matchups = await compareRollouts(search, {
           child: runs,
           parent: all[0] as ScoredRollout[],
           role: successor && role,
           step,
         });
-        return { prompt: prompts[index] as string, total: computeReward(outcomes), runs, misaligned: [] };
+        return { prompt: prompts[index] as string, total: computeReward(matchups), runs, misaligned: [] };
       }),
     );
     const top = maxBy(rescored, ({ total }) => total);
-    seat.beam = rescored.sort((a, b) => b.total - a.total).slice(0, BEAM_WIDTH);
-    seat.record = top.total;
-    install(seat, top);
+    state.beam = rescored.sort((a, b) => b.total - a.total).slice(0, BEAM_WIDTH);
+    state.record = top.total;
+    install(state, top);
   }
 
   for (let cycle = 0; ; cycle++) {
-    for (const seat of roleStates) {
-      if (cycle > 0) await refresh(seat, `refresh/${cycle}/${seat.role}`);
+    for (const state of roleStates) {
+      if (cycle > 0) await refresh(state, `refresh/${cycle}/${state.role}`);
       for (let step = 0; step < stepsPerTurn; step++) {
         if (emptyProposals === MAX_EMPTY_PROPOSALS) return 'no_proposals';
         if (affordableNodes() === 0) return 'budget';
-        await advance(seat, `step/${cycle}/${seat.role}/${step}`);
+        await advance(state, `step/${cycle}/${state.role}/${step}`);
       }
     }
   }

@@ -20,9 +20,9 @@ export interface Matchup {
 }
 
 /** Above 0 when the child is the better. */
-export function computeReward(outcomes: Matchup[]): number {
+export function computeReward(matchups: Matchup[]): number {
   const average = (field: 'global' | 'local' | 'next'): number | undefined => {
-    const values = outcomes.flatMap((outcome) => outcome[field] ?? []);
+    const values = matchups.flatMap((matchup) => matchup[field] ?? []);
     return values.length > 0 ? mean(values) - TIE : undefined;
   };
   const [global = 0, local, next] = [average('global'), average('local'), average('next')];
@@ -33,10 +33,10 @@ export function computeReward(outcomes: Matchup[]): number {
 }
 
 /** Rows where the role looked better and the team did worse, the worst first. */
-export function findMisaligned(outcomes: Matchup[]): Example[] {
+export function findMisaligned(matchups: Matchup[]): Example[] {
   const harm = ({ next, global }: Matchup): number => 2 * Number(next === 0) + Number(global === 0);
-  return outcomes
-    .filter((outcome) => outcome.local === 1 && harm(outcome) > 0)
+  return matchups
+    .filter((matchup) => matchup.local === 1 && harm(matchup) > 0)
     .sort((a, b) => harm(b) - harm(a))
     .slice(0, MOST_MISALIGNED)
     .map(({ row }) => row);

@@ -6,9 +6,9 @@ import { type Observation, type Point, suggest } from './tpe.ts';
 
 /** All candidates run under this step, so they are paired, and a full evaluation pays only for the rows it adds. */
 const STEP = 'validation';
-const TRIALS_PER_FULL_EVALUATION = 6;
+const CANDIDATES_PER_FULL_EVALUATION = 6;
 
-interface Trial extends Observation {
+interface Candidate extends Observation {
   /** Whether its score is from the whole panel. */
   full: boolean;
 }
@@ -40,22 +40,22 @@ async function optimize(search: Search): Promise<string> {
     );
   }
 
-  let best: Trial = { point: variables.map(() => 0), score: seedScore, full: true };
-  const trials = [best];
+  let best: Candidate = { point: variables.map(() => 0), score: seedScore, full: true };
+  const candidates = [best];
 
   /** A minibatch is scored by its gain over the seed on the same rows, so that easy rows flatter nobody. */
-  async function measure(trial: Trial, rows: Example[]): Promise<void> {
-    const prompts = promptsAt(trial.point);
+  async function measure(candidate: Candidate, rows: Example[]): Promise<void> {
+    const prompts = promptsAt(candidate.point);
     const accuracy = meanScore(await search.run(prompts, rows, STEP));
-    trial.full = rows.length === panel.length;
+    candidate.full = rows.length === panel.length;
     const seedOnRows = meanScore(baseline.filter(({ row }) => rows.includes(row)));
-    trial.score = trial.full ? accuracy : seedScore + accuracy - seedOnRows;
-    if (trial.full && trial.score > best.score) best = trial;
-    (best === trial ? search.adopt : search.log)(prompts, accuracy);
+    candidate.score = candidate.full ? accuracy : seedScore + accuracy - seedOnRows;
+    if (candidate.full && candidate.score > best.score) best = candidate;
+    (best === candidate ? search.adopt : search.log)(prompts, accuracy);
   }
 
   async function evaluateFavourite(): Promise<boolean> {
-    const waiting = trials.filter(({ full }) => !full);
+    const waiting = candidates.filter(({ full }) => !full);
     if (waiting.length === 0 || search.remaining() < panel.length - minibatch) return false;
     await measure(
       maxBy(waiting, ({ score }) => score),
@@ -70,14 +70,14 @@ async function optimize(search: Search): Promise<string> {
     warmUp: options,
     random: search.random('tpe'),
   };
-  // A trial starts only if the budget could still confirm it on the whole panel.
+  // A candidate starts only if the budget could still confirm it on the whole panel.
   while (search.remaining() >= panel.length && best.score < 1) {
-    const point = suggest(trials, space);
+    const point = suggest(candidates, space);
     if (!point) break;
-    const trial = { point, score: 0, full: false };
-    await measure(trial, nextBatch(minibatch));
-    trials.push(trial);
-    if (trials.length % TRIALS_PER_FULL_EVALUATION === 0) await evaluateFavourite();
+    const candidate = { point, score: 0, full: false };
+    await measure(candidate, nextBatch(minibatch));
+    candidates.push(candidate);
+    if (candidates.length % CANDIDATES_PER_FULL_EVALUATION === 0) await evaluateFavourite();
   }
   while (best.score < 1 && (await evaluateFavourite()));
   return best.score === 1 ? 'perfect_score' : 'num_trials_complete';
