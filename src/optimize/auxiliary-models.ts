@@ -132,7 +132,7 @@ export function createAuxiliaryModels(
     const within = (cap: number): Promise<ReplyText> =>
       sendAndCount('judge', () => ask(task, 'judge', step, messages, { temperature, maxTokens: cap }));
     const said = await within(Math.min(maxTokens, task.sampling.maxTokens));
-    // A model that thinks first can spend a short cap before it says anything.
+    // Asks again with the full cap if a short one ran out before any text, as it can with a model that thinks first.
     return said.cut && !said.text && maxTokens < task.sampling.maxTokens
       ? within(task.sampling.maxTokens)
       : said;
@@ -156,7 +156,7 @@ export function createAuxiliaryModels(
     },
     async askRating(request, asking, read) {
       const { text, cut } = await askTaskModel(request, asking);
-      // A short cap often cuts the explanation that follows a number. A number at the very cut may be half of one.
+      // A cut reply is still read, since the cap often cuts only its explanation. A number at the cut may be half of one.
       return counting('verdicts', read(cut ? text.replace(/[\d./ ]{1,20}(?:out(?: of)?)?$/, '') : text));
     },
     usage: () => ({ judge: sumUsage(spent.judge), reflection: sumUsage(spent.reflection) }),

@@ -46,7 +46,7 @@ export async function evaluatePair(
     const identity = { condition_id, split, optimizer_seed, bundle: metadata.hash };
     const path = join(folder, `${createId(identity)}.json`);
     const stored = readArtifact(path, 'evaluation');
-    // Scores from two extractors would differ even where the prompts do not.
+    // Stored scores are reused only from this version of the extractor, since another may read the same replies differently.
     if (!ownCode && stored && (stored.extractor_version ?? 1) === extractor_version) {
       done += questions.length;
       return stored.records.map(({ score }) => score);

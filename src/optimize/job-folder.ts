@@ -67,7 +67,7 @@ export function checkFolder(folder: JobFolder, job: Job, phase: Phase): Job {
     throw new SetupError(`--out must be a folder, and ${root} is a file.`);
   const stored = folder.read('job');
   const names = existsSync(root) ? readdirSync(root) : [];
-  // A log of this very command may be there before it starts.
+  // A `.log` file is allowed, since the shell may have made one for this very command.
   const foreign = names.filter((name) => !/^\.|\.log$/.test(name) && join(root, name) !== folder.journals);
   if (!stored && foreign.length > 0) {
     throw new SetupError(
@@ -76,7 +76,7 @@ export function checkFolder(folder: JobFolder, job: Job, phase: Phase): Job {
   }
 
   const searched = folder.read('optimization') !== undefined;
-  // A job that never got a reply, as after a mistyped model, gives way to its correction.
+  // A stored job that never got a reply, as after a mistyped model, is replaced by the new one.
   const begun = stored && (searched || existsSync(folder.taskJournal));
   const changed = begun ? findDifferences(stored, job, phase) : [];
   if (changed.length > 0) {

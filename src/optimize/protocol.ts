@@ -75,7 +75,7 @@ async function optimize(request: JobRequest, job: Job, model: Endpoint): Promise
   }
 }
 
-/** A folder that `EVAL_PROMPTS` runs as it is, and how it differs from the seed prompts. */
+/** Writes the selected prompts as a folder that `EVAL_PROMPTS` can run, and their diff from the seed prompts. */
 function deploy({ folder, variant }: JobRequest, { seed_bundle, deployed_bundle }: Selection): void {
   for (const [role, prompt] of Object.entries(deployed_bundle.roles)) {
     writeAtomically(
@@ -88,7 +88,7 @@ function deploy({ folder, variant }: JobRequest, { seed_bundle, deployed_bundle 
 
 async function runPhases(request: JobRequest, job: Job, model: Endpoint): Promise<JobProgress> {
   const { phase, splits, settings, folder, status, ownCode } = request;
-  /** A phase that is asked for runs again over the stored replies, which costs nothing if no request has changed. */
+  /** With the user's code, a phase that is asked for runs again. Stored replies make that free if no request has changed. */
   const isRedone = (name: Phase): boolean => ownCode && (phase === name || phase === 'all');
   const optimization =
     (!isRedone('optimize') && folder.read('optimization')) || (await optimize(request, job, model));
@@ -99,7 +99,7 @@ async function runPhases(request: JobRequest, job: Job, model: Endpoint): Promis
   let selection = folder.read('selection');
   if (!selection || isRedone('validate')) {
     const scores = await evaluatePair(inputs, 'validation', splits.validation, optimization.incumbent_bundle);
-    // A decision is sealed for ever, so it waits for every row.
+    // An outage stops the job here, since the selection is final and needs every row's score.
     if (scores.outage) throw new EndpointError(scores.outage);
     selection = selectPrompts(job, optimization.incumbent_bundle, scores);
     deploy(request, selection);

@@ -51,7 +51,7 @@ export function resolveReflectionSettings(task: ModelSettings, notify: Notify): 
     );
   }
 
-  // The user's vendor fields are for the task's server. Our own are vLLM's, and there reflection thinks.
+  // The user's `extraBody` goes to the task's server alone. The default one means vLLM, where thinking is switched on.
   const ownBody = setBy.extraBody !== undefined && !url;
   const extraBody = ownBody
     ? options.extraBody

@@ -136,7 +136,7 @@ function buildTask(definition: TaskDefinition, multipleChoice: boolean): BuiltTa
     team: definition.team,
     prompts: definition.prompts,
     async load(source) {
-      // A judge and a user's own scorer read a worked solution or a list for themselves.
+      // `expected` stays whole unless a built-in scorer compares with it. A judge or a user's scorer reads it for itself.
       const keepsExpectedWhole = !Object.values(scorers).some(({ needsExpected }) => needsExpected);
       const dataset = await loadQuestions({ ...definition, multipleChoice, keepsExpectedWhole }, source);
       const all = dataset.questions.map(toOpenQuestion);

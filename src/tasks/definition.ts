@@ -103,7 +103,7 @@ const schema = z.strictObject({
   map: optionalFunction,
   sample: z.union([z.string(), z.array(z.unknown())], { error: 'a list of questions or a file' }).optional(),
   splits: z.record(z.enum(['train', 'validation', 'test']), z.array(z.string(), 'a list of ids'), 'lists of ids').optional(),
-  // A name that is a number would come first, whatever its place.
+  // A name starts with a letter, since an object lists a key that is a number first, and the first scorer decides.
   scorers: z.record(z.string().regex(/^\p{L}[\p{L}\p{N}_ .@-]{0,59}$/u), z.custom(isFunction, { error: 'a function, such as exact()' }), 'an object such as { correct: exact() }, whose names start with a letter').refine((scorers) => Object.keys(scorers).length > 0, 'at least one scorer, as in { correct: exact() }'),
   passScore: z.number({ error: 'a number above 0, and up to 1' }).gt(0).max(1).optional(),
   passWhen: z.enum(['first', 'all'], { error: 'first or all' }).optional(),

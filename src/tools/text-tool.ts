@@ -5,7 +5,7 @@ interface TextTool extends Pick<Tool, 'name' | 'description'> {
   run(text: string): string | Promise<string>;
 }
 
-/** A built-in tool that takes one string. Its schema and its fault are in stored requests, so zod writes neither. */
+/** A built-in tool that takes one string. Its schema and its fault are written by hand, since stored requests hold them. */
 export function defineTextTool({ name, description, parameter, run }: TextTool): Tool {
   return {
     name,

@@ -56,7 +56,7 @@ export function centralized(size: number, roster: Roster): BuiltInTopology {
       let last: Turn | undefined;
       do {
         const news = formatPosts(chat.takeUnread(managerRole));
-        // After its own tool call, the result is news enough.
+        // With nothing unread, the manager is nudged, unless it has a tool's result to go on from.
         last = await manager.ask(news || (last?.calls.length ? [] : nudge));
         turns.push(last);
         const said = formatPost(last, team, !last.text);

@@ -14,7 +14,7 @@ function trimToFinalAnswer(turn: Turn): Turn {
   const stated = /^\W*answer\b.*/gim;
   const kept = output.match(stated) ? [] : (turn.text.slice(0, start).match(stated) ?? []).slice(-1);
   const text = [...kept, output].join('\n');
-  // A marker inside thinking that was cut off must not turn a guess into an answer.
+  // A turn without an answer is scored as it was written, so that a marker in cut-off thinking does not make one.
   return { ...turn, text, content: turn.answer === null ? turn.content : text };
 }
 

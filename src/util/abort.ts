@@ -24,7 +24,7 @@ export function runAbortable<T>(
   return new Promise((resolve, reject) => {
     for (const signal of signals) signal.throwIfAborted();
     const own = new AbortController();
-    // The client leaves a listener behind for every attempt.
+    // Lifts Node's limit on listeners, since the OpenAI client leaves one behind for every attempt.
     setMaxListeners(0, own.signal);
 
     function stop(reason: unknown): void {

@@ -62,7 +62,7 @@ export function writeJson(path: string, value: unknown): void {
   writeAtomically(path, `${JSON.stringify(value, null, 2)}\n`);
 }
 
-/** Creates a folder that will hold question text, with a rule that keeps it out of git. One that exists is the user's. */
+/** Creates a folder that will hold question text, with a rule that keeps it out of git. An existing one is left alone. */
 export function ignoreInGit(folder: string): void {
   if (!existsSync(folder)) writeAtomically(join(folder, '.gitignore'), '*\n');
 }
@@ -85,7 +85,7 @@ export function readExtent(file: number, { offset, length }: Extent): Buffer {
   return bytes.subarray(0, readSync(file, bytes, 0, length, offset));
 }
 
-/** Just under the longest string. */
+/** Just under the longest string that Node can make. */
 const MAX_LINE_BYTES = 500e6;
 
 /** Each line's bytes, with its newline. Not `readline`, which also ends a line at U+2028 from Node 24 on. */

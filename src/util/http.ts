@@ -11,7 +11,7 @@ import { getProxyForUrl } from 'proxy-from-env';
 // Model requests and downloads both go through here. Node's own fetch gives up on a reply after 300 s, reads no proxy
 // variables before Node 22, and is slower to start.
 
-/** Under the five seconds after which many servers close an idle connection. It never ends a request. */
+/** An idle connection is closed after this long, since many servers close theirs at five seconds. No request is. */
 const IDLE_MS = 4000;
 /** Keeps a silent connection known to routers. Node's own delay of a second breaks some of them. */
 export const KEEP_ALIVE_MS = 60_000;
@@ -35,7 +35,7 @@ export async function createAgent(url: URL, proxy: URL | undefined): Promise<htt
 
 export function startRequest(url: URL, options: RequestOptions): ClientRequest {
   const request = (url.protocol === 'https:' ? https : http).request(url, options);
-  // A proxy's refusal would otherwise be taken for the server's reply.
+  // A proxy's refusal becomes an error, since it would otherwise be taken for the server's reply.
   request.on('proxyConnect', ({ statusCode }) => {
     if (statusCode !== 200)
       request.emit(
@@ -43,7 +43,7 @@ export function startRequest(url: URL, options: RequestOptions): ClientRequest {
         Object.assign(new Error(`the proxy answered ${statusCode}`), { code: `PROXY_${statusCode}` }),
       );
   });
-  // A failure after the headers reaches the caller through the body.
+  // This listener keeps a failure after the headers from ending the process. The caller gets it through the body.
   return request.on('error', () => {});
 }
 
@@ -55,7 +55,7 @@ export function readWait({ 'retry-after': after = '', ratelimit }: IncomingHttpH
     .split(',')
     .filter((limit) => !/\br=[1-9]/.test(limit));
   const waits = usedUp.flatMap((limit) => /\bt=(\d+)/.exec(limit)?.[1] ?? []).map(Number);
-  // A `t=0` is the last part of a second.
+  // `t=0` means less than a second, so the wait is at least one.
   return waits.length > 0 ? Math.max(1, ...waits) : undefined;
 }
 

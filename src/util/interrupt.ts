@@ -17,7 +17,7 @@ function releaseAll(): Promise<unknown> {
 }
 
 function onSignal(signal: NodeJS.Signals): void {
-  // Where the program has a listener of its own, that decides whether it ends.
+  // The signal is raised again after the release, unless the program has a listener of its own to decide that.
   const ends = process.listenerCount(signal) === 0;
   const grace = new Promise((resolve) => setTimeout(resolve, GRACE_MS).unref());
   interrupt = Promise.race([releaseAll(), grace]).then(() => {

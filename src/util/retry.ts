@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** For all the waits of one piece of work. The Hugging Face hub counts requests over five minutes. */
+/** The most that one piece of work waits in all. The Hugging Face hub counts requests over five minutes. */
 const MAX_WAIT_MS = 300_000;
 
 interface Retrying {

@@ -37,14 +37,17 @@ export function withoutAnyThinking(reply: string): string {
   let from: number | undefined = 0;
   for (const { 0: marker, 1: opens, index } of text.matchAll(MARKER)) {
     if (opens && from !== undefined) kept.push(text.slice(from, index));
-    // A chat template may have opened the thinking before the reply began.
+    // A closing marker without an opening one drops all before it, since a chat template may have opened the thinking.
     if (!opens && from !== undefined) kept = [];
     from = opens ? undefined : index + marker.length;
   }
   return [...kept, from === undefined ? '' : text.slice(from)].join('\n');
 }
 
-/** For a reply that may itself speak of such tags, as a prompt does: only thinking that opens it is dropped. */
+/**
+ * Drops `<think>` as `withoutThinking` does, and a block in another notation only where it opens the reply. It is for a
+ * reply that may itself speak of tags such as `<reasoning>`, as a prompt does.
+ */
 export function withoutFirstThinking(reply: string): string {
   const text = withoutThinking(reply);
   const markers = [...text.matchAll(MARKER)];
@@ -53,7 +56,10 @@ export function withoutFirstThinking(reply: string): string {
   return close ? text.slice(close.index + close[0].length).trim() : '';
 }
 
-/** For a free-text answer, which may speak of a `<think>` tag or start with the word "Analysis". */
+/**
+ * Drops all up to the last `</think>`, and any other thinking only if the rest opens with some. It is for a free-text
+ * answer, which may speak of a `<think>` tag or start with the word "Analysis".
+ */
 export function withoutOpeningThinking(reply: string): string {
   const text = afterThinking(reply).trim();
   if (/^analysis/i.test(text) && !/^analysis[A-Z]|assistantfinal/.test(text)) return text;

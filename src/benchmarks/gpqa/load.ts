@@ -21,7 +21,7 @@ export async function load(source: DataSource): Promise<Dataset> {
   const data = source.data ?? 'gpqa_diamond';
   const { questions, aliases, skipped, warnings, hasCanary } = await open(data, source);
   const name = nameOfData(data);
-  // Rows with another number of options must not redraw the splits that stored results were made on.
+  // Only rows with four options take part in the draw, so that the splits of stored results stay the same.
   const ids = questions.filter(({ choices }) => choices.length === 4).map(({ id }) => id);
   const otherIds = questions.filter(({ choices }) => choices.length !== 4).map(({ id }) => id);
   const downloaded = HUB_SETS.includes(data);

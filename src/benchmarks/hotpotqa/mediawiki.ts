@@ -8,7 +8,7 @@ import { oneLine } from '../../util/text.ts';
 /** Wikimedia refuses clients that do not say what they are. */
 const USER_AGENT = 'vitest-proctor (a bot that evaluates language models on HotpotQA)';
 const ATTEMPTS = 4;
-/** The API reports its errors with status 200. These ones pass. */
+/** The API reports its errors with status 200. These are worth another attempt. */
 const BUSY = /^(?:ratelimited|maxlag|internal_api_error|cirrussearch-(?:too-busy|backend)-error)/;
 /** These ones blame the words searched for. */
 const BAD_SEARCH = /too[-_]long|syntax|too-complex|parse-error/;

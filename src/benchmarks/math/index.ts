@@ -20,7 +20,7 @@ const INSTRUCTIONS = [
   'Commit to one exact answer, with no words beside it. It may be a number, a fraction, an expression, a list or a matrix.',
 ].join('\n');
 
-/** The hub's file has all of MATH, with a `type` for each problem. A file without that column is asked whole. */
+/** Keeps Level 5 precalculus, since the hub's file has all of MATH. A file without the column `type` is asked whole. */
 function toQuestion(row: Record<string, unknown>, corrections: Record<string, string>): TaskQuestion | null {
   const { problem, solution, answer, type, subject = type, level } = row;
   if (problem === undefined || (solution ?? answer) === undefined)
@@ -39,7 +39,7 @@ function toQuestion(row: Record<string, unknown>, corrections: Record<string, st
   };
 }
 
-/** The reference keeps more of each reply for MATH than for GPQA. */
+/** The reference's row fields for each topology, which keep more of each reply for MATH than for GPQA. */
 function listTeamFields({ topology, turns, votes }: TeamWork): Record<string, unknown> {
   if (topology === 'independent') return { buckets: votes };
   if (/^sequential(_crewai)?$/.test(topology))

@@ -41,7 +41,7 @@ export function rateHeader(names: string[], kind: TaskKind): number {
   return [...plain].filter((name) => KNOWN_NAMES.has(name)).length;
 }
 
-/** MMLU's own files have no header. A row of any other shape could start with an id, so it is not guessed at. */
+/** Names the columns of MMLU's own files, which have no header. A row of any other shape could start with an id. */
 export function nameBareColumns(cells: string[]): string[] | undefined {
   const isMmlu =
     cells.length === 6 && /^[A-D]$/.test(cells[5]?.trim() ?? '') && !/^[\w.-]*$/.test(cells[0]?.trim() ?? '');
@@ -52,7 +52,7 @@ function hasOption(columns: Columns, series: Series, position: number): boolean 
   return OPTION_NAMES[series](position).some(columns.has);
 }
 
-/** For a task that needs no options, one column such as "A" is not enough to mean them. */
+/** Whether the columns hold options: a list, or two of a series. One column such as "A" may mean anything. */
 export function hasOptions(columns: Columns): boolean {
   const hasTwo = (series: Series): boolean => hasOption(columns, series, 0) && hasOption(columns, series, 1);
   return LIST_NAMES.some(columns.has) || hasTwo('lettered') || hasTwo('numbered') || hasTwo('correct-first');

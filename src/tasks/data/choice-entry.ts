@@ -23,7 +23,10 @@ function findParts(
   return parsed && { stem, ...parsed };
 }
 
-/** A number beside options that are all strings is not one of them. In JSON, though, a person may have typed it. */
+/**
+ * How sure it is that an answer which is a number means a position. Beside options that are all strings, it surely does
+ * in Parquet, and likely does in JSON, where a person may have left out the quotes.
+ */
 function ratePositions(
   columns: Columns,
   layout: Layout,
@@ -48,9 +51,9 @@ export function planMultipleChoice(columns: Columns, kind: TaskKind): (row: Row)
     ids[0],
     subjects[0],
   ]);
-  // As in code, `expected` is never a position.
+  // A column named `expected` never holds a position, as that field never does in code.
   const takesPositions = kind === 'gpqa' || !columns.has('expected');
-  // Each of GPQA's rows has three incorrect answers, so one with fewer has lost some.
+  // In GPQA's layout a row needs four options, or as many as the header has. One with fewer has lost some.
   const usual = columns.format === 'json' ? 4 : Math.min(4, layout.options.length);
   const fewest = kind === 'gpqa' && correctFirst ? usual : 2;
 
@@ -65,7 +68,7 @@ export function planMultipleChoice(columns: Columns, kind: TaskKind): (row: Row)
     const options = readOptions(parts.options, where, fewest);
     if (!options) return undefined;
 
-    // A class label's number is the option's position, whatever its name.
+    // A class label is read as its number and not its name, since the number is the option's position.
     const values = (columns.format === 'parquet' && row.plain) || row.values;
     const cell = firstFilled({ where, values }, layout.answers);
     // Some of AGIEval's files put each label in a list.

@@ -34,7 +34,7 @@ export function parseOptionCell(cell: unknown): { options: unknown[]; labels?: s
   return { options: [...LETTERS].map((_, position) => byPosition.get(position)) };
 }
 
-/** A prefix such as `(A)` would be wrong after shuffling. Unless every option has its own, it is part of the text. */
+/** Takes off prefixes such as `(A)`, which shuffling would make wrong, if every option starts with its own letter. */
 function withoutPrefixes(options: string[]): string[] {
   const prefixed = options.every((option, position) => {
     const [, bracketed, bare] = PREFIX.exec(option) ?? [];

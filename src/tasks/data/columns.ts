@@ -54,7 +54,7 @@ export function firstFilled({ values }: Row, indexes: number[]): unknown {
   return indexes.map((index) => values[index]).find((value) => !isBlank(value));
 }
 
-/** A table without a header has a question where its names should be, and that must not be shown. */
+/** Whether a name reads like a question, as in a table without a header. Messages must not show it. */
 const isProse = (name: string): boolean => name.length > 40 || /(\S+\s+){5}|\s.*\s.*\?|[？。]/.test(name);
 
 export function listColumns(names: string[]): string {

@@ -66,7 +66,7 @@ export function readText(value: unknown, what: string, where: string): string {
   return tidy(checkLength(String(value ?? ''), what, where));
 }
 
-/** Ids and subjects go into test names, terminals and summaries. */
+/** Refuses an id or a domain that is not one short, plain line, since they go into test names and summaries. */
 function checkName(text: string, what: string, where: string): string {
   if (text.length > MAX_NAME_LENGTH || /[\n\t]/.test(text) || withoutControls(text) !== text) {
     throw new FileFault(

@@ -75,7 +75,7 @@ function unclearPassage(
 
 /** Returns what reads the rows of a file that has no options. */
 export function planFreeText(columns: Columns, reading: ReadOptions): (row: Row) => Entry {
-  // Beside a usual name, `problem` and `ideal` are other columns.
+  // `problem` and `ideal` count only where no column has one of the usual names.
   const input = columns.find(...INPUT_NAMES) ?? columns.find('problem');
   const expected = columns.find(...EXPECTED_NAMES) ?? columns.find('ideal');
   if (input === undefined) throw missingColumns(columns, ['input'], 'any');

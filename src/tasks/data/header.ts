@@ -5,7 +5,7 @@ const DELIMITERS = [',', ';', '\t', '|'];
 const MAX_LINES_ABOVE_HEADER = 50;
 const SAMPLE_ROWS = 120;
 const SAMPLE_CHARACTERS = 2_000_000;
-/** One known name may be a title, and two may be a row. This many settle it. */
+/** A line with this many known names is the header. One could stand in a title, and two in a row. */
 const SURE_RATING = 3;
 
 export const FORGIVING = {
@@ -70,7 +70,8 @@ function measureShape(text: string, delimiter: string): { header?: SampleRow; ev
   const countOf = (width: number): number => widths.filter((other) => other === width).length;
   const [width = 1] = widths.toSorted((a, b) => countOf(b) - countOf(a) || b - a);
 
-  // pandas leaves the first column unnamed. A title fills few of a spreadsheet's cells.
+  // The header is the first well-filled row, since a title fills few cells. The first cell always counts as filled,
+  // since pandas leaves that column unnamed.
   const filled = ({ cells }: SampleRow): number => countFilled(cells.slice(1)) + 1;
   const fullest = Math.max(1, ...rows.filter(({ cells }) => cells.length === width).map(filled));
   const index = rows.findIndex((row) => row.cells.length >= width && filled(row) * 3 > fullest * 2);
@@ -98,7 +99,7 @@ function findByShape(text: string): { header?: SampleRow; delimiter: string } {
   return best ?? { delimiter: ',' };
 }
 
-/** What stands above the header is a title. */
+/** Finds the header and the separator. Lines above the header are a title, and are skipped. */
 export function findTableStart(text: string, { rateHeader, nameColumns }: RowReader): TableStart {
   const named = rateHeader && findByNames(text, rateHeader);
   if (named && named.rating > 1) return named;

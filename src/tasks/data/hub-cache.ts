@@ -15,7 +15,7 @@ export function notifyOfDamage({ label }: CachedFile, notify: Notify): void {
   notify(oneLine(`${label}: the cached copy is damaged, so it has to be downloaded again.`));
 }
 
-/** A cache that cannot be written costs a download, not the run. */
+/** Only warns if the cache cannot be written, since the run has its data. */
 export function saveToCache({ label, folder, path }: CachedFile, bytes: Uint8Array, notify: Notify): void {
   try {
     ignoreInGit(folder);

@@ -11,7 +11,7 @@ import { downloadFromHub, findToken, HubFault, TOKENS_PAGE } from './hub-downloa
 import { listOnHub, parseListing } from './hub-list.ts';
 import { collectFile, type FileRows } from './read.ts';
 
-/** A branch can move. Asking once a day follows it, and lets the shards and reruns of a day share one copy. */
+/** How long the copy of a branch's file is used. A day follows the branch, and lets shards and reruns share one copy. */
 const FRESH_MS = 24 * 60 * 60 * 1000;
 
 function cureFor(status: number | undefined, { repository }: HubFile, hub: DataSource['hub']): string {
@@ -50,7 +50,7 @@ async function fetchWithToken({ fetch }: Resource<unknown>, hub: DataSource['hub
   const { token } = findToken(hub);
   return fetch(token).catch(async (error) => {
     if (!token || !isDenial(error)) throw error;
-    // A stale token must not lock a public file.
+    // Asks again without the token, so that a stale one does not lock a public file.
     return fetch(undefined).catch((again) => {
       throw isDenial(again) ? error : again;
     });
@@ -126,7 +126,7 @@ async function readResource<T>(resource: Resource<T>, source: DataSource): Promi
       const cause = `the hub sent no usable file (${errorMessage(error).replace(`${address}: `, '')})`;
       return fallBack(cause, 'Check the path, and HF_ENDPOINT if you have set it.', error);
     }
-    // Mending a `map` then needs no second download.
+    // The file is sound, so it is kept. Mending a `map` then needs no second download.
     saveToCache(cached, bytes, notify);
     throw error;
   }

@@ -9,7 +9,7 @@ export interface NamedEntry extends Entry {
   id: string;
 }
 
-/** Over all that is asked, whatever the order of the options or of an object's keys. */
+/** A hash of all that is asked, whatever the order of the options or of an object's keys. */
 function fingerprint({ text, given, choices, user }: Entry): string {
   const input = !given || typeof given.input === 'string' ? tidy(text) : JSON.parse(text);
   return hashJson([input, choices.toSorted(), ...(user ? [user] : [])]);
@@ -17,7 +17,7 @@ function fingerprint({ text, given, choices, user }: Entry): string {
 
 const rightAnswer = ({ choices, answer }: Entry): string => choices[LETTERS.indexOf(answer)] ?? tidy(answer);
 
-/** The rows that keep the reference's id, which is over the stem alone. */
+/** The rows that get the reference's id, which is a hash of the stem alone: the question without passage or options. */
 function findStemOwners(entries: Entry[]): Entry[] {
   return [...groupBy(entries, ({ stem = '' }) => tidy(stem)).values()].flatMap((group) => {
     // Among rows with one stem, the one with four options keeps that id, since stored results name it so.
@@ -26,7 +26,7 @@ function findStemOwners(entries: Entry[]): Entry[] {
   });
 }
 
-/** The reference hashes a stem with its line ends as they are, and we read them all as LF. */
+/** The other ids that the reference may give a stem, since it hashes line ends as they are and we read them as LF. */
 function referenceIds(written: string): string[] {
   const stem = tidy(written);
   const forms = stem.includes('\n') ? [written, stem.replaceAll('\n', '\r\n')] : [];

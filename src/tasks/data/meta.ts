@@ -17,7 +17,7 @@ const TELLING_WORD =
 // GPQA has 50 columns on its validators, with their names and the pages that they read.
 const ON_VALIDATOR = /_N?EV_\d$/;
 
-/** In the order that they are told. A column whose cells differ is told by the first that any of them has. */
+/** The notice's words for each place, in its order. A column whose cells went to several is listed under the first. */
 const PLACES: Record<Place, string> = {
   asked: 'asked before the question',
   open: 'in meta, for scorers and tools',

@@ -85,7 +85,7 @@ function finish(collection: Collection, reading: ReadOptions): QuestionFile {
     );
   }
   const doubt = named.every((entry) => entry.doubt) ? named[0]?.doubt : undefined;
-  // GPQA's own 78 columns are no surprise.
+  // GPQA's own files, which have a canary, get no notice about their 78 columns.
   const places = reading.kind === 'gpqa' && collection.hasCanary ? undefined : formatPlaces(named);
   const onColumns = oneLine([doubt, places].join(' '));
   return {
@@ -127,7 +127,7 @@ async function collectRows(
       const list = kind === 'any' && !map ? names.findIndex(isOptionList) : -1;
       const canary = names.findIndex((column) => plainName(column) === 'canarystring');
       const plan = (): ReturnType<typeof planRows> => planRows({ ...header, names }, reading);
-      // Only a row with options shows that the columns must be those of multiple choice.
+      // With a column of options, the plan waits for a row that fills it. Only that shows the file to be multiple choice.
       let read = list < 0 ? plan() : undefined;
       return (row) => {
         collection.hasCanary ||= Boolean(row.values[canary]);

@@ -42,7 +42,7 @@ export function readTableRows(written: string, reader: RowReader): void {
   try {
     parse(body, { ...FORGIVING, delimiter, on_record: onRecord });
   } catch (error) {
-    // The library's message would quote the cell.
+    // The library's message is replaced, since it would quote the cell.
     if (!(error instanceof CsvError)) throw error;
     throw new FileFault(
       `line ${line}: a quote is not closed. Write a quote inside a quoted cell twice ("").`,

@@ -14,7 +14,7 @@ function toList(cell: unknown): unknown {
   return text.startsWith('[') ? (parseJson(text) ?? parsePythonList(text, Number)) : [cell];
 }
 
-/** The user's side of a conversation. Nothing for a question of one turn, whose hashes so stay as they are. */
+/** The user's side of a conversation. A question of one turn gets no `user`, so that its hashes stay the same. */
 export function readUser(followUps: unknown, goal: unknown, where: string): Pick<Question, 'user'> {
   const list = isBlank(followUps) ? [] : toList(followUps);
   if (!Array.isArray(list) || list.some((item) => typeof item !== 'string' || isBlank(item)))

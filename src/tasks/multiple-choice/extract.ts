@@ -39,7 +39,10 @@ function readAsReference(reply: string, letters: string): string | null {
   return null;
 }
 
-/** Several such lines are a list of the options, and one in the middle of a reply is a remark. */
+/**
+ * The letter of lines such as "B) 12 N", if they agree and one opens or ends the reply. Several letters are a list of the
+ * options, and a line in the middle is a remark.
+ */
 function readLetteredLine(text: string, lines: Statement[]): string | null {
   const [first] = lines;
   if (!first) return null;

@@ -44,7 +44,7 @@ interface Grammar {
   renames: RegExp;
 }
 
-/** Either case, spelled out: a flag would blur the capital and small letters that follow. */
+/** A pattern for a whole word in any case. The flag `i` is not used, since the option's letter must keep its case. */
 function word(text: string): string {
   const letters = text.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
   return raw`(?<![\p{sc=Latin}\d])(?:${letters})(?![\p{sc=Latin}\d])`;
@@ -76,7 +76,7 @@ const DISMISSES =
 const CHOOSES =
   /\b(?:correct|right|best|final|my|answer(?: is)?|choose|chose|pick|select|go with|is|be|match(?:es|ing)?|corresponds? to|corresponding to|closest to|gives|leaves|leaving)\W{0,3}$/i;
 /**
- * These do so only as the writer's own act, and where the sentence ends on the option. "Take option B" examines it, and
+ * Words that make it the pick only as the writer's own act, and where the sentence ends on the option. "Take option B" examines it, and
  * "I advise against going with option B" rejects it.
  */
 const SETTLES =

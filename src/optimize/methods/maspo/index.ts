@@ -21,7 +21,7 @@ const TASK =
 
 interface Node {
   prompt: string;
-  /** The rewards along its line. */
+  /** The sum of its own reward and its ancestors'. */
   total: number;
 }
 
@@ -77,7 +77,7 @@ async function optimize(search: Search): Promise<string> {
     search.adopt(installed, meanScore(runs));
   }
 
-  /** Up to half are rows on which a predecessor's gain did this role harm. */
+  /** A batch of train rows. Up to half are those on which a predecessor's gain did this role harm. */
   function drawRows({ role }: RoleState, step: string): Example[] {
     const random = search.random(step);
     const sources = listSources(team, role);
