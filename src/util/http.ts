@@ -11,7 +11,7 @@ import { getProxyForUrl } from 'proxy-from-env';
 // Model requests and downloads both go through here. Node's own fetch gives up on a reply after 300 s, reads no proxy
 // variables before Node 22, and is slower to start.
 
-/** An idle connection is closed after this long, since many servers close theirs at five seconds. No request is. */
+/** An idle connection is closed after this long, since many servers close theirs at five seconds. It ends no request. */
 const IDLE_MS = 4000;
 /** Keeps a silent connection known to routers. Node's own delay of a second breaks some of them. */
 export const KEEP_ALIVE_MS = 60_000;

@@ -19,7 +19,7 @@ export interface WorkLimit {
   work: number;
 }
 
-export function spend(budget: WorkLimit, kind: keyof WorkLimit, amount: number): void {
-  budget[kind] -= amount;
-  if (budget[kind] < 0) throw new RangeError(`The answer is past the limit on ${kind}.`);
+export function spend(allowance: WorkLimit, kind: keyof WorkLimit, amount: number): void {
+  allowance[kind] -= amount;
+  if (allowance[kind] < 0) throw new RangeError(`The answer is past the limit on ${kind}.`);
 }

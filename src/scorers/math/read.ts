@@ -16,23 +16,23 @@ const NAME = new RegExp(
   String.raw`^(?:${VARIABLE}(?:\([a-z]\))?|(?:\\angle)?[A-Z]{1,3}|\(${VARIABLE}(?:,${VARIABLE})+\)|\\vec\{[a-z]\}|\|[A-Z]{2}\||${RATIO_TERM}(?::${RATIO_TERM})+)$`,
 );
 
-function readSamples(text: string, budget: WorkLimit): Samples | undefined {
+function readSamples(text: string, allowance: WorkLimit): Samples | undefined {
   try {
-    return sample(parseExpression(text), budget);
+    return sample(parseExpression(text), allowance);
   } catch {
     return undefined;
   }
 }
 
-function readScalar(text: string, budget: WorkLimit): ParsedAnswer {
+function readScalar(text: string, allowance: WorkLimit): ParsedAnswer {
   const [amount, unit] = splitUnit(text);
-  const samples = readSamples(amount, budget);
+  const samples = readSamples(amount, allowance);
   const word = /^[a-z][a-z ]+$/i.test(text) ? compact(text).toLowerCase() : undefined;
   if (samples) return { kind: 'formula', samples, unit, word };
   return { kind: 'text', text: word ?? compact(text).replace(/^\+∞$/, '∞') };
 }
 
-function readMatrix(factor: string, body: string, budget: WorkLimit): ParsedAnswer | undefined {
+function readMatrix(factor: string, body: string, allowance: WorkLimit): ParsedAnswer | undefined {
   // In `1 + 2 A`, what stands before the matrix is not its factor.
   if (splitOutside(factor, /(?<=.)[-+]/g).parts.length > 1) return undefined;
   const scale = factor
@@ -43,20 +43,20 @@ function readMatrix(factor: string, body: string, budget: WorkLimit): ParsedAnsw
     .replace(/\\\\ ?$/, '')
     .split(/\\\\(?:\[\d+(?:pt|mm|ex|em)\])?/)
     .map((row) => row.split('&'));
-  const items = rows.flat().map((cell) => readItem(scale ? `(${scale})*(${cell})` : cell.trim(), budget));
+  const items = rows.flat().map((cell) => readItem(scale ? `(${scale})*(${cell})` : cell.trim(), allowance));
   // A column vector is as often written as a tuple.
   const layout = items.length === rows.length ? '()' : rows.map((row) => row.length).join();
   return { kind: 'ordered', layout, items };
 }
 
-function readEquation(sides: string[], budget: WorkLimit): ParsedAnswer | undefined {
+function readEquation(sides: string[], allowance: WorkLimit): ParsedAnswer | undefined {
   const [first = '', second] = sides;
-  const difference = sides.length === 2 ? readSamples(`(${first})-(${second})`, budget) : undefined;
+  const difference = sides.length === 2 ? readSamples(`(${first})-(${second})`, allowance) : undefined;
   const balance = difference && !isConstant(difference) ? withoutScale(difference) : undefined;
   const name = NAME.test(compact(first)) ? compact(first) : undefined;
   if (balance && !name) return { kind: 'equation', balance };
   // A chain such as `x = 1/2 = 0.5` is one value, if it is true.
-  const values = sides.slice(name ? 1 : 0).map((side) => readList(side, budget));
+  const values = sides.slice(name ? 1 : 0).map((side) => readList(side, allowance));
   const last = values.at(-1) as ParsedAnswer;
   if (!values.every((value) => value === last || areSame(value, last))) return undefined;
   // The balance took any unit or word for a product.
@@ -69,7 +69,7 @@ function negate(term: string): string {
 }
 
 /** Reads `1 < x ≤ 2`, `x > 3` or `-x > 3` as an interval. */
-function readInequality(sides: string[], signs: string[], budget: WorkLimit): ParsedAnswer | undefined {
+function readInequality(sides: string[], signs: string[], allowance: WorkLimit): ParsedAnswer | undefined {
   const isRising = signs.every((sign) => '<≤'.includes(sign));
   if (!isRising && !signs.every((sign) => '>≥'.includes(sign))) return undefined;
   // Negating every side turns the signs round.
@@ -84,7 +84,7 @@ function readInequality(sides: string[], signs: string[], budget: WorkLimit): Pa
     kind: 'ordered',
     name: compact(terms[at] ?? ''),
     layout: (closed[at - 1] ? '[' : '(') + (closed[at] ? ']' : ')'),
-    items: [terms[at - 1] ?? '-∞', terms[at + 1] ?? '∞'].map((end) => readItem(end, budget)),
+    items: [terms[at - 1] ?? '-∞', terms[at + 1] ?? '∞'].map((end) => readItem(end, allowance)),
   };
 }
 
@@ -93,30 +93,30 @@ function splitAtHole(text: string): string {
   return text.replace(/^([([][^,]+), ?([^,]+[)\]]) ?[∖-] ?⦃([^,±⦄]+)⦄$/, '$1,$3)∪($3,$2');
 }
 
-function readStructure(text: string, budget: WorkLimit): ParsedAnswer | undefined {
+function readStructure(text: string, allowance: WorkLimit): ParsedAnswer | undefined {
   const { parts: sides, separators: signs } = splitOutside(text, /[=∈<>≤≥]/g);
   if (signs.length > 0)
     return signs.every((sign) => '=∈'.includes(sign))
-      ? readEquation(sides, budget)
-      : readInequality(sides, signs, budget);
+      ? readEquation(sides, allowance)
+      : readInequality(sides, signs, allowance);
   const { parts } = splitOutside(splitAtHole(text), /∪|(?<=[)\]] ?)U(?= ?[([])/g);
-  if (parts.length > 1) return { kind: 'union', items: parts.map((part) => readItem(part, budget)) };
+  if (parts.length > 1) return { kind: 'union', items: parts.map((part) => readItem(part, allowance)) };
   const [, factor = '', , body] = MATRIX.exec(text) ?? [];
-  if (body) return readMatrix(factor, body, budget);
+  if (body) return readMatrix(factor, body, allowance);
   const { brackets, inside = '' } = readBrackets(text) ?? {};
   if (!brackets) return undefined;
   const entries = splitOutside(inside, /,/g).parts;
   if (brackets === '⦃⦄' || brackets === '{}')
-    return inside ? readEntries(entries, budget) : { kind: 'list', items: [] };
+    return inside ? readEntries(entries, allowance) : { kind: 'list', items: [] };
   if (entries.length === 1) return undefined;
-  return { kind: 'ordered', layout: brackets, items: entries.map((entry) => readItem(entry, budget)) };
+  return { kind: 'ordered', layout: brackets, items: entries.map((entry) => readItem(entry, allowance)) };
 }
 
-function readItem(text: string, budget: WorkLimit): ParsedAnswer {
-  spend(budget, 'items', 1);
+function readItem(text: string, allowance: WorkLimit): ParsedAnswer {
+  spend(allowance, 'items', 1);
   // An exact value stands, whatever rounding follows it.
   const exact = text.replace(/(?<=.)≈ ?-?\d*\.\d+$/, '').trim();
-  return readStructure(exact, budget) ?? readScalar(exact, budget);
+  return readStructure(exact, allowance) ?? readScalar(exact, allowance);
 }
 
 /** `x = 1, y = 2` is the point `(x, y) = (1, 2)`. It is not a list of solutions, as `x_1 = 1, x_2 = 2` is. */
@@ -128,16 +128,16 @@ function asPoint(items: ParsedAnswer[]): ParsedAnswer | undefined {
   return { kind: 'ordered', layout: '()', items: sorted, name: `(${sorted.map(({ name }) => name).join()})` };
 }
 
-function readEntries(entries: string[], budget: WorkLimit): ParsedAnswer {
+function readEntries(entries: string[], allowance: WorkLimit): ParsedAnswer {
   const items = entries
     .flatMap((entry) => (entry.includes('⦃') ? [entry] : expandSigns(entry)))
-    .map((entry) => readItem(entry, budget));
+    .map((entry) => readItem(entry, allowance));
   return items.length === 1 ? (items[0] as ParsedAnswer) : (asPoint(items) ?? { kind: 'list', items });
 }
 
-function readList(text: string, budget: WorkLimit): ParsedAnswer {
+function readList(text: string, allowance: WorkLimit): ParsedAnswer {
   const { parts, separators } = splitOutside(withoutThousands(text), LIST_SEPARATOR);
-  const answer = readEntries(parts, budget);
+  const answer = readEntries(parts, allowance);
   if (separators.length === 0 || !separators.every((separator) => separator.endsWith('or'))) return answer;
   if (answer.kind === 'ordered') return { kind: 'text', text: compact(text) };
   if (answer.kind !== 'list') return answer;
@@ -150,6 +150,6 @@ function readList(text: string, budget: WorkLimit): ParsedAnswer {
 
 /** Reads normalized text, and throws once it is past a limit. */
 export function readAnswer(text: string): ParsedAnswer {
-  const budget = { items: LIMITS.items, work: LIMITS.work };
-  return readList(text.replace(ARRAY, '\\begin{pmatrix}$1\\end{pmatrix}'), budget);
+  const allowance = { items: LIMITS.items, work: LIMITS.work };
+  return readList(text.replace(ARRAY, '\\begin{pmatrix}$1\\end{pmatrix}'), allowance);
 }

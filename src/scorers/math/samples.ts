@@ -34,16 +34,16 @@ function weigh(value: Value): number {
   return isExact(value) ? (value.n.toString(16).length * value.d.toString(16).length) / 5000 : 2;
 }
 
-function evaluate(expression: Expression, point: number, budget: WorkLimit): Value {
+function evaluate(expression: Expression, point: number, allowance: WorkLimit): Value {
   if ('value' in expression) return expression.value;
   if ('variable' in expression) return valueAt(expression.variable, point);
-  const operands = expression.operands.map((operand) => evaluate(operand, point, budget));
-  spend(budget, 'work', 1 + operands.reduce((sum, operand) => sum + weigh(operand), 0));
+  const operands = expression.operands.map((operand) => evaluate(operand, point, allowance));
+  spend(allowance, 'work', 1 + operands.reduce((sum, operand) => sum + weigh(operand), 0));
   if (CHEAP_OPERATIONS.has(expression.apply)) return expression.apply(...operands);
   // A series costs as much when it ends in a refusal, so it is paid for first, and refunded if none was needed.
-  spend(budget, 'work', 200);
+  spend(allowance, 'work', 200);
   const result = expression.apply(...operands);
-  if (isExact(result)) spend(budget, 'work', weigh(result) - 195);
+  if (isExact(result)) spend(allowance, 'work', weigh(result) - 195);
   return result;
 }
 
@@ -60,12 +60,12 @@ function attempt<Result>(compute: () => Result): Result | undefined {
 }
 
 /** Undefined for a formula that has a value at too few points to be told from others. */
-export function sample(expression: Expression, budget: WorkLimit): Samples | undefined {
-  const at = (point: number): Value | undefined => attempt(() => evaluate(expression, point, budget));
+export function sample(expression: Expression, allowance: WorkLimit): Samples | undefined {
+  const at = (point: number): Value | undefined => attempt(() => evaluate(expression, point, allowance));
   const samples: Samples = hasVariable(expression)
     ? RANGES.map((_, point) => at(point))
     : Array(RANGES.length).fill(at(0));
-  return budget.work >= 0 && samples.filter(Boolean).length >= 3 ? samples : undefined;
+  return allowance.work >= 0 && samples.filter(Boolean).length >= 3 ? samples : undefined;
 }
 
 export function areSameSamples(left: Samples, right: Samples): boolean {
