@@ -44,6 +44,16 @@ function guard<T>(subject: string, work: () => T): T {
   }
 }
 
+function guardSame(same: NonNullable<BuiltTask['same']>): BuiltTask['same'] {
+  return async (a, b) => {
+    try {
+      return await same(a, b);
+    } catch (error) {
+      throw toTaskError('same', error);
+    }
+  };
+}
+
 /** A reply that `extract` cannot parse holds no answer. */
 function extractOrNull(reply: string, extract: NonNullable<TaskDefinition['extract']>): unknown {
   try {
@@ -126,7 +136,7 @@ function buildTask(definition: TaskDefinition, multipleChoice: boolean): BuiltTa
     team: definition.team,
     prompts: definition.prompts,
     async load(source) {
-      // A judge and a user's own scorer read a worked solution or a list for themselves.
+      // `expected` stays whole unless a built-in scorer compares with it. A judge or a user's scorer reads it for itself.
       const keepsExpectedWhole = !Object.values(scorers).some(({ needsExpected }) => needsExpected);
       const dataset = await loadQuestions({ ...definition, multipleChoice, keepsExpectedWhole }, source);
       const all = dataset.questions.map(toOpenQuestion);
@@ -144,10 +154,7 @@ function buildTask(definition: TaskDefinition, multipleChoice: boolean): BuiltTa
         ? extractLetter(reply, mode, optionCount)
         : readAnswer(reply, extract),
     readsWholeReply: !extract && !multipleChoice,
-    same:
-      same &&
-      (async (a, b) =>
-        (async () => same(a, b))().catch((error) => Promise.reject(toTaskError('same', error)))),
+    same: same && guardSame(same),
     scorers,
     passScore: definition.passScore ?? 1,
     passWhen: definition.passWhen,

@@ -1,6 +1,6 @@
 import { mean } from '../../../results/statistics.ts';
 import { clip } from '../../../util/text.ts';
-import { formatContext, paragraphs, tagged } from '../../feedback.ts';
+import { formatContext, formatQuestion, paragraphs, tagged } from '../../feedback.ts';
 import type { Prompts, ScoredRollout, Search } from '../../method.ts';
 import { clamp, maxBy } from '../../sampling.ts';
 import { listEdges, listReaders, nameQuestions } from '../../team-graph.ts';
@@ -39,7 +39,7 @@ function formatExamples(examples: JudgeExample[], role: string): string[] {
  * Probes and judges every candidate on the contexts of `runs`, and picks the best joint assignment.
  * `examplesAt` gives what the round teaches the judge, once the pick's accuracy is known.
  */
-export async function selectPrompts(
+export async function assignPrompts(
   search: Search,
   {
     pools,
@@ -49,7 +49,7 @@ export async function selectPrompts(
   }: { pools: Record<string, string[]>; runs: ScoredRollout[]; examples: JudgeExample[]; step: string },
 ): Promise<{ prompts: Prompts; examplesAt(accuracy: number): JudgeExample[] }> {
   const { team } = search;
-  const questions = runs.map(({ row }) => `Question:\n${clip(row.question, 3000)}`);
+  const questions = runs.map(({ row }) => formatQuestion(row));
 
   async function judge(role: string, outputs: string[], ask: string): Promise<number> {
     const replies = outputs.map((output, index) => {
