@@ -38,23 +38,16 @@ export function openJobFolder(root: string): JobFolder {
   };
 }
 
-function findDifferences(stored: Job, wanted: Job, searched: boolean): string[] {
-  const listFacts = ({
-    cell,
-    setup,
-    optimizer_seed,
-    budget,
-    margin,
-    reflection,
-  }: Job): Record<string, unknown> => ({
-    ...setup,
-    ...cell,
+function findDifferences(stored: Job, wanted: Job, phase: Phase): string[] {
+  const listFacts = (job: Job): Record<string, unknown> => ({
+    ...job.setup,
+    ...job.cell,
     extractor_version: null,
-    seed: optimizer_seed,
-    budget,
-    margin,
+    seed: job.optimizer_seed,
+    budget: job.budget,
+    margin: job.margin,
     // The later phases do not need the reflection model, so they need not name it.
-    reflection: searched ? null : reflection,
+    reflection: phase === 'validate' || phase === 'test' ? null : job.reflection,
   });
   const [before, now] = [listFacts(stored), listFacts(wanted)];
   const changed = Object.keys(now).filter(
@@ -74,7 +67,7 @@ export function checkFolder(folder: JobFolder, job: Job, phase: Phase): Job {
     throw new SetupError(`--out must be a folder, and ${root} is a file.`);
   const stored = folder.read('job');
   const names = existsSync(root) ? readdirSync(root) : [];
-  // A log of this very command may be there before it starts.
+  // A `.log` file is allowed, since the shell may have made one for this very command.
   const foreign = names.filter((name) => !/^\.|\.log$/.test(name) && join(root, name) !== folder.journals);
   if (!stored && foreign.length > 0) {
     throw new SetupError(
@@ -83,9 +76,9 @@ export function checkFolder(folder: JobFolder, job: Job, phase: Phase): Job {
   }
 
   const searched = folder.read('optimization') !== undefined;
-  // A job that never got a reply, as after a mistyped model, gives way to its correction.
+  // A stored job that never got a reply, as after a mistyped model, is replaced by the new one.
   const begun = stored && (searched || existsSync(folder.taskJournal));
-  const changed = begun ? findDifferences(stored, job, phase === 'validate' || phase === 'test') : [];
+  const changed = begun ? findDifferences(stored, job, phase) : [];
   if (changed.length > 0) {
     throw new SetupError(
       `${root} holds another job (${formatList(changed, 3)}). Give --out a new folder, or repeat that job's options.`,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { EvalAgent } from '../agents/types.ts';
 import type { Topology } from '../core/topology.ts';
+import { isHttpUrl } from '../util/values.ts';
 
 // The kinds of value that options take. Each `error` completes "NAME must be ...".
 
@@ -91,8 +92,6 @@ export const keys = list.refine((items) => items.length > 0, { error: 'at least 
 export const hosts = list
   .transform((items) => items.map((item) => item.toLowerCase().replace(/^\w+:\/\/|\/.*/g, '')))
   .refine((items) => items.every((item) => /^(\*|[^\s*]+)$/.test(item)), { error: 'a list of hosts, or *' });
-
-const isHttpUrl = (value: string): boolean => /^https?:\/\//i.test(value) && URL.canParse(value);
 
 export const wikipedia = z
   .string({ error: 'dataset, live, or an http(s) URL' })

@@ -30,6 +30,7 @@ test.for([
   ['includes', includes(), 'It is -5, or 1/5', 5, 0],
   ['includes', includes(), 'I don’t', "don't", 1],
   ['exact', exact(), '{"id": 12345678901234567890}', '{"id":12345678901234567891}', 0],
+  ['exact', exact(), '{"note": "card: 4111111111111111, new"}', { note: 'card: 4111111111111111, new' }, 1],
   ['includes', includes(), 'Use C++17', 'c++', 1],
   ['exact', exact(), '5²', '52', 0],
   ['exact', exact(), '2*3*4', '234', 0],
@@ -194,6 +195,13 @@ test.for([exact(), includes(), tokenF1(), numeric(), mathEquivalent()])(
     await expect(score(scorer, 'undefined', undefined)).rejects.toThrow('no expected answer');
   },
 );
+
+test.for([exact, includes])('a misspelt option is refused, and not ignored (%#)', (create) => {
+  expect(() => create({ casesensitive: true })).toThrow(
+    `${create.name}: casesensitive is not one of its fields`,
+  );
+  expect(() => create({ caseSensitive: 'false' })).toThrow('caseSensitive must be true or false');
+});
 
 test.for(['many', '3 or 4', ['x', 'y']])('numeric refuses to expect %j', async (expected) => {
   expect(numeric().checkExpected(expected)).toContain('not one number');

@@ -3,6 +3,10 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+export function isHttpUrl(text: string): boolean {
+  return /^https?:\/\//i.test(text) && URL.canParse(text);
+}
+
 /** Whether it is a number, a boolean, or one line of up to 100 characters. */
 export function isShortScalar(value: unknown): value is string | number | boolean {
   if (typeof value !== 'string') return typeof value === 'number' || typeof value === 'boolean';

@@ -1,14 +1,14 @@
+import { parseKeepingNumbers } from '../../util/json-numbers.ts';
 import { isObject } from '../../util/values.ts';
 import { LETTERS } from '../multiple-choice/letters.ts';
 import { readText } from './entry.ts';
-import { parseKeepingNumbers } from './json.ts';
 import { parsePythonList } from './python-list.ts';
 import { FileFault, isBlank, plainName } from './rows.ts';
 
 const PREFIX = /^(?:[(（]([a-z])[)）][.:]?|([a-z])[).:．、：）])\s*(?=\S)/i;
 
 /** The position that a column or key such as `B` or `option_b` stands for, or -1. */
-export function letterPosition(name: string): number {
+function letterPosition(name: string): number {
   const letter = /^(?:option|choice|answer)?([a-z])$/.exec(plainName(name))?.[1];
   return letter ? LETTERS.indexOf(letter.toUpperCase()) : -1;
 }
@@ -34,7 +34,7 @@ export function parseOptionCell(cell: unknown): { options: unknown[]; labels?: s
   return { options: [...LETTERS].map((_, position) => byPosition.get(position)) };
 }
 
-/** A prefix such as `(A)` would be wrong after shuffling. Unless every option has its own, it is part of the text. */
+/** Takes off prefixes such as `(A)`, which shuffling would make wrong, if every option starts with its own letter. */
 function withoutPrefixes(options: string[]): string[] {
   const prefixed = options.every((option, position) => {
     const [, bracketed, bare] = PREFIX.exec(option) ?? [];

@@ -5,12 +5,14 @@ import { FileFault } from './rows.ts';
 const MAX_NAME_LENGTH = 200;
 const MAX_TEXT_LENGTH = 1_000_000;
 
+/** `gpqa` is multiple choice under the Python reference's ids. `any` needs no options. */
+export type TaskKind = 'gpqa' | 'multiple-choice' | 'any';
+
 /** How a task wants its rows read. */
 export interface ReadOptions {
   /** The task's name, which starts generated ids. */
   name: string;
-  /** `gpqa` is multiple choice under the Python reference's ids. `any` needs no options. */
-  kind: 'gpqa' | 'multiple-choice' | 'any';
+  kind: TaskKind;
   map?: (row: unknown) => unknown;
   shuffle: Shuffle;
   forAgent?: boolean;
@@ -64,7 +66,7 @@ export function readText(value: unknown, what: string, where: string): string {
   return tidy(checkLength(String(value ?? ''), what, where));
 }
 
-/** Ids and subjects go into test names, terminals and summaries. */
+/** Refuses an id or a domain that is not one short, plain line, since they go into test names and summaries. */
 function checkName(text: string, what: string, where: string): string {
   if (text.length > MAX_NAME_LENGTH || /[\n\t]/.test(text) || withoutControls(text) !== text) {
     throw new FileFault(

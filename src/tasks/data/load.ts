@@ -1,10 +1,12 @@
 import type { DataSource, Dataset, Split } from '../../core/task.ts';
-import { errorMessage, SetupError } from '../../util/errors.ts';
+import { errorMessage } from '../../util/errors.ts';
+import type { Loose } from '../../util/loose.ts';
 import { oneLine } from '../../util/text.ts';
 import type { ReadOptions } from './entry.ts';
 import { holdsGpqa } from './gpqa-ids.ts';
 import { nameOfData, openData } from './open.ts';
 import { listQuestions, type QuestionFile } from './read.ts';
+import { dataError } from './rows.ts';
 import { keepFixedSplits, splitById } from './splits.ts';
 
 /**
@@ -32,15 +34,11 @@ export interface TaskQuestion {
   meta?: Record<string, unknown>;
 }
 
-/** Where a task's questions come from, and how they are read. */
+/** Where a task's questions come from, and how they are read. `TaskDefinition` explains the first three fields. */
 export interface DataSpec {
-  /** The task's name, which starts generated ids. */
   name: string;
-  /** A file (relative to the project's root), an `hf://` address, a list, or a function that gives a list. A `*` names several files. */
   data: string | readonly unknown[] | (() => readonly unknown[] | Promise<readonly unknown[]>);
-  /** Turns a row of any layout into a question. Null leaves the row out. */
-  // biome-ignore lint/suspicious/noExplicitAny: Only the caller knows the shape of its rows.
-  map?: (row: any) => TaskQuestion | null;
+  map?: (row: Loose) => TaskQuestion | null;
   /** What `data: 'sample'` means: a file or a list of questions, to which `map` is not applied. */
   sample?: string | readonly TaskQuestion[];
   /** Used when the data holds more than half of these ids. Any other question is then in no split. */
@@ -51,10 +49,6 @@ export interface DataSpec {
   keepsExpectedWhole?: boolean;
 }
 
-function refusal(message: string, cause?: unknown): SetupError {
-  return new SetupError(oneLine(message), 'INVALID_DATA', cause);
-}
-
 async function resolveList(
   data: Exclude<DataSpec['data'], string>,
   name: string,
@@ -63,17 +57,17 @@ async function resolveList(
   try {
     list = typeof data === 'function' ? await data() : data;
   } catch (error) {
-    throw refusal(`${name}: the data function threw "${errorMessage(error)}".`, error);
+    throw dataError(`${name}: the data function threw "${errorMessage(error)}".`, error);
   }
   if (Array.isArray(list)) return list;
-  throw refusal(`${name}: data must be a list, a function that returns one, a file or an hf:// address.`);
+  throw dataError(`${name}: data must be a list, a function that returns one, a file or an hf:// address.`);
 }
 
 async function open(spec: DataSpec, source: DataSource): Promise<QuestionFile & { name: string }> {
   const chosen = source.data ?? spec.data;
   const isSample = chosen === 'sample';
   if (isSample && !spec.sample) {
-    throw refusal(
+    throw dataError(
       `data: the task ${spec.name} has no sample. Unset data (EVAL_DATA, --data), or give a file.`,
     );
   }
@@ -93,12 +87,7 @@ async function open(spec: DataSpec, source: DataSource): Promise<QuestionFile & 
   return { ...file, name: typeof chosen === 'string' ? nameOfData(chosen) : spec.name };
 }
 
-/**
- * Loads and checks a task's questions. `source.data`, when defined, replaces `spec.data`, and `map` still applies.
- *
- * @example
- * const load = (source: DataSource) => loadQuestions({ name: 'support', data: 'support.csv' }, source);
- */
+/** Loads and checks a task's questions. `source.data`, when defined, replaces `spec.data`, and `map` still applies. */
 export async function loadQuestions(spec: DataSpec, source: DataSource): Promise<Dataset> {
   const { name, questions, skipped, warnings, hasCanary } = await open(spec, source);
   for (const warning of warnings) source.notify(oneLine(`${name}: ${warning}`));

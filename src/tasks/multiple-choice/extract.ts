@@ -1,4 +1,5 @@
 import type { Extraction } from '../../core/task.ts';
+import { withSingleSpaces } from '../../scorers/normalize.ts';
 import { afterThinking } from '../../util/text.ts';
 import { withoutAnyThinking } from '../../util/thinking.ts';
 import { LETTERS } from './letters.ts';
@@ -11,18 +12,13 @@ const RETRACTS = /\b(?:wait|actually|correction|on second thought|I was wrong)\b
 const SUPPOSES = /\b(?:if|unless|were|without|otherwise|might|may|some|many|students)\b/i;
 
 function normalize(text: string): string {
-  return text
-    .replace(/[*_`]+/g, '')
-    .replace(/\s{2,}|[^\S \n]/g, (run) => (run.includes('\n') ? '\n' : ' '))
-    .trim();
+  return withSingleSpaces(text.replace(/[*_`]+/g, ''));
 }
 
-const referencePatterns = new Map<string, RegExp[]>();
-
-/** Nothing has to follow the letter, so "this answer depends" reads as D. The fault is kept on purpose. */
+/** The Python reference's patterns. Nothing has to follow the letter, so "this answer depends" reads as D. The fault is kept on purpose. */
 function referencePatternsFor(letters: string): RegExp[] {
   const { raw } = String;
-  const patterns = referencePatterns.get(letters) ?? [
+  return [
     new RegExp(raw`(?<![\p{L}\p{N}])answer(?![\p{L}\p{N}])[\s:]{0,1000}\(?([${letters}])`, 'giu'),
     new RegExp(
       raw`(?<![\p{L}\p{N}])(?:option|choice)(?![\p{L}\p{N}])(?:\sis)?[\s:]{0,1000}\(?([${letters}])`,
@@ -30,8 +26,6 @@ function referencePatternsFor(letters: string): RegExp[] {
     ),
     new RegExp(raw`^\(?([${letters}])\)? ?(?:\.|$)`, 'gm'),
   ];
-  referencePatterns.set(letters, patterns);
-  return patterns;
 }
 
 function readAsReference(reply: string, letters: string): string | null {
@@ -45,7 +39,10 @@ function readAsReference(reply: string, letters: string): string | null {
   return null;
 }
 
-/** Several such lines are a list of the options, and one in the middle of a reply is a remark. */
+/**
+ * The letter of lines such as "B) 12 N", if they agree and one opens or ends the reply. Several letters are a list of the
+ * options, and a line in the middle is a remark.
+ */
 function readLetteredLine(text: string, lines: Statement[]): string | null {
   const [first] = lines;
   if (!first) return null;
