@@ -57,6 +57,8 @@ function formatCurve(curve: CurvePoint[], { budget, stop_reason }: Optimization)
 }
 
 function formatChange(before: number, after: number, interval: Interval): string {
+  // Only the same prompts, which are scored once, have such an interval.
+  if (interval[0] === interval[1]) return `${formatPercent(before)}, with the same prompts`;
   const spread = interval.map(formatPoints).join(' to ');
   return `${formatPercent(before)} → ${formatPercent(after)}, ${formatPoints(after - before)} points (95% paired interval ${spread})`;
 }

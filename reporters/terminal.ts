@@ -66,7 +66,7 @@ function formatNotes(
     total('n_paid_twice') > 0 &&
       colors.yellow(
         oneLine(
-          `${pluralize(total('n_paid_twice'), 'reply was', 'replies were')} paid for twice, since requests have changed. The first differs for ${difference}. A clock, a random id or a tool's new result does that.`,
+          `${pluralize(total('n_paid_twice'), 'reply was', 'replies were')} paid for twice, since requests have changed. The first differs for ${difference}. An edited prompt or rubric does that, and so does a clock, a random id or a tool's new result.`,
         ),
       ),
     replies(

@@ -154,9 +154,43 @@ test('a labeller gets the whole conversation, and a label ends with any change t
 
   stock = 'none';
   await run.evaluate(task, { outDir: 'run' });
-  await run.refuses('calibrate run labels.csv', '1 for another input or output');
+  await run.refuses('calibrate run labels.csv', '1 for another input, expected answer or output');
   rmSync(run.path('run/traces.jsonl'));
   await run.refuses('export run --sample 1 --out b.csv', 'lacks the traces');
+});
+
+test('a label of one turn ends with a change to its tool calls or its expected answer', async () => {
+  let refunds = true;
+  const run = withCommands(
+    await taskProject(({ body }) =>
+      refunds && body.messages.length === 2 ? calling([['refund', {}]]) : 'Done.',
+    ),
+  );
+  const tools = [
+    defineTool({ name: 'refund', description: 'Pays.', parameters: z.object({}), run: () => 'paid' }),
+  ];
+  const evaluate = (expected) =>
+    run.evaluate(
+      defineTask({
+        name: 'shop',
+        data: [{ id: 'a', input: 'Refund me.', expected }],
+        tools,
+        scorers: { fair: () => true },
+      }),
+      { outDir: 'run' },
+    );
+  await evaluate('refunded');
+  expect(await run.exported('run --sample 1')).toMatchObject([
+    { input: 'Refund me.\n\ntool: refund({}) → paid' },
+  ]);
+  run.label(() => 'pass');
+  expect((await run.calibrate()).n).toBe(1);
+
+  await evaluate('refused');
+  await run.refuses('calibrate run labels.csv', '1 for another');
+  refunds = false;
+  await evaluate('refunded');
+  await run.refuses('calibrate run labels.csv', '1 for another');
 });
 
 describe('export', () => {
@@ -261,6 +295,8 @@ describe('export', () => {
       [{ output: 'Secretly 0.' }],
     ]);
     expect(await run.exported('run', { EVAL_REDACT: '1' })).toMatchObject(hidden);
+    expect(await run.succeeds('show run q0', { EVAL_REDACT: '1' })).not.toMatch(/Secretly|Double/);
+    expect(await run.succeeds('show run q0 --no-redact', { EVAL_REDACT: '1' })).toContain('Secretly');
   });
 });
 
@@ -353,7 +389,7 @@ describe('calibrate', () => {
     const run = stored(['correct'], { setup: { pass_when: 'all' }, shard: '1/2' });
     run.write({ 'labels.csv': 'Our labels\n\nid,output,label\nq0,A,y\n,,\nq0,A,1\nq0,B,0\nq9,A,0\n' });
     expect(await run.succeeds('calibrate run labels.csv')).toMatch(
-      /of 1 label\n.*1 given twice, 1 for another input or output, 1 of no case.*correct alone.*partial/s,
+      /of 1 label\n.*1 given twice, 1 for another input, expected answer or output, 1 of no case.*correct alone.*partial/s,
     );
   });
 

@@ -1,10 +1,10 @@
 import { compareRuns } from '../../src/results/comparison.ts';
 import { formatPointsWithInterval, formatPValue, SIGNIFICANCE } from '../../src/results/format-numbers.ts';
 import type { NamedRun } from '../../src/results/names.ts';
+import { coversData } from '../../src/results/read.ts';
 import { toComparisonSide } from '../../src/results/sides.ts';
 import { reaches } from '../../src/results/statistics.ts';
 import { holm } from '../../src/results/statistics-paired.ts';
-import { formatSelection } from './history.ts';
 
 /** Every run against every other grows with the square of their number. */
 const MAX_PAIRED_QUESTIONS = 500_000;
@@ -27,8 +27,7 @@ export function listPairs(runs: NamedRun[]): PairView[][] {
   // The page shows accuracy alone, and the further scorers' test is slow.
   const sides = runs.map((run) => ({ ...toComparisonSide(run.name, run), scores: undefined }));
   const size = sides.reduce((total, { questions }) => total + questions.length, 0) * sides.length;
-  // A narrowed or unfinished run leaves out questions that its data may still have.
-  const isWhole = runs.map((run) => !run.partial && !formatSelection(run));
+  const isWhole = runs.map(coversData);
   return sides.slice(0, size > MAX_PAIRED_QUESTIONS ? 1 : undefined).map((chosen, place) => {
     const comparisons = sides.map((side) => compareRuns(chosen, side));
     const adjusted = holm(comparisons.toSpliced(place, 1).map(({ p_two_sided }) => p_two_sided)).toSpliced(

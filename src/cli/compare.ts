@@ -6,7 +6,7 @@ import { compareRuns } from '../results/comparison.ts';
 import { formatDollars, formatPValue, formatThreshold, SIGNIFICANCE } from '../results/format-numbers.ts';
 import { findCheapest, isNoWorse } from '../results/margin.ts';
 import { type NamedRun, readNamedRuns } from '../results/names.ts';
-import { withOurIds } from '../results/read.ts';
+import { coversData, withOurIds } from '../results/read.ts';
 import { toComparisonSide } from '../results/sides.ts';
 import { reaches } from '../results/statistics.ts';
 import { holm } from '../results/statistics-paired.ts';
@@ -54,6 +54,8 @@ export async function compare(
   }
   const pairs = others.map((run) => {
     const comparison = compareRuns(toComparisonSide(first.name, first), toComparisonSide(run.name, run));
+    if (!coversData(first)) comparison.added = [];
+    if (!coversData(run)) comparison.removed = [];
     // One run that met only errors must not hide the others.
     if (comparison.n_overlap > 0 || (comparison.n_shared > 0 && others.length > 1))
       return { run: run.name, partial: first.partial || run.partial, ...comparison };

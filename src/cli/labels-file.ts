@@ -11,7 +11,7 @@ import {
 } from '../tasks/data/rows.ts';
 import { excerpt } from '../util/text.ts';
 
-const COLUMNS = ['id', 'repeat', 'input', 'output', 'label'];
+const COLUMNS = ['id', 'repeat', 'input', 'expected', 'output', 'label'];
 const REQUIRED = ['id', 'output', 'label'];
 
 function readLabel(cell: string, where: string): boolean | undefined {
@@ -42,7 +42,10 @@ function planLabels(header: Header): (row: Row) => Label {
     const repeat = Number(read('repeat').normalize('NFKC').replace(/,0+$/, ''));
     if (passes !== undefined && !Number.isInteger(repeat))
       throw new FileFault(`${where}: its repeat is no whole number.`);
-    return { where, id, repeat, input: names.includes('input') ? read('input') : undefined, output, passes };
+    const [input, expected] = ['input', 'expected'].map((name) =>
+      names.includes(name) ? read(name) : undefined,
+    );
+    return { where, id, repeat, input, expected, output, passes };
   };
 }
 

@@ -49,14 +49,13 @@ function declareCommands(): Command {
     process.exitCode = await (await import('./run.ts')).run(readFlags(run), options);
   });
 
-  program
-    .command('show')
+  addOptionFlags(program.command('show'), ['redact'])
     .description("print one question's conversation")
     .argument('<run>', RUN)
     .argument('<id>', "the question's id")
     .option('--repeat <n>', 'Only this repeat, counted from 0', wholeNumber)
     .action(async (path, id, options) => {
-      process.exitCode = await (await import('./show.ts')).show(path, id, options);
+      process.exitCode = await (await import('./show.ts')).show(path, id, await withRedact(options));
     });
 
   program

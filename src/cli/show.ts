@@ -9,6 +9,7 @@ import { formatOutcome } from '../../reporters/outcome.ts';
 import type { CaseResult, Trace } from '../core/case-result.ts';
 import { readNamedRuns } from '../results/names.ts';
 import { readTraces, type StoredRun } from '../results/read.ts';
+import { redactCase } from '../results/redact.ts';
 import { SetupError } from '../util/errors.ts';
 import { formatList, oneLine, printable } from '../util/text.ts';
 
@@ -45,7 +46,7 @@ export function printConversation(outcome: string[], blocks: Block[]): void {
 export async function show(
   path: string,
   id: string,
-  { repeat: wanted }: { repeat?: number },
+  { repeat: wanted, redact }: { repeat?: number; redact?: boolean },
 ): Promise<number> {
   const all = await readNamedRuns([path]);
   const runs = all.filter(({ scores }) => scores.has(id));
@@ -66,8 +67,10 @@ export async function show(
   for (const run of runs) {
     const conversations = await readConversations(run, id);
     for (const repeat of listRepeats(run).filter((repeat) => repeat === (wanted ?? repeat))) {
-      const row = run.rows.find((row) => row.id === id && row.repeat === repeat);
-      const trace = conversations.get(repeat);
+      const stored = run.rows.find((row) => row.id === id && row.repeat === repeat);
+      const whole = conversations.get(repeat);
+      const { result: row, trace } =
+        redact && stored ? redactCase(stored, whole) : { result: stored, trace: whole };
       const blocks = [
         ...(row ? formatWholeAnswers(row) : []),
         ...(trace ? formatConversation(trace) : formatWithoutTrace(run, row)),

@@ -194,10 +194,11 @@ function checkMustPass(questions: Question[], { options, setBy }: Settings): voi
 }
 
 /** What the merge step needs of the options. Its machine may differ, so only the eval's own paths carry over. */
-function listPortableOptions({ options, root }: Settings, { outDir, out }: OptionLayer): OptionLayer {
+function listPortableOptions({ options, root }: Settings, own: OptionLayer): OptionLayer {
+  const { outDir, out } = own;
   const gates = Object.fromEntries(GATES.map((name) => [name, options[name]]));
   const baseline = options.baseline && relative(root, options.baseline);
-  return { ...gates, baseline, redact: options.redact, outDir, out };
+  return { ...gates, baseline, baseRef: own.baseRef, redact: options.redact, outDir, out };
 }
 
 /** Drops a message that has been said before, as happens with several models. */

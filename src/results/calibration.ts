@@ -20,6 +20,7 @@ export interface Label {
   id: string;
   repeat: number;
   input: string | undefined;
+  expected: string | undefined;
   output: string;
   /** Undefined for a blank. */
   passes: boolean | undefined;
@@ -31,7 +32,7 @@ type ScorerVerdict = keyof AgreementTable;
 const LEFT_OUT = {
   blank: 'blank',
   unknown: 'of no case in this run',
-  changed: 'for another input or output',
+  changed: 'for another input, expected answer or output',
   duplicate: 'given twice',
   error: 'on an error',
   unscored: 'on a case that the scorer did not score',
@@ -73,9 +74,11 @@ function matchLabels(
     if (label.passes === undefined) return 'blank';
     const named = byKey.get(caseKey({ id: fromCell(label.id), repeat: label.repeat }));
     if (!named) return 'unknown';
+    const fits = (cell: string | undefined, text = ''): boolean =>
+      cell === undefined || matchesCell(cell, text);
     const item = named.find(
-      ({ input = '', output }) =>
-        matchesCell(label.output, output) && (label.input === undefined || matchesCell(label.input, input)),
+      ({ row, input, output }) =>
+        fits(label.output, output) && fits(label.input, input) && fits(label.expected, row.expected),
     );
     if (!item) return named.every(({ row }) => row.status === 'error') ? 'error' : 'changed';
     const earlier = matched.get(item) ?? label;

@@ -1,4 +1,4 @@
-import type { CaseResult, ConversationEntry } from '../core/case-result.ts';
+import type { CaseResult, ConversationEntry, TurnTrace } from '../core/case-result.ts';
 import { SetupError } from '../util/errors.ts';
 import { deriveSeed } from '../util/hash.ts';
 import { formatList, oneLine } from '../util/text.ts';
@@ -8,28 +8,46 @@ import { caseKey, readRuns, readTraces, type StoredRun } from './read.ts';
 
 export interface ShownCase {
   row: CaseResult;
-  /** The question with any options, or the conversation up to its last reply. Undefined where that was not stored. */
+  /** The question with any options and tool calls, or the conversation up to its last reply. Undefined where that was not stored. */
   input: string | undefined;
   output: string;
   /** By scorer. */
   explanations: Record<string, string>;
 }
 
+/** What a labeller needs of a trace. */
+interface Traced {
+  conversation: ConversationEntry[] | undefined;
+  calls: ConversationEntry[];
+  explanations: Record<string, string> | undefined;
+}
+
+function listCalls({ messages }: TurnTrace): ConversationEntry[] {
+  return messages.flatMap((message, place) =>
+    ((message.role === 'assistant' && message.tool_calls) || []).map(({ id, name, arguments: written }) => {
+      const answer = messages.slice(place).find((item) => item.role === 'tool' && item.tool_call_id === id);
+      return { role: 'tool' as const, name, arguments: written, result: answer?.content };
+    }),
+  );
+}
+
+function formatEntry(entry: ConversationEntry): string {
+  return entry.role === 'tool'
+    ? `tool: ${entry.name}(${entry.arguments}) → ${entry.result ?? ''}`
+    : `${entry.role}: ${entry.content}`;
+}
+
 /** Labels are matched with this text, so another wording voids those that users have. */
-function formatInput(row: CaseResult, entries: ConversationEntry[] | undefined): string | undefined {
-  if (row.redacted || (row.endedBy && !entries)) return undefined;
-  if (!entries) {
+function formatInput(row: CaseResult, traced: Traced | undefined): string | undefined {
+  if (row.redacted || (!traced && (row.endedBy || row.toolCalls > 0))) return undefined;
+  const { conversation, calls = [] } = traced ?? {};
+  if (!conversation) {
     const options = row.choices.map((choice, index) => `${String.fromCharCode(65 + index)}) ${choice}`);
-    return `${row.question}\n\n${options.join('\n')}`;
+    return [row.question, options.join('\n'), ...calls.map(formatEntry)].filter(Boolean).join('\n\n');
   }
-  const last = entries.at(-1);
-  return (last?.role === 'assistant' && last.content === row.answer ? entries.slice(0, -1) : entries)
-    .map((entry) =>
-      entry.role === 'tool'
-        ? `tool: ${entry.name}(${entry.arguments}) → ${entry.result ?? ''}`
-        : `${entry.role}: ${entry.content}`,
-    )
-    .join('\n\n');
+  const last = conversation.at(-1);
+  const isOutput = last?.role === 'assistant' && last.content === row.answer;
+  return (isOutput ? conversation.slice(0, -1) : conversation).map(formatEntry).join('\n\n');
 }
 
 export async function readShownCases(run: StoredRun): Promise<ShownCase[]> {
@@ -37,12 +55,21 @@ export async function readShownCases(run: StoredRun): Promise<ShownCase[]> {
     throw new SetupError(
       `${run.path} has a summary alone, which holds no answers. Name the run's predictions file, or a folder that has it.`,
     );
-  const traced = new Map<string, { entries?: ConversationEntry[]; explanations?: Record<string, string> }>();
-  for await (const trace of readTraces(run))
-    traced.set(caseKey(trace), { entries: trace.conversation?.entries, explanations: trace.explanations });
+  const traces = new Map<string, Traced>();
+  for await (const { conversation, turns, explanations, ...key } of readTraces(run))
+    traces.set(caseKey(key), {
+      conversation: conversation?.entries,
+      calls: turns.flatMap(listCalls),
+      explanations,
+    });
   return run.rows.map((row) => {
-    const { entries, explanations = {} } = traced.get(caseKey(row)) ?? {};
-    return { row, input: formatInput(row, entries), output: row.answer ?? '', explanations };
+    const traced = traces.get(caseKey(row));
+    return {
+      row,
+      input: formatInput(row, traced),
+      output: row.answer ?? '',
+      explanations: traced?.explanations ?? {},
+    };
   });
 }
 
@@ -76,6 +103,6 @@ export async function readRunToLabel(path: string): Promise<{ run: StoredRun; ca
   throw new SetupError(
     lacking.row.redacted
       ? `${path} is redacted, and labels need its text. Run its eval with EVAL_RESUME=1 and without redact.`
-      : `${path} lacks the traces that hold its conversations. Name the folder of the run, or of one shard.`,
+      : `${path} lacks the traces that hold its conversations and tool calls. Name the folder of the run, or of one shard.`,
   );
 }

@@ -156,7 +156,7 @@ export async function readRuns(path: string, { detail = true } = {}): Promise<[S
     const [first, ...rest] = runs;
     if (first) return [first, ...rest];
     throw new SetupError(
-      `${path} holds no ${FILES.summary} or ${FILES.predictions}. Name a finished run's folder, or its predictions file.`,
+      `${path} holds no ${FILES.summary} or ${FILES.predictions}. Name a finished run's folder, or its predictions file. If the run was interrupted, its command resumes it.`,
     );
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
@@ -191,4 +191,9 @@ export async function* readTraces({ tracesPath }: StoredRun): AsyncGenerator<Tra
     if (value === undefined) torn = where;
     else yield parseTrace(value, where);
   }
+}
+
+/** False for a narrowed or unfinished run, which leaves out questions that its data may still have. */
+export function coversData({ partial, summary }: StoredRun): boolean {
+  return !partial && (summary?.n_selected ?? 0) >= (summary?.n_available ?? 0);
 }

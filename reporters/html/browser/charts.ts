@@ -14,7 +14,7 @@ import {
   type TooltipItem,
 } from 'chart.js';
 import { formatDollars, formatInterval } from '../../../src/results/format-numbers.ts';
-import { formatList, formatPercent } from '../../../src/util/text.ts';
+import { formatList, formatPercent, pluralize } from '../../../src/util/text.ts';
 import type { RunView } from '../data.ts';
 import { byId, formatWhole, pickColour, runs, timeline } from './shared.ts';
 
@@ -37,8 +37,22 @@ Object.assign(globalThis, { Chart });
 const SHAPES = ['circle', 'rectRot', 'triangle', 'rect'];
 const dark = matchMedia('(prefers-color-scheme: dark)');
 
+/** Why its accuracy cannot be set beside the others' as it stands. */
+function findCaveat({ n_errors, partial, selection }: RunView): string {
+  return n_errors > 0 ? pluralize(n_errors, 'error') : partial ? 'unfinished' : selection;
+}
+
+function labelRun(run: RunView): string {
+  return findCaveat(run) ? `${shorten(run.name)} (${findCaveat(run)})` : shorten(run.name);
+}
+
+/** Its interval, up to where it would be if every error were right. */
+function spanAccuracy({ accuracy_ci95: [low, high], n_errors, n }: RunView): [number, number] {
+  return [low, Math.min(1, high + n_errors / (n || 1))];
+}
+
 const styleDot = (index: number): object => ({
-  label: shorten(runs[index]?.name ?? ''),
+  label: labelRun(runs[index] as RunView),
   backgroundColor: pickColour(index),
   borderColor: pickColour(index),
   pointStyle: SHAPES[index % SHAPES.length],
@@ -49,7 +63,7 @@ const styleDot = (index: number): object => ({
 
 /** The charts span every interval, so that none makes noise look like a gap. */
 function accuracyAxis(plotted = runs): object {
-  const ends = plotted.flatMap(({ accuracy_ci95 }) => accuracy_ci95);
+  const ends = plotted.flatMap(spanAccuracy);
   return {
     type: 'linear',
     min: Math.floor(Math.min(...ends) * 10) / 10,
@@ -60,9 +74,9 @@ function accuracyAxis(plotted = runs): object {
 
 function createTooltip(findRun: (item: TooltipItem<'bar'>) => RunView | undefined): object {
   const label = (item: TooltipItem<'bar'>): string[] => {
-    const { name, accuracy, accuracy_ci95, tokens, answerCost, commit } = findRun(item) as RunView;
+    const { accuracy, accuracy_ci95, tokens, answerCost, commit } = findRun(item) as RunView;
     return [
-      shorten(name),
+      labelRun(findRun(item) as RunView),
       `${formatPercent(accuracy)} (${formatInterval(accuracy_ci95)})`,
       answerCost !== null && `${formatDollars(answerCost)} an answer`,
       tokens !== null && `${formatWhole(tokens)} tokens an answer`,
@@ -82,16 +96,17 @@ function shorten(name: string): string {
 
 function drawIntervalChart(): { destroy(): void } {
   const bars = {
-    data: runs.map(({ accuracy_ci95 }) => accuracy_ci95),
+    data: runs.map(spanAccuracy),
     backgroundColor: runs.map((_, index) => `${pickColour(index)}66`),
     barThickness: 6,
     borderRadius: 3,
     borderSkipped: false,
   };
-  const dots = runs.map(({ name, accuracy }, index) => ({
+  const dots = runs.map(({ name, accuracy, n_errors }, index) => ({
     ...styleDot(index),
     type: 'scatter',
-    data: [{ x: accuracy, y: name }],
+    // With errors, nobody knows where on its bar the accuracy lies.
+    data: n_errors > 0 ? [] : [{ x: accuracy, y: name }],
   }));
   return new Chart(byId<HTMLCanvasElement>('intervals'), {
     type: 'bar',
@@ -109,7 +124,7 @@ function drawIntervalChart(): { destroy(): void } {
             labelOffset: -14,
             z: 1,
             autoSkip: false,
-            callback: (_, index) => shorten(runs[index]?.name ?? ''),
+            callback: (_, index) => labelRun(runs[index] as RunView),
           },
         },
       },
@@ -128,10 +143,10 @@ const DOT_LABELS: Plugin = {
     const { ctx, chartArea } = chart;
     const taken: { left: number; right: number; y: number }[] = [];
     Object.assign(ctx, { fillStyle: Chart.defaults.color, textAlign: 'left', textBaseline: 'middle' });
-    for (const [index, { name }] of runs.entries()) {
+    for (const [index, run] of runs.entries()) {
       const [dot] = chart.isDatasetVisible(index) ? chart.getDatasetMeta(index).data : [];
       if (!dot) continue;
-      const { width } = ctx.measureText(shorten(name));
+      const { width } = ctx.measureText(labelRun(run));
       const left = dot.x + 10 + width > chartArea.right ? dot.x - 10 - width : dot.x + 10;
       if (
         left < chartArea.left ||
@@ -139,7 +154,7 @@ const DOT_LABELS: Plugin = {
       )
         continue;
       taken.push({ left, right: left + width, y: dot.y });
-      ctx.fillText(shorten(name), left, dot.y);
+      ctx.fillText(labelRun(run), left, dot.y);
     }
   },
 };
@@ -194,7 +209,7 @@ const readCost = (run: RunView): number | null => (inDollars ? run.answerCost : 
 function drawCostChart(): { destroy(): void } {
   const datasets = runs.map((run, index) => ({
     ...styleDot(index),
-    data: readCost(run) === null ? [] : [{ x: readCost(run), y: run.accuracy }],
+    data: readCost(run) === null || run.n_errors > 0 ? [] : [{ x: readCost(run), y: run.accuracy }],
   }));
   const title = { display: true, text: `${inDollars ? 'Cost' : 'Tokens'} per answer` };
   return new Chart(byId<HTMLCanvasElement>('cost'), {
@@ -233,6 +248,12 @@ function drawCharts(): void {
 const uncounted = runs.filter((run) => readCost(run) === null).map(({ name }) => name);
 const leftOut = timeline.leftOut.map(([place, reason]) => `${runs[place]?.name} (${reason})`);
 byId('cost-title').append(inDollars ? 'cost' : 'tokens');
+if (runs.some(({ n_errors }) => n_errors > 0)) {
+  byId('intervals-note').append(
+    ' A run with errors has no dot, and its bar allows for all of them being right.',
+  );
+  byId('cost-note').append(' So are runs with errors.');
+}
 if (uncounted.length > 0)
   byId('cost-note').append(
     ` No ${inDollars ? 'cost is known' : 'token counts'} for ${uncounted.join(', ')}.`,

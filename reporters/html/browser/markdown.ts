@@ -21,6 +21,8 @@ const fromToken = (render: (token: Token) => string) => (tokens: Token[], index:
   render(tokens[index] as Token);
 
 Object.assign(markdown.renderer.rules, {
+  // One `#` may open a comment in code that has no fence, so it stays.
+  heading_open: fromToken(({ tag }) => (tag === 'h1' ? '<h1># ' : `<${tag}>`)),
   paragraph_open: () => '<p>',
   paragraph_close: () => '</p>\n',
   list_item_open: fromToken(({ info, markup }) => `<li><span class="marker">${info}${markup}</span>\n`),

@@ -116,13 +116,13 @@ byId('by-check').hidden = checkRows.length === 0;
 
 function createDomainCell(figures: Accuracy | undefined): HTMLElement {
   if (!figures) return element('td', {}, '–');
-  const { accuracy, accuracy_ci95, n_correct, n } = figures;
+  const { accuracy, accuracy_ci95, n_correct, n, n_errors } = figures;
   const title = `95% interval ${formatInterval(accuracy_ci95)}`;
   const cell = element(
     'td',
     { className: 'heat', title },
     formatPercent(accuracy),
-    element('small', {}, `${n_correct}/${n}`),
+    element('small', {}, `${n_correct}/${n}${n_errors > 0 ? `, ${pluralize(n_errors, 'error')}` : ''}`),
   );
   cell.style.setProperty('--heat', String(accuracy ** 2));
   return cell;
