@@ -24,7 +24,7 @@ export function isUnmetered({ n_unmetered, n_llm_calls }: Summary): boolean {
 }
 
 export function formatUnmetered(rows: number): string {
-  return `The agent gave ${pluralize(rows, 'answer')} with no model request through fetch or context.serve(). Their tokens are unknown, and nothing of them can be resumed or replayed.`;
+  return `The agent gave ${pluralize(rows, 'answer')} with no model request that we could read. Their tokens are unknown, and nothing of them can be resumed or replayed.`;
 }
 
 /** As in `$0.42, of which $0.10 paid now`. */

@@ -80,7 +80,7 @@ function formatNotes(
     total('n_unmetered') > 0 && formatUnmetered(total('n_unmetered')),
     replies('n_malformed_calls', 'held a tool call that the server could not parse.'),
     total('n_uncounted_requests') > 0 &&
-      `${pluralize(total('n_uncounted_requests'), 'request')} went to other model APIs, whose replies cannot be counted. So the tokens are low, and the cost is unknown.`,
+      `${pluralize(total('n_uncounted_requests'), 'request')} went to a model by an API or a client that we cannot read, so the tokens are low and the cost is unknown. Give a client on node:http, or with a dispatcher of its own, the export evalFetch.`,
     replies('n_without_usage', 'came without token counts, so the totals are low.'),
     replies('n_lenient_differs', 'would be read differently by lenient extraction.'),
     ...new Set(

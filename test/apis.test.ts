@@ -215,7 +215,7 @@ test.for([
     post(context.fetch, originOf(run.server) + path, body).then(() => askingAgent()(input, context));
   const options = { agent, models: { scripted: { price } } };
   const first = await run.evaluate(task(3), options);
-  expect(first.output.includes('3 requests went to other model APIs')).toBe(cost === null);
+  expect(first.output.includes('3 requests went to a model by')).toBe(cost === null);
   expect(first.summary).toMatchObject({
     cost_usd: cost,
     paid_usd: cost,
@@ -224,6 +224,14 @@ test.for([
   expect(run.predictions()[0].cost_usd).toBe(cost && 0.01);
   const { output } = await run.evaluate(task(3), { ...options, maxCost: 1, fresh: true });
   expect(output.includes('maxCost cannot be kept')).toBe(cost === null);
+});
+
+test('a refused key at a model API that we cannot read is no wrong answer', async () => {
+  const run = await taskProject(() => refusal(401, 'Bad key.'));
+  const agent = (prompt, { baseURL, model }) =>
+    post(fetch, `${baseURL}/completions`, { model, prompt }).then(() => 'Sorry.');
+  await run.evaluate(task(), { agent });
+  expect(run.predictions()[0].error).toContain('ended in HTTP 401');
 });
 
 test('a judge that two scorers share counts each request once', async () => {

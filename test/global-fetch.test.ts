@@ -42,6 +42,30 @@ describe('a model request on the global fetch', () => {
     }
   });
 
+  test.for([undefined, { include_usage: true }])(
+    'gets the stream that it asked for (stream_options: %j)',
+    async (stream_options) => {
+      const run = await taskProject(right);
+      const client = new OpenAI({ baseURL: run.server.url, apiKey: KEY });
+      async function agent(content) {
+        const asked = {
+          model: 'scripted',
+          messages: [{ role: 'user', content }],
+          stream: true,
+          stream_options,
+        };
+        const counts = [];
+        for await (const { choices } of await client.chat.completions.create(asked))
+          counts.push(choices.length);
+        return counts;
+      }
+      const outside = await agent('Double #0.');
+      expect(outside.includes(0)).toBe(Boolean(stream_options));
+      const { summary } = await run.evaluate(doubling(1), { agent });
+      expect([JSON.parse(run.predictions()[0].raw), summary.total_tokens]).toEqual([outside, 15]);
+    },
+  );
+
   test('that fails is an error row, although the agent answers', async () => {
     const run = await taskProject((request) => (doubled(request) === 2 ? failing : right(request)));
     const ask = connect(run.server);
@@ -248,7 +272,7 @@ describe('a model request that goes past every fetch', () => {
 });
 
 describe('outside a case', () => {
-  test("the host's requests pass untouched and uncounted, during a run and after it", async () => {
+  test("the host's requests pass untouched and spoil no right answer, during a run and after it", async () => {
     const run = await taskProject((request) =>
       request.text === 'Mine.' ? refusal(503, 'Down.') : right(request),
     );
@@ -330,8 +354,35 @@ describe.for(['before the run', 'by the first case', 'whenever it is empty'])(
       expect([(await evaluate()).summary.accuracy, run.asked()]).toEqual([1, 0]);
     });
 
-    // In a script, a request with neither a scope nor a question is the host's own.
-    test.for(started === 'before the run' ? [false] : [false, true])(
+    test.for([
+      ['maxCost is spent', { maxCost: 0.03 }, 3],
+      ['a replay lacks a reply', { cache: '.', cacheMode: 'replay' }, 0],
+    ])('sends none of its backlog once %s', async ([, options, paid]) => {
+      const run = await taskProject(right, { latency: 2 });
+      const [ask, answers] = [queued(connect(run.server)), []];
+      const agent = (input) => answers[answers.push(ask(input)) - 1];
+      await run.evaluate(doubling(12), { agent, concurrency: 6, models, ...options });
+      await Promise.all(answers);
+      expect(run.asked()).toBe(paid);
+    });
+
+    test("leaves no case wrong when a service's request fails", async () => {
+      const [run, service] = [await taskProject(right), await serve(() => ({ status: 503, body: '' }))];
+      const search = (body) =>
+        fetch(service.url, { method: 'POST', body: JSON.stringify({ body }) }).then(() => 'Sorry.');
+      await run.evaluate(doubling(6), { agent: queued(search), concurrency: 3 });
+      expect(run.predictions().map(({ status }) => status)).toEqual(Array(6).fill('error'));
+    });
+
+    test('that hides the question gives the whole cost or none', async () => {
+      const run = await taskProject(right, { latency: 2 });
+      const [ask, grade] = [connect(run.server), queued(connect(run.server))];
+      const scorers = { correct: async () => Boolean(await grade('Grade #1.')) };
+      const { summary } = await run.evaluate(doubling(4, { scorers }), { agent: ask, models });
+      expect(summary.cost_usd).toBe(started === 'before the run' ? null : 0.08);
+    });
+
+    test.for([false, true])(
       'leaves no case wrong when a request fails (question hidden: %s)',
       async (hides) => {
         for (const bad of [0, 1, 6, 11]) {

@@ -163,6 +163,7 @@ describe('command()', () => {
       ...env,
       COPY: `Bearer ${KEY}`,
       SECOND_KEY: 'second-0123456789',
+      ANTHROPIC_AUTH_TOKEN: 'second-0',
       SHOP_TOKEN: 'its-own-token',
     };
     const run = await taskProject(right, { env: more, files: { 'sub/keep': '' } });

@@ -1,5 +1,5 @@
 import type { CaseContext } from '../core/case-context.ts';
-import { caseScope, runningCode, type UserCode } from '../core/case-scope.ts';
+import { caseScope, runningCode, type UserCode, unsettledCode } from '../core/case-scope.ts';
 import type { Message } from '../core/chat.ts';
 import { listReplies, listSaid } from '../core/events.ts';
 import { CASE_OVER } from '../core/user-code.ts';
@@ -52,6 +52,21 @@ function listOpen(): UserCode[] {
   return [...runningCode].filter(isOpen);
 }
 
+/** Whether all that runs here belongs to an eval, as in the worker of an eval file. */
+export function isEvalWorker(): boolean {
+  return Symbol.for('vitest-proctor.vitest') in globalThis;
+}
+
+/** Whether any of the user's code may be sending requests for a case, open or not. */
+export function isAnyCodeAtWork(): boolean {
+  return runningCode.size > 0 || unsettledCode.size > 0;
+}
+
+/** The cases whose code is waiting for something other than a model's reply that we know of. */
+export function listIdleCases(): CaseContext[] {
+  return [...new Set(listOpen().flatMap(({ waiting, context }) => (waiting === 0 ? context : [])))];
+}
+
 /** What a call left running, such as a server that `setup` started, works for whatever runs next in its case. */
 function findHeir(code: UserCode): UserCode {
   if (runningCode.has(code) || code.kind === 'agent') return code;
@@ -76,7 +91,7 @@ function rank({ context }: UserCode, url: URL, asked: ModelRequest): number {
   return misfits * 1e6 + listReplies(context.events).length;
 }
 
-/** Undefined when no code is open that could have sent it. `isBound`: it came through the `fetch` of a context. */
+/** Undefined when no case can have sent it. `isBound`: it came through the `fetch` of a context. */
 export function findAsker(
   senders: UserCode[],
   url: URL,
@@ -105,17 +120,26 @@ export function findAsker(
   if (own) return toKnown(own, (other) => isAsked(other, messages));
   const open = listOpen();
   const alike = open.filter(({ kind }) => kind === (senders[0]?.kind ?? kind));
-  const named = alike.filter(
-    (code) => code.waiting === 0 && findMark(code.context).length >= SHORTEST_MARK && isAsked(code, messages),
-  );
-  // Code that has ended well may have left a queue running. Any other late request is refused.
-  const isLate = (code: UserCode): boolean =>
-    open.length === 0 || code.stop.signal.reason !== CASE_OVER || isAsked(code, messages);
-  const sender = senders.find(isOpen) ?? senders.find(isLate);
-  if (sender && named.length === 0)
-    return toKnown(sender, (other) => !isAsked(sender, messages) || isAsked(other, messages));
+  const isNamed = (code: UserCode): boolean =>
+    code.waiting === 0 && findMark(code.context).length >= SHORTEST_MARK && isAsked(code, messages);
+  const named = alike.filter(isNamed);
+  const failed = [...unsettledCode.values()].filter((code) => !isOpen(code));
+  const sender = senders.find(isOpen);
+  if (named.length === 0) {
+    // A queue may still hold the requests of cases that have failed. They are refused, unless an open case may be asking.
+    const owner = failed.find(isNamed);
+    if (owner && !sender) return { code: owner, match: 'likely', listSuspects: () => [] };
+    // Code that has ended well may have left a queue running. Any other late request is refused.
+    const isLate = (code: UserCode): boolean =>
+      open.length === 0 || code.stop.signal.reason !== CASE_OVER || isAsked(code, messages);
+    const known = owner ? undefined : (sender ?? senders.find(isLate));
+    if (known) return toKnown(known, (other) => !isAsked(known, messages) || isAsked(other, messages));
+  }
 
-  const candidates = [named, alike, open].find(({ length }) => length > 0) ?? [];
+  const candidates =
+    [named, alike, open, senders.length > 0 || isEvalWorker() ? failed : []].find(
+      ({ length }) => length > 0,
+    ) ?? [];
   const [code] = candidates.toSorted((a, b) => rank(a, url, request) - rank(b, url, request));
   return code && { code, match: named.length > 0 ? 'likely' : 'none', listSuspects: () => open };
 }

@@ -1,21 +1,20 @@
-import { caseScope, runningCode, type UserCode } from '../core/case-scope.ts';
-import { CASE_OVER } from '../core/user-code.ts';
+import { caseScope, runningCode, type UserCode, unsettledCode } from '../core/case-scope.ts';
 import { isCaseAddress } from './addresses.ts';
-import { type Asker, findAsker, listSenders, listWaitingCases } from './askers.ts';
+import { type Asker, findAsker, isAnyCodeAtWork, listSenders, listWaitingCases } from './askers.ts';
 import { type FetchRequest, readFetchRequest } from './fetch-request.ts';
 import { findPathUnder, type ModelRequest, readModelRequest } from './model-requests.ts';
 import { sendOther, sendPlain } from './other-requests.ts';
-import { refuse, relayIfToModel } from './relay.ts';
+import { relayIfToModel } from './relay.ts';
 
 const original = globalThis.fetch;
 
-/** Undefined for a request to no model. Without an `asker`, no open case can have sent it. */
+/** Undefined for a request to no model. Without an `asker`, no case can have sent it. */
 export function routeToModel(
   request: FetchRequest,
   senders: UserCode[],
   isBound: boolean,
 ): { asked: ModelRequest; asker?: Asker } | undefined {
-  const [near] = senders.length > 0 ? senders : runningCode;
+  const [near] = senders.length > 0 ? senders : [...runningCode, ...unsettledCode.values()];
   const baseURL = near?.context.variant.server.baseURL ?? '';
   const asked = near && readModelRequest(request, baseURL);
   if (!asked) return undefined;
@@ -51,8 +50,7 @@ export async function caseFetch(
     return sendOther(authorized ?? request, listWaitingCases(senders), authorized !== undefined);
   }
 
-  if (routed?.asker) return relayIfToModel(routed.asker, routed.asked, signal, send);
-  return routed && !routed.asked.isDoubtful ? refuse(CASE_OVER) : send();
+  return routed?.asker ? relayIfToModel(routed.asker, routed.asked, signal, send) : send();
 }
 
 /**
@@ -65,6 +63,6 @@ export async function caseFetch(
 export async function evalFetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
   // The user may have put this function, or one that calls it, in the place of the global `fetch`.
   if (caseScope.getStore()?.isPlain) return original(input, init);
-  if (runningCode.size > 0) return caseFetch(undefined, input, init);
+  if (isAnyCodeAtWork()) return caseFetch(undefined, input, init);
   return caseScope.run({ isPlain: true }, globalThis.fetch, input, init);
 }

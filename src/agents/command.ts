@@ -95,7 +95,7 @@ export function command(
     if (!context) throw new TaskError('command() runs only as the agent of a case.');
     const { root, modelKeys } = context.variant;
     // biome-ignore lint/style/noProcessEnv: the program inherits it, and no option is read here
-    const own = withoutKeys({ ...process.env, ...env }, modelKeys);
+    const own = withoutKeys({ ...process.env, ...env, ANTHROPIC_AUTH_TOKEN: undefined }, modelKeys);
     // A proxy cannot reach our address.
     const direct = [own.no_proxy ?? own.NO_PROXY ?? [], '127.0.0.1'].flat().join();
     const all = { ...own, NO_PROXY: direct, no_proxy: direct, ...(await serve()).env };

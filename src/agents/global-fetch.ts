@@ -1,12 +1,13 @@
 import { buffer } from 'node:stream/consumers';
-import { caseScope, runningCode, type UserCode } from '../core/case-scope.ts';
+import { caseScope, type UserCode } from '../core/case-scope.ts';
 import { STAND_IN_KEY } from '../core/chat.ts';
 import { isKnownProvider } from '../models/providers.ts';
 import { isCaseAddress } from './addresses.ts';
-import { listSenders, listWaitingCases } from './askers.ts';
+import { isAnyCodeAtWork, isEvalWorker, listIdleCases, listSenders, listWaitingCases } from './askers.ts';
 import { authorize, routeToModel } from './case-fetch.ts';
 import { answerHandler, asDecoded, type Handler, watchHandler } from './dispatch-handler.ts';
 import { type FetchRequest, MAX_REQUEST_BYTES, withoutHopHeaders } from './fetch-request.ts';
+import { isForModel } from './model-requests.ts';
 import { sendOther, watchRequest } from './other-requests.ts';
 import { relayIfToModel } from './relay.ts';
 import { watchUnseenRequests } from './unseen-requests.ts';
@@ -31,11 +32,6 @@ interface Dispatcher {
 }
 
 const ours = new WeakSet<Dispatcher>();
-
-/** Whether all that runs here belongs to an eval, as in the worker of an eval file. */
-function isEvalWorker(): boolean {
-  return Symbol.for('vitest-proctor.vitest') in globalThis;
-}
 
 async function readSent({ origin, path, method, headers: given, body }: Sent): Promise<FetchRequest> {
   const headers = new Headers(given);
@@ -73,21 +69,26 @@ async function send(inner: Dispatcher, sent: Sent, handler: Handler, senders: Us
   }
 
   const passed = { ...sent, body: (request.body as Buffer | undefined) ?? sent.body };
-  if (senders.length === 0) return inner.dispatch(passed, handler);
+  if (!isEvals) {
+    const forModel = asked ? !asked.isDoubtful : isForModel(request, false);
+    return inner.dispatch(
+      passed,
+      watchHandler(handler, watchRequest(request, listIdleCases(), { forModel, mayBeHosts: true })),
+    );
+  }
   const authorized = authorize(request, senders[0]);
   if (authorized && Object.values(headers).some((value) => value.includes(STAND_IN_KEY)))
     Object.assign(passed, {
       path: authorized.url.pathname + authorized.url.search,
       headers: authorized.headers,
     });
-  const watch = watchRequest(request, listWaitingCases(senders), authorized !== undefined);
+  const watch = watchRequest(request, listWaitingCases(senders), { toModelServer: authorized !== undefined });
   return inner.dispatch(passed, watchHandler(handler, watch));
 }
 
 function intercept(inner: Dispatcher): Dispatcher {
   function dispatch(sent: Sent, handler: Handler): boolean {
-    const { code, isPlain } = caseScope.getStore() ?? {};
-    const mayBeOurs = runningCode.size > 0 && !isPlain && !sent.upgrade && (code || sent.method === 'POST');
+    const mayBeOurs = isAnyCodeAtWork() && !caseScope.getStore()?.isPlain && !sent.upgrade;
     if (!mayBeOurs || inner.isMockActive) return inner.dispatch(sent, handler);
     // The inner dispatcher may have been built on an earlier one of ours.
     const passing = {

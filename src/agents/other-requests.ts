@@ -49,15 +49,23 @@ export interface Watch {
   break(): void;
 }
 
+interface Watched {
+  toModelServer?: boolean;
+  forModel?: boolean;
+  /** It came from outside any case, so it is either a queue's or the host program's own. Nothing waits for it. */
+  mayBeHosts?: boolean;
+}
+
 /** Until the same request succeeds, an outage voids each of `cases`. */
 export function watchRequest(
   request: FetchRequest,
   cases: CaseContext[],
-  toModelServer: boolean,
-  forModel = isForModel(request, toModelServer),
+  { toModelServer = false, forModel = isForModel(request, toModelServer), mayBeHosts = false }: Watched,
 ): Watch {
   const { url, method, headers } = request;
   const hasStandIn = Object.values(headers).some((value) => value.includes(STAND_IN_KEY));
+  // A model that refuses a key, a payment or its own name has not answered either.
+  const failing = [408, 429, ...(forModel ? [401, 402, 403, 404] : hasStandIn ? [401] : [])];
   // A request that only listens for events is rightly left open, and ended by its sender.
   const listens = method === 'GET' && headers.accept === 'text/event-stream';
   const counting = cases.filter((context) => !mayFail(context, url, forModel || toModelServer));
@@ -67,10 +75,11 @@ export function watchRequest(
   });
   for (const { events } of cases) events.push({ type: 'request', forModel });
   if (forModel) for (const { model } of cases) model.noteUncounted?.(url.host);
-  if (!listens) for (const { awaited } of counting) awaited.add(ended);
+  if (!listens && !mayBeHosts) for (const { awaited } of counting) awaited.add(ended);
 
   function note(failure: string | false): void {
-    for (const { outages } of counting) {
+    for (const context of counting) {
+      const outages = mayBeHosts ? context.possibleOutages : context.outages;
       if (failure) outages.set(identify(request), toOutage(url, failure));
       else if (outages.size > 0) outages.delete(identify(request));
     }
@@ -83,11 +92,7 @@ export function watchRequest(
         events.push({ type: 'request' });
       }
       if (typeof ending === 'string') note(!(listens && ending === 'no response') && ending);
-      else
-        note(
-          (ending === 408 || ending === 429 || ending >= 500 || (ending === 401 && hasStandIn)) &&
-            `HTTP ${ending}`,
-        );
+      else note((ending >= 500 || failing.includes(ending)) && `HTTP ${ending}`);
       resolve();
     },
     break: () => listens || note('a broken connection'),
@@ -107,7 +112,7 @@ export async function sendOther(
   toModelServer: boolean,
   watched = watchBody,
 ): Promise<Response> {
-  const watch = watchRequest(request, cases, toModelServer);
+  const watch = watchRequest(request, cases, { toModelServer });
   try {
     const response = await sendPlain(request);
     watch.end(response.status);

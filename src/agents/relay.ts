@@ -2,6 +2,7 @@ import type { UserCode } from '../core/case-scope.ts';
 import type { RelayRequest, Reply } from '../core/chat.ts';
 import { nameCode } from '../core/user-code.ts';
 import { isBinary } from '../models/openai/stream.ts';
+import { withoutAddedUsage } from '../models/openai/stream-usage.ts';
 import { runAbortable } from '../util/abort.ts';
 import { EndpointError, errorMessage, TaskError } from '../util/errors.ts';
 import { hashJson } from '../util/hash.ts';
@@ -34,8 +35,9 @@ export function refuse(error: unknown, status = 400): Response {
   return Response.json(body, { status, headers: { 'x-should-retry': 'false' } });
 }
 
-function toResponse({ response }: Reply): Response {
-  const { status, type = '', body = '' } = response ?? {};
+function toResponse(request: ModelRequest, { response }: Reply): Response {
+  const { status, type = '' } = response ?? {};
+  const body = withoutAddedUsage(request, response?.body ?? '');
   return new Response(isBinary(type) ? Buffer.from(body, 'latin1') : body, {
     status,
     headers: { 'content-type': type },
@@ -117,7 +119,7 @@ async function relay(asker: Asker, request: ModelRequest, signal: RequestInit['s
     if (match === 'known') asking = code.hold(asking);
     context.pending.push(asking.catch((error) => failAll(asker, error)));
   }
-  const answering = asking.then(toResponse, refuse);
+  const answering = asking.then((reply) => toResponse(request, reply), refuse);
   try {
     return await (signal ? runAbortable([signal], () => answering) : answering);
   } catch (error) {

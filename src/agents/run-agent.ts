@@ -1,4 +1,5 @@
 import type { CaseContext } from '../core/case-context.ts';
+import { trackWork } from '../core/case-scope.ts';
 import { type ChatMessage, type Reply, STAND_IN_KEY } from '../core/chat.ts';
 import { converse } from '../core/conversation.ts';
 import { listReplies } from '../core/events.ts';
@@ -9,6 +10,7 @@ import { TaskError } from '../util/errors.ts';
 import { withoutThinking } from '../util/text.ts';
 import { caseFetch } from './case-fetch.ts';
 import { isCutAnswer } from './cut-answer.ts';
+import { interceptGlobalFetch } from './global-fetch.ts';
 import { serveCase } from './serve.ts';
 import type { Address, AgentContext, AgentFunction } from './types.ts';
 
@@ -27,6 +29,8 @@ export async function runAgent(run: AgentFunction, context: CaseContext): Promis
   const { variant, events, question, posed } = context;
   const { opening, reminder } = posed.contract ?? variant.task.contract;
   const { server } = variant;
+  // An earlier case may have set a dispatcher of its own.
+  interceptGlobalFetch();
 
   const turn = await runUserCode(context, { kind: 'agent', clock: context }, (code) => {
     const { stop, hold } = code;
@@ -57,7 +61,7 @@ export async function runAgent(run: AgentFunction, context: CaseContext): Promis
         listReplies(events)
           .slice(earlier)
           .flatMap((event) => (event.speaker.isAside ? [] : event.reply));
-      const working = async (): Promise<unknown> => run(input, given);
+      const working = (): Promise<unknown> => trackWork(code, (async () => run(input, given))());
       const signals = [stop.signal, context.signal, context.over.signal];
       const returned = await runAbortable(signals, working).catch((error) => {
         // A full context window is the model's limit, as it is for a topology, and no fault of the agent's.

@@ -25,7 +25,7 @@ function start(request: object, method: string, address: string): void {
   context.events.push({ type: 'request' });
   if (method !== 'POST' || !MODEL_PATH.test(url.pathname)) return;
   const seen = { url, method, headers: {}, body: undefined, init: {} };
-  watches.set(request, watchRequest(seen, listWaitingCases(listSenders()), true, true));
+  watches.set(request, watchRequest(seen, listWaitingCases(listSenders()), { forModel: true }));
 }
 
 function end(request: object, ending: Parameters<Watch['end']>[0]): void {

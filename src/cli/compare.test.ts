@@ -54,3 +54,15 @@ it('refuses one run, and runs with nothing in common', async () => {
     'No question was answered in both',
   );
 });
+
+it('does not call removed or new what a partial run has not asked', async () => {
+  const whole = writeRun(scratch(), losing(0));
+  const partial = writeRun(scratch(), statuses({ correct: 20 }), { selected: 50 });
+  for (const paths of [
+    [whole, partial],
+    [partial, whole],
+  ]) {
+    const { comparisons } = JSON.parse((await printed(() => compare(paths, { json: true }))).text);
+    expect(comparisons).toMatchObject([{ added: [], removed: [], n_overlap: 20 }]);
+  }
+});

@@ -35,6 +35,8 @@ export interface CaseContext {
   awaited: Set<Promise<unknown>>;
   /** By request, each that has left the user's code without its answer, and has not succeeded since. */
   outages: Map<string, Error>;
+  /** The same for requests that may not be the case's. They void it only if it falls short of a full score. */
+  possibleOutages: Map<string, Error>;
   /** The rejected promises of the user's code that it has not handled so far. */
   rejections: Map<unknown, unknown>;
   /** A reply with tool calls came while the case was open, and may have been its own. */

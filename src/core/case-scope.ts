@@ -28,6 +28,14 @@ export const caseScope = new AsyncLocalStorage<{ code?: UserCode; isPlain?: true
 /** The calls that are under way in this thread, the oldest first. */
 export const runningCode = new Set<UserCode>();
 
+/** The same by the promises that they have yet to settle. A call that we have given up on may still be at work. */
+export const unsettledCode = new Map<Promise<unknown>, UserCode>();
+
+export function trackWork<T>(code: UserCode, work: Promise<T>): Promise<T> {
+  unsettledCode.set(work, code);
+  return work.finally(() => unsettledCode.delete(work));
+}
+
 const owners = new WeakMap<object, CaseContext>();
 let watching = false;
 

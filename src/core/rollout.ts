@@ -322,6 +322,7 @@ export async function rollout(
     failures: [],
     awaited: new Set(),
     outages: new Map(),
+    possibleOutages: new Map(),
     rejections: new Map(),
   };
 
@@ -341,6 +342,9 @@ export async function rollout(
     tally.paid = sumCosts([tally.paid, countReplies(context.events).paid]);
     return again;
   }
-  const ended = variant.task.state && closed instanceof Error ? closed : scoring;
+  const fallsShort =
+    !(scoring instanceof Error) && Object.values(scoring.scores).some((value) => (value ?? 1) < 1);
+  const [doubt] = fallsShort ? context.possibleOutages.values() : [];
+  const ended = variant.task.state && closed instanceof Error ? closed : (doubt ?? scoring);
   return hideSecrets(toRollout(context, answered, ended), variant.secrets);
 }

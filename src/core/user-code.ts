@@ -1,7 +1,7 @@
 import { EndpointError, errorMessage, RefusalError, TaskError } from '../util/errors.ts';
 import { clip } from '../util/text.ts';
 import type { CaseContext } from './case-context.ts';
-import { enterScope, type Hold, runningCode, type UserCode } from './case-scope.ts';
+import { enterScope, type Hold, runningCode, trackWork, type UserCode } from './case-scope.ts';
 
 const MAX_MESSAGE_LENGTH = 1000;
 const MAX_FRAMES = 5;
@@ -75,7 +75,10 @@ export async function runInCase<T>(
   };
   runningCode.add(code);
   try {
-    const working = enterScope(code, async () => work(code));
+    const working = trackWork(
+      code,
+      enterScope(code, async () => work(code)),
+    );
     const result = await Promise.race([working, ending]).finally(() => tick(0));
     if (context.awaited.size > 0) await Promise.race([Promise.all(context.awaited), ending]);
     return result;

@@ -11,7 +11,7 @@ export function checkUnmetered({ costLimit }: Variant, first: CaseResult['tally'
   const isUnmetered = first.every((tally) => tally?.unmetered);
   if (!isUnmetered || !costLimit) return isUnmetered;
   throw new SetupError(
-    `${costLimit} cannot be kept: the agent answers without a model request that we can see. Send its requests through fetch, or to the address of context.serve().`,
+    `${costLimit} cannot be kept: the agent answers without a model request that we can see. Give its client the export evalFetch, or the address of context.serve().`,
   );
 }
 

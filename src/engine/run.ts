@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { type CaseResult, countRequests, type Trace } from '../core/case-result.ts';
 import type { Endpoint, StatusLine } from '../core/chat.ts';
 import { rollout } from '../core/rollout.ts';
+import { formatBlindness } from '../models/metering.ts';
 import { createEarlyVerdict, hasExactTest } from '../results/early-verdict.ts';
 import { isNamed } from '../results/gate-thresholds.ts';
 import { namePart } from '../results/parts.ts';
@@ -143,7 +144,8 @@ export async function startRun(
   async function runCase(item: EvalCase, signal?: AbortSignal): Promise<StoredCase | undefined> {
     const { variant, part, question, repeat, position } = item;
     // Where we cannot count an agent's requests we cannot refuse them either, so no further case may start.
-    if (part.early || (part.overBudget && ledger.blind)) return undefined;
+    part.overBudget ??= formatBlindness(ledger);
+    if (part.early || formatBlindness(ledger)) return undefined;
     const model = endpoints[models.indexOf(item.model)] as Endpoint;
     const start = started.get(part) ?? performance.now();
     started.set(part, start);

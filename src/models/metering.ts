@@ -39,7 +39,7 @@ function enter(ledger: Ledger, { model }: Priced, cost: number | null): void {
 /** Prices every reply, the stored ones too, and then rejects one that cannot be used. Without a limit, it also keeps the ledger. */
 export function withCosts(inner: Endpoint, findPriced: FindPriced, ledger: Ledger): Endpoint {
   function noteUncounted(host: string): void {
-    ledger.blind = `a request went to a model API at ${host} whose replies cannot be counted.`;
+    ledger.blind = `a request went to a model at ${host} by an API or a client that we cannot read.`;
   }
   return wrapRequests({ ...inner, noteUncounted }, async (send, relayed) => {
     const reply = await send();
@@ -52,8 +52,14 @@ export function withCosts(inner: Endpoint, findPriced: FindPriced, ledger: Ledge
   });
 }
 
-export function checkLimit({ limit, blind, spent }: Ledger): void {
-  if (limit && blind) throw new BudgetError(`${limit.label} cannot be kept: ${blind}`);
+/** Why the limit can no longer be kept, if that is so. */
+export function formatBlindness({ limit, blind }: Ledger): string | undefined {
+  return limit && blind && `${limit.label} cannot be kept: ${blind}`;
+}
+
+export function checkLimit(ledger: Ledger): void {
+  const [{ limit, spent }, blindness] = [ledger, formatBlindness(ledger)];
+  if (blindness) throw new BudgetError(blindness);
   if (!limit || spent < limit.dollars - 1e-12) return;
   throw new BudgetError(
     `${limit.label} ($${limit.dollars}) is spent. The same command goes on from here, and may spend as much again.`,

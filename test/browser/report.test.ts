@@ -36,7 +36,7 @@ const plotted = (page, id) =>
 it('charts, filters and opens eight topologies on 198 questions', async () => {
   const folder = scratch();
   for (const [index, topology] of TOPOLOGY_KEYS.entries()) {
-    writeRun(join(folder, topology), statuses({ correct: 99 + index, wrong: 98 - index, error: 1 }), {
+    writeRun(join(folder, topology), statuses({ correct: 99 + index, wrong: 99 - index }), {
       setup: { topology },
     });
   }
@@ -77,6 +77,21 @@ it('charts, filters and opens eight topologies on 198 questions', async () => {
   await page.emulateMedia({ colorScheme: 'dark' });
   await expect.poll(ink, { timeout: 10_000 }).not.toBe(light);
   expect(trouble).toEqual([]);
+});
+
+it('draws an outage as a wide bar, and not as a low accuracy', async () => {
+  const runs = [
+    { correct: 30, wrong: 10 },
+    { correct: 13, wrong: 5, error: 22 },
+  ].map((counts) => writeRun(scratch(), statuses(counts)));
+  const { page } = await open(runs);
+  const [whole, broken, [, [low, high]]] = await plotted(page, 'intervals');
+  expect([whole.length, broken, low < 0.325, high > 0.875]).toEqual([1, [], true, true]);
+  expect((await plotted(page, 'cost')).map(({ length }) => length)).toEqual([1, 0]);
+  expect(await page.evaluate(() => Chart.getChart('intervals').scales.y.ticks[1].label)).toContain(
+    '(22 errors)',
+  );
+  expect(await page.locator('#domains').innerText()).toMatch(/\d+\/\d+, \d+ errors/);
 });
 
 it('shows markup as text, and can fetch nothing', async () => {

@@ -48,6 +48,10 @@ it.for([
   ['`$x$` and $y$', '$x$ and ⟦y⟧'],
 ])('typesets %j', ([text, shown]) => expect(read(text)).toBe(shown));
 
+it('keeps the # of what may be a comment', () => {
+  expect(renderMarkdown('# count them\nn = 3')).toContain('# count them');
+});
+
 it('renders headings, bold, code, tables and lists, whose markers stay', () => {
   const html = renderMarkdown(
     '## A\n\n**b `*c*`** d\n\n| $|e|$ |\n|--:|\n| f |\n\n3. g\n7. h\n\n+ 5\n\n```py\ni\n```',

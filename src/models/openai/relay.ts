@@ -6,21 +6,13 @@ import { readHttpResult } from './exchange.ts';
 import type { Fault } from './faults.ts';
 import { findSecrets, maskSecrets, type SecretMask } from './secrets.ts';
 import { assembleStream, isBinary } from './stream.ts';
-import { asObject, emptyReply, type ReplyFormat } from './wire.ts';
+import { askForUsage } from './stream-usage.ts';
+import { emptyReply, type ReplyFormat } from './wire.ts';
 import { says } from './wordings.ts';
 
 /** The server cannot go on from a reply that it was to hold, as is likely once that reply is a stored one. */
 const LOST_THREAD =
   /"(error_code"\s*:\s*"thread_\w+|code"\s*:\s*"previous_response_not_found)"|\bItems? with id '[^']+' not found/;
-
-/** A chat stream has token counts only on request. The agent's own bytes stay as they are where they can. */
-function askForUsage({ api, body, json }: RelayRequest): string {
-  const options = asObject(json.stream_options);
-  if (api !== 'chat' || json.stream !== true || options.include_usage) return body;
-  if ('stream_options' in json)
-    return JSON.stringify({ ...json, stream_options: { ...options, include_usage: true } });
-  return `${body.trimEnd().slice(0, -1)},"stream_options":{"include_usage":true}}`;
-}
 
 /**
  * The agent reads a stream's own bytes, where a key that is split between events cannot be masked. Nor can one in a
