@@ -64,8 +64,9 @@ export function watchRequest(
 ): Watch {
   const { url, method, headers } = request;
   const hasStandIn = Object.values(headers).some((value) => value.includes(STAND_IN_KEY));
-  // A model that refuses a key, a payment or its own name has not answered either.
-  const failing = [408, 429, ...(forModel ? [401, 402, 403, 404] : hasStandIn ? [401] : [])];
+  // A model that refuses a request has not answered it either.
+  const isOutage = (status: number): boolean =>
+    status >= (forModel ? 400 : 500) || status === 408 || status === 429 || (status === 401 && hasStandIn);
   // A request that only listens for events is rightly left open, and ended by its sender.
   const listens = method === 'GET' && headers.accept === 'text/event-stream';
   const counting = cases.filter((context) => !mayFail(context, url, forModel || toModelServer));
@@ -92,7 +93,7 @@ export function watchRequest(
         events.push({ type: 'request' });
       }
       if (typeof ending === 'string') note(!(listens && ending === 'no response') && ending);
-      else note((ending >= 500 || failing.includes(ending)) && `HTTP ${ending}`);
+      else note(isOutage(ending) && `HTTP ${ending}`);
       resolve();
     },
     break: () => listens || note('a broken connection'),
