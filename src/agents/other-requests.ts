@@ -74,7 +74,8 @@ export function watchRequest(
   const ended = new Promise<void>((done) => {
     resolve = done;
   });
-  for (const { events } of cases) events.push({ type: 'request', forModel });
+  for (const [index, { events }] of cases.entries())
+    events.push({ type: 'request', forModel: forModel && index === 0 });
   if (forModel) for (const { model } of cases) model.noteUncounted?.(url.host);
   if (!listens && !mayBeHosts) for (const { awaited } of counting) awaited.add(ended);
 
