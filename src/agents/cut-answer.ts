@@ -1,16 +1,13 @@
 import type { Reply } from '../core/chat.ts';
+import { keepAlphanumerics } from '../util/text.ts';
 
 /** A shorter reply, such as a guardrail's one token, may stand in an answer by chance. */
 const SHORTEST_SOURCE = 16;
 
-/** An agent may trim or reformat the reply that it returns. */
-function keepAlphanumerics(text: string): string {
-  return text.replace(/[^\p{L}\p{N}]+/gu, '');
-}
-
 /** Whether a limit cut short the reply that an agent's answer came from. That need not be its last. */
 export function isCutAnswer(answer: string, replies: Pick<Reply, 'finish' | 'message'>[]): boolean {
   if (replies.every(({ finish }) => finish === 'stop')) return false;
+  // An agent may trim or reformat the reply that it returns.
   const said = keepAlphanumerics(answer);
   const texts = replies.map(({ finish, message }) => ({
     isWhole: finish === 'stop',

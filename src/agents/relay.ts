@@ -45,7 +45,7 @@ function toResponse(request: ModelRequest, { response }: Reply): Response {
 }
 
 /**
- * No framework sends a seed, so the case and the count of such requests keep their replies apart. `step` is 0 for a
+ * Keys a request by its case and by how often it has been made, since no framework sends a seed. `step` is 0 for a
  * request that is only being looked up.
  */
 function withKeys(

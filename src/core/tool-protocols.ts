@@ -41,7 +41,7 @@ function formatTool({ name, description, parameters }: ToolSpec): string {
   return `- ${name}: ${description}\n  Input: ${JSON.stringify(Object.fromEntries(input))}`;
 }
 
-/** Models fence the JSON, talk after it, or leave it out and write the one argument bare. */
+/** Finds the arguments as JSON. Models fence it, talk after it, or leave it out and write the one argument bare. */
 function parseActionInput(input: string, tool: ToolSpec | undefined): string {
   const start = input.indexOf('{');
   if (start !== -1) return input.slice(start, input.lastIndexOf('}') + 1) || input;

@@ -81,3 +81,7 @@ export function excerpt(text: string, most = 60): string {
 export function withoutFence(text: string): string {
   return text.trim().replace(/^`{1,3}(?:json)?|`{1,3}$/gi, '');
 }
+
+export function keepAlphanumerics(text: string): string {
+  return text.replace(/[^\p{L}\p{N}]+/gu, '');
+}

@@ -104,7 +104,7 @@ export function createAdapter({ model, userSet, notify }: EndpointOptions, wire:
     return body;
   }
 
-  /** Servers such as vLLM count the token cap against the window, so the prompt may not be to blame. */
+  /** Fits the token cap to the window where it can, since servers such as vLLM count the cap against it. */
   function handleOverflow(
     serverError: ServerError,
     cap: number,

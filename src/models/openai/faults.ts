@@ -127,7 +127,7 @@ const LASTING_CAUSES: LastingCause[] = [
   },
 ];
 
-/** A filter that is itself down answers with a 5xx, which is an outage. */
+/** Whether a content filter stopped the request. One that is itself down answers with a 5xx, which is an outage. */
 export function isFiltered({ filtered, status, statusKnown }: ServerError): boolean {
   return filtered && (!statusKnown || [...BAD_REQUEST, 403, 451].includes(status));
 }
@@ -177,7 +177,7 @@ export function classifyFault(
   return { kind, reason, retryAfter, serverError };
 }
 
-/** A request that a gateway gave up on was generated all the same, so each further attempt may be billed. */
+/** Takes a request that a gateway gave up on for a time-out, since it was generated and may be billed all the same. */
 export function withGatewayTimeout(fault: Fault, timeScale = 1): Fault {
   const { kind, serverError, streamed, seconds = 0 } = fault;
   const gaveUp = serverError?.status === 504 || serverError?.status === 524;

@@ -31,7 +31,7 @@ function countLeastTokens(messages: Message[]): number {
   return (text.match(/[\p{L}\p{N}]+/gu)?.length ?? 0) / 2;
 }
 
-/** Ollama drops the oldest messages of a conversation that is over its window, and says nothing. */
+/** Tells when a conversation has grown and its prompt tokens have not. Ollama drops old messages without a word. */
 function watchPromptGrowth(): (exchange: Exchange) => boolean {
   /** By the last message of each request. A conversation's later requests hold the same objects. */
   const counted = new WeakMap<Message, number>();

@@ -1,6 +1,6 @@
 import type { Message } from '../../core/chat.ts';
 import { parseJson } from '../../util/files.ts';
-import { oneLine } from '../../util/text.ts';
+import { keepAlphanumerics, oneLine } from '../../util/text.ts';
 import { isObject } from '../../util/values.ts';
 import { isFilterCode } from './finish-reasons.ts';
 import type { SecretMask } from './secrets.ts';
@@ -36,10 +36,6 @@ export interface ServerError {
   filtered: boolean;
   /** Its message, safe to show. */
   shown: string;
-}
-
-function keepAlphanumerics(text: string): string {
-  return text.replace(/[^\p{L}\p{N}]/gu, '');
 }
 
 /** Compares letters and digits alone, since a server may escape or reflow what it quotes. */
