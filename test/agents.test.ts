@@ -371,6 +371,15 @@ test('an agent that uses no fetch is scored, within concurrency, and the summary
   expect(output).toMatch(/tokens +unknown.*nothing of them can be resumed or replayed/s);
 });
 
+test('an image reaches an agent by its path', async () => {
+  const run = await taskProject(right, {
+    files: { 'set.csv': 'question,image_path,answer\nHow many?,a.png,3\n', 'a.png': '3' },
+  });
+  const map = (row) => ({ input: { question: row.question, image: row.image_path }, expected: row.answer });
+  const agent = ({ image }) => readFileSync(image, 'utf8');
+  expect((await run.evaluate(doubling(0, { data: 'set.csv', map }), { agent })).summary.accuracy).toBe(1);
+});
+
 test('an agent gets JSON as it is, options lettered, the contract, and the prompts of the run', async () => {
   const run = await taskProject(right, { files: { 'tuned/shop/doubling/system.txt': 'Tuned.' } });
   const seen = [];
