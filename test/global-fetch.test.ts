@@ -59,7 +59,7 @@ describe('a model request on the global fetch', () => {
           counts.push(choices.length);
         return counts;
       }
-      const outside = await agent('Double #0.');
+      const outside = await agent('Twice #0.');
       expect(outside.includes(0)).toBe(Boolean(stream_options));
       const { summary } = await run.evaluate(doubling(1), { agent });
       expect([JSON.parse(run.predictions()[0].raw), summary.total_tokens]).toEqual([outside, 15]);
