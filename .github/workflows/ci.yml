@@ -28,7 +28,7 @@ jobs:
       - run: npm run lint
       - run: npm run typecheck
       - if: ${{ matrix.vitest == 5 }}
-        run: npm install --no-save vitest@5 @vitest/ui@5
+        run: npm install --no-save vitest@5 @vitest/ui@5 @types/node@24
       - run: npm test
       - run: npm run test:e2e
       - run: npm run test:browser
