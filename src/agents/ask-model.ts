@@ -1,12 +1,13 @@
 import { askModel, type CaseContext, isLostThread } from '../core/case-context.ts';
 import type { UserCode } from '../core/case-scope.ts';
 import type { RunServer } from '../core/case-settings.ts';
-import { type RelayRequest, type Reply, STAND_IN_KEY } from '../core/chat.ts';
+import type { RelayRequest, Reply } from '../core/chat.ts';
 import type { Speaker } from '../core/events.ts';
 import { EMBEDDINGS } from '../core/side-roles.ts';
 import { nameCode } from '../core/user-code.ts';
 import { EndpointError, LostThreadError, RefusalError, TaskError } from '../util/errors.ts';
 import { type Asker, findMark } from './askers.ts';
+import { holdsStandIn } from './fetch-request.ts';
 import { readPreviousId } from './model-requests.ts';
 import { hashRequestShape } from './request-shape.ts';
 import { createTranscriber, type Transcribe } from './transcript.ts';
@@ -24,9 +25,8 @@ const transcribers = new WeakMap<CaseContext, Transcribe>();
 
 /** Refuses a request whose reply could never be scored. */
 function checkRequest({ headers, json, server: elsewhere }: RelayRequest, server: RunServer): void {
-  const hasStandIn = Object.values(headers).some((value) => value.includes(STAND_IN_KEY));
   const problem =
-    server.unset && (json.model === '' || (hasStandIn && !elsewhere && !server.reachable))
+    server.unset && (json.model === '' || (holdsStandIn(headers) && !elsewhere && !server.reachable))
       ? `The agent asks the run's model, and the run has none. ${server.unset}`
       : json.background === true &&
         'The agent asks for a background reply, which cannot be stored or counted. Leave background out.';

@@ -1,3 +1,5 @@
+import { STAND_IN_KEY } from '../core/chat.ts';
+
 /** These describe one connection, which is ours to make. */
 const HOP_HEADERS = /^(host|connection|content-length|transfer-encoding|accept-encoding|keep-alive)$/;
 
@@ -12,6 +14,10 @@ export interface FetchRequest {
   body: string | Buffer | undefined;
   /** The rest, such as `signal` and `redirect`. */
   init: RequestInit;
+}
+
+export function holdsStandIn(headers: Record<string, string>): boolean {
+  return Object.values(headers).some((value) => value.includes(STAND_IN_KEY));
 }
 
 export function withoutHopHeaders(headers: Headers): Record<string, string> {

@@ -1,12 +1,11 @@
 import { buffer } from 'node:stream/consumers';
 import { caseScope, type UserCode } from '../core/case-scope.ts';
-import { STAND_IN_KEY } from '../core/chat.ts';
 import { isKnownProvider } from '../models/providers.ts';
 import { isCaseAddress } from './addresses.ts';
 import { isAnyCodeAtWork, isEvalWorker, listIdleCases, listSenders, listWaitingCases } from './askers.ts';
 import { authorize, routeToModel } from './case-fetch.ts';
 import { answerHandler, asDecoded, type Handler, watchHandler } from './dispatch-handler.ts';
-import { type FetchRequest, MAX_REQUEST_BYTES, withoutHopHeaders } from './fetch-request.ts';
+import { type FetchRequest, holdsStandIn, MAX_REQUEST_BYTES, withoutHopHeaders } from './fetch-request.ts';
 import { isForModel } from './model-requests.ts';
 import { sendOther, watchRequest } from './other-requests.ts';
 import { relayIfToModel } from './relay.ts';
@@ -77,7 +76,7 @@ async function send(inner: Dispatcher, sent: Sent, handler: Handler, senders: Us
     );
   }
   const authorized = authorize(request, senders[0]);
-  if (authorized && Object.values(headers).some((value) => value.includes(STAND_IN_KEY)))
+  if (authorized && holdsStandIn(headers))
     Object.assign(passed, {
       path: authorized.url.pathname + authorized.url.search,
       headers: authorized.headers,
@@ -87,13 +86,14 @@ async function send(inner: Dispatcher, sent: Sent, handler: Handler, senders: Us
 }
 
 function intercept(inner: Dispatcher): Dispatcher {
+  // The inner dispatcher may have been built on an earlier one of ours.
+  const passing = {
+    dispatch: (...given) => caseScope.run({ isPlain: true }, () => inner.dispatch(...given)),
+  } as Dispatcher;
+
   function dispatch(sent: Sent, handler: Handler): boolean {
     const mayBeOurs = isAnyCodeAtWork() && !caseScope.getStore()?.isPlain && !sent.upgrade;
     if (!mayBeOurs || inner.isMockActive) return inner.dispatch(sent, handler);
-    // The inner dispatcher may have been built on an earlier one of ours.
-    const passing = {
-      dispatch: (...given) => caseScope.run({ isPlain: true }, () => inner.dispatch(...given)),
-    } as Dispatcher;
     if (isCaseAddress(new URL(sent.origin + sent.path))) return passing.dispatch(sent, handler);
     send(passing, sent, handler, listSenders()).catch((error) =>
       answerHandler(handler, () => Promise.reject(error)),

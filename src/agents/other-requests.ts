@@ -1,10 +1,9 @@
 import { hash } from 'node:crypto';
 import type { CaseContext } from '../core/case-context.ts';
 import { caseScope } from '../core/case-scope.ts';
-import { STAND_IN_KEY } from '../core/chat.ts';
 import { EndpointError } from '../util/errors.ts';
 import { parseJson } from '../util/files.ts';
-import type { FetchRequest } from './fetch-request.ts';
+import { type FetchRequest, holdsStandIn } from './fetch-request.ts';
 import { isForModel } from './model-requests.ts';
 
 /** Equal for a request and its retry. Each form has a random boundary of its own, and each JSON-RPC call an id. */
@@ -63,10 +62,12 @@ export function watchRequest(
   { toModelServer = false, forModel = isForModel(request, toModelServer), mayBeHosts = false }: Watched,
 ): Watch {
   const { url, method, headers } = request;
-  const hasStandIn = Object.values(headers).some((value) => value.includes(STAND_IN_KEY));
   // A model that refuses a request has not answered it either.
   const isOutage = (status: number): boolean =>
-    status >= (forModel ? 400 : 500) || status === 408 || status === 429 || (status === 401 && hasStandIn);
+    status >= (forModel ? 400 : 500) ||
+    status === 408 ||
+    status === 429 ||
+    (status === 401 && holdsStandIn(headers));
   // A request that only listens for events is rightly left open, and ended by its sender.
   const listens = method === 'GET' && headers.accept === 'text/event-stream';
   const counting = cases.filter((context) => !mayFail(context, url, forModel || toModelServer));

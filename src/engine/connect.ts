@@ -19,7 +19,15 @@ import { withReplyStore } from '../models/stored/reply-store.ts';
 import { findUnusedProxy, resolveDownloadPaths } from '../options/environment.ts';
 import { listSecrets } from '../options/resolve.ts';
 import { BudgetError, EndpointError, SetupError } from '../util/errors.ts';
-import { LOCAL, listModels, type ModelSettings, OPENAI_URL, toBaseUrl, toRunServer } from './model.ts';
+import {
+  findCostLimit,
+  LOCAL,
+  listModels,
+  type ModelSettings,
+  OPENAI_URL,
+  toBaseUrl,
+  toRunServer,
+} from './model.ts';
 import { hasOwnServer } from './named-models.ts';
 
 type Admit = EndpointOptions['admit'];
@@ -51,24 +59,33 @@ async function openServers(settings: ModelSettings, status: StatusLine, admit: A
   });
 }
 
+/** Sends the requests that `isForServers` picks to the servers, which are opened for the first of them. */
+function withServers(
+  own: Endpoint,
+  open: () => Promise<Endpoint>,
+  isForServers: (request: RelayRequest) => unknown,
+): Endpoint {
+  let servers: Promise<Endpoint> | undefined;
+  return {
+    ...own,
+    async relay(request, signal) {
+      if (!isForServers(request)) return own.relay(request, signal);
+      servers ??= open();
+      return (await servers).relay(request, signal);
+    },
+    close: async () => void (await Promise.all([own.close(), servers?.then(({ close }) => close())])),
+  };
+}
+
 async function openEndpoint(settings: ModelSettings, status: StatusLine, admit: Admit): Promise<Endpoint> {
   const { options, variables } = settings;
-  if (options.cacheMode === 'replay') {
-    const live = await openServers(settings, status, admit);
-    const relay: Endpoint['relay'] = (request, signal) =>
-      (request.unstored ? live : noEndpoint).relay(request, signal);
-    return { ...noEndpoint, relay, close: live.close };
-  }
-  if (settings.modelId !== LOCAL) return openServers(settings, status, admit);
+  const open = (): Promise<Endpoint> => openServers(settings, status, admit);
+  if (options.cacheMode === 'replay') return withServers(noEndpoint, open, ({ unstored }) => unstored);
+  if (settings.modelId !== LOCAL) return open();
   const { localEndpoint } = await import('../models/local/index.ts');
   const { hub, cacheHome } = resolveDownloadPaths(variables);
   const local = localEndpoint({ hubEndpoint: hub.endpoint, cacheHome, ...status });
-  const servers = await openServers(settings, status, admit);
-  return {
-    ...local,
-    relay: (request, signal) => (request.server ? servers : local).relay(request, signal),
-    close: async () => void (await Promise.all([local.close(), servers.close()])),
-  };
+  return withServers(local, open, ({ server }) => server);
 }
 
 function findServer(settings: ModelSettings): string {
@@ -96,9 +113,8 @@ export function findPriced(settings: ModelSettings, relayed?: RelayRequest, repl
 
 /** Refuses a limit that could not be kept. The models that an agent asks are known only once it asks them. */
 export async function openLedger(models: ModelSettings[]): Promise<Ledger> {
-  const { options, setBy } = (models[0] as ModelSettings).base;
-  if (options.maxCost === undefined || options.cacheMode === 'replay') return { spent: 0 };
-  const limit = { dollars: options.maxCost, label: setBy.maxCost ?? 'maxCost' };
+  const limit = findCostLimit(models[0] as ModelSettings);
+  if (!limit) return { spent: 0 };
   for (const model of listModels(models)) {
     if (model.modelId && !(await hasPrice(findPriced(model))))
       throw new SetupError(formatMissingPrice(limit.label, model.modelName), 'INVALID_OPTION');

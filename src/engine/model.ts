@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import type { CaseSettings, RunServer } from '../core/case-settings.ts';
 import type { Notify } from '../core/chat.ts';
 import { LOCAL_MODEL } from '../models/local/model.ts';
+import type { Ledger } from '../models/metering.ts';
 import type { Settings } from '../options/resolve.ts';
 import type { Options } from '../options/schema.ts';
 import { SetupError } from '../util/errors.ts';
@@ -157,6 +158,12 @@ export function toRunServer({
     unset: unset.length > 0 ? `Set ${unset.join(', and ')}.` : undefined,
     reachable: Boolean(reachable),
   };
+}
+
+/** `maxCost` and the name that it was set under, unless the run is a replay, which pays nothing. */
+export function findCostLimit({ base: { options, setBy } }: ModelSettings): Ledger['limit'] {
+  if (options.maxCost === undefined || options.cacheMode === 'replay') return undefined;
+  return { dollars: options.maxCost, label: setBy.maxCost ?? 'maxCost' };
 }
 
 /** The servers that the options name, whether or not this run asks them, and what opens them. */

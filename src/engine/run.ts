@@ -144,8 +144,9 @@ export async function startRun(
   async function runCase(item: EvalCase, signal?: AbortSignal): Promise<StoredCase | undefined> {
     const { variant, part, question, repeat, position } = item;
     // Where we cannot count an agent's requests we cannot refuse them either, so no further case may start.
-    part.overBudget ??= formatBlindness(ledger);
-    if (part.early || formatBlindness(ledger)) return undefined;
+    const blindness = formatBlindness(ledger);
+    part.overBudget ??= blindness;
+    if (part.early || blindness) return undefined;
     const model = endpoints[models.indexOf(item.model)] as Endpoint;
     const start = started.get(part) ?? performance.now();
     started.set(part, start);

@@ -17,7 +17,7 @@ import { shippedPath } from '../util/paths.ts';
 import { formatList, oneLine, pluralize } from '../util/text.ts';
 import { planAgent } from './agent-variant.ts';
 import { checkConversations } from './conversation-check.ts';
-import { listServers, type ModelSettings, toRunServer } from './model.ts';
+import { findCostLimit, listServers, type ModelSettings, toRunServer } from './model.ts';
 import { readPrompts } from './prompt-files.ts';
 import { checkToolNames } from './tool-names.ts';
 
@@ -197,10 +197,7 @@ export function planVariants(task: BuiltTask, settings: ModelSettings, notify: N
     server: toRunServer(settings),
     ...listServers(settings),
     root: settings.root,
-    costLimit:
-      options.maxCost === undefined || options.cacheMode === 'replay'
-        ? undefined
-        : (settings.setBy.maxCost ?? 'maxCost'),
+    costLimit: findCostLimit(settings)?.label,
     mayFail: options.mayFail ?? [],
     byRole: planRoleModels(settings),
   };

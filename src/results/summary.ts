@@ -63,9 +63,9 @@ export interface Summary extends Metrics {
   n_cut_replies: number;
   n_malformed_calls: number;
   n_lenient_differs: number;
-  /** Rows that an agent answered without a model request through our `fetch`, so that their tokens are unknown. */
+  /** Rows that an agent answered without a model request that we saw, so that their tokens are unknown. */
   n_unmetered: number;
-  /** An agent's requests to other model APIs, such as embeddings, which tokens and cost leave out. */
+  /** Model requests that we could not read. Tokens leave them out, and the cost is unknown. */
   n_uncounted_requests: number;
   /** The part of `cost_usd` that was not read back from the journal or the cache. */
   paid_usd: number | null;
